@@ -1,0 +1,35 @@
+"""Fast, exact count vectors: co-occurrence, tf-idf, PPMI and cosine neighbours.
+
+The names in ``__all__`` and the extras ``firth.sklearn``, ``firth.dask`` and ``firth.plot`` are the
+public interface. Each is imported on first use, so ``import firth`` loads and compiles nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from firth.engine.counting import cooccurrence as cooccurrence
+    from firth.engine.counting import document_term as document_term
+
+_EXPORTS = {
+    "engine.counting": ["cooccurrence", "document_term"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+_EXTRAS = ("dask", "plot", "sklearn")
+
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> object:
+    if name in _EXTRAS:
+        return import_module(f"firth.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("firth")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'firth' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"firth.{_MODULE_OF[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

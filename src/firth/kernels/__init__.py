@@ -1,0 +1,1 @@
+"""Numba kernels: serial, without the GIL, on arrays and scalars that the caller has checked."""

@@ -1,0 +1,1 @@
+"""Strings to ids: the tokenizer, vocabularies, corpora and file readers."""

@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,  # the first example compiles the kernel
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real corpora and evaluation sets."""
+    if not os.environ.get("FIRTH_DATA"):
+        pytest.skip("FIRTH_DATA does not name the folder of real corpora")
+    return Path(os.environ["FIRTH_DATA"])
+
+
+@pytest.fixture
+def tiny_tasks(monkeypatch):
+    """Cut even the smallest input into many tasks, so that tests cross thread boundaries."""
+    monkeypatch.setattr("firth.engine.threads.SMALLEST_TASK", 1)
+    monkeypatch.setattr("firth.engine.matrices.SMALLEST_TASK", 1)
