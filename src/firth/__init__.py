@@ -10,8 +10,21 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from firth.engine.counting import cooccurrence as cooccurrence
     from firth.engine.counting import document_term as document_term
+    from firth.engine.weighting import bm25 as bm25
+    from firth.engine.weighting import idf as idf
+    from firth.engine.weighting import normalize as normalize
+    from firth.engine.weighting import pmi as pmi
+    from firth.engine.weighting import ppmi as ppmi
+    from firth.engine.weighting import tfidf as tfidf
+    from firth.text.corpus import Corpus as Corpus
+    from firth.text.tokenizer import Tokenizer as Tokenizer
+    from firth.text.vocabulary import Vocabulary as Vocabulary
 
 _EXPORTS = {
+    "text.corpus": ["Corpus"],
+    "text.tokenizer": ["Tokenizer"],
+    "text.vocabulary": ["Vocabulary"],
+    "engine.weighting": ["bm25", "idf", "normalize", "pmi", "ppmi", "tfidf"],
     "engine.counting": ["cooccurrence", "document_term"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

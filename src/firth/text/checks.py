@@ -1,0 +1,49 @@
+"""Checks on arguments that hold text."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+
+def check_iterable(name: str, value: object, items: str) -> None:
+    """Refuse what is not iterable, and what would be iterated in a way that nobody means."""
+    if isinstance(value, str):
+        raise TypeError(
+            f"{name} must be a list of {items}, not one string; write [{excerpt(value)}]"
+        )
+    if isinstance(value, Mapping) or hasattr(value, "columns"):
+        raise TypeError(
+            f"{name} must be a list of {items}, not a {type(value).__name__}; "
+            "pass the keys, the values or the column that you mean"
+        )
+    if isinstance(value, bytes) or not (
+        isinstance(value, Iterable) or hasattr(value, "__getitem__")
+    ):
+        raise TypeError(f"{name} must be a list of {items}, not {excerpt(value)}")
+
+
+def strings(name: str, values: Iterable[Any]) -> list[str]:
+    """Return an argument as a new list of plain strings."""
+    check_iterable(name, values, "strings")
+    listed = list(values)
+    if set(map(type, listed)) <= {str}:
+        return listed
+    for position, value in enumerate(listed):
+        if not isinstance(value, str):
+            refuse_item(name, position, value)
+    return list(map(str.__str__, listed))
+
+
+def refuse_item(name: str, position: int, value: object) -> NoReturn:
+    """Raise for an item that should have been a string."""
+    fix = "decode it first" if isinstance(value, bytes) else 'write "" for a missing text'
+    if isinstance(value, list | tuple):
+        fix = "Corpus.from_tokens takes lists of tokens"
+    raise TypeError(
+        f"{name} must hold strings, but position {position} holds {excerpt(value)}; {fix}"
+    )
+
+
+def excerpt(value: object) -> str:
+    """Return a ``repr`` that is short enough for a message."""
+    shown = repr(value[:60] if isinstance(value, str | bytes) else value)
+    return shown if len(shown) <= 50 else f"{shown[:46]}...{shown[-1]}"

@@ -1,0 +1,382 @@
+"""Documents as one array of word ids."""
+
+import numbers
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from scipy.sparse import csr_array
+
+from firth.engine.checks import real_number, whole_number
+from firth.engine.counting import cooccurrence, document_term
+from firth.engine.matrices import offsets_of
+from firth.engine.threads import Progress, thread_count
+from firth.engine.tokens import Decay, WindowLike, read_tokens
+from firth.kernels.jit import Array, frozen
+from firth.text import encoding as encoder
+from firth.text.checks import check_iterable
+from firth.text.files import FileReader, Paths
+from firth.text.lexicon import Lexicon, by_count, spans_of
+from firth.text.renumbering import count_words, ids_by_order, renumber
+from firth.text.tokenizer import Tokenizer, as_tokenizer
+from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
+
+
+class ConcordanceLine(NamedTuple):
+    """One occurrence of a word: its document's name, and the words around it, joined by spaces."""
+
+    name: Hashable
+    left: str
+    word: str
+    right: str
+
+
+class Corpus:
+    """Documents as word ids, at four bytes a token. A corpus never changes.
+
+    Build one with `from_texts`, `from_tokens` or `from_files`. Ids go by descending count and then
+    by the word. The constructor takes the attributes themselves, checks them, and shares the arrays
+    if they have the right types. A vocabulary without counts is counted.
+
+    Attributes:
+        tokens: The int32 ids of all documents, end to end. Id -1 is a gap.
+        offsets: Document ``i`` is ``tokens[offsets[i] : offsets[i + 1]]``.
+        vocabulary: The words, and their counts in this corpus.
+        names: One name a document; by default its row number.
+        tokenizer: What split the texts, or ``None`` if they came as tokens.
+
+    >>> corpus = Corpus.from_texts(["The fool, the wit", "the battle"])
+    >>> corpus
+    <Corpus of 2 documents, 6 tokens and 4 words>
+    >>> corpus.vocabulary.words, corpus.tokens.tolist(), corpus.offsets.tolist()
+    (['the', 'battle', 'fool', 'wit'], [0, 2, 0, 3, 0, 1], [0, 4, 6])
+    """
+
+    def __init__(
+        self,
+        tokens: ArrayLike,
+        offsets: ArrayLike,
+        vocabulary: Iterable[str],
+        *,
+        names: Iterable[Hashable] | None = None,
+        tokenizer: Tokenizer | None = None,
+    ) -> None:
+        words = as_vocabulary(vocabulary)
+        checked = read_tokens(tokens, offsets, len(words), thread_count(None))
+        tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
+        self._hold(checked.ids, checked.offsets, words, names, tokenizer)
+
+    def _hold(
+        self,
+        tokens: Array,
+        offsets: Array,
+        words: Vocabulary,
+        names: Iterable[Hashable] | None,
+        tokenizer: Tokenizer | None,
+    ) -> Self:
+        """Take parts that are known to be sound, except for the names."""
+        self.tokens, self.offsets = frozen(tokens), frozen(offsets)
+        self._words = words  # may lack counts, whose cost follows the size of the vocabulary
+        self.names = _checked_names(names, len(self))
+        self.tokenizer = tokenizer
+        return self
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[str],
+        *,
+        tokenizer: Tokenizer | None = None,
+        vocabulary: Iterable[str] | None = None,
+        names: Iterable[Hashable] | None = None,
+        keep_positions: bool = False,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Tokenize one document a string. The texts are read once, a few megabytes at a time.
+
+        Args:
+            tokenizer: By default ``Tokenizer()``.
+            vocabulary: A `Vocabulary` or a list of words, whose ids are kept.
+            keep_positions: Whether stop words and unknown words leave a gap, or close up.
+            progress: Is told the documents done, and their total, or 0 if that is unknown.
+        """
+        tokenizer, threads = as_tokenizer(tokenizer), thread_count(threads)
+        words = None if vocabulary is None else as_vocabulary(vocabulary)
+        if words is not None and encoder.is_short(texts):
+            parts = encoder.look_up_short(texts, tokenizer, words, keep_positions, progress)
+        else:
+            stream = encoder.stream_texts(texts, tokenizer, keep_positions, threads, progress)
+            parts = encoder.store(stream, words, keep_positions, threads)
+        return cls.__new__(cls)._hold(*parts, names, tokenizer)
+
+    @classmethod
+    def from_tokens(
+        cls,
+        token_lists: Iterable[Iterable[str]],
+        *,
+        vocabulary: Iterable[str] | None = None,
+        names: Iterable[Hashable] | None = None,
+        keep_positions: bool = False,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Take one list of strings a document, just as they are. See `from_texts`.
+
+        >>> Corpus.from_tokens([["New York", "Rome"], ["Rome"]]).vocabulary.words
+        ['Rome', 'New York']
+        """
+        threads = thread_count(threads)
+        words = None if vocabulary is None else as_vocabulary(vocabulary)
+        stream = encoder.stream_tokens(token_lists, threads, progress)
+        parts = encoder.store(stream, words, keep_positions, threads)
+        return cls.__new__(cls)._hold(*parts, names, None)
+
+    @classmethod
+    def from_files(
+        cls,
+        paths: Paths,
+        *,
+        unit: str | None = None,
+        column: str | None = None,
+        name_column: str | None = None,
+        delimiter: str | None = None,
+        encoding: str = "utf-8-sig",
+        tokenizer: Tokenizer | None = None,
+        vocabulary: Iterable[str] | None = None,
+        keep_positions: bool = False,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Read and tokenize files, which may be compressed. See `from_texts`.
+
+        Args:
+            paths: One or more files or folders, or ``"-"`` for standard input. Folders are read
+                recursively and sorted, without hidden files.
+            unit: What makes a document: a ``"line"``, a ``"paragraph"`` or a ``"file"``, which is
+                named by its stem. By default a named file gives lines, and a folder gives files.
+            column: Read CSV, TSV or JSON Lines, and take this column of each record.
+            name_column: The column that names each record.
+            delimiter: What separates cells, if not a comma, a semicolon or a tab.
+            encoding: It is never guessed.
+            progress: Is told the bytes read, and their total, or 0 if that is unknown.
+        """
+        tokenizer, threads = as_tokenizer(tokenizer), thread_count(threads)
+        words = None if vocabulary is None else as_vocabulary(vocabulary)
+        reader = FileReader(paths, unit, column, name_column, delimiter, encoding)
+        batches = reader.batches(progress)
+        stream = encoder.stream_batches(batches, reader.place, tokenizer, keep_positions, threads)
+        parts = encoder.store(stream, words, keep_positions, threads)
+        return cls.__new__(cls)._hold(*parts, reader.names(), tokenizer)
+
+    @classmethod
+    def concat(cls, corpora: Iterable["Corpus"], *, threads: int | None = None) -> Self:
+        """Join corpora, with the same result as reading all their documents at once.
+
+        If they all have equal vocabularies, the ids stay. Their tokenizers must be equal.
+
+        >>> Corpus.concat([Corpus.from_texts(["a b"]), Corpus.from_texts(["b"])]).tokens.tolist()
+        [1, 0, 0]
+        """
+        parts, threads = _checked_corpora(corpora), thread_count(threads)
+        starts = offsets_of([len(part.tokens) for part in parts])
+        ends = [part.offsets[1:] + start for part, start in zip(parts, starts, strict=False)]
+        tokens = np.concatenate([part.tokens for part in parts])
+        offsets = np.concatenate([starts[:1], *ends])
+        words = parts[0]._words._with_counts(None, None)
+        if any(part._words != words for part in parts):
+            lexicon = Lexicon()
+            for part, piece in zip(parts, np.split(tokens, starts[1:-1]), strict=True):
+                new_ids = lexicon.add(spans_of(part._words.words))
+                renumber(piece, part.offsets, new_ids, threads, out=piece)
+            words = encoder.settle(tokens, offsets, lexicon, threads)
+        tokenizer = next((part.tokenizer for part in parts if part.tokenizer), None)
+        return cls.__new__(cls)._hold(tokens, offsets, words, _joined_names(parts), tokenizer)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The words, with their counts in this corpus."""
+        words = self._words
+        if words.counts is not None and words.document_counts is not None:
+            return words
+        counts = count_words(self.tokens, self.offsets, len(words), thread_count(None))
+        return words._with_counts(*map(frozen, counts))
+
+    def prune(
+        self,
+        *,
+        min_count: int = 1,
+        max_size: int | None = None,
+        min_df: float = 1,
+        max_df: float = 1.0,
+        keep_positions: bool = False,
+        threads: int | None = None,
+    ) -> Self:
+        """Return a copy without the words that are too rare or too common.
+
+        Args:
+            min_count: The fewest occurrences of a word.
+            max_size: Of the words that pass the other limits, keep this many, the commonest.
+            min_df: The fewest documents that hold a word: an integer counts them, and a float is
+                their share.
+            max_df: The most such documents, likewise.
+            keep_positions: Whether pruned words leave a gap, or close up. Earlier gaps stay.
+
+        >>> Corpus.from_texts(["a b a", "a c b"]).prune(min_count=2).tokens.tolist()
+        [0, 1, 0, 0, 1]
+        """
+        min_count, threads = whole_number("min_count", min_count), thread_count(threads)
+        max_size = None if max_size is None else whole_number("max_size", max_size, minimum=1)
+        words, (counts, df) = self._words.words, self._counts
+        enough = (counts >= min_count) & (df >= _documents("min_df", min_df, len(self)))
+        kept = np.flatnonzero(enough & (df <= _documents("max_df", max_df, len(self))))
+        spelled = spans_of([words[word] for word in kept.tolist()])
+        order = kept[by_count(spelled, np.arange(len(kept)), counts[kept])[:max_size]]
+        new_ids = ids_by_order(order, len(words), keep_positions)
+        tokens, offsets = renumber(self.tokens, self.offsets, new_ids, threads)
+        pruned = Vocabulary._of_distinct(self._spell(order), counts[order], df[order])
+        return self.__new__(type(self))._hold(tokens, offsets, pruned, self.names, self.tokenizer)
+
+    def cooccurrence(
+        self,
+        window: WindowLike = 5,
+        *,
+        decay: Decay = "flat",
+        dtype: DTypeLike = np.float32,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> csr_array:
+        """Return the word-word counts. See `firth.cooccurrence`."""
+        return cooccurrence(
+            self.tokens,
+            window,
+            offsets=self.offsets,
+            n_types=len(self._words),
+            decay=decay,
+            dtype=dtype,
+            threads=threads,
+            progress=progress,
+        )
+
+    def document_term(
+        self,
+        *,
+        dtype: DTypeLike = np.float32,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> csr_array:
+        """Return the counts of each word in each document. See `firth.document_term`."""
+        return document_term(
+            self.tokens,
+            self.offsets,
+            n_types=len(self._words),
+            dtype=dtype,
+            threads=threads,
+            progress=progress,
+        )
+
+    def bag_of_words(self, i: int) -> Counter[str]:
+        """Count the words of the document in row ``i``. A negative row counts from the end.
+
+        >>> Corpus.from_texts(["to be or not to be"]).bag_of_words(0).most_common(2)
+        [('to', 2), ('be', 2)]
+        """
+        if not -len(self) <= whole_number("i", i, minimum=-(2**63)) < len(self):
+            raise IndexError(f"i must be the row of one of {len(self):,} documents, not {i}")
+        row = int(i) % len(self)
+        return Counter(self._spell(self.tokens[self.offsets[row] : self.offsets[row + 1]]))
+
+    def concordance(self, word: str, window: int = 7) -> list[ConcordanceLine]:
+        """Return each occurrence of a word, with up to ``window`` tokens on each side.
+
+        The word is looked up as it is, and then through the tokenizer. An unknown one has no lines.
+
+        >>> Corpus.from_texts(["To be, or not to be"]).concordance("Not", window=2)
+        [ConcordanceLine(name=0, left='be or', word='not', right='to be')]
+        """
+        window = whole_number("window", window)
+        if not isinstance(word, str):
+            raise TypeError(f"word must be a string, not {word!r}")
+        if word not in self._words and self.tokenizer is not None:
+            word = " ".join(filter(None, self.tokenizer._words(word)))
+        if word not in self._words:
+            return []
+        places = np.flatnonzero(self.tokens == self._words[word])
+        rows = np.searchsorted(self.offsets, places, "right") - 1
+        lines = []
+        for row, at in zip(rows.tolist(), places.tolist(), strict=True):
+            start, stop = self.offsets[row : row + 2].tolist()
+            left = " ".join(self._spell(self.tokens[max(start, at - window) : at]))
+            right = " ".join(self._spell(self.tokens[at + 1 : min(stop, at + 1 + window)]))
+            lines.append(ConcordanceLine(self.names[row], left, word, right))
+        return lines
+
+    @property
+    def _counts(self) -> tuple[Array, Array]:
+        """The vocabulary's counts and document counts, which a corpus always has."""
+        return np.asarray(self.vocabulary.counts), np.asarray(self.vocabulary.document_counts)
+
+    def _spell(self, ids: Array) -> list[str]:
+        words = self._words.words
+        return [words[word] for word in ids.tolist() if word >= 0]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getstate__(self) -> tuple[object, ...]:
+        return self.tokens, self.offsets, self._words, self.names, self.tokenizer
+
+    def __setstate__(self, parts: tuple[Any, ...]) -> None:
+        self._hold(*parts)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Corpus of {counted(len(self), 'document')}, {counted(len(self.tokens), 'token')} "
+            f"and {counted(len(self._words), 'word')}>"
+        )
+
+
+def _checked_names(names: Iterable[Hashable] | None, size: int) -> Sequence[Hashable]:
+    if names is None or (isinstance(names, range) and names == range(size)):
+        return range(size)
+    check_iterable("names", names, "names")
+    listed = names.tolist() if isinstance(names, np.ndarray) else list(names)
+    if len(listed) != size:
+        raise ValueError(f"names has {len(listed):,} entries for {counted(size, 'document')}")
+    return listed
+
+
+def _joined_names(corpora: list[Corpus]) -> list[Hashable] | None:
+    """Join names, numbering afresh the documents that only had their row numbers."""
+    if all(isinstance(corpus.names, range) for corpus in corpora):
+        return None
+    names: list[Hashable] = []
+    for corpus in corpora:
+        numbered = isinstance(corpus.names, range)
+        names += range(len(names), len(names) + len(corpus)) if numbered else corpus.names
+    return names
+
+
+def _checked_corpora(corpora: Iterable[Corpus]) -> list[Corpus]:
+    check_iterable("corpora", corpora, "corpora")
+    listed = list(corpora)
+    if not listed:
+        raise ValueError("corpora must hold at least one corpus")
+    for corpus in listed:
+        if not isinstance(corpus, Corpus):
+            raise TypeError(f"corpora must hold Corpus objects, not {type(corpus).__name__}")
+    tokenizers = [corpus.tokenizer for corpus in listed if corpus.tokenizer]
+    for other in tokenizers:
+        if other != tokenizers[0]:
+            raise ValueError(f"corpora must share a tokenizer, but use {tokenizers[0]} and {other}")
+    return listed
+
+
+def _documents(name: str, limit: float, n_documents: int) -> float:
+    """Return a limit on document frequency as a number of documents."""
+    if isinstance(limit, numbers.Integral):
+        return whole_number(name, limit)
+    return real_number(f"{name}, as a share,", limit, minimum=0, maximum=1) * n_documents

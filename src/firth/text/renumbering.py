@@ -1,0 +1,69 @@
+"""Count the words of a corpus, and give them new ids, on threads."""
+
+import numpy as np
+
+from firth.engine.matrices import offsets_of
+from firth.engine.threads import per_thread, run, split, split_evenly
+from firth.kernels.jit import Array, frozen
+from firth.kernels.renumbering import DROP, GAP, copy_renumbered, count_kept, tally
+
+
+def count_words(tokens: Array, offsets: Array, n_words: int, threads: int) -> tuple[Array, Array]:
+    """Return how often each id occurs, and in how many documents."""
+    tokens, offsets = frozen(tokens), frozen(offsets)
+    threads = min(threads, len(tokens) // (8 * n_words + 1) + 1)  # keeps the tables small
+    total = np.zeros((2, n_words), np.int64)
+    own_table = per_thread(lambda: np.zeros((n_words + 1, 3), np.int64))
+
+    def count(first: int, stop: int) -> Array:
+        tally(tokens, offsets, first, stop, own_table())
+        return own_table()
+
+    tables = run(count, split(offsets, threads, weight=2), threads)
+    for table in {id(table): table for table in tables}.values():
+        total += table[1:, :2].T
+    return total[0], total[1]
+
+
+def ids_by_order(order: Array, n_words: int, keep_positions: bool = False) -> Array:
+    """Return the new ids under which ``order[i]`` becomes ``i``, and other words are left out."""
+    new_ids = np.full(n_words, left_out(keep_positions), np.int32)
+    new_ids[order] = np.arange(len(order), dtype=np.int32)
+    return new_ids
+
+
+def left_out(keep_positions: bool) -> int:
+    """Return the new id of a word that is left out."""
+    return GAP if keep_positions else DROP
+
+
+def renumber(
+    tokens: Array, offsets: Array, new_ids: Array, threads: int, *, out: Array | None = None
+) -> tuple[Array, Array]:
+    """Return tokens and offsets under ``new_ids``, which may hold `GAP` and `DROP`. Gaps stay.
+
+    The result is written to ``out``, which may be ``tokens``, unless some id is dropped.
+    """
+    table = frozen(np.concatenate([[GAP], new_ids], dtype=np.int32))
+    tokens = frozen(tokens)
+    cuts = np.array([0, *(stop for _, stop in split_evenly(len(tokens), threads))])
+    new_cuts = cuts
+    if table.min() == DROP:
+        marks = np.sort(np.concatenate([offsets, cuts]), kind="stable")
+        new_marks = offsets_of(_sizes_kept(tokens, frozen(marks), table, threads))
+        offsets, new_cuts = (new_marks[np.searchsorted(marks, old)] for old in (offsets, cuts))
+        out = None
+    if out is None:
+        out = np.empty(new_cuts[-1], np.int32)
+    pieces = zip(np.split(tokens, cuts[1:-1]), np.split(out, new_cuts[1:-1]), strict=True)
+    run(copy_renumbered, [(source, table, target) for source, target in pieces], threads)
+    return out, offsets
+
+
+def _sizes_kept(tokens: Array, marks: Array, table: Array, threads: int) -> Array:
+    sizes = np.empty(len(marks) - 1, np.int64)
+    jobs = [
+        (tokens, marks[first:], table, sizes[first:stop]) for first, stop in split(marks, threads)
+    ]
+    run(count_kept, jobs, threads)
+    return sizes
