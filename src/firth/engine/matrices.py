@@ -91,14 +91,13 @@ def without_zeros(matrix: Matrix, threads: int) -> csr_array:
     return to_csr(out, matrix.n_columns)
 
 
-def tally_pieces(bounds: Array, n_slots: int, threads: int) -> list[Range]:
-    """Cut items into pieces that each fill a table of ``n_slots`` totals.
+def count_pieces(n_items: int, n_slots: int, threads: int) -> int:
+    """Return into how many pieces to cut items, when each piece fills a table of ``n_slots``.
 
-    There are only so many pieces that the tables stay small beside the items.
+    There are only so many that the tables stay small beside the items.
     """
-    cost = int(bounds[-1] - bounds[0])
-    wanted = max(min(threads, cost // SMALLEST_TASK), cost // LARGEST_TASK + 1)
-    return split_into(bounds, min(wanted, cost // (4 * n_slots + 1)))
+    wanted = max(min(threads, n_items // SMALLEST_TASK), n_items // LARGEST_TASK + 1)
+    return max(1, min(wanted, n_items // (8 * n_slots + 1)))
 
 
 def column_sizes(matrix: Matrix, threads: int) -> Array:
@@ -108,7 +107,8 @@ def column_sizes(matrix: Matrix, threads: int) -> Array:
 
 
 def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:
-    pieces = tally_pieces(matrix.rows.indptr, matrix.n_columns, threads)
+    parts = count_pieces(matrix.rows.data.size, matrix.n_columns, threads)
+    pieces = split_into(matrix.rows.indptr, parts)
     sizes = np.zeros((len(pieces), matrix.n_columns), np.int64)
     jobs = [(matrix.rows, *piece, table) for piece, table in zip(pieces, sizes, strict=True)]
     run(count_columns, jobs, threads)

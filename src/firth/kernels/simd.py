@@ -84,3 +84,76 @@ def multiply_add(_: Any, total: Any, left: Any, right: Any) -> Any:
         return call_llvm(builder, name, arguments[0].type, *arguments[1:], arguments[0])
 
     return total(total, total, total), generate
+
+
+def _as_bits(builder: Any, flags: Any) -> Any:
+    bits = builder.bitcast(flags, ir.IntType(flags.type.count))
+    return builder.zext(bits, ir.IntType(64))
+
+
+@intrinsic
+def nonzero(_: Any, vector: Any) -> Any:
+    """Return a uint64 with a bit for each of up to 64 lanes that is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        floats = isinstance(vector.dtype, types.Float)
+        compare = builder.fcmp_ordered if floats else builder.icmp_unsigned
+        return _as_bits(builder, compare("!=", arguments[0], arguments[0].type(None)))
+
+    return types.uint64(vector), generate
+
+
+@intrinsic
+def at_least(_: Any, left: Any, right: Any) -> Any:
+    """Return a uint64 with a bit for each of up to 64 lanes where ``left >= right``."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_bits(builder, _compare(builder, left, ">=", arguments))
+
+    return types.uint64(left, left), generate
+
+
+@intrinsic
+def minimum(_: Any, left: Any, right: Any) -> Any:
+    """Return the smaller number in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(_compare(builder, left, "<", arguments), *arguments)
+
+    return left(left, left), generate
+
+
+def _compare(builder: Any, kind: Vector, relation: str, operands: Any) -> Any:
+    if isinstance(kind.dtype, types.Float):
+        return builder.fcmp_ordered(relation, *operands)
+    compare = builder.icmp_signed if kind.dtype.signed else builder.icmp_unsigned
+    return compare(relation, *operands)
+
+
+@intrinsic
+def add_high_product(_: Any, total: Any, left: Any, right: Any) -> Any:
+    """Return ``total + (left * right >> 16)`` for vectors of 16-bit integers, wrapping around."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = _resized(arguments[1], 32)
+        widen = builder.sext if left.dtype.signed else builder.zext
+        product = builder.mul(widen(arguments[1], wide), widen(arguments[2], wide))
+        high = builder.trunc(builder.lshr(product, wide([16] * left.width)), arguments[0].type)
+        return builder.add(arguments[0], high)
+
+    return total(total, left, left), generate
+
+
+@intrinsic
+def add_pair_products(_: Any, total: Any, left: Any, right: Any) -> Any:
+    """Treat each int32 lane of ``left`` and ``right`` as two int16, and add their dot product."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        halves = ir.VectorType(ir.IntType(16), 2 * total.width)
+        wide = ir.VectorType(I32, 2 * total.width)
+        factors = [builder.sext(builder.bitcast(pairs, halves), wide) for pairs in arguments[1:]]
+        products = builder.mul(*factors)
+        even, odd = (_pick(builder, products, list(range(i, wide.count, 2))) for i in (0, 1))
+        return builder.add(arguments[0], builder.add(even, odd))
+
+    return total(total, total, total), generate

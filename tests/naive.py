@@ -1,0 +1,112 @@
+"""Slow, obvious versions of the engine, on dense float64 tables. Nothing here imports firth."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+
+def cooccurrence(tokens, window, offsets, n_types, decay="flat"):
+    if window is None:
+        window = len(tokens)
+    left, right = (window, window) if isinstance(window, int) else window
+    radius = max(left, right)
+    table = np.zeros((n_types, n_types))
+    for start, stop in pairwise(offsets):
+        for i in range(start, stop):
+            for j in range(max(start, i - left), min(stop, i + right + 1)):
+                if i != j and tokens[i] >= 0 and tokens[j] >= 0:
+                    table[tokens[i], tokens[j]] += weight(decay, abs(i - j), radius)
+    return table
+
+
+def weight(decay, distance, radius):
+    if decay == "flat":
+        return 1
+    if decay == "harmonic":
+        return 1 / distance
+    if decay == "linear":
+        return (radius - distance + 1) / radius
+    return decay[distance - 1]
+
+
+def document_term(tokens, offsets, n_types):
+    table = np.zeros((len(offsets) - 1, n_types))
+    for document, (start, stop) in enumerate(pairwise(offsets)):
+        for token in tokens[start:stop]:
+            if token >= 0:
+                table[document, token] += 1
+    return table
+
+
+def pmi(counts, alpha=1.0, shift=1.0, add_k=0.0, base=2.0):
+    smoothed = counts + add_k
+    contexts = smoothed.sum(axis=0) ** alpha
+    table = np.zeros(counts.shape)
+    for word, context in zip(*counts.nonzero(), strict=True):
+        together = smoothed[word, context] / smoothed.sum()
+        chance = smoothed[word].sum() / smoothed.sum() * contexts[context] / contexts.sum()
+        table[word, context] = math.log(together / chance, base) - math.log(shift, base)
+    return table
+
+
+def idf(counts, scheme):
+    n = len(counts)
+    formula = {
+        "log10": lambda df: math.log10(n / df),
+        "ln": lambda df: math.log(n / df),
+        "log2": lambda df: math.log2(n / df),
+        "smooth": lambda df: math.log((1 + n) / (1 + df)) + 1,
+    }[scheme]
+    return np.array([formula(df) if df else 0.0 for df in (counts > 0).sum(axis=0)])
+
+
+def tfidf(counts, tf, scheme):
+    formula = {
+        "log10": lambda n: math.log10(1 + n),
+        "raw": lambda n: n,
+        "binary": lambda n: 1,
+        "sublinear": lambda n: 1 + math.log(n),
+    }[tf]
+    table = np.zeros(counts.shape)
+    for cell in zip(*counts.nonzero(), strict=True):
+        table[cell] = formula(counts[cell])
+    return table * idf(counts, scheme)
+
+
+def bm25(counts, k1, b):
+    table = np.zeros(counts.shape)
+    for document, term in zip(*counts.nonzero(), strict=True):
+        n, df = counts[document, term], np.count_nonzero(counts[:, term])
+        length = counts[document].sum() / counts.sum(axis=1).mean()
+        rarity = math.log(1 + (len(counts) - df + 0.5) / (df + 0.5))
+        table[document, term] = rarity * n / (n + k1 * (1 - b + b * length))
+    return table
+
+
+def normalize(table, norm="l2"):
+    lengths = np.linalg.norm(table, ord={"l1": 1, "l2": 2}[norm], axis=1, keepdims=True)
+    return table / np.where(lengths > 0, lengths, 1)
+
+
+def cosine(a, b):
+    return normalize(a) @ normalize(b).T
+
+
+def admitted_cosines(x, y=None, threshold=None):
+    """Every cosine, with -inf for the pairs that a search must leave out."""
+    others = x if y is None else y
+    table = cosine(x, others)
+    admitted = table > 1e-12 if threshold is None else table >= threshold - 1e-9
+    admitted &= np.outer(x.any(axis=1), others.any(axis=1))
+    if y is None:
+        np.fill_diagonal(admitted, False)
+    return np.where(admitted, table, -np.inf)
+
+
+def top_k(table, k):
+    """Each row's k largest entries and their columns, ties by lower column, padded with -1."""
+    padded = np.hstack([table, np.full((len(table), k), -np.inf)])
+    indices = np.argsort(-padded, axis=1, kind="stable")[:, :k]
+    scores = np.take_along_axis(padded, indices, axis=1)
+    return np.where(scores > -np.inf, indices, -1), scores
