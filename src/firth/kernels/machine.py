@@ -98,3 +98,13 @@ def bits_float(_: Any, bits: Any) -> Any:
         return builder.bitcast(arguments[0], ir.DoubleType())
 
     return types.float64(types.int64), generate
+
+
+@intrinsic
+def fused(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """Return ``left * right + addend`` in float64, in one step where the processor can."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return call_llvm(builder, "llvm.fmuladd.f64", ir.DoubleType(), *arguments)
+
+    return types.float64(types.float64, types.float64, types.float64), generate

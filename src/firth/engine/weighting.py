@@ -1,0 +1,329 @@
+"""PPMI, tf-idf, BM25 and row norms, into a new matrix or in place.
+
+``inplace=True`` overwrites only ``.data`` of a float CSR matrix and returns that matrix, with extra
+memory in proportion to its rows plus its columns. Clipped cells stay as stored zeros, because SciPy
+matrices often share their index arrays. Every check comes before the first write.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from firth.engine import checks
+from firth.engine.inputs import MatrixLike, check_writable, read_dense, read_inplace, read_sparse
+from firth.engine.marginals import Marginals, marginals
+from firth.engine.matrices import Matrix, column_sizes, freeze, without_zeros
+from firth.engine.threads import per_thread, run, split, thread_count
+from firth.kernels import weighting as kernels
+from firth.kernels.jit import Array, frozen
+from firth.kernels.rows import Rows
+
+Weigh: TypeAlias = Callable[[Rows, int, int], None]
+"""Overwrites the cells of the rows from ``first`` to ``stop``."""
+
+TF_SCHEMES = {
+    "log10": kernels.LOG10,
+    "raw": kernels.RAW,
+    "binary": kernels.BINARY,
+    "sublinear": kernels.SUBLINEAR,
+}
+IDF_SCHEMES: dict[str, Callable[[Array, float], Array]] = {
+    "log10": lambda df, n: np.log10(n / df),
+    "ln": lambda df, n: np.log(n / df),
+    "log2": lambda df, n: np.log2(n / df),
+    "smooth": lambda df, n: np.log((1 + n) / (1 + df)) + 1,
+}
+NORMS = ("l2", "l1")
+
+
+class PmiOptions(NamedTuple):
+    """The checked arguments of `ppmi` or `pmi`."""
+
+    alpha: float
+    shift: float
+    add_k: float
+    log_of_base: float
+    positive: bool
+
+
+def ppmi(
+    counts: MatrixLike,
+    *,
+    alpha: float = 1.0,
+    shift: float = 1.0,
+    add_k: float = 0.0,
+    base: float = 2.0,
+    inplace: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Weigh counts by positive pointwise mutual information.
+
+    A cell becomes ``max(0, log(P(w,c) / (P(w) * P_alpha(c))) - log(shift))``, from the matrix's
+    own sums. The result is a new ``csr_array`` without stored zeros, unless ``inplace``.
+
+    Args:
+        counts: Words in rows and contexts in columns, in any shape.
+        alpha: ``P_alpha(c)`` is proportional to the column sum raised to this. 0.75 curbs PMI's
+            bias toward rare contexts.
+        shift: Lowers every weight by its logarithm, as that many negative samples do in skip-gram.
+        add_k: Is added to every cell for the sums and the probabilities, but a pair never seen
+            stays 0, since exact add-k is dense. For the exact form, call ``ppmi(table + 1)`` on a
+            dense table. Beware that at 50,000 words add-one outweighs the real counts.
+        base: The base of the logarithm.
+        inplace: Overwrite ``counts.data`` and return ``counts``, which must be float CSR without
+            duplicates. Clipped cells stay as stored zeros. Extra memory follows rows plus columns.
+
+    >>> ppmi([[3, 1], [0, 4]]).toarray().round(3)
+    array([[1.   , 0.   ],
+           [0.   , 0.678]])
+    """
+    return _pmi(counts, pmi_options(alpha, shift, add_k, base, positive=True), inplace, threads)
+
+
+def pmi(
+    counts: MatrixLike,
+    *,
+    alpha: float = 1.0,
+    shift: float = 1.0,
+    add_k: float = 0.0,
+    base: float = 2.0,
+    inplace: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Weigh counts as `ppmi` does, but keep negative values. A pair never seen stays 0.
+
+    >>> pmi([[3, 1], [0, 4]]).toarray().round(3)
+    array([[ 1.   , -1.322],
+           [ 0.   ,  0.678]])
+    """
+    return _pmi(counts, pmi_options(alpha, shift, add_k, base, positive=False), inplace, threads)
+
+
+def pmi_options(
+    alpha: float, shift: float, add_k: float, base: float, *, positive: bool
+) -> PmiOptions:
+    """Check the arguments of `ppmi` or `pmi`."""
+    return PmiOptions(
+        checks.real_number("alpha", alpha, minimum=0),
+        checks.positive_number("shift", shift),
+        checks.real_number("add_k", add_k, minimum=0, maximum=1e100),
+        checks.log_of_base(base),
+        positive,
+    )
+
+
+def _pmi(counts: MatrixLike, options: PmiOptions, inplace: bool, threads: int | None) -> Any:
+    threads = thread_count(threads)
+    matrix = _read_counts(counts, inplace, threads)
+    terms = pmi_terms(marginals(matrix, threads), options)
+    return apply(pmi_weigher(matrix, terms), matrix, counts if inplace else None, threads)
+
+
+def pmi_terms(sums: Marginals, options: PmiOptions) -> kernels.PmiTerms:
+    """Work out the part of each weight that depends only on its row or only on its column."""
+    rows = sums.rows + options.add_k * sums.columns.size
+    columns = sums.columns + options.add_k * sums.rows.size
+    row_terms = np.log(np.where(rows > 0, rows, 1)) + math.log(options.shift)
+    column_terms = np.zeros(columns.size)
+    if largest := columns.max(initial=0):  # powers are taken relative to it, so none overflows
+        column_terms = options.alpha * (np.log(np.where(columns > 0, columns, 1)) - np.log(largest))
+        column_terms -= np.log(np.sum((columns / largest) ** options.alpha))
+    floor = 0.0 if options.positive else -math.inf
+    return kernels.PmiTerms(row_terms, column_terms, options.add_k, 1 / options.log_of_base, floor)
+
+
+def pmi_weigher(matrix: Matrix, terms: kernels.PmiTerms) -> Weigh:
+    """Return the step that turns this matrix's counts into PMI."""
+    scratch = _row_scratch(matrix)
+    return lambda rows, first, stop: kernels.weigh_pmi(rows, first, stop, terms, scratch())
+
+
+def idf(
+    counts: MatrixLike | None = None,
+    scheme: str = "log10",
+    *,
+    df: ArrayLike | None = None,
+    n_documents: int | None = None,
+    threads: int | None = None,
+) -> Array:
+    """Return each term's inverse document frequency, in float64. A term with df 0 weighs 0.
+
+    Args:
+        counts: Documents in rows and terms in columns.
+        scheme: ``"log10"``, ``"ln"`` or ``"log2"`` of N/df, or scikit-learn's ``"smooth"``,
+            ln((1 + N)/(1 + df)) + 1.
+        df: Published document frequencies, to use with ``n_documents`` instead of ``counts``.
+
+    >>> idf(df=[1, 21, 37], n_documents=37).round(3)
+    array([1.568, 0.246, 0.   ])
+    """
+    threads = thread_count(threads)
+    checks.choice("scheme", scheme, IDF_SCHEMES)
+    if counts is not None and df is None and n_documents is None:
+        matrix = read_sparse("counts", counts, threads, counts=True)
+        return _idf(column_sizes(matrix, threads), matrix.n_rows, scheme)
+    if counts is not None or df is None or n_documents is None:
+        raise ValueError("idf needs either counts, or both df and n_documents")
+    n_documents = checks.whole_number("n_documents", n_documents)
+    frequencies = checks.count_array("df", df)
+    if (largest := frequencies.max(initial=0)) > n_documents:
+        raise ValueError(f"df must not exceed n_documents, {n_documents}, but holds {largest:g}")
+    return _idf(frequencies, n_documents, scheme)
+
+
+def _idf(df: Array, n_documents: int, scheme: str) -> Array:
+    weights = np.zeros(df.shape)
+    weights[df > 0] = IDF_SCHEMES[scheme](df[df > 0], float(n_documents))
+    return weights
+
+
+def tfidf(
+    counts: MatrixLike,
+    *,
+    tf: str = "log10",
+    idf: str | ArrayLike = "log10",
+    norm: str | None = None,
+    inplace: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Weigh counts by ``tf(count) * idf(term)``.
+
+    The result is a new ``csr_array`` without stored zeros, unless ``inplace``.
+
+    Args:
+        counts: Documents in rows and terms in columns.
+        tf: ``"log10"`` log10(1 + n), ``"raw"``, ``"binary"`` or ``"sublinear"`` 1 + ln n.
+        idf: A scheme of `idf`, or a vector with a weight for each term.
+        norm: ``"l2"`` or ``"l1"`` to `normalize` the rows afterwards.
+        inplace: As for `ppmi`.
+
+    >>> tfidf([[9, 1], [0, 1]]).toarray().round(3)
+    array([[0.301, 0.   ],
+           [0.   , 0.   ]])
+    """
+    threads = thread_count(threads)
+    scheme = TF_SCHEMES[checks.choice("tf", tf, TF_SCHEMES)]
+    checks.choice("norm", norm, (None, *NORMS))
+    matrix = _read_counts(counts, inplace, threads)
+    weights = frozen(_term_weights(idf, matrix, threads))
+    scratch = _row_scratch(matrix)
+
+    def weigh(rows: Rows, first: int, stop: int) -> None:
+        kernels.weigh_tfidf(rows, first, stop, scheme, weights, scratch())
+        if norm is not None:
+            kernels.normalize_rows(rows.indptr, rows.data, first, stop, norm == "l2")
+
+    return apply(weigh, matrix, counts if inplace else None, threads)
+
+
+def _term_weights(idf: str | ArrayLike, matrix: Matrix, threads: int) -> Array:
+    if isinstance(idf, str):
+        scheme = checks.choice("idf", idf, IDF_SCHEMES)
+        return _idf(column_sizes(matrix, threads), matrix.n_rows, scheme)
+    weights = checks.number_array("idf", idf).astype(np.float64, copy=False)
+    if weights.shape != (matrix.n_columns,):
+        raise ValueError(
+            f"idf must have a weight for each of the {matrix.n_columns} columns of counts, "
+            f"not shape {weights.shape}"
+        )
+    if not np.isfinite(weights).all():
+        raise ValueError(f"idf must be finite, but holds {weights[~np.isfinite(weights)][0]}")
+    return weights
+
+
+def bm25(
+    counts: MatrixLike,
+    *,
+    k1: float = 1.5,
+    b: float = 0.75,
+    inplace: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Weigh counts by Lucene's BM25, so that a query's score is a dot product with its counts.
+
+    A count n becomes ``ln(1 + (N - df + .5)/(df + .5)) * n / (n + k1 * (1 - b + b * L))``, where L
+    is the document's length over the mean length. Rows are documents. The result is a new
+    ``csr_array`` without stored zeros, unless ``inplace``, which is as for `ppmi`.
+
+    >>> bm25([[2, 1], [0, 1]]).toarray().round(3)
+    array([[0.341, 0.06 ],
+           [0.   , 0.094]])
+    """
+    threads = thread_count(threads)
+    k1 = checks.real_number("k1", k1, minimum=0)
+    b = checks.real_number("b", b, minimum=0, maximum=1)
+    matrix = _read_counts(counts, inplace, threads)
+    df = column_sizes(matrix, threads)
+    weights = np.log1p((matrix.n_rows - df + 0.5) / (df + 0.5))
+    lengths, _, total = marginals(matrix, threads)
+    saturation = k1 * (1 - b + b * lengths / (total or 1) * matrix.n_rows)
+
+    def weigh(rows: Rows, first: int, stop: int) -> None:
+        kernels.weigh_bm25(rows, first, stop, weights, saturation)
+
+    return apply(weigh, matrix, counts if inplace else None, threads)
+
+
+def normalize(
+    x: MatrixLike, norm: str = "l2", *, inplace: bool = False, threads: int | None = None
+) -> Any:
+    """Scale each row to length 1, by its ``"l2"`` or ``"l1"`` norm. A zero row stays zero.
+
+    Sparse input gives a ``csr_array`` and dense input an array. ``inplace`` is as for `ppmi`, and
+    also takes a C-ordered float array.
+
+    >>> normalize([[3, 4], [0, 0]])
+    array([[0.6, 0.8],
+           [0. , 0. ]])
+    """
+    threads = thread_count(threads)
+    euclidean = checks.choice("norm", norm, NORMS) == "l2"
+    if not sparse.issparse(x):
+        return _normalize_dense(x, euclidean, inplace, threads)
+    matrix = (read_inplace if inplace else read_sparse)("x", x, threads)
+
+    def weigh(rows: Rows, first: int, stop: int) -> None:
+        kernels.normalize_rows(rows.indptr, rows.data, first, stop, euclidean)
+
+    return apply(weigh, matrix, x if inplace else None, threads)
+
+
+def _normalize_dense(x: MatrixLike, euclidean: bool, inplace: bool, threads: int) -> Array:
+    if inplace:
+        if not isinstance(x, np.ndarray):
+            raise TypeError(f"inplace=True needs x to be an array, not {type(x).__name__}")
+        check_writable("x", x)
+    table = read_dense("x", x, threads)
+    out: Array = x if inplace else table.copy()
+    indptr, values = frozen(np.arange(len(table) + 1) * table.shape[1]), np.asarray(out).ravel()
+    jobs = [(indptr, values, *job, euclidean) for job in split(indptr, threads)]
+    run(kernels.normalize_rows, jobs, threads)
+    return out
+
+
+def _read_counts(counts: MatrixLike, inplace: bool, threads: int) -> Matrix:
+    return (read_inplace if inplace else read_sparse)("counts", counts, threads, counts=True)
+
+
+def _row_scratch(matrix: Matrix) -> Callable[[], Array]:
+    longest = np.diff(matrix.rows.indptr).max(initial=0)
+    return per_thread(lambda: np.empty(longest))
+
+
+def apply(weigh: Weigh, matrix: Matrix, owner: Any | None, threads: int) -> Any:
+    """Weigh a matrix in the ``data`` of its ``owner``, or with no owner into a new matrix."""
+    indptr, _, counts = matrix.rows
+    rows = matrix.rows._replace(data=np.empty_like(counts) if owner is None else owner.data)
+
+    def task(first: int, stop: int) -> None:
+        if owner is None:
+            cells = slice(indptr[first], indptr[stop])
+            rows.data[cells] = counts[cells]
+        weigh(rows, first, stop)
+
+    run(task, split(indptr, threads), threads)
+    return without_zeros(matrix._replace(rows=freeze(rows)), threads) if owner is None else owner
