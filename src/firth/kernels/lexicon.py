@@ -6,12 +6,14 @@ from llvmlite import ir
 from numba import types
 
 from firth.kernels.jit import Array, inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.machine import address, intrinsic, trailing_zeros
+from firth.kernels.machine import address, intrinsic, prefetch, trailing_zeros
 from firth.kernels.simd import load, store
 
 KEY_BYTES = 16
 """A shorter word is its own key. Every text has this many bytes to spare after its last word."""
 
+_AHEAD = 128
+_CACHED_SLOTS = 1 << 17  # a larger table repays hashing each word twice, to fetch ahead
 _ODD = 0x2545F4914F6CDD1D
 _OTHER_ODD = 0x5851F42D4C957F2D
 
@@ -64,16 +66,13 @@ def intern(words: Spans, table: Table, n_known: int, ids: Array) -> tuple[int, i
     Returns how many words were done, and how many the table then holds.
     """
     text, slots, keys = words.text, table.slots, table.keys
-    shift = unsigned(64 - trailing_zeros(len(slots)))
     for word in range(len(ids)):
+        if word % _AHEAD == 0 and len(slots) > _CACHED_SLOTS:
+            _fetch(words, word, min(word + _AHEAD, len(ids)), table, ids)
         start, stop = bounds_of(words, word)
-        head = _first_bytes(text, start, stop - start)
-        tail = _first_bytes(text, start + 8, stop - start - 8)
+        head, tail = _key(text, start, stop)
+        slot = _home(head, tail, slots)
         is_long = stop - start >= KEY_BYTES
-        if is_long:
-            tail = _digest(text, start + 8, stop)
-        mixed = (head ^ tail * _OTHER_ODD) * _ODD
-        slot = signed(unsigned((mixed ^ mixed >> 32) * _OTHER_ODD) >> shift)
         found = signed(slots[unsigned(slot)])
         while found >= 0:
             differs = (keys[unsigned(2 * found)] ^ head) | (keys[unsigned(2 * found + 1)] ^ tail)
@@ -89,6 +88,35 @@ def intern(words: Spans, table: Table, n_known: int, ids: Array) -> tuple[int, i
             n_known += 1
         ids[unsigned(word)] = found
     return len(ids), n_known
+
+
+@inline
+def _key(text: Array, start: int, stop: int) -> tuple[int, int]:
+    head = _first_bytes(text, start, stop - start)
+    if stop - start >= KEY_BYTES:
+        return head, _digest(text, start + 8, stop)
+    return head, _first_bytes(text, start + 8, stop - start - 8)
+
+
+@inline
+def _home(head: int, tail: int, slots: Array) -> int:
+    """Return the first slot to try for a key."""
+    mixed = (head ^ tail * _OTHER_ODD) * _ODD
+    mixed = (mixed ^ mixed >> 32) * _OTHER_ODD
+    return signed(unsigned(mixed) >> unsigned(64 - trailing_zeros(len(slots))))
+
+
+@subroutine
+def _fetch(words: Spans, first: int, stop: int, table: Table, homes: Array) -> None:
+    """Start loading the slots and keys of some words, all at once. ``homes`` is scratch."""
+    for word in range(first, stop):
+        start, end = bounds_of(words, word)
+        head, tail = _key(words.text, start, end)
+        home = _home(head, tail, table.slots)
+        prefetch(table.slots, home)
+        homes[unsigned(word)] = home
+    for word in span(first, stop):
+        prefetch(table.keys, 2 * table.slots[homes[word]])
 
 
 @subroutine

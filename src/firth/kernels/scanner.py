@@ -1,6 +1,12 @@
 """Find the tokens in UTF-8 text, with a table that gives each code point a class."""
 
+from typing import Any, NamedTuple
+
+import numpy as np
+
 from firth.kernels.jit import Array, inline, kernel, signed, span, unsigned
+from firth.kernels.machine import trailing_zeros
+from firth.kernels.simd import at_least, load, splat
 
 SPACE = 0  # separates tokens
 WORD = 1  # starts a token or runs on
@@ -17,45 +23,82 @@ PAGE = 128
 """Code points are classified in pages of this many, as they are met."""
 
 
+STRIDE = 64
+"""ASCII is scanned this many bytes at a time."""
+
+
+class Classes(NamedTuple):
+    """The class of each code point. In ASCII, just the letters, digits and ``_`` are WORD."""
+
+    table: Array
+    ascii_joiners: Array
+    """The ASCII codes of class JOINER. The others are SPACE."""
+
+
 @kernel
 def scan(
-    text: Array, classes: Array, edges: Array, ends: Array, wanted: Array
+    text: Array, classes: Classes, edges: Array, ends: Array, wanted: Array
 ) -> tuple[int, int, bool]:
     """Write each token's start and stop to ``edges``, and the tokens before each end to ``ends``.
 
-    ``text`` is valid UTF-8 and ``END_BYTE``, and finishes with a space. Both outputs are at least
+    ``text`` is valid UTF-8 and ``END_BYTE``, and finishes with ``STRIDE`` spaces. Both outputs are
     as long as it is. Returns the numbers of tokens and of ends, and whether to trust them: if not,
     ``wanted`` flags the pages of ``classes`` that must be filled in first.
     """
     at = n_edges = n_ends = inside = 0
     complete = True
-    while at < len(text):
-        byte = text[unsigned(at)]
-        edges[unsigned(n_edges)] = at  # always written, and kept only at an edge, to avoid a branch
-        kind = signed(classes[byte])
-        if byte < 0x80 and kind <= WORD:
-            n_edges += kind ^ inside
-            inside = kind
-            at += 1
+    while at <= len(text) - STRIDE:
+        size, in_word = _plain_run(text, at, classes.ascii_joiners)
+        if size:
+            changes = (in_word ^ (in_word << 1 | inside)) & ~(-2 << (size - 1))
+            while changes:
+                edges[unsigned(n_edges)] = at + trailing_zeros(changes)
+                n_edges += 1
+                changes &= changes - 1
+            inside = in_word >> (size - 1) & 1
+            at += size
             continue
-        kind, at = _read(text, at, classes, wanted)
+        start = at
+        kind, at = _read(text, at, classes.table, wanted)
         following = SPACE
         if kind == JOINER and inside:
-            following = _read(text, at, classes, wanted)[0]
+            following = _read(text, at, classes.table, wanted)[0]
         complete &= kind != UNCLASSIFIED
         if kind == MARK or following == WORD:
             continue
-        start = edges[unsigned(n_edges)]
+        edges[unsigned(n_edges)] = start  # always written, and kept only if it is an edge
         n_edges += (kind == WORD) ^ inside
         inside = signed(kind == WORD)
         if kind == ALONE:
-            at = _after_marks(text, at, classes, wanted)
+            at = _after_marks(text, at, classes.table, wanted)
             edges[unsigned(n_edges)], edges[unsigned(n_edges + 1)] = start, at
             n_edges += 2
         elif kind == END:
             ends[n_ends] = n_edges // 2
             n_ends += 1
-    return n_edges // 2, n_ends, complete
+    edges[n_edges] = at  # closes a token that touches the final spaces
+    return (n_edges + inside) // 2, n_ends, complete
+
+
+@inline
+def _in_range(vector: Any, low: int, high: int) -> int:
+    """Return a bit for each byte: whether it lies between the limits, both included."""
+    lows, highs = splat(np.uint8(low), STRIDE), splat(np.uint8(high), STRIDE)
+    return signed(at_least(vector, lows) & at_least(highs, vector))
+
+
+@inline
+def _plain_run(text: Array, at: int, joiners: Array) -> tuple[int, int]:
+    """Return how many of the next bytes are ASCII and no joiner, and a bit for each that is WORD."""
+    if text[unsigned(at)] >= 0x80:
+        return 0, 0
+    vector = load(text, at, STRIDE)
+    special = _in_range(vector, 0x80, 0xFF)
+    for joiner in joiners:
+        special |= _in_range(vector, joiner, joiner)
+    letters = _in_range(vector, 0x41, 0x5A) | _in_range(vector, 0x61, 0x7A)
+    in_word = letters | _in_range(vector, 0x30, 0x39) | _in_range(vector, 0x5F, 0x5F)
+    return trailing_zeros(special), in_word
 
 
 @inline

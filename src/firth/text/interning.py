@@ -73,19 +73,22 @@ class _NormalisingLexicon(SharedLexicon):
         if len(self._normal) < len(self.lexicon):
             more = np.full(len(self.lexicon), _UNSEEN, np.int32)
             self._normal = np.concatenate([self._normal, more])
-        new = frozen(ids[self._normal.take(ids) == _UNSEEN])
+        normal = self._normal.take(ids)
+        unseen = np.flatnonzero(normal == _UNSEEN)
+        normal[unseen] = self._normal[ids[unseen]] = self._normalise(frozen(ids[unseen]))
+        return normal
+
+    def _normalise(self, ids: Array) -> Array:
+        """Return the ids of the normal forms of some tokens."""
+        normal, may_change = ids.copy(), np.ones(len(ids), bool)
         if self._ascii_is_normal:
-            self._normal[new] = new
-            non_ascii = np.empty(len(new), bool)
-            flag_non_ascii(self.lexicon.words, new, non_ascii)
-            new = new[non_ascii]
-        if len(new):
-            words = spans_of(
-                list(map(self._tokenizer._normalise, strings_of(self.lexicon.words, new)))
-            )
+            flag_non_ascii(self.lexicon.words, ids, may_change)
+        if may_change.any():
+            tokens = strings_of(self.lexicon.words, ids[may_change])
+            words = spans_of(list(map(self._tokenizer._normalise, tokens)))
             is_empty = words.edges[::2] == words.edges[1::2]
-            self._normal[new] = np.where(is_empty, self._left_out, self.lexicon.add(words))
-        return self._normal.take(ids)
+            normal[may_change] = np.where(is_empty, self._left_out, self.lexicon.add(words))
+        return normal
 
 
 class TextEncoder:

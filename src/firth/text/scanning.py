@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from firth.kernels.jit import Array, frozen
-from firth.kernels.lexicon import KEY_BYTES, Spans
+from firth.kernels.lexicon import Spans
 from firth.kernels.scanner import (
     ALONE,
     END_BYTE,
@@ -14,14 +14,16 @@ from firth.kernels.scanner import (
     MARK,
     PAGE,
     SPACE,
+    STRIDE,
     UNCLASSIFIED,
     WORD,
+    Classes,
     lower_ascii,
     scan,
 )
 
 END = bytes([END_BYTE])
-PADDING = b" " * KEY_BYTES
+PADDING = b" " * STRIDE
 
 _CODE_POINTS = 0x110000
 _ZERO_WIDTH_JOINERS = "\u200c\u200d"
@@ -56,8 +58,9 @@ class Scanner:
 
     def __init__(self, classify: Callable[[str], int]) -> None:
         self._classify = classify
-        self._classes = np.full(_CODE_POINTS, UNCLASSIFIED, np.uint8)
+        self._table = np.full(_CODE_POINTS, UNCLASSIFIED, np.uint8)
         self._fill(0)
+        self._classes = Classes(self._table, np.flatnonzero(self._table[:128] == JOINER))
 
     def split(self, block: bytearray, lowercase: bool) -> tuple[Spans, Array]:
         """Return the tokens of a padded block, and how many come before each `END`.
@@ -79,7 +82,7 @@ class Scanner:
 
     def _fill(self, page: int) -> None:
         codes = range(page * PAGE, (page + 1) * PAGE)
-        self._classes[codes.start : codes.stop] = [self._classify(chr(code)) for code in codes]
+        self._table[codes.start : codes.stop] = [self._classify(chr(code)) for code in codes]
 
 
 def utf8(text: str) -> bytes:
