@@ -1,0 +1,125 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from threadpoolctl import threadpool_info
+
+from firth import cooccurrence, ppmi, svd
+from tests.matrices import SIGNED, scrambled, tables, zipf_table, zipf_tokens
+
+forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+
+
+def with_spectrum(values, shape):
+    random = np.random.default_rng(1)
+    left, right = (np.linalg.qr(random.normal(size=(size, len(values))))[0] for size in shape)
+    return left * values @ right.T
+
+
+def assert_well_formed(u, s, vt, dtype):
+    assert u.dtype == s.dtype == vt.dtype == dtype
+    tolerance = 300 * np.finfo(dtype).eps
+    np.testing.assert_allclose(u.T @ u, np.eye(len(s)), atol=tolerance)
+    np.testing.assert_allclose(vt @ vt.T, np.eye(len(s)), atol=tolerance)
+    assert (np.diff(s) <= 0).all()
+    assert all(column.max() == abs(column).max() for column in u.T)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scrambled])
+@given(table=tables(SIGNED), dim=st.integers(1, 14))
+def test_small_tables_are_exact(form, table, dim, tiny_tasks):
+    u, s, vt = svd(form(table), dim, threads=2)
+    kept = min(dim, *table.shape)
+    assert (u.shape, s.shape, vt.shape) == ((len(table), kept), (kept,), (kept, table.shape[1]))
+    assert_well_formed(u, s, vt, np.float64)
+    np.testing.assert_allclose(s, np.linalg.svdvals(table)[:dim], atol=1e-10)
+    np.testing.assert_allclose(table @ vt.T, u * s, atol=1e-10)
+
+
+@forms
+@dtypes
+@pytest.mark.parametrize("shape", [(700, 260), (260, 700)])
+@pytest.mark.parametrize("orders", [0.2, 0.6])
+def test_a_steep_spectrum_keeps_its_small_values(form, dtype, shape, orders):
+    last = np.finfo(dtype).eps ** orders
+    values = last ** (np.arange(250) / 69)
+    u, s, vt = svd(form(with_spectrum(values, shape).astype(dtype)), 70)
+    assert_well_formed(u, s, vt, dtype)
+    np.testing.assert_allclose(s, values[:70], rtol=2e-3)
+
+
+@forms
+@dtypes
+@pytest.mark.parametrize("rank", [0, 1, 7])
+def test_values_past_the_rank_are_zero(form, dtype, rank):
+    random = np.random.default_rng(rank)
+    table = random.integers(0, 4, (300, rank)) @ random.integers(0, 4, (rank, 150))
+    u, s, vt = svd(form(table.astype(dtype)), 20)
+    assert_well_formed(u, s, vt, dtype)
+    assert np.count_nonzero(s) == rank
+    np.testing.assert_allclose(u * s @ vt, table, atol=1e4 * np.finfo(dtype).eps)
+
+
+@dtypes
+def test_equal_values_and_empty_rows(dtype):
+    table = sparse.diags_array(np.tile([2, 2, 0], 100), dtype=dtype)
+    u, s, vt = svd(table, 30)
+    assert_well_formed(u, s, vt, dtype)
+    np.testing.assert_allclose(s, 2, rtol=1e-3)
+
+
+@forms
+@pytest.mark.parametrize("unit", [1e-30, 1e30])
+def test_the_unit_does_not_matter(form, unit):
+    table = zipf_table(150, 120, 30).astype(np.float32)
+    scaled = form(table * np.float32(unit))
+    before = scaled.copy()
+    np.testing.assert_allclose(svd(scaled, 5)[1] / unit, svd(table, 5)[1], rtol=1e-4)
+    assert abs(scaled - before).max() == 0
+
+
+@pytest.mark.parametrize("dim", [48, 100])
+def test_as_accurate_as_scikit_learn(dim):
+    extmath = pytest.importorskip("sklearn.utils.extmath")
+    weights = ppmi(cooccurrence(zipf_tokens(60_000, 1500)))
+    theirs = extmath.randomized_svd(weights, dim, n_oversamples=30, n_iter=4, random_state=0)[1]
+    assert np.square(svd(weights, dim)[1]).sum() >= np.square(theirs).sum()
+
+
+@forms
+def test_a_seed_gives_one_result_on_any_threads(form, tiny_tasks):
+    table = form(zipf_table(900, 300, 20, signed=True))
+    blas = threadpool_info()
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(lambda n: svd(table, 60, threads=n), [1, 2, 5])
+    for other in others:
+        for expected, actual in zip(first, other, strict=True):
+            np.testing.assert_array_equal(actual, expected)
+    assert threadpool_info()[: len(blas)] == blas
+    assert not np.array_equal(svd(table, 60, seed=1)[0], first[0])
+
+
+def test_progress_runs_to_its_total():
+    calls = []
+    svd(zipf_table(200, 100, 9), 3, progress=lambda *call: calls.append(call))
+    assert calls == [(done, len(calls)) for done in range(1, len(calls) + 1)]
+    assert len(calls) > 1
+
+
+@pytest.mark.parametrize(
+    ("x", "dim", "error", "message"),
+    [
+        ([[1.0]], 0, ValueError, "dim must be at least 1"),
+        ([[1.0]], 1.5, TypeError, "dim must be an integer"),
+        ([[1.0, np.nan]], 1, ValueError, "x must be finite"),
+        ([1.0, 2.0], 1, ValueError, "x must have two dimensions"),
+        (sparse.csr_array((10**6, 10**7)), 10**6, MemoryError, "svd to 1000000 dimensions"),
+    ],
+)
+def test_bad_arguments_are_named(x, dim, error, message):
+    with pytest.raises(error, match=message):
+        svd(x, dim)
