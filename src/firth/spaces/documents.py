@@ -1,0 +1,233 @@
+"""Documents, known by the terms they use."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from firth.engine.inputs import MatrixLike
+from firth.engine.matrices import matrix_of, transpose, without_zeros
+from firth.engine.neighbors import Neighbors
+from firth.engine.search import DotIndex, cosine_pairs, cosine_topk
+from firth.engine.threads import Progress, thread_count
+from firth.spaces import space
+from firth.spaces.labels import Labels, WordLabels, read_names
+from firth.spaces.results import Name, Pair, Ranking, Scored, best_first, named
+from firth.spaces.term_weights import TermWeights
+from firth.spaces.words import WordSpace
+from firth.text.checks import check_iterable, excerpt
+from firth.text.corpus import Corpus
+from firth.text.tokenizer import Tokenizer, as_tokenizer
+from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
+
+
+class DocumentSpace(space.Space):
+    """A vector for each document. Make one with `fit` or `from_counts`.
+
+    A document goes by its name or by its row number. The arguments are also the space's
+    attributes; they are not copied, so treat them as read-only.
+
+    Args:
+        vectors: A row of weights for each document, kept as a ``csr_array``. Rows are not scaled
+            to unit length.
+        vocabulary: The terms.
+        names: By default the row numbers.
+        tokenizer: What splits queries. Without one, a query is a list of tokens, or is split at
+            white space, and a piece that is not a term goes through the default `Tokenizer`.
+        weights: How the vectors were made from counts, so that new texts can be weighed alike.
+
+    >>> texts = ["the fool and his wit", "the king in battle", "a battle of wit"]
+    >>> documents = DocumentSpace.fit(Corpus.from_texts(texts, names=["comedy", "history", "duel"]))
+    >>> print(documents.search("Battle of the kings"))
+    name      score
+    duel     0.6049
+    history  0.4433
+    comedy   0.1932
+    """
+
+    def __init__(
+        self,
+        vectors: MatrixLike,
+        vocabulary: Iterable[str],
+        names: Iterable[Name] | None = None,
+        *,
+        tokenizer: Tokenizer | None = None,
+        weights: TermWeights | None = None,
+    ) -> None:
+        self.vectors = space.read_csr("vectors", vectors)
+        self.vocabulary: Vocabulary = as_vocabulary(vocabulary)
+        self.names = range(len(self)) if names is None else read_names("names", names)
+        space.check_shape(self.vectors, names=len(self.names), terms=len(self.vocabulary))
+        self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
+        self.weights = (weights or TermWeights()).checked(len(self.vocabulary))
+
+    @classmethod
+    def fit(
+        cls,
+        corpus: Corpus,
+        *,
+        weighting: str = "tfidf",
+        tf: str = "sublinear",
+        idf: str | ArrayLike = "smooth",
+        k1: float = 1.5,
+        b: float = 0.75,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Count the terms of each document, and weigh the counts.
+
+        ``weighting`` is ``"tfidf"``, which takes ``tf`` and ``idf`` as `tfidf` does, ``"bm25"``,
+        which takes ``k1`` and ``b`` as `bm25` does, or ``"count"``. Every word of the corpus is a
+        term: `Corpus.prune` drops some. At its peak the call holds the counts about twice.
+        """
+        threads = thread_count(threads)
+        space.check_corpus(corpus)
+        counts = corpus.document_term(threads=threads, progress=progress)
+        weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
+        vectors, terms = weights.apply(counts, threads), corpus.vocabulary
+        return cls(vectors, terms, corpus.names, tokenizer=corpus.tokenizer, weights=weights)
+
+    @classmethod
+    def from_counts(
+        cls,
+        table: MatrixLike,
+        names: Iterable[Name] | None,
+        terms: Iterable[str],
+        *,
+        weighting: str = "tfidf",
+        tf: str = "sublinear",
+        idf: str | ArrayLike = "smooth",
+        k1: float = 1.5,
+        b: float = 0.75,
+        tokenizer: Tokenizer | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """Weigh a copy of a dense or sparse table, whose rows are documents, as `fit` does.
+
+        >>> table, plays = [[1, 36], [13, 4]], ["As You Like It", "Henry V"]
+        >>> DocumentSpace.from_counts(table, plays, ["battle", "fool"], weighting="count").table()
+                        battle  fool
+        As You Like It       1    36
+        Henry V             13     4
+        """
+        threads = thread_count(threads)
+        counts = space.read_counts(table, threads)
+        weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
+        vectors = weights.apply(counts, threads)
+        return cls(vectors, terms, names, tokenizer=tokenizer, weights=weights)
+
+    @property
+    def weighting(self) -> str:
+        """``"tfidf"``, ``"bm25"`` or ``"count"``."""
+        return self.weights.weighting
+
+    @cached_property
+    def _rows(self) -> Labels:
+        return Labels(self.names, "document")
+
+    @cached_property
+    def _columns(self) -> Labels:
+        return WordLabels(self.vocabulary.words, "term", self.tokenizer)
+
+    @cached_property
+    def _dot_index(self) -> DotIndex:
+        return DotIndex(self.vectors)
+
+    def __repr__(self) -> str:
+        documents, terms = counted(len(self), "document"), counted(len(self.vocabulary), "term")
+        return f"<DocumentSpace of {documents} by {terms}, {self.weighting}>"
+
+    def search(self, query: str | list[str], k: int = 10) -> Ranking[Scored]:
+        """Return the ``k`` documents that best match a query, as `match` scores them."""
+        if not (isinstance(query, str) or (self.tokenizer is None and isinstance(query, list))):
+            raise TypeError(f"query must be a string, not {excerpt(query)}; match takes several")
+        return self._hits(self.match([query], self._at_most_all(k)))
+
+    def match(
+        self,
+        texts: Iterable[str | list[str]],
+        k: int = 10,
+        threshold: float | None = None,
+        *,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Neighbors:
+        """Return the rows of the ``k`` documents that best match each text.
+
+        The score is the cosine, or under BM25 the dot product with the text's counts. Words that
+        are not terms are ignored, and a text without any term finds nothing.
+        """
+        threads = thread_count(threads)
+        counts = self._count(texts, threads)
+        options: dict[str, Any] = {"threshold": threshold, "threads": threads, "progress": progress}
+        if self.weighting == "bm25":
+            return self._dot_index.search(counts, k=k, **options)
+        return self._index.search(self.weights.apply(counts, threads), k=k, **options)
+
+    def transform(
+        self, texts: Iterable[str | list[str]], *, threads: int | None = None
+    ) -> sparse.csr_array:
+        """Return vectors for new texts, weighed as this space's documents were, with their idf."""
+        threads = thread_count(threads)
+        return self.weights.apply(self._count(texts, threads), threads)
+
+    def most_similar(self, name: Name, k: int = 10) -> Ranking[Scored]:
+        """Return the ``k`` other documents that have the highest positive cosine with this one."""
+        return self._nearest(name, k)
+
+    def keywords(self, name: Name, k: int | None = 10) -> Ranking[Scored]:
+        """Return the ``k`` terms that weigh most in a document."""
+        return self._heaviest(name, k)
+
+    def neighbors(
+        self,
+        k: int = 10,
+        *,
+        threshold: float | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Neighbors:
+        """Return the rows of the ``k`` nearest other documents, for every document."""
+        vectors = self.vectors
+        return cosine_topk(vectors, k=k, threshold=threshold, threads=threads, progress=progress)
+
+    def duplicates(
+        self,
+        threshold: float = 0.9,
+        *,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Ranking[Pair]:
+        """Return each pair of documents whose cosine reaches ``threshold``, once, best first."""
+        both = cosine_pairs(self.vectors, threshold=threshold, threads=threads, progress=progress)
+        pairs = sparse.triu(both, 1)
+        order = best_first(pairs.data, None)
+        first, second = (named(self.names, rows[order]) for rows in pairs.coords)
+        return Ranking._of_columns(Pair, first, second, pairs.data[order].tolist())
+
+    def terms(self, *, threads: int | None = None) -> WordSpace:
+        """Return the same weights as a `WordSpace`, whose contexts are the documents."""
+        threads = thread_count(threads)
+        columns = transpose(matrix_of(self.vectors, self.vectors.dtype), threads)
+        vectors, tokenizer = without_zeros(columns, threads), self.tokenizer
+        return WordSpace(
+            vectors, self.vocabulary, self.names, tokenizer=tokenizer, weighting=self.weighting
+        )
+
+    def _count(self, texts: Iterable[Any], threads: int) -> sparse.csr_array:
+        options: dict[str, Any] = {"vocabulary": self.vocabulary, "threads": threads}
+        if self.tokenizer is not None:
+            corpus = Corpus.from_texts(texts, tokenizer=self.tokenizer, **options)
+        else:
+            check_iterable("texts", texts, "texts")
+            corpus = Corpus.from_tokens(map(self._tokens, texts), **options)
+        return corpus.document_term(dtype=self.vectors.dtype, threads=threads)
+
+    def _tokens(self, text: Any) -> Any:
+        if not isinstance(text, str):
+            return text
+        split, terms = Tokenizer(), self.vocabulary
+        pieces = ([piece] if piece in terms else split(piece) for piece in text.split())
+        return [token for tokens in pieces for token in tokens]

@@ -1,0 +1,95 @@
+"""Find the rows and columns of a space by name."""
+
+import dataclasses
+import difflib
+import numbers
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from firth.spaces.results import Name
+from firth.text.checks import check_iterable, excerpt
+from firth.text.tokenizer import Tokenizer
+
+
+class Labels:
+    """Names by position. They may repeat, and if all are strings, a position stands in for one."""
+
+    def __init__(self, names: Sequence[Name], noun: str) -> None:
+        self.names, self.noun = names, noun
+
+    def find(self, name: Name) -> int | None:
+        """Return the position of a name, or ``None`` if it is unknown."""
+        if not isinstance(name, Hashable):
+            raise TypeError(f"expected one {self.noun}, not {excerpt(name)}")
+        number = int(name) if isinstance(name, numbers.Integral) else None
+        if isinstance(self.names, range):
+            return self.names.index(number) if number is not None and number in self.names else None
+        if number is not None and self._all_strings:
+            return number if 0 <= number < len(self.names) else None
+        if name in self._repeated:
+            rows = [str(row) for row, other in enumerate(self.names) if other == name]
+            shown = ", ".join(rows[:5] + ["..."] * (len(rows) > 5))
+            raise KeyError(f"{len(rows)} {self.noun}s are named {name!r}; use a number: {shown}")
+        return self._positions.get(name)
+
+    def index(self, name: Name) -> int:
+        """Return the position of a name, or raise a `KeyError` that offers close spellings."""
+        position = self.find(name)
+        if position is None:
+            raise KeyError(f"unknown {self.noun} {excerpt(name)}{self._hint(name)}")
+        return position
+
+    def indices(self, argument: str, names: Iterable[Name]) -> list[int]:
+        """Return the position of each name in an argument."""
+        check_iterable(argument, names, f"{self.noun}s")
+        return [self.index(name) for name in names]
+
+    @cached_property
+    def _positions(self) -> dict[Name, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    @cached_property
+    def _all_strings(self) -> bool:
+        return all(isinstance(name, str) for name in self.names)
+
+    @cached_property
+    def _repeated(self) -> set[Name]:
+        if len(self._positions) == len(self.names):
+            return set()
+        return {name for row, name in enumerate(self.names) if self._positions[name] != row}
+
+    def _hint(self, name: Name) -> str:
+        if isinstance(self.names, range):
+            return f"; the {self.noun}s have numbers below {len(self.names)}, and no names"
+        spellings = {str(known).lower(): known for known in reversed(self.names)}
+        close = difflib.get_close_matches(str(name).lower(), spellings, cutoff=0.7)
+        offers = " or ".join(repr(spellings[spelling]) for spelling in close)
+        return f"; did you mean {offers}?" if close else ""
+
+
+class WordLabels(Labels):
+    """Words, which are looked up as they are, and then as a tokenizer would spell them."""
+
+    def __init__(self, names: Sequence[Name], noun: str, tokenizer: Tokenizer | None) -> None:
+        super().__init__(names, noun)
+        self._tokenizer = tokenizer or Tokenizer()
+
+    def find(self, name: Name) -> int | None:
+        position = super().find(name)
+        if position is None and isinstance(name, str):
+            return super().find(" ".join(self._split(name)))  # a phrase may be an n-gram
+        return position
+
+    @cached_property
+    def _split(self) -> Tokenizer:
+        return dataclasses.replace(self._tokenizer, analyzer="word", ngrams=(1, 1))
+
+
+def read_names(argument: str, names: Iterable[Name]) -> Sequence[Name]:
+    """Return an argument that lists names."""
+    check_iterable(argument, names, "names")
+    if isinstance(names, range):
+        return names
+    return names.tolist() if isinstance(names, np.ndarray) else list(names)

@@ -1,0 +1,162 @@
+"""What words and documents have in common: named rows, compared by their cosines."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from firth.engine.checks import whole_number
+from firth.engine.cosine import cosine
+from firth.engine.inputs import MatrixLike, read_sparse
+from firth.engine.matrices import without_zeros
+from firth.engine.neighbors import Neighbors
+from firth.engine.search import CosineIndex
+from firth.engine.threads import thread_count
+from firth.engine.weighting import normalize
+from firth.kernels.jit import Array
+from firth.spaces.labels import Labels
+from firth.spaces.results import Name, Ranking, Scored, Table, named, ranked
+from firth.text.corpus import Corpus
+
+_EXCERPT = 8  # rows and columns in a table that names none
+
+
+class Space:
+    """Vectors with labelled rows and columns. Indexes are built on first use, and never pickled."""
+
+    vectors: Any
+
+    @cached_property
+    def _rows(self) -> Labels:
+        raise NotImplementedError
+
+    @cached_property
+    def _columns(self) -> Labels:
+        raise NotImplementedError
+
+    @cached_property
+    def _index(self) -> CosineIndex:
+        return CosineIndex(self.vectors)
+
+    def __len__(self) -> int:
+        return int(self.vectors.shape[0])
+
+    def __contains__(self, name: Name) -> bool:
+        try:
+            return self._rows.find(name) is not None
+        except KeyError:  # several rows have that name
+            return True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+
+    def _repr_html_(self) -> str:
+        return f"<p><code>{escape(repr(self))}</code></p>{self.table()._repr_html_()}"
+
+    def similarity(self, a: Name, b: Name) -> float:
+        """Return the cosine of two rows."""
+        first, second = (self.vectors[[self._rows.index(name)]] for name in (a, b))
+        return float(cosine(first, second, paired=True)[0])
+
+    def explain(self, a: Name, b: Name, k: int | None = None) -> Ranking[Scored]:
+        """Return the columns that two rows share, each with its part of their cosine.
+
+        The largest part comes first. All the parts add up to `similarity`; ``k`` keeps the first.
+        """
+        self._require_sparse("explain")
+        unit = normalize(self.vectors[[self._rows.index(a), self._rows.index(b)]].astype(float))
+        shares = unit[[0]] * unit[[1]]
+        return ranked(self._columns.names, shares.indices, shares.data, optional_k(k))
+
+    def table(
+        self, rows: Iterable[Name] | None = None, columns: Iterable[Name] | None = None
+    ) -> Table:
+        """Return the weights in some rows and columns, by default the first few, with labels."""
+        row_ids, column_ids = (
+            np.arange(min(_EXCERPT, len(labels.names)))
+            if names is None
+            else np.array(labels.indices(argument, names), int)
+            for argument, names, labels in [
+                ("rows", rows, self._rows),
+                ("columns", columns, self._columns),
+            ]
+        )
+        values = self.vectors[row_ids][:, column_ids]
+        return Table(
+            values.toarray() if sparse.issparse(values) else values,
+            list(named(self._rows.names, row_ids)),
+            list(named(self._columns.names, column_ids)),
+        )
+
+    def _nearest(self, name: Name, k: int) -> Ranking[Scored]:
+        """Return the other rows that have the highest positive cosines with a row."""
+        row = self._rows.index(name)
+        found = self._index.search(self.vectors[[row]], k=self._at_most_all(k), exclude=[row])
+        return self._hits(found)
+
+    def _heaviest(self, name: Name, k: int | None) -> Ranking[Scored]:
+        """Return the columns that have the highest positive weights in a row."""
+        row = self.vectors[[self._rows.index(name)]]
+        positive = row.data > 0
+        return ranked(self._columns.names, row.indices[positive], row.data[positive], optional_k(k))
+
+    def _hits(self, found: Neighbors) -> Ranking[Scored]:
+        """Return the neighbours of a single query by name."""
+        used = found.indices[0] >= 0
+        return ranked(self._rows.names, found.indices[0, used], found.scores[0, used], None)
+
+    def _at_most_all(self, k: int) -> int:
+        return min(whole_number("k", k, minimum=1), max(len(self), 1))
+
+    def _require_sparse(self, method: str) -> None:
+        if not sparse.issparse(self.vectors):
+            raise ValueError(
+                f"{method} needs contexts, and a dense space has none; "
+                "ask the space that it was reduced from"
+            )
+
+
+def optional_k(k: int | None) -> int | None:
+    """Check a ``k`` argument for which ``None`` means all."""
+    return None if k is None else whole_number("k", k, minimum=1)
+
+
+def read_csr(argument: str, x: MatrixLike) -> sparse.csr_array:
+    """Return a checked, canonical matrix of floats: ``x`` itself if it is one, and else a copy."""
+    threads = thread_count(None)
+    matrix = read_sparse(argument, x, threads)
+    if isinstance(x, sparse.csr_array) and np.may_share_memory(x.data, matrix.rows.data):
+        return x
+    return without_zeros(matrix, threads)
+
+
+def read_counts(table: MatrixLike, threads: int | None) -> sparse.csr_array:
+    """Return a checked copy of the ``table`` argument of ``from_counts``."""
+    threads = thread_count(threads)
+    return without_zeros(read_sparse("table", table, threads, counts=True), threads)
+
+
+def check_shape(table: Array, **labels: int) -> None:
+    """Refuse a table unless it has a row and a column for each of its labels."""
+    if table.shape != tuple(labels.values()):
+        (rows, n_rows), (columns, n_columns) = labels.items()
+        raise ValueError(
+            f"a table of shape {table.shape} needs as many {rows} as rows and {columns} as "
+            f"columns, but has {n_rows} and {n_columns}"
+        )
+
+
+def check_corpus(corpus: object) -> None:
+    """Check a ``corpus`` argument."""
+    if not isinstance(corpus, Corpus):
+        raise TypeError(
+            f"corpus must be a Corpus, not a {type(corpus).__name__}; "
+            "make one with Corpus.from_texts, from_tokens or from_files"
+        )

@@ -1,0 +1,76 @@
+"""Weigh new documents by what a collection has shown."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from firth.engine import checks, weighting
+from firth.engine.matrices import column_sizes, matrix_of
+from firth.kernels.jit import Array, frozen
+from firth.kernels.rows import Rows
+from firth.kernels.weighting import weigh_bm25
+
+WEIGHTINGS = ("tfidf", "bm25", "count")
+
+
+class TermWeights(NamedTuple):
+    """A weighting and its parameters. Those of other weightings are ignored."""
+
+    weighting: str = "count"
+    idf: Array | None = None
+    """A weight for each term, under tf-idf and BM25."""
+    tf: str = "raw"
+    k1: float = 1.5
+    b: float = 0.75
+    mean_length: float = 1.0
+
+    def checked(self, n_terms: int) -> Self:
+        """Return the parameters as plain values, or raise if `apply` could not use them."""
+        scheme = checks.choice("weighting", self.weighting, WEIGHTINGS)
+        return type(self)(
+            scheme,
+            None if scheme == "count" else _read_idf(self.idf, n_terms),
+            checks.choice("tf", self.tf, weighting.TF_SCHEMES),
+            checks.real_number("k1", self.k1, minimum=0),
+            checks.real_number("b", self.b, minimum=0, maximum=1),
+            checks.positive_number("mean_length", self.mean_length),
+        )
+
+    def learn(self, counts: csr_array, idf: str | ArrayLike, threads: int) -> Self:
+        """Return the parameters with the idf and the mean length of a collection."""
+        n_documents, n_terms = counts.shape
+        learned: dict[str, Any] = {"idf": idf}
+        if self.weighting == "bm25":
+            df = column_sizes(matrix_of(counts, counts.dtype), threads)
+            learned["idf"] = np.log1p((n_documents - df + 0.5) / (df + 0.5))
+            learned["mean_length"] = counts.data.sum(dtype=float) / max(n_documents, 1) or 1.0
+        elif self.weighting == "tfidf" and isinstance(idf, str):
+            scheme = checks.choice("idf", idf, weighting.IDF_SCHEMES)
+            learned["idf"] = weighting.idf(counts, scheme, threads=threads)
+        return self._replace(**learned).checked(n_terms)
+
+    def apply(self, counts: csr_array, threads: int) -> Any:
+        """Return the weights of sound counts, which are the counts themselves under ``"count"``."""
+        idf = self.idf
+        if idf is None:
+            return counts
+        if self.weighting == "tfidf":
+            return weighting.tfidf(counts, tf=self.tf, idf=idf, threads=threads)
+        lengths = counts.sum(axis=1, dtype=float)
+        saturation = self.k1 * (1 - self.b + self.b * lengths / self.mean_length)
+
+        def weigh(rows: Rows, first: int, stop: int) -> None:
+            weigh_bm25(rows, first, stop, idf, saturation)
+
+        return weighting.apply(weigh, matrix_of(counts, counts.dtype), None, threads)
+
+
+def _read_idf(idf: Any, n_terms: int) -> Array:
+    weights = checks.count_array("idf", idf)
+    if weights.shape != (n_terms,):
+        raise ValueError(
+            f"idf must have a weight for each of the {n_terms} terms, not shape {weights.shape}"
+        )
+    return frozen(weights)

@@ -1,0 +1,38 @@
+import json
+import pickle
+
+from firth import WordSpace
+from firth.spaces.results import Ranking, Scored
+
+RANKING = Ranking([Scored("東京", 12.5), Scored("<b>&", -0.25), Scored("a\x1b[2J", 0.0)])
+
+
+def test_a_ranking_is_a_list():
+    assert json.dumps(RANKING[1:2]) == '[["<b>&", -0.25]]'
+    assert repr(RANKING) == repr(list(RANKING))
+    assert str(pickle.loads(pickle.dumps(RANKING))) == str(RANKING)
+
+
+def test_columns_line_up_and_control_codes_are_spelled_out():
+    assert str(RANKING).splitlines() == [
+        "name          score",
+        "東京        12.5000",
+        "<b>&        -0.2500",
+        r"'a\x1b[2J'   0.0000",
+    ]
+    assert str(RANKING[:1]) == "name    score\n東京  12.5000"
+    assert str(RANKING[:0]) == "[]"
+
+
+def test_html_is_escaped():
+    space = WordSpace.from_counts([[1]], ["<b>&"], ["<b>&"], weighting="count")
+    assert repr(space) == "<WordSpace of 1 word by 1 context, count>"
+    for shown in (RANKING, space.table(), space):
+        assert "&lt;b&gt;&amp;" in shown._repr_html_()
+        assert "<b>" not in shown._repr_html_()
+
+
+def test_a_notebook_gets_only_the_start_of_a_long_list():
+    html = Ranking(RANKING * 1000)._repr_html_()
+    assert html.count("<tr>") == 201
+    assert html.endswith("<p>and 2,800 more</p>")
