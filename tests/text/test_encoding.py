@@ -85,7 +85,7 @@ def test_counts_beyond_32_bits_keep_their_order():
     words = [f"w{number:03}" for number in range(200)]
     counts = np.arange(200) // 2 * 2**33
     expected = sorted(range(200), key=lambda word: -counts[word])
-    assert by_count(spans_of(words), np.arange(200), counts).tolist() == expected
+    assert by_count(spans_of(words), np.arange(200), counts, 2).tolist() == expected
 
 
 def test_stemmer_sees_each_spelling_once(any_blocks):

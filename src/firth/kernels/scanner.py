@@ -89,7 +89,7 @@ def _in_range(vector: Any, low: int, high: int) -> int:
 
 @inline
 def _plain_run(text: Array, at: int, joiners: Array) -> tuple[int, int]:
-    """Return how many of the next bytes are ASCII and no joiner, and a bit for each that is WORD."""
+    """Return how many bytes from here are ASCII and no joiner, and a bit for each WORD."""
     if text[unsigned(at)] >= 0x80:
         return 0, 0
     vector = load(text, at, STRIDE)

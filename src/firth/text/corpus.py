@@ -234,7 +234,7 @@ class Corpus:
         enough = (counts >= min_count) & (df >= _documents("min_df", min_df, len(self)))
         kept = np.flatnonzero(enough & (df <= _documents("max_df", max_df, len(self))))
         spelled = spans_of([words[word] for word in kept.tolist()])
-        order = kept[by_count(spelled, np.arange(len(kept)), counts[kept])[:max_size]]
+        order = kept[by_count(spelled, np.arange(len(kept)), counts[kept], threads)[:max_size]]
         new_ids = ids_by_order(order, len(words), keep_positions)
         tokens, offsets = renumber(self.tokens, self.offsets, new_ids, threads)
         pruned = Vocabulary._of_distinct(self._spell(order), counts[order], df[order])

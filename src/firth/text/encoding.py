@@ -4,7 +4,7 @@ A stream's ids follow the order in which words arrived. Once it has been stored,
 elsewhere, `settle` or `ids_in` leads to the final ones.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Sized
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sized
 from contextlib import closing
 from itertools import repeat
 from typing import NamedTuple
@@ -76,17 +76,22 @@ def stream_tokens(
     return Stream(_reporting(chunks, token_lists, progress), shared.lexicon)
 
 
-def store(stream: Stream, given: Vocabulary | None, keep_positions: bool, threads: int) -> Parts:
-    """Hold a stream in memory, under the ids of a given vocabulary or of its own."""
-    grown, ends = bytearray(), [np.zeros(1, np.int64)]
+def collect(stream: Stream) -> tuple[Array, Array]:
+    """Hold a stream in memory, as tokens and offsets, still under provisional ids."""
+    tokens, ends = bytearray(), [np.zeros(1, np.int64)]
     with closing(stream.chunks):
         for chunk in stream.chunks:
-            ends.append(chunk.ends + len(grown) // 4)
-            grown += chunk.ids.data  # grows without a second copy of the whole
-    tokens, offsets = np.frombuffer(grown, np.int32), np.concatenate(ends)
+            ends.append(chunk.ends + len(tokens) // 4)
+            tokens += chunk.ids.data  # grows without a second copy of the whole
+    return np.frombuffer(tokens, np.int32), np.concatenate(ends)
+
+
+def store(stream: Stream, given: Vocabulary | None, keep_positions: bool, threads: int) -> Parts:
+    """Hold a stream in memory, under the ids of a given vocabulary or of its own."""
+    tokens, offsets = collect(stream)
     if given is None:
         return Parts(tokens, offsets, settle(tokens, offsets, stream.lexicon, threads))
-    new_ids = ids_in(given, stream.lexicon, keep_positions)
+    new_ids = ids_in(given._ids, stream.lexicon, keep_positions)
     tokens, offsets = renumber(tokens, offsets, new_ids, threads, out=tokens)
     return Parts(tokens, offsets, given._with_counts(None, None))
 
@@ -95,16 +100,16 @@ def settle(tokens: Array, offsets: Array, lexicon: Lexicon, threads: int) -> Voc
     """Renumber ``tokens`` in place, by descending count and then by word, and return the words."""
     counts, document_counts = count_words(tokens, offsets, len(lexicon), threads)
     used = np.flatnonzero(counts)
-    order = by_count(lexicon.words, used, counts[used])
+    order = by_count(lexicon.words, used, counts[used], threads)
     renumber(tokens, offsets, ids_by_order(order, len(lexicon), True), threads, out=tokens)
     words = strings_of(lexicon.words, order)
     return Vocabulary._of_distinct(words, counts[order], document_counts[order])
 
 
-def ids_in(vocabulary: Vocabulary, lexicon: Lexicon, keep_positions: bool) -> Array:
+def ids_in(vocabulary: Mapping[str, int], lexicon: Lexicon, keep_positions: bool) -> Array:
     """Return the new ids that lead from a lexicon to a given vocabulary."""
     words = strings_of(lexicon.words, np.arange(len(lexicon)))
-    found = map(vocabulary._ids.get, words, repeat(left_out(keep_positions)))
+    found = map(vocabulary.get, words, repeat(left_out(keep_positions)))
     return np.fromiter(found, np.int32, len(words))
 
 

@@ -1,11 +1,13 @@
 """Distinct words as UTF-8 bytes, which kernels can number, join and sort."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from firth.engine.checks import MAX_ID
 from firth.engine.matrices import offsets_of
+from firth.engine.threads import run
 from firth.kernels.jit import Array, frozen
 from firth.kernels.lexicon import KEY_BYTES, Spans, Table, intern, join, measure, sort_keys
 from firth.kernels.scanner import END_BYTE
@@ -14,7 +16,8 @@ _SLOTS_PER_WORD = 2
 _BYTES_PER_WORD = 16  # only a first guess
 _WORDS_PER_CALL = 1 << 22  # kernels ignore Ctrl-C
 _FEW_TIES = 64  # Python sorts this many words sooner than another round of NumPy calls
-_DEEPEST_ROUND = 64
+_DEEPEST_ROUND = 64  # in bytes
+_TIES_PER_TASK = 1 << 14
 
 
 class Lexicon:
@@ -93,30 +96,41 @@ def strings_of(words: Spans, ids: Array) -> list[str]:
     return str(text[1 : starts[-1] - 1].data, "utf-8", "surrogateescape").split("\udcff")
 
 
-def by_count(words: Spans, ids: Array, counts: Array) -> Array:
+def by_count(words: Spans, ids: Array, counts: Array, threads: int) -> Array:
     """Sort the ids of distinct words by descending ``counts``, one an id, and then by the word.
 
-    UTF-8 sorts as Python's strings do. Each round sorts the words still tied by four more bytes.
+    UTF-8 sorts as Python's strings do. Each round sorts the words still tied by four more bytes,
+    and after the first, threads share out the ties.
     """
     order = ids.astype(np.int32)
-    tied = np.arange(len(order))
-    groups = _ranks(-counts)
-    for depth in range(0, _DEEPEST_ROUND, 4):
-        if len(tied) <= _FEW_TIES:
-            break
-        members = frozen(order[tied])
-        sort_keys(words, members, depth, groups)
-        shuffle = groups.argsort()
-        order[tied], keys = members[shuffle], groups[shuffle]
-        differs = np.concatenate([[True], keys[1:] != keys[:-1], [True]])
-        still = np.flatnonzero(~(differs[:-1] & differs[1:]))
-        tied, groups = tied[still], np.cumsum(differs[still])
-    rest = zip(groups.tolist(), strings_of(words, order[tied]), order[tied].tolist(), strict=True)
-    order[tied] = [word_id for _, _, word_id in sorted(rest)]
+    fits = counts.max(initial=0) < 2**31
+    groups = -(counts if fits else np.unique(counts, return_inverse=True)[1]).astype(np.int64)
+    tied, groups = _sort_round(words, order, np.arange(len(order)), groups, 0)
+
+    cuts = np.unique(np.searchsorted(groups, groups[::_TIES_PER_TASK])).tolist()
+    pieces = [slice(*ends) for ends in pairwise([*cuts, len(tied)])]
+    run(_break_ties, [(words, order, tied[piece], groups[piece]) for piece in pieces], threads)
     return order
 
 
-def _ranks(values: Array) -> Array:
-    """Return int64 numbers in the same order as ``values`` that fit in 32 bits."""
-    fits = not len(values) or values.min() >= -(2**31)
-    return values.astype(np.int64) if fits else np.unique(values, return_inverse=True)[1]
+def _sort_round(
+    words: Spans, order: Array, tied: Array, groups: Array, depth: int
+) -> tuple[Array, Array]:
+    """Sort some places of ``order`` by group and four bytes. Return the new ties and groups."""
+    members = frozen(order[tied])
+    sort_keys(words, members, depth, groups)
+    shuffle = groups.argsort()
+    order[tied], keys = members[shuffle], groups[shuffle]
+    differs = np.ones(len(keys) + 1, bool)
+    differs[1:-1] = keys[1:] != keys[:-1]
+    still = np.flatnonzero(~(differs[:-1] & differs[1:]))
+    return tied[still], np.cumsum(differs[still])
+
+
+def _break_ties(words: Spans, order: Array, tied: Array, groups: Array) -> None:
+    for depth in range(4, _DEEPEST_ROUND, 4):
+        if len(tied) <= _FEW_TIES:
+            break
+        tied, groups = _sort_round(words, order, tied, groups, depth)
+    rest = zip(groups.tolist(), strings_of(words, order[tied]), order[tied].tolist(), strict=True)
+    order[tied] = [word_id for _, _, word_id in sorted(rest)]
