@@ -8,19 +8,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from firth.engine.association import association as association
+    from firth.engine.association import association_from_counts as association_from_counts
+    from firth.engine.cosine import cosine as cosine
     from firth.engine.counting import cooccurrence as cooccurrence
     from firth.engine.counting import document_term as document_term
+    from firth.engine.neighbors import Neighbors as Neighbors
+    from firth.engine.search import CosineIndex as CosineIndex
+    from firth.engine.search import cosine_pairs as cosine_pairs
+    from firth.engine.search import cosine_topk as cosine_topk
+    from firth.engine.svd import svd as svd
     from firth.engine.weighting import bm25 as bm25
     from firth.engine.weighting import idf as idf
     from firth.engine.weighting import normalize as normalize
     from firth.engine.weighting import pmi as pmi
     from firth.engine.weighting import ppmi as ppmi
     from firth.engine.weighting import tfidf as tfidf
+    from firth.spaces.collocations import collocations as collocations
+    from firth.spaces.documents import DocumentSpace as DocumentSpace
+    from firth.spaces.evaluation import evaluate_analogies as evaluate_analogies
+    from firth.spaces.evaluation import evaluate_pairs as evaluate_pairs
+    from firth.spaces.words import WordSpace as WordSpace
     from firth.text.corpus import Corpus as Corpus
     from firth.text.tokenizer import Tokenizer as Tokenizer
     from firth.text.vocabulary import Vocabulary as Vocabulary
 
 _EXPORTS = {
+    "engine.search": ["CosineIndex", "cosine_pairs", "cosine_topk"],
+    "engine.neighbors": ["Neighbors"],
+    "engine.cosine": ["cosine"],
+    "engine.association": ["association", "association_from_counts"],
+    "engine.svd": ["svd"],
+    "spaces.collocations": ["collocations"],
+    "spaces.documents": ["DocumentSpace"],
+    "spaces.evaluation": ["evaluate_analogies", "evaluate_pairs"],
+    "spaces.words": ["WordSpace"],
     "text.corpus": ["Corpus"],
     "text.tokenizer": ["Tokenizer"],
     "text.vocabulary": ["Vocabulary"],

@@ -89,6 +89,12 @@ def read_dense(name: str, x: MatrixLike, threads: int) -> Array:
     return table
 
 
+def as_rows(name: str, x: MatrixLike) -> MatrixLike:
+    """Return a vector as a matrix of one row, and a matrix as it is."""
+    x = x if sparse.issparse(x) else number_array(name, x)
+    return x.reshape(1, -1) if x.ndim == 1 else x
+
+
 def _two_dimensional(name: str, x: Any) -> Any:
     if x.ndim != 2:
         raise ValueError(f"{name} must have two dimensions, not shape {x.shape}")

@@ -4,7 +4,7 @@ Kernels run without Numba's reference counting, so they cannot allocate: the eng
 outputs and scratch. That makes calls with tuples of arrays free, and compilation much quicker.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -24,7 +24,8 @@ signed = cast("Callable[[Any], int]", np.int64)
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
-    "fastmath": False,  # stated, because a callee would otherwise inherit it from its first caller
+    "fastmath": False,  # these two are stated, or a callee would inherit them from its first caller
+    "forceinline": False,
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
@@ -55,6 +56,20 @@ def reduction(function: Function) -> Function:
 def _helper(function: Function, **options: object) -> Function:
     numba.extending.register_jitable(**(_OPTIONS | options))(function)
     return function
+
+
+def by_class(choices: Mapping[type, Any]) -> Callable[..., Any]:
+    """Make one helper of several, chosen at compile time by the named tuple passed first."""
+
+    def helper(*arguments: Any) -> Any:
+        return choices[type(arguments[0])](*arguments)
+
+    def choose(*arguments: Any) -> Callable[..., Any]:
+        chosen = choices[arguments[0].instance_class]
+        return lambda *arguments: chosen(*arguments)
+
+    numba.extending.overload(helper, _OPTIONS | {"forceinline": True}, strict=False)(choose)
+    return helper
 
 
 def frozen(array: Array) -> Array:

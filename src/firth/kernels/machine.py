@@ -11,6 +11,7 @@ from numba.cpython.unsafe import numbers
 I32 = ir.IntType(32)
 
 trailing_zeros = cast("Callable[[int], int]", numbers.trailing_zeros)
+leading_zeros = cast("Callable[[int], int]", numbers.leading_zeros)
 
 
 def _vector_bytes() -> int:
@@ -108,3 +109,13 @@ def fused(_: Any, left: Any, right: Any, addend: Any) -> Any:
         return call_llvm(builder, "llvm.fmuladd.f64", ir.DoubleType(), *arguments)
 
     return types.float64(types.float64, types.float64, types.float64), generate
+
+
+@intrinsic
+def out_of_line(_: Any) -> Any:
+    """Keep the calling helper from being copied into its callers, which slows compilation."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.function.attributes.add("noinline")
+
+    return types.void(), generate

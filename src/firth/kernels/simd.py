@@ -157,3 +157,24 @@ def add_pair_products(_: Any, total: Any, left: Any, right: Any) -> Any:
         return builder.add(arguments[0], builder.add(even, odd))
 
     return total(total, total, total), generate
+
+
+@intrinsic
+def high_halves(_: Any, vector: Any) -> Any:
+    """Return the upper 16 bits of each 32-bit lane, as uint16."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        shifted = builder.lshr(arguments[0], arguments[0].type([16] * vector.width))
+        return builder.trunc(shifted, _resized(shifted, 16))
+
+    return Vector(types.uint16, vector.width)(vector), generate
+
+
+@intrinsic
+def add(_: Any, left: Any, right: Any) -> Any:
+    """Return the sum of two vectors of integers, wrapping around."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.add(*arguments)
+
+    return left(left, left), generate

@@ -1,0 +1,123 @@
+"""Run a search through a screen: estimate every pair cheaply, and score the survivors exactly."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from firth.engine.checks import require_memory
+from firth.engine.matrices import offsets_of
+from firth.engine.search.problem import Problem
+from firth.engine.search.results import empty_best, empty_pairs, fill_roomy, gather_pairs
+from firth.engine.threads import LARGEST_TASK, TASKS_PER_THREAD, per_thread, run, split, split_into
+from firth.kernels.best import Best
+from firth.kernels.direct import Pairs
+from firth.kernels.jit import Array
+from firth.kernels.pairs import score_hits
+from firth.kernels.shortlists import TOP_LEVEL, Judge, Levels, Shortlists, Side, settle
+from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink
+
+SIGNED_UNIT, UNSIGNED_UNIT = 2**15 - 1, 2**16 - 1
+SIGNED_LEVELS = Levels(2**15, SIGNED_UNIT**2 / 2**16)
+UNSIGNED_LEVELS = Levels(0, UNSIGNED_UNIT**2 / 2**16)
+LARGEST_JOB = 4 * LARGEST_TASK  # costs here are true nanoseconds, not cells
+PAIR_COST = 40
+
+
+class Screen(NamedTuple):
+    """A sparse or a dense screen, ready to run."""
+
+    kernel: Callable[[Sides, Job, TopSink | PairSink], None]
+    sides: Sides
+    levels: Levels
+    visit_costs: Array
+    """The time that each streamed row takes against one block."""
+
+
+def least_level(problem: Problem, levels: Levels) -> int:
+    """Return a level below that of every score that counts."""
+    return max(0, math.floor(levels.zero + problem.least * levels.scale) - 1)
+
+
+def new_side(ids: Array, below: Array, above: Array, gates: Array | None) -> Side:
+    """Describe one side of a screen. Rows without ``gates`` are not queries."""
+    padded = np.full(len(ids) + LANES, TOP_LEVEL, np.uint16)
+    if gates is not None:
+        padded[: len(ids)] = np.maximum(gates, 0)
+    return Side(ids.astype(np.int32), below.astype(np.int32), above.astype(np.int32), padded)
+
+
+def shortlist_capacity(k: int) -> int:
+    """Return how many entries a list holds: whole cache lines, with room to spare beyond k."""
+    return (k + k // 2 + 22) // 8 * 8
+
+
+def top_by_screen(problem: Problem, screen: Screen, out: Best) -> None:
+    """Fill ``out`` with each query's neighbours."""
+    sides, threads = screen.sides, problem.threads
+    side = sides.lanes if sides.lanes_ask else sides.stream
+    k = min(out.ids.shape[1], len(problem.candidates.live))
+    n_lists, capacity = len(side.ids), shortlist_capacity(k)
+    require_memory(8 * n_lists * capacity + out.ids.nbytes, f"k={k} for {n_lists:,} rows")
+    lists = Shortlists(
+        np.empty((n_lists, capacity), np.int64),
+        np.zeros(n_lists, np.int32),
+        np.full(n_lists, least_level(problem, screen.levels), np.int32),
+        np.zeros(n_lists, np.uint8),
+        side,
+        screen.levels,
+    )
+    judge = per_thread(lambda: Judge(problem.scorer(), *empty_best(capacity), empty_best(k)))
+
+    def screen_job(job: Job) -> None:
+        screen.kernel(sides, job, TopSink(lists, judge()))
+
+    def settle_lists(first: int, stop: int) -> None:
+        settle(lists, judge(), first, stop, out)
+
+    run(screen_job, _jobs(screen, threads), threads, problem.progress)
+    lengths = np.diff(problem.queries.matrix.rows.indptr)[side.ids]
+    run(settle_lists, split(offsets_of(lists.sizes * (lengths + PAIR_COST)), threads), threads)
+
+
+def pairs_by_screen(problem: Problem, screen: Screen) -> csr_array:
+    """Return every pair that counts. The queries must be in the lanes."""
+    scorer = per_thread(problem.scorer)
+    fill = fill_roomy(lambda room: np.empty((room, 3), np.int64))
+
+    def note_hits(job: Job, hits: Array) -> int:
+        sink = PairSink(hits, np.zeros(1, np.int64))
+        screen.kernel(screen.sides, job, sink)
+        return int(sink.size[0])
+
+    def find(job: Job) -> tuple[Pairs, int]:
+        buffer, size = fill(partial(note_hits, job))
+        hits = buffer[:size]
+        pairs = empty_pairs(int(np.bitwise_count(hits[:, 2].view(np.uint64)).sum()))
+        return pairs, score_hits(scorer(), screen.sides, hits, pairs)
+
+    return gather_pairs(problem, find, _jobs(screen, problem.threads))
+
+
+def _jobs(screen: Screen, threads: int) -> list[tuple[Job]]:
+    """Cut the pairs into rectangles of equal cost, the last blocks first.
+
+    Those hold the longest rows, which are good neighbours to many, so the gates rise early.
+    """
+    sides, bounds = screen.sides, offsets_of(screen.visit_costs)
+    n_lanes, n_rows = len(sides.lanes.ids), len(sides.stream.ids)
+    block_ends = np.minimum(np.arange(LANES, n_lanes + LANES, LANES), n_lanes)
+    reach = (
+        block_ends if sides.lanes_ask and sides.stream_asks else np.full_like(block_ends, n_rows)
+    )
+    strips = max(bounds[-1] // LARGEST_JOB + 1, TASKS_PER_THREAD * (threads - 1) // len(block_ends))
+    jobs = []
+    for strip in split_into(np.r_[bounds[:-1:LANES], bounds[-1]], strips):
+        first_row, stop_row = strip[0] * LANES, min(strip[1] * LANES, n_rows)
+        costs = bounds[np.clip(reach, first_row, stop_row)] - bounds[first_row]
+        for first, stop in split(offsets_of(costs), -(-threads // strips)):
+            jobs.append(Job(first * LANES, int(block_ends[stop - 1]), first_row, stop_row))
+    return [(job,) for job in sorted(jobs, reverse=True)]

@@ -1,0 +1,175 @@
+"""Plan and prepare the screen for sparse rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.engine.matrices import Matrix, aligned_zeros, freeze, offsets_of, transpose
+from firth.engine.search.problem import Operand, Problem
+from firth.engine.search.screening import (
+    SIGNED_LEVELS,
+    SIGNED_UNIT,
+    UNSIGNED_LEVELS,
+    UNSIGNED_UNIT,
+    Screen,
+    least_level,
+    new_side,
+)
+from firth.engine.threads import per_thread, run, split
+from firth.kernels.jit import Array
+from firth.kernels.rows import Rows
+from firth.kernels.shortlists import Side
+from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink
+from firth.kernels.sparse_screen import (
+    SparseScreen,
+    Split,
+    Workspace,
+    fill_split,
+    measure_split,
+    screen_sparse,
+)
+
+# Costs in nanoseconds on one core.
+SETUP_COST = 500_000
+PREPARE_COST = 8.0
+VISIT_COST = 3.0
+HEAD_COST = 1.2
+TAIL_COST = 1.2
+RESCORE_COST = 0.8
+MOST_HEAD = 4096
+TILE_ROWS = 4096
+LONGEST_SIGNED = 15_000  # the rounding errors of a longer row could wrap a level around
+
+
+class Plan(NamedTuple):
+    """Which columns go where."""
+
+    ranks: Array
+    """Each column's place, the head's first; -1 for a column that joins no pair."""
+    n_head: int
+    n_tail: int
+    tail_products: float
+    cost: float
+
+
+def least_sparse_screen_cost(problem: Problem) -> float:
+    """Return the time that any plan takes at least, without the work of making one."""
+    queries, candidates = problem.queries.matrix, problem.candidates.matrix
+    cells = candidates.rows.data.size + (0 if problem.mirrored else queries.rows.data.size)
+    return SETUP_COST + PREPARE_COST * cells + VISIT_COST * _visits(problem)
+
+
+def _visits(problem: Problem) -> float:
+    blocks = -(-problem.queries.matrix.n_rows // LANES)
+    return blocks * problem.candidates.matrix.n_rows / (2 if problem.mirrored else 1)
+
+
+def plan_sparse_screen(problem: Problem) -> Plan:
+    """Put in the head the columns that cost less there than in the tail."""
+    asked, offered = problem.queries.column_sizes, problem.candidates.column_sizes
+    lengths = np.diff(problem.candidates.matrix.rows.indptr)
+    products = asked * ((offered - 1) / 2 if problem.mirrored else offered.astype(np.float64))
+    head_costs = HEAD_COST * _blocks_met(problem, lengths) * offered
+    savings = TAIL_COST * products - head_costs
+    head = np.flatnonzero(savings > 0)
+    head = head[np.argsort(-savings[head], kind="stable")[:MOST_HEAD]]
+    products[head] = 0
+    tail = np.flatnonzero(products)
+    ranks = np.full(len(products), -1, np.int32)
+    ranks[np.concatenate([head, tail])] = np.arange(len(head) + len(tail))
+
+    rescored = problem.queries.matrix.n_rows * min(1.5 * (problem.k or 0) + 3, len(lengths))
+    cost = least_sparse_screen_cost(problem) + head_costs[head].sum() + TAIL_COST * products.sum()
+    cost += rescored * (100 + RESCORE_COST * lengths.mean())
+    if problem.signed and lengths.max() > LONGEST_SIGNED:
+        cost = np.inf
+    return Plan(ranks, len(head), len(tail), products.sum(), cost)
+
+
+def _blocks_met(problem: Problem, lengths: Array) -> float:
+    """Return how many blocks a streamed cell meets: when mirrored, only those of longer rows."""
+    blocks = -(-problem.queries.matrix.n_rows // LANES)
+    if not problem.mirrored:
+        return blocks
+    return float(np.average(np.linspace(blocks, 1, len(lengths)), weights=np.sort(lengths)))
+
+
+def sparse_screen(problem: Problem, plan: Plan) -> Screen:
+    """Prepare the screen, with the queries in the lanes."""
+    lane_ids, lanes = _split(problem, problem.queries, plan)
+    stream_ids, stream = lane_ids, lanes
+    if not problem.mirrored:
+        stream_ids, stream = _split(problem, problem.candidates, plan)
+    asking = _side(problem, lane_ids, lanes, stream.head)
+    other = asking if problem.mirrored else _side(problem, stream_ids, stream, None)
+    levels = SIGNED_LEVELS if problem.signed else UNSIGNED_LEVELS
+    postings = transpose(Matrix(stream.tail, plan.n_tail), problem.threads).rows
+    screen = SparseScreen(lanes, stream.head, postings, levels.zero)
+
+    block_tails = np.diff(np.r_[lanes.tail.indptr[::LANES], lanes.tail.indptr[-1]])
+    workspace = per_thread(
+        lambda: Workspace(
+            aligned_zeros(plan.n_head * LANES, lanes.head.data.dtype),
+            aligned_zeros(min(TILE_ROWS, len(stream_ids)) * LANES, np.uint16),
+            np.zeros((block_tails.max() + 8, 2), np.int64),
+        )
+    )
+
+    def kernel(sides: Sides, job: Job, sink: TopSink | PairSink) -> None:
+        screen_sparse(screen, workspace(), sides, job, sink)
+
+    per_visit = VISIT_COST + TAIL_COST * plan.tail_products / _visits(problem)
+    costs = (per_visit + HEAD_COST * np.diff(stream.head.indptr)).astype(np.int64)
+    return Screen(kernel, Sides(asking, other, True, problem.mirrored), levels, costs)
+
+
+def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split]:
+    """Return the rows that are not zero, shortest head first, and their 16-bit weights.
+
+    In that order a pair costs the shorter head, and runs of equal length keep branches predictable.
+    """
+    rows, threads = operand.matrix.rows, problem.threads
+    sizes = np.empty((2, operand.matrix.n_rows), np.int64)
+    jobs = [(rows, plan.ranks, plan.n_head, *job, sizes) for job in split(rows.indptr, threads)]
+    run(measure_split, jobs, threads)
+    ids = operand.live[np.argsort(sizes[0, operand.live].astype(np.uint16), kind="stable")]
+
+    unit, dtype = (SIGNED_UNIT, np.int16) if problem.signed else (UNSIGNED_UNIT, np.uint16)
+    heads, tails = offsets_of(sizes[0, ids]), offsets_of(sizes[1, ids])
+    out = Split(
+        Rows(heads, np.empty(heads[-1], np.uint16), np.empty(heads[-1], dtype)),
+        Rows(tails, np.empty(tails[-1], np.uint32), np.empty(tails[-1], dtype)),
+    )
+    shared = (operand.vectors, ids, plan.ranks, plan.n_head, float(unit))
+    run(
+        fill_split,
+        [(*shared, *job, out) for job in split(heads + tails, threads, weight=3)],
+        threads,
+    )
+    return ids, Split(freeze(out.head), freeze(out.tail))
+
+
+def _side(problem: Problem, ids: Array, rows: Split, opposite: Rows | None) -> Side:
+    """Bound each row's errors and, given the heads that it will meet, set its first gate.
+
+    Each product is cut by less than a level. Cutting the weights moves the sum by less than the
+    sum of both rows' weights, which for unit rows of n cells is at most 2 root n.
+    """
+    sizes = np.diff(rows.head.indptr + rows.tail.indptr)
+    drift = np.ceil(2 * np.sqrt(sizes)).astype(np.int64) + 2
+    below, above = (drift if problem.signed else np.full_like(drift, 2)), sizes + drift
+    if opposite is None:
+        return new_side(ids, below, above, None)
+    gates = least_level(problem, SIGNED_LEVELS if problem.signed else UNSIGNED_LEVELS) - above
+    if not problem.signed and problem.least > 0:
+        gates = np.maximum(gates, _every_overlap_shows(rows.head, opposite))
+    return new_side(ids, below, above, gates)
+
+
+def _every_overlap_shows(head: Rows, opposite: Rows) -> Array:
+    """Tell, for each row, whether all its products reach a level, so that level 0 means 0."""
+    smallest = np.full(len(head.indptr) - 1, 2**16)
+    filled = np.diff(head.indptr) > 0
+    smallest[filled] = np.minimum.reduceat(head.data, head.indptr[:-1][filled])
+    shows: Array = smallest * int(opposite.data.min(initial=UNSIGNED_UNIT)) >= 2**16
+    return shows | ~filled

@@ -1,0 +1,223 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from firth import CosineIndex, cooccurrence, cosine_pairs, cosine_topk, ppmi, tfidf
+from firth.engine.search import DotIndex
+from tests import naive
+from tests.matrices import COUNTS, SIGNED, scrambled, tables, zipf_table, zipf_tokens
+
+THRESHOLDS = st.sampled_from([-1, -0.33, 0, 0.21, 0.77, 1])
+
+
+@pytest.fixture(params=["postings", "sparse screen", "every row", "dense screen"])
+def form(request, monkeypatch, tiny_tasks):
+    """Force one of the four paths, with a small head and tile, and give the input it needs."""
+    setup_cost = np.inf if "screen" in request.param else -np.inf
+    monkeypatch.setattr("firth.engine.search.solve.direct_setup_cost", lambda _: setup_cost)
+    monkeypatch.setattr("firth.engine.search.sparse.MOST_HEAD", 5)
+    monkeypatch.setattr("firth.engine.search.sparse.TAIL_COST", 50)
+    monkeypatch.setattr("firth.engine.search.sparse.TILE_ROWS", 80)
+    return sparse.csr_array if request.param in ("postings", "sparse screen") else np.asarray
+
+
+@st.composite
+def operands(draw):
+    values, width = draw(st.sampled_from([COUNTS, SIGNED])), st.just(draw(st.integers(0, 9)))
+    return draw(tables(values, columns=width)), draw(st.none() | tables(values, columns=width))
+
+
+def assert_top(found, table, k, tolerance=1e-11):
+    """The scores are the k best, each belongs to its neighbour, and the order follows the rule."""
+    indices, scores = naive.top_k(table, k)
+    np.testing.assert_allclose(found.scores, scores, atol=tolerance, rtol=0)
+    np.testing.assert_array_equal(found.indices < 0, indices < 0)
+    for row, (ids, values) in enumerate(zip(found.indices, found.scores, strict=True)):
+        ids, values = ids[ids >= 0], values[ids >= 0]
+        np.testing.assert_allclose(table[row, ids], values, atol=tolerance, rtol=0)
+        ranked = list(zip(-values, ids, strict=True))
+        assert ranked == sorted(set(ranked))
+
+
+def assert_pairs(found, table, tolerance=1e-11):
+    assert isinstance(found, sparse.csr_array)
+    rows, columns = (table > -np.inf).nonzero()
+    np.testing.assert_array_equal(found.tocoo().coords, (rows, columns))
+    np.testing.assert_allclose(found.data, table[rows, columns], atol=tolerance, rtol=0)
+    assert found.shape == table.shape
+
+
+@given(operands(), st.sampled_from([1, 3, 20]), st.none() | THRESHOLDS)
+def test_top_k_agrees_with_naive(form, pair, k, threshold):
+    x, y = pair
+    found = cosine_topk(form(x), y if y is None else form(y), k=k, threshold=threshold, threads=3)
+    assert_top(found, naive.admitted_cosines(x, y, threshold), k)
+
+
+@given(operands(), THRESHOLDS)
+def test_pairs_agree_with_naive(form, pair, threshold):
+    x, y = pair
+    found = cosine_pairs(form(x), y if y is None else form(y), threshold=threshold, threads=3)
+    assert_pairs(found, naive.admitted_cosines(x, y, threshold))
+
+
+@pytest.mark.parametrize("signed", [False, True])
+@pytest.mark.parametrize(
+    ("n_x", "n_y"), [(64, None), (65, None), (531, None), (129, 300), (3, 700)]
+)
+def test_sizes_across_blocks_tiles_and_threads(form, n_x, n_y, signed):
+    table = zipf_table(n_x + (n_y or 0), 301, 25, signed=signed)
+    x, y = table[:n_x], table[n_x:] if n_y else None
+    arguments = (form(x), None if y is None else form(y))
+    for k, threshold in [(1, None), (10, None), (10, 0.6), (150, -1)]:
+        one, many = (cosine_topk(*arguments, k=k, threshold=threshold, threads=n) for n in (1, 5))
+        assert_top(one, naive.admitted_cosines(x, y, threshold), k)
+        np.testing.assert_array_equal(one.indices, many.indices)
+        np.testing.assert_array_equal(one.scores, many.scores)
+    for threshold in (-0.05, 0.3, 0.9):
+        pairs = cosine_pairs(*arguments, threshold=threshold, threads=5)
+        assert_pairs(pairs, naive.admitted_cosines(x, y, threshold))
+        assert n_y or (pairs != pairs.T).nnz == 0
+
+
+def test_differences_finer_than_a_screen_can_see(form):
+    table = 1 + 1e-3 * np.random.default_rng(0).random((300, 40))
+    assert_top(cosine_topk(form(table), k=5), naive.admitted_cosines(table), 5)
+
+
+def test_overlaps_too_faint_for_a_screen(form):
+    table = np.hstack([np.eye(200), 1e-4 * zipf_table(200, 30, 2).clip(max=1e-1).round(1)])
+    assert_top(cosine_topk(form(table), k=150), naive.admitted_cosines(table), 150)
+
+
+def test_long_rows_whose_products_all_round_down(form):
+    table = np.random.default_rng(0).random((70, 9000)) ** 0.1
+    assert_top(cosine_topk(form(table), k=3), naive.admitted_cosines(table), 3)
+
+
+def test_more_pairs_than_the_first_buffer_holds(form, monkeypatch):
+    monkeypatch.setattr("firth.engine.search.results.FIRST_ROOM", 3)
+    table = zipf_table(200, 20, 5)
+    found = cosine_pairs(form(table), threshold=0.1, threads=1)
+    assert_pairs(found, naive.admitted_cosines(table, threshold=0.1))
+
+
+def test_the_planner_s_own_choice_on_word_vectors():
+    vectors = ppmi(cooccurrence(zipf_tokens(60_000, 1500), 3))
+    found = cosine_topk(vectors)
+    assert found.scores.dtype == np.float32
+    assert_top(found, naive.admitted_cosines(vectors.toarray().astype(float)), 10, 1e-7)
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_equal_rows_tie_by_lower_index(form, threads):
+    assert cosine_topk(form(np.ones((4, 2))), k=1, threads=threads).indices.T.tolist() == [
+        [1, 0, 0, 0]
+    ]
+    parallel = np.outer(np.arange(1, 301), [0.1, 0.7, 0.3])
+    found = cosine_topk(form(parallel), k=3, threshold=1, threads=threads)
+    assert (found.indices[3:] == [0, 1, 2]).all()
+    assert (found.scores == 1).all()
+
+
+def test_a_zero_row_has_no_neighbours():
+    found = cosine_topk(tfidf([[1, 0], [1, 1], [1, 1]]), k=2, threshold=-1)
+    assert found.pairs() == [(1, 2, 1), (2, 1, 1)]
+
+
+def test_k_above_the_row_count(form):
+    found = cosine_topk(form(np.array([[1, 0], [1, 1]])), k=10)
+    assert found.indices.tolist() == [[1] + 9 * [-1], [0] + 9 * [-1]]
+    assert found.scores[0].tolist() == pytest.approx([0.70711] + 9 * [-np.inf], abs=1e-5)
+
+
+def test_a_shared_input_is_not_sorted():
+    row = sparse.csr_array(([4.0, 3], [1, 0], [0, 2]))
+    row.data.flags.writeable = row.indices.flags.writeable = False
+    assert cosine_topk(row, [[1, 0]], k=1).scores.item() == pytest.approx(0.6)
+    assert row.indices.tolist() == [1, 0]
+
+
+def test_forms_and_widths_mix(form):
+    table = zipf_table(40, 30, 6).astype(np.float32)
+    expected = naive.admitted_cosines(*[table.astype(float)] * 2)
+    found = cosine_topk(scrambled(table), form(table.astype(float)))
+    assert found.scores.dtype == np.float64
+    assert_top(found, expected, 10)
+
+
+def test_extreme_magnitudes(form):
+    table = zipf_table(6, 5, 9) + 0.1
+    scaled = table * np.array([[1e-300], [1e300], [1], [1e-120], [1e160], [1e307]])
+    assert_top(cosine_topk(form(scaled), k=4), naive.admitted_cosines(table), 4)
+
+
+def test_columns_beyond_32_bits():
+    def wide(columns):
+        return sparse.csr_array(([3.0, 4, 1], columns, [0, 2, 3]), (2, 2**40))
+
+    x, y = wide([5, 2**39, 2**39]), wide([7, 2**39, 5])
+    assert cosine_topk(x, k=1).scores.ravel() == pytest.approx([0.8, 0.8])
+    for found in (cosine_topk(x, y, k=2), CosineIndex(y).search(x, k=2)):
+        np.testing.assert_allclose(found.scores, [[0.64, 0.6], [0.8, -np.inf]])
+
+
+def test_an_index_answers_like_a_search_and_keeps_its_own_copy(form):
+    table = zipf_table(300, 50, 8)
+    y = form(table.copy())
+    index = CosineIndex(y)
+    y *= 0
+    expected = naive.admitted_cosines(table[:70], table)
+    assert_top(index.search(form(table[:70]), k=4), expected, 4)
+    assert_top(pickle.loads(pickle.dumps(index)).search(table[5], k=4), expected[5:6], 4)
+    np.fill_diagonal(expected, -np.inf)
+    assert_top(index.search(table[:70], k=4, exclude=range(70)), expected, 4)
+
+
+def test_dot_products():
+    table = 10 * zipf_table(200, 50, 8)
+    products = table[:20] @ table.T
+    for threshold, least in [(None, 1e-300), (30, 30)]:
+        found = DotIndex(table).search(table[:20], threshold=threshold)
+        assert_top(found, np.where(products >= least, products, -np.inf), 10, 1e-9)
+
+
+def test_neighbours_as_a_matrix():
+    found = cosine_topk([[1, 0], [0, 0]], [[3, 4], [2, 0], [0, 1]], k=3)
+    np.testing.assert_allclose(found.to_csr().toarray(), [[0.6, 1, 0], [0, 0, 0]])
+    distances = found.to_csr(distance=True)
+    assert distances.indices.tolist() == [0, 1]
+    assert distances.data == pytest.approx([0.4, 0])
+
+
+def test_progress_runs_to_its_total(form):
+    calls = []
+    cosine_topk(form(zipf_table(300, 50, 8)), threads=2, progress=lambda *call: calls.append(call))
+    assert len(calls) > 1
+    assert calls == [(done + 1, len(calls)) for done in range(len(calls))]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: cosine_topk([[1, 0]], [[1, 0, 0]]), ValueError, "x has 2 columns, but y has 3"),
+        (lambda: cosine_topk([[1]], k=0), ValueError, "k must be at least 1"),
+        (lambda: cosine_topk([[1]], k=2.5), TypeError, "k must be an integer"),
+        (lambda: cosine_topk([[1]], k=10**15), MemoryError, "k=1000000000000000"),
+        (lambda: cosine_topk([[1]], threshold=90), ValueError, "threshold must be at most 1"),
+        (lambda: cosine_topk([[1]], [[np.inf]]), ValueError, "y must be finite"),
+        (lambda: cosine_topk([1, 2]), ValueError, "x must have two dimensions"),
+        (lambda: cosine_pairs([[1]], threshold=None), TypeError, "threshold must be a number"),
+        (lambda: cosine_pairs(np.ones((10**6, 1)), threshold=-1), MemoryError, "threshold=-1"),
+        (lambda: CosineIndex([[1]]).search([1, 2]), ValueError, "x has 2 columns, but y has 1"),
+        (lambda: CosineIndex([[1]]).search([1], exclude=[1]), ValueError, "exclude must lie in"),
+        (lambda: CosineIndex([[1]]).search([1], exclude=[0, 0]), ValueError, "exclude must list"),
+    ],
+)
+def test_bad_input_is_named(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
