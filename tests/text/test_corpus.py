@@ -114,7 +114,7 @@ def test_constructor_checks_its_parts():
         Corpus(tokens, [0, 3], ["a"])
     with pytest.raises(ValueError, match="offsets"):
         Corpus(tokens, [0, 2], ["a", "b"])
-    with pytest.raises(ValueError, match="names has 2 entries for 1 document"):
+    with pytest.raises(ValueError, match="names has 2 names for 1 document"):
         Corpus(tokens, [0, 3], ["a", "b"], names=["x", "y"])
     with pytest.raises(TypeError, match=r"must be a firth\.Tokenizer"):
         Corpus(tokens, [0, 3], ["a", "b"], tokenizer=str.split)

@@ -2,7 +2,7 @@
 
 import numbers
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -20,6 +20,7 @@ from firth.text import encoding as encoder
 from firth.text.checks import check_iterable
 from firth.text.files import FileReader, Paths
 from firth.text.lexicon import Lexicon, by_count, spans_of
+from firth.text.names import checked_names, joined_names
 from firth.text.renumbering import count_words, ids_by_order, renumber
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
@@ -80,7 +81,7 @@ class Corpus:
         """Take parts that are known to be sound, except for the names."""
         self.tokens, self.offsets = frozen(tokens), frozen(offsets)
         self._words = words  # may lack counts, whose cost follows the size of the vocabulary
-        self.names = _checked_names(names, len(self))
+        self.names = checked_names(names, len(self))
         self.tokenizer = tokenizer
         return self
 
@@ -194,7 +195,8 @@ class Corpus:
                 renumber(piece, part.offsets, new_ids, threads, out=piece)
             words = encoder.settle(tokens, offsets, lexicon, threads)
         tokenizer = next((part.tokenizer for part in parts if part.tokenizer), None)
-        return cls.__new__(cls)._hold(tokens, offsets, words, _joined_names(parts), tokenizer)
+        names = joined_names([part.names for part in parts])
+        return cls.__new__(cls)._hold(tokens, offsets, words, names, tokenizer)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -337,27 +339,6 @@ class Corpus:
             f"<Corpus of {counted(len(self), 'document')}, {counted(len(self.tokens), 'token')} "
             f"and {counted(len(self._words), 'word')}>"
         )
-
-
-def _checked_names(names: Iterable[Hashable] | None, size: int) -> Sequence[Hashable]:
-    if names is None or (isinstance(names, range) and names == range(size)):
-        return range(size)
-    check_iterable("names", names, "names")
-    listed = names.tolist() if isinstance(names, np.ndarray) else list(names)
-    if len(listed) != size:
-        raise ValueError(f"names has {len(listed):,} entries for {counted(size, 'document')}")
-    return listed
-
-
-def _joined_names(corpora: list[Corpus]) -> list[Hashable] | None:
-    """Join names, numbering afresh the documents that only had their row numbers."""
-    if all(isinstance(corpus.names, range) for corpus in corpora):
-        return None
-    names: list[Hashable] = []
-    for corpus in corpora:
-        numbered = isinstance(corpus.names, range)
-        names += range(len(names), len(names) + len(corpus)) if numbered else corpus.names
-    return names
 
 
 def _checked_corpora(corpora: Iterable[Corpus]) -> list[Corpus]:

@@ -15,7 +15,6 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 from firth.engine.checks import choice
 from firth.engine.threads import Progress
-from firth.text import blocks
 from firth.text.blocks import Batch, batches_of
 from firth.text.checks import check_iterable
 from firth.text.reading import check_encoding, pieces_of
@@ -110,7 +109,7 @@ class FileReader:
         pieces = pieces_of(raw, source.label, self._encoding)
         if self._columns:
             return batches_of(self._texts(source, pieces, self._columns))
-        return {"line": _lines, "paragraph": _paragraphs, "file": _whole}[source.unit](pieces)
+        return _documents(pieces, source.unit)
 
     def _texts(self, source: Source, pieces: Iterator[str], columns: Columns) -> Iterator[str]:
         for text, *name in records_of(pieces, source.label, source.unpacked.suffix, columns):
@@ -119,32 +118,27 @@ class FileReader:
             yield text
 
 
-def _whole(pieces: Iterator[str]) -> Iterator[Batch]:
-    yield from ([piece] for piece in pieces)
-    yield ["", ""]
-
-
-def _lines(pieces: Iterator[str]) -> Iterator[Batch]:
-    piece = "\n"
-    for piece in pieces:
-        yield piece.split("\n")
-    if not piece.endswith("\n"):
+def _documents(pieces: Iterator[str], unit: str) -> Iterator[Batch]:
+    """Split plain text. Blank lines at the end of a file are no documents."""
+    begun = False
+    for piece in pieces if unit == "file" else _without_final_space(pieces):
+        if unit == "paragraph":
+            yield _BLANK_LINES.split(piece if begun else piece.lstrip())
+        else:
+            yield piece.split("\n") if unit == "line" else [piece]
+        begun = True
+    if begun or unit == "file":
         yield ["", ""]
 
 
-def _paragraphs(pieces: Iterator[str]) -> Iterator[Batch]:
-    space, begun = "", False  # white space is held back until it is known what follows it
+def _without_final_space(pieces: Iterator[str]) -> Iterator[str]:
+    """Move white space from the end of each piece to the start of the next that holds more."""
+    held: list[str] = []
     for piece in pieces:
-        text = space + piece if begun else piece.lstrip()
-        body = text.rstrip()
-        space = text[len(body) :]
-        if len(space) > blocks.BLOCK_SIZE:
-            space = " " + "\n" * min(space.count("\n"), 2)
-        if body:
-            begun = True
-            yield _BLANK_LINES.split(body)
-    if begun:
-        yield ["", ""]
+        if body := piece.rstrip():
+            yield "".join([*held, body])
+            held = []
+        held.append(piece[len(body) :])
 
 
 def _sources(paths: Paths, unit: str | None) -> list[Source]:

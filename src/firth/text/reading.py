@@ -12,7 +12,7 @@ from firth.text import blocks
 
 # Signs, at the start of decoded text, that it was decoded wrongly: a byte-order mark read as
 # Latin-1, or control codes in every other place, as in UTF-16 that holds no ASCII.
-_MISREAD = re.compile("ï»¿|ÿþ|þÿ|(?s:.?)(?:[\x01-\x08\x0e-\x1a][^\x01-\x08\x0e-\x1a]){2}")
+_MISREAD = re.compile("ï»¿|ÿþ|þÿ|.?[\x01-\x08\x0e-\x1a].[\x01-\x08\x0e-\x1a]", re.DOTALL)
 _NOT_TEXT = "it is a binary file, or needs another encoding option, such as 'utf-16' or 'utf-16-le'"
 
 

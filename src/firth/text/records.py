@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from firth.text.checks import excerpt
+from firth.text.vocabulary import counted
 
 MAX_RECORD = 1 << 26
 """The most characters in one record."""
@@ -106,7 +107,7 @@ def _private_csv() -> Any:
     spec: Any = importlib.util.find_spec("_csv")
     csv = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(csv)
-    csv.field_size_limit(2 * MAX_RECORD)
+    csv.field_size_limit(2**31 - 1)  # whole records are limited instead
     return csv
 
 
@@ -165,9 +166,9 @@ def _table_records(
             continue  # an empty row; but "" alone is how a table of one column writes an empty text
         if len(cells) < needed or any(map(str.strip, cells[width:])):
             raise ValueError(
-                f"{label}, line {number} has {len(cells)} cells where the header has {width}; put "
-                f"quotes around a cell that holds {header.delimiter!r} or a line break, or set the "
-                "delimiter option"
+                f"{label}, line {number} has {counted(len(cells), 'cell')} where the header has "
+                f"{width}; put quotes around a cell that holds {header.delimiter!r} or a line "
+                "break, or set the delimiter option"
             )
         yield [cells[position] for position in positions]
 
@@ -182,7 +183,7 @@ def _checked_rows(
     def watched() -> Iterator[str]:
         size = 0
         for line in lines:
-            size = size * bool(taken) + len(line)
+            size = size + len(line) if taken else len(line)
             if size > MAX_RECORD + 1:
                 raise ValueError(
                     f"{label}, line {number} starts a record longer than the limit of "
@@ -222,9 +223,9 @@ def _json_records(lines: Iterable[str], label: str, columns: Columns) -> Iterato
         try:
             record = decoder.decode(line)
         except (ValueError, RecursionError) as error:
-            record = getattr(error, "msg", "nested too deeply")
+            cause = getattr(error, "msg", "nested too deeply")
             raise ValueError(
-                f"{place} is not valid JSON ({record}); JSON Lines has one whole object a line"
+                f"{place} is not valid JSON ({cause}); JSON Lines has one whole object a line"
             ) from None
         if not isinstance(record, dict):
             raise ValueError(f"{place} is not a JSON object; JSON Lines has one object a line")

@@ -1,0 +1,174 @@
+import bz2
+import gzip
+import io
+import itertools
+import lzma
+import random
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from firth import Corpus, Tokenizer
+from tests import naive_text as naive
+from tests.text.helpers import spelled
+
+TEXT = "\nCafé one\n\n \t\ntwo\nthree four"
+UNITS = {
+    "line": [[], ["café", "one"], [], [], ["two"], ["three", "four"]],
+    "paragraph": [["café", "one"], ["two", "three", "four"]],
+    "file": [["café", "one", "two", "three", "four"]],
+}
+SAVED_AS = {
+    "no final newline": TEXT.encode(),
+    "final blank lines": (TEXT + "\n\n  \n").encode(),
+    "byte-order mark": TEXT.encode("utf-8-sig"),
+    "crlf": TEXT.replace("\n", "\r\n").encode(),
+    "cr": TEXT.replace("\n", "\r").encode(),
+    "nfd": unicodedata.normalize("NFD", TEXT).encode(),
+    "gzip": gzip.compress(TEXT.encode()),
+    "bzip2": bz2.compress(TEXT.encode()),
+    "xz": lzma.compress(TEXT.encode()),
+}
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return [folder / name for name in files]
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_files_as_people_save_them(any_blocks, tmp_path, way):
+    paths = write(tmp_path, {"text": SAVED_AS[way]})
+    for unit, expected in UNITS.items():
+        assert spelled(Corpus.from_files(paths * 2, unit=unit)) == expected * 2
+
+
+@given(st.text("ab é\n\n\n", max_size=40))
+def test_units_agree_with_naive(any_blocks, tmp_path, text):
+    (path,) = write(tmp_path, {"text": text})
+    lines = [naive.features(line) for line in text.rstrip().splitlines()]
+    runs = [list(itertools.chain(*run)) for full, run in itertools.groupby(lines, bool) if full]
+    assert spelled(Corpus.from_files(path)) == lines
+    assert spelled(Corpus.from_files(path, unit="paragraph")) == runs
+    bigrams = Corpus.from_files(path, unit="file", tokenizer=Tokenizer(ngrams=(2, 2)))
+    assert spelled(bigrams) == [naive.features(text, ngrams=(2, 2))]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "cp1252"])
+def test_named_encodings(any_blocks, tmp_path, encoding):
+    paths = write(tmp_path, {"text": TEXT.encode(encoding)})
+    assert spelled(Corpus.from_files(paths, encoding=encoding)) == UNITS["line"]
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding", "line"),
+    [
+        ("a\r\nb\r\ncafé au".encode("cp1252"), "utf-8-sig", 3),
+        ("a\né".encode()[:-1], "utf-8-sig", 2),
+        ("a b".encode("utf-16"), "utf-8-sig", 1),
+        ("a b".encode("utf-16-le"), "utf-8-sig", 1),
+        ("a b".encode("utf-16-be"), "cp1252", 1),
+        ("привет".encode("utf-16-le"), "utf-8-sig", 1),
+        ("漢字".encode("utf-16"), "latin-1", 1),
+        ("é".encode("utf-8-sig"), "latin-1", 1),
+        (b"no mark!", "utf-16", 1),
+        (b"%PDF\n\n\0\1", "utf-8-sig", 3),
+    ],
+)
+def test_wrong_encodings_and_binary_files(any_blocks, tmp_path, content, encoding, line):
+    paths = write(tmp_path, {"good.txt": b"", "bad.txt": content})
+    with pytest.raises(ValueError, match=rf"bad\.txt, line {line} .*binary.*encoding option"):
+        Corpus.from_files(paths, encoding=encoding)
+
+
+@pytest.mark.parametrize(("suffix", "way"), [("gz", "gzip"), ("bz2", "bzip2"), ("xz", "xz")])
+def test_damaged_archives(tmp_path, suffix, way):
+    for content in (SAVED_AS[way][:-9], b"not compressed, whatever the name says"):
+        with pytest.raises(ValueError, match=rf"text\.{suffix} cannot be read .* damaged"):
+            Corpus.from_files(write(tmp_path, {f"text.{suffix}": content}))
+
+
+def test_folders(tmp_path):
+    files = {"b.txt": "b\nb", "a/z.v2.txt.gz": gzip.compress(b"z"), "c": "", ".git/x": b"\0"}
+    write(tmp_path, files | {".DS_Store": b"\0"})
+    (tmp_path / "a" / "loop").symlink_to(tmp_path / "a")
+    corpus = Corpus.from_files(tmp_path)
+    assert (corpus.names, spelled(corpus)) == (["z.v2", "b", "c"], [["z"], ["b", "b"], []])
+    assert Corpus.from_files(str(tmp_path), unit="line").names == range(3)
+    assert Corpus.from_files([tmp_path / "b.txt", tmp_path / "a"]).names == [0, 1, "z.v2"]
+
+
+def test_files_that_share_a_stem(tmp_path):
+    paths = write(tmp_path, dict.fromkeys(["a/x.txt", "b/x.txt", "b/y.txt", "z.md", "z.txt"], ""))
+    assert Corpus.from_files(tmp_path).names == ["a/x", "b/x", "y", *map(str, paths[3:])]
+
+
+@pytest.mark.parametrize("way", ["crlf", "gzip"])
+def test_standard_input(monkeypatch, way):
+    stdin = io.TextIOWrapper(io.BufferedReader(io.BytesIO(SAVED_AS[way])))
+    monkeypatch.setattr("sys.stdin", stdin)
+    totals = set()
+    corpus = Corpus.from_files("-", progress=lambda _, total: totals.add(total))
+    assert (spelled(corpus), totals, stdin.closed) == (UNITS["line"], {0}, False)
+
+
+def test_progress_counts_bytes(any_blocks, tmp_path):
+    write(tmp_path, {"a": "a " * 20, "b": "b " * 5})
+    reports = []
+    Corpus.from_files(tmp_path, progress=lambda *report: reports.append(report))
+    assert reports == sorted(reports)
+    assert reports[-1] == (50, 50)
+
+
+def test_a_long_token_is_placed(tmp_path):
+    paths = write(tmp_path, {"a": "a\nb", "b": "a\nb\n" + "x" * (2**20 + 1)})
+    with pytest.raises(ValueError, match="b, line 3 holds a token"):
+        Corpus.from_files(paths)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"paths": "absent.txt"}, FileNotFoundError, "absent.txt"),
+        ({"paths": ""}, FileNotFoundError, "No such file"),
+        ({"paths": []}, ValueError, "at least one"),
+        ({"paths": [3]}, TypeError, "must hold paths"),
+        ({}, ValueError, "holds no files"),
+        ({"unit": "word"}, ValueError, "unit must be one of"),
+        ({"unit": "line", "column": "text"}, ValueError, "cannot go with column"),
+        ({"name_column": "id"}, ValueError, "name_column needs column"),
+        ({"column": 2}, TypeError, "name from the header"),
+        ({"column": "text", "delimiter": "||"}, ValueError, "one character"),
+        ({"encoding": "hex"}, ValueError, "must name a text encoding"),
+    ],
+)
+def test_bad_arguments(tmp_path, options, error, message):
+    with pytest.raises(error, match=message):
+        Corpus.from_files(**({"paths": tmp_path} | options))
+
+
+def test_fuzzed_files_are_read_or_refused_by_name(any_blocks, tmp_path):
+    rng = random.Random(0)
+    samples = [
+        *SAVED_AS.values(),
+        b'id,text\n1,"a\nb"\n2,c\n',
+        b'{"text": "a\\ud800"}\n{"text": 1}',
+    ]
+    outcomes = set()
+    for _ in range(400):
+        content = bytearray(rng.choice(samples))
+        for _ in range(rng.randrange(3)):
+            at = rng.randrange(len(content) + 1)
+            content[at : at + rng.randrange(3)] = rng.choices(b'"\n\r\t,;{[\\a \0\xc3\xff', k=2)
+        options = rng.choice([{"unit": unit} for unit in UNITS] + [{"column": "text"}] * 3)
+        try:
+            corpus = Corpus.from_files(write(tmp_path, {"fuzzed": bytes(content)}), **options)
+        except ValueError as error:
+            outcomes.add(str(error).startswith(str(tmp_path / "fuzzed")) and "refused")
+        else:
+            outcomes.add(corpus.vocabulary.counts.sum() == corpus.offsets[-1] and "read")
+    assert outcomes == {"read", "refused"}
