@@ -91,6 +91,13 @@ def test_same_weights(options):
         np.testing.assert_array_equal(mine.idf_, reference.idf_)
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_an_unseen_term_without_smoothing():
+    options = {"vocabulary": ["the", "unseen"], "smooth_idf": False}
+    expected = text.TfidfVectorizer(**options).fit_transform(TRAIN)
+    assert_same(TfidfVectorizer(**options).fit_transform(TRAIN), expected)
+
+
 @given(st.lists(texts, max_size=5), st.booleans())
 def test_awkward_text(documents, lowercase):
     documents = [*documents, "some words"]

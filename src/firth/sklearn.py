@@ -39,6 +39,7 @@ except ModuleNotFoundError as error:
 __all__ = ["CountVectorizer", "PpmiTransformer", "TfidfVectorizer"]
 
 _DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
+_FLOATS = (np.float32, np.float64)
 _STEPS = ("build_analyzer", "build_preprocessor", "build_tokenizer", "_word_ngrams")
 _WORD_CHARACTERS = Scanner(lambda c: WORD if c.isalnum() or c == "_" else SPACE)  # as \w has it
 
@@ -148,7 +149,7 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
 
     def _count(self, tokens: Array, offsets: Array, new_ids: Array, threads: int) -> Any:
         renumber(tokens, offsets, new_ids, threads, out=tokens)
-        dtype = self.dtype if np.dtype(self.dtype) in (np.float32, np.float64) else np.int64
+        dtype = self.dtype if np.dtype(self.dtype) in _FLOATS else np.int64
         counts = document_term(
             tokens, offsets, n_types=len(self.vocabulary_), dtype=dtype, threads=threads
         )
@@ -164,6 +165,33 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[mi
     array([[0.3 , 0.85, 0.43],
            [1.  , 0.  , 0.  ]])
     """
+
+    def fit_transform(self, raw_documents: Iterable[Any], y: object = None) -> Any:
+        """Learn the vocabulary and the idf, and return the weights of the documents."""
+        self._check_params()
+        counts = CountVectorizer.fit_transform(self, raw_documents)
+        self._tfidf = text.TfidfTransformer(
+            norm=self.norm,
+            use_idf=self.use_idf,
+            smooth_idf=self.smooth_idf,
+            sublinear_tf=self.sublinear_tf,
+        )
+        self._tfidf.fit(counts)
+        return self._weigh(counts)
+
+    def transform(self, raw_documents: Iterable[Any]) -> Any:
+        """Return the weights of some documents, under the idf that was learnt."""
+        validation.check_is_fitted(self, msg="The TF-IDF vectorizer is not fitted")
+        return self._weigh(CountVectorizer.transform(self, raw_documents))
+
+    def _weigh(self, counts: Any) -> Any:
+        fitted = self._tfidf
+        idf = fitted.idf_ if fitted.use_idf else np.ones(counts.shape[1])
+        # Without smoothing, a term that no document held has an infinite idf, which firth refuses.
+        if not (counts.nnz and counts.dtype in _FLOATS and np.isfinite(idf).all()):
+            return fitted.transform(counts, copy=False)
+        tf = "sublinear" if fitted.sublinear_tf else "raw"
+        return weighting.tfidf(counts, tf=tf, idf=idf, norm=fitted.norm, inplace=True)
 
 
 class PpmiTransformer(
