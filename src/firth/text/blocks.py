@@ -20,7 +20,7 @@ Batch: TypeAlias = list[str]
 Place: TypeAlias = Callable[[int], str]
 """Says where a document came from, given its row."""
 
-BLOCK_SIZE = 1 << 20  # small enough for a block's distinct words to stay in a core's cache
+BLOCK_SIZE = 1 << 21  # small enough for a block's distinct words to stay in a core's cache
 MAX_UNBROKEN = 1 << 28
 """The most bytes of one document that may have to be held at once."""
 
