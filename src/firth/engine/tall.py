@@ -6,6 +6,7 @@ from firth.engine.threads import LARGEST_TASK, SMALLEST_TASK, Range, run
 from firth.kernels.jit import Array
 
 _BLAS_SPEED = 32  # multiply-adds in one unit of a task's cost
+_MOST_PASSES = 7
 _FEWEST_ROWS = 256  # BLAS slows down on less
 
 
@@ -31,19 +32,26 @@ def orthonormalize(table: Array, threads: int, *, error: float) -> Array:
     """Factor a table as ``Q @ R``: overwrite it with Q, and return the triangle R in float64.
 
     Q's columns are orthonormal to within about ``error``. The Cholesky factor of the Gram matrix
-    gives R at the speed of a matrix product, but squares the condition number, so it is repeated
-    if need be, and columns that are nearly dependent are left to Householder's slower method.
+    gives R at the speed of a matrix product, but squares the condition number. So it is repeated,
+    with a heavier diagonal while the columns are nearly dependent. Small tables, and columns that
+    stay dependent, are left to Householder's method, which is slow but sure.
     """
-    gram = _gram(table, threads)
-    expected = np.finfo(table.dtype).eps * _condition(gram)
-    if expected > 0.1:
-        table[:], triangle = np.linalg.qr(table)
-        return triangle.astype(np.float64)
-    triangle = np.linalg.cholesky(gram, upper=True)
-    multiply(table, np.linalg.inv(triangle), table, threads)
-    if expected > error:
-        triangle = orthonormalize(table, threads, error=np.inf) @ triangle
-    return triangle
+    width, eps = table.shape[1], float(np.finfo(table.dtype).eps)
+    triangle = np.eye(width)
+    for _ in range(_MOST_PASSES if len(table) > _FEWEST_ROWS else 0):
+        gram = _gram(table, threads)
+        if not gram.diagonal().all():
+            break
+        expected = eps * _condition(gram)
+        if expected > 0.1:
+            np.fill_diagonal(gram, gram.diagonal() * (1 + eps**0.5 + width * eps))
+        factor = np.linalg.cholesky(gram, upper=True)
+        multiply(table, np.linalg.inv(factor), table, threads)
+        triangle = factor @ triangle
+        if expected <= error:
+            return triangle
+    table[:], factor = np.linalg.qr(table)
+    return factor @ triangle
 
 
 def _gram(table: Array, threads: int) -> Array:
@@ -62,7 +70,5 @@ def _gram(table: Array, threads: int) -> Array:
 def _condition(gram: Array) -> float:
     """Return the condition number of a Gram matrix, as if its columns had unit length."""
     lengths = np.sqrt(gram.diagonal())
-    if not lengths.all():
-        return np.inf
     values = np.linalg.eigvalsh(gram / np.outer(lengths, lengths))
     return float(values[-1] / values[0]) if values[0] > 0 else np.inf

@@ -9,7 +9,7 @@ PANEL_WIDTH = 64
 """How many sums of one row stay in registers."""
 
 _LINE = 16  # float32 values in a cache line
-_AHEAD = 12  # cells between asking for a panel's row and reading it
+_AHEAD = 32  # cells between asking for a panel's row and reading it
 
 
 @kernel
