@@ -81,6 +81,7 @@ def test_no_coverage_is_not_a_score_of_zero(space, write):
         PAIRS.replace("\n", "\r").rstrip(),
         PAIRS.replace("\t", "  "),
         PAIRS.replace("\t", ", "),
+        PAIRS.replace("\n", "\ta remark\n"),
         PAIRS.replace("\t", ";").replace(".", ",").replace("\n", ";\n;;;\n"),
         "Ratings of 2002\n\nWord 1\tWord 2\tHuman (mean)\n" + PAIRS + "# the end\n",
         '"café","tea","6,5"\n"new","old",1\n"sun","moon",-.25\n',
@@ -103,13 +104,20 @@ def test_analogies_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("evaluate", "text", "encoding", "message"),
     [
-        (evaluate_pairs, PAIRS + "a\tb\tnan\n", "utf-8", "line 4 must hold two words and a rating"),
+        (
+            evaluate_pairs,
+            PAIRS + "a\tb\tnan\n",
+            "utf-8",
+            "line 4 must hold just two words and a rating",
+        ),
         (evaluate_pairs, PAIRS + "a\t3\n", "utf-8", "line 4 must hold"),
         (evaluate_pairs, "a\tb\tN\t3\n", "utf-8", "no line of just two words and a rating"),
+        (evaluate_pairs, "one\ttwo\trating\na\tb\t\n" + PAIRS, "utf-8", "line 2 must hold"),
+        (evaluate_pairs, "a,b,6,5\n", "utf-8", "no line of"),
         (evaluate_pairs, "", "utf-8", "no line of"),
         (evaluate_pairs, PAIRS, "cp1252", "line 1 is not utf-8-sig text"),
         (evaluate_pairs, PAIRS, "utf-16", "encoding"),
-        (evaluate_analogies, QUESTIONS + "a b c\n", "utf-8", "line 6 must hold four words"),
+        (evaluate_analogies, QUESTIONS + "a b c\n", "utf-8", "line 6 must hold just four words"),
         (evaluate_analogies, ": empty\n", "utf-8", "no line of four words"),
     ],
 )

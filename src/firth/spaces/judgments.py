@@ -25,14 +25,14 @@ class RatedPair(NamedTuple):
 
 def read_pairs(path: str | PathLike[str], encoding: str) -> list[RatedPair]:
     """Return the lines of a file that hold two words and a rating."""
-    return _read(path, encoding, _rated_pair, "two words and a rating")
+    return _read(path, encoding, _rated_pair, 3, "two words and a rating")
 
 
 def read_analogies(path: str | PathLike[str], encoding: str) -> dict[str, list[list[str]]]:
     """Return the lines of four words by section. Any before the first heading go under ``""``."""
     sections: dict[str, list[list[str]]] = {}
     section = ""
-    for line in _read(path, encoding, _question_or_heading, "four words, or ':' and a heading"):
+    for line in _read(path, encoding, _question_or_heading, 4, "four words, or ':' and a heading"):
         if isinstance(line, str):
             section = line
         else:
@@ -43,12 +43,19 @@ def read_analogies(path: str | PathLike[str], encoding: str) -> dict[str, list[l
 
 
 def _rated_pair(cells: list[str]) -> RatedPair | None:
+    """Allow remarks after the rating, but no further number, which might be the rating."""
+    rating, *others = map(_number, cells[2:] or [""])
+    if rating is None or not all(cells[:2]) or any(other is not None for other in others):
+        return None
+    return RatedPair(cells[0], cells[1], rating)
+
+
+def _number(cell: str) -> float | None:
     try:
-        first, second, number = cells
-        rating = float(number.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        number = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return None
-    return RatedPair(first, second, rating) if first and second and math.isfinite(rating) else None
+    return number if math.isfinite(number) else None
 
 
 def _question_or_heading(cells: list[str]) -> list[str] | str | None:
@@ -61,37 +68,34 @@ def _read(
     path: str | PathLike[str],
     encoding: str,
     parse: Callable[[list[str]], Record | None],
+    width: int,
     expected: str,
 ) -> list[Record]:
     """Return the records of a file, which start after any title and header."""
     check_encoding(encoding)
     with Path(path).open("rb") as raw:
         lines = "".join(pieces_of(raw, str(path), encoding)).split("\n")
-    reading = _parse(lines, parse)
-    records = []
-    for number, record in reading.items():
-        if record is not None:
+    records, begun = [], False
+    for number, cells in _split(lines, parse).items():
+        if (record := parse(cells)) is not None:
             records.append(record)
-        elif records:
+        elif begun:
             line = excerpt(lines[number - 1])
-            raise ValueError(f"{path}, line {number} must hold {expected}, but is {line}")
+            raise ValueError(f"{path}, line {number} must hold just {expected}, but is {line}")
+        begun = begun or record is not None or len(cells) >= width  # a title is narrower
     if not records:
         raise ValueError(f"{path} has no line of just {expected}; it begins {excerpt(lines[0])}")
     return records
 
 
-def _parse(
-    lines: list[str], parse: Callable[[list[str]], Record | None]
-) -> dict[int, Record | None]:
-    """Parse the lines, by number, at the first delimiter that suits most of the records."""
-    readings = []
-    for delimiter in _DELIMITERS:
-        rows = dict(_rows(lines, delimiter))
-        reading = {number: parse(cells) for number, cells in rows.items()}
-        suited = sum(len(rows[number]) > 2 for number in rows if reading[number] is not None)
-        readings.append((suited, reading))
-    most = max(suited for suited, _ in readings)
-    return next(reading for suited, reading in readings if suited > most / 2 or suited == most)
+def _split(lines: list[str], parse: Callable[[list[str]], object]) -> dict[int, list[str]]:
+    """Split the lines, by number, at the first delimiter that suits most of the records."""
+    splits = [dict(_rows(lines, delimiter)) for delimiter in _DELIMITERS]
+    suited = [
+        sum(len(cells) > 2 and parse(cells) is not None for cells in rows.values())
+        for rows in splits
+    ]
+    return next(rows for rows, n in zip(splits, suited, strict=True) if 2 * n >= max(suited))
 
 
 def _rows(lines: list[str], delimiter: str | None) -> Iterator[tuple[int, list[str]]]:

@@ -36,7 +36,7 @@ class Ranking(list[Record]):
 
     @classmethod
     def _of_columns(cls, record: type[Record], *columns: Iterable[Any]) -> Self:
-        # This skips the constructor that a named tuple has in Python, and halves the time.
+        # A named tuple's own constructor runs in Python, which this avoids.
         return cls(map(tuple.__new__, repeat(record), zip(*columns, strict=True)))
 
     @overload

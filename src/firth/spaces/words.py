@@ -30,6 +30,7 @@ from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
 
 WEIGHTINGS = ("ppmi", "count", *MEASURES)
 
+# docs/quality.md measures these.
 _SUBSAMPLE = 1e-5
 _CONTEXT_WEIGHT = 0.5
 
@@ -109,7 +110,8 @@ class WordSpace(space.Space):
             shift: Likewise.
             subsample: Scales cell (i, j) by ``keep(i) * keep(j)``, where ``keep`` is
                 ``min(1, sqrt(subsample / frequency))``. ``None`` or 0 leaves the counts whole.
-                ``"auto"`` is 1e-5 under PPMI, and else ``None``.
+                ``"auto"`` is 1e-5 under PPMI, and else ``None``. It is there for `reduce`: a space
+                that stays sparse judges similarity better without it.
             min_count: Rarer words are left out, and the text closes up.
             max_size: Keep only so many of the commonest words.
             vocabulary: Use exactly these words, in this order, in place of ``min_count`` and
