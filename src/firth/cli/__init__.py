@@ -1,1 +1,30 @@
-"""The command line: it parses, calls and prints."""
+"""The command line: it parses, calls and prints.
+
+So that ``firth --help`` is quick, no module here imports NumPy or the library until a command runs.
+"""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from firth.cli import demo as demo  # each of these adds its commands, in the order of the help
+from firth.cli.app import app
+from firth.cli.errors import MISTAKES, describe
+from firth.cli.terminal import abandon_output, note
+
+INTERRUPTED = 130  # as shells report SIGINT
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, by default that of ``sys.argv``, and return its exit status."""
+    if not (sys.argv[1:] if arguments is None else arguments):
+        arguments = ["--help"]
+    try:
+        return typer.main.get_command(app).main(arguments, "firth", standalone_mode=False) or 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except MISTAKES as error:
+        note(describe(error))
+        abandon_output()
+        return getattr(error, "exit_code", 1)

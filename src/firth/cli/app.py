@@ -1,0 +1,68 @@
+"""The application, and the decorator that adds a command to it."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+import firth
+
+Function = TypeVar("Function", bound=Callable[..., None])
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+OPTION_NAMES: set[str] = set()
+"""The parameters of all commands, spelled as in the library."""
+
+
+def command(panel: str) -> Callable[[Function], Function]:
+    """Add a function as a command, under a heading of the help.
+
+    A parameter whose type is a dataclass stands for a group of options, one for each field, and
+    the function receives an instance. So options that commands share are declared once.
+    """
+
+    def add(function: Function) -> Function:
+        declared = inspect.signature(function).parameters
+        members = {
+            name: inspect.signature(parameter.annotation).parameters
+            for name, parameter in declared.items()
+            if dataclasses.is_dataclass(parameter.annotation)
+        }
+        flat = [
+            member.replace(kind=member.KEYWORD_ONLY)
+            for name, parameter in declared.items()
+            for member in members.get(name, {name: parameter}).values()
+        ]
+
+        def call(**values: Any) -> None:
+            for name, fields in members.items():
+                group = declared[name].annotation
+                values[name] = group(**{field: values.pop(field) for field in fields})
+            function(**values)
+
+        call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+        call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+        OPTION_NAMES.update(call.__annotations__)
+        app.command(function.__name__, help=inspect.getdoc(function), rich_help_panel=panel)(call)
+        return function
+
+    return add
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"firth {firth.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _firth(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Count vectors from text: similar words, search, collocations and near-duplicates."""

@@ -1,0 +1,119 @@
+"""The whole job in one command."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+import firth
+from firth.cli.app import command
+from firth.cli.options import Best, Reading, Splitting, Threads, option
+from firth.cli.output import Output, Row
+from firth.cli.sources import label, read_corpus, size
+from firth.cli.terminal import say, stage
+
+_TITLE = "Python's language reference"
+_WORDS = ["integer", "loop", "exception"]
+_QUERY = "break out of a loop"
+_SMALL = 10_000  # a text of fewer tokens needs all its words, however rare
+
+
+class _Stopwatch:
+    """The time that each stage took."""
+
+    def __init__(self) -> None:
+        self.laps: list[Row] = []
+        self._last = time.perf_counter()
+
+    def lap(self, title: str) -> None:
+        before, self._last = self._last, time.perf_counter()
+        self.laps.append((title, self._last - before))
+
+    @contextmanager
+    def stage(self, title: str) -> Iterator[Callable[[int, int], object] | None]:
+        with stage(title) as progress:
+            yield progress
+        self.lap(title)
+
+
+@command("Start here")
+def demo(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILES]...", help="By default Python's language reference."),
+    ] = None,
+    *,
+    word: Annotated[
+        list[str] | None, option("A word to show. May be repeated.", "-w", "--word")
+    ] = None,
+    query: Annotated[str | None, option("What to search the documents for.")] = None,
+    k: Best = 10,
+    max_size: Annotated[int, option("Keep so many of the commonest words.", min=1)] = 50_000,
+    threads: Threads = None,
+    reading: Reading,
+    splitting: Splitting,
+) -> None:
+    """Go from text to every word's neighbours and a search, and time each stage."""
+    if not files and (reading.given or splitting.given):
+        raise typer.BadParameter("the options for reading and splitting text need FILES")
+    watch = _Stopwatch()
+    with watch.stage("Loading firth"):
+        fit_words, fit_documents = firth.WordSpace.fit, firth.DocumentSpace.fit
+    corpus = read_corpus(files, reading, splitting, threads) if files else _reference(threads)
+    watch.lap("Reading")
+    say(f"{label(files) if files else _TITLE}: {size(corpus)}")
+
+    with watch.stage("Counting and weighing by PPMI") as progress:
+        least = 1 if len(corpus.tokens) < _SMALL else 5
+        words = fit_words(
+            corpus, min_count=least, max_size=max_size, threads=threads, progress=progress
+        )
+        chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
+        company = [words.associates(each, k) for each in chosen]
+    with watch.stage(f"Finding the top {k} neighbours of all {len(words):,} words") as progress:
+        found = words.neighbors(min(k, len(words)), threads=threads, progress=progress)
+    rows = words._rows.indices("word", chosen)
+    nearest = [[words.vocabulary.words[at] for at in found.indices[row] if at >= 0] for row in rows]
+    del words, found  # makes room for the documents
+    with watch.stage("Indexing the documents by tf-idf") as progress:
+        documents = fit_documents(corpus, threads=threads, progress=progress)
+    with watch.stage("Searching"):
+        query = query or (" ".join(chosen) if files or word else _QUERY)
+        hits = documents.search(query, min(k, 5))
+
+    _list("Neighbours: words that keep the same company", chosen, nearest)
+    _list("Associates: the company itself", chosen, [[name for name, _ in c] for c in company])
+    say()
+    say(f"Search: {query}")
+    openings = [(*hit, _opening(corpus, corpus.names.index(hit.name))) for hit in hits]
+    Output().show(["name", "score", "begins"], openings)
+    say()
+    Output().show(["stage", "seconds"], [*watch.laps, ("Total", sum(t for _, t in watch.laps))])
+    say("The first run also compiles the kernels, which later runs reuse.")
+
+
+def _reference(threads: int | None) -> "firth.Corpus":
+    from pydoc_data.topics import topics
+
+    with stage("Reading"):
+        return firth.Corpus.from_texts(topics.values(), names=topics.keys(), threads=threads)
+
+
+def _typical(words: "firth.WordSpace") -> list[str]:
+    """Pick common words, but neither the commonest nor short ones, which are mostly grammar."""
+    start = min(200, len(words) // 10)
+    return sorted(words.vocabulary.words[start : start + 50], key=lambda word: len(word) < 6)[:3]
+
+
+def _opening(corpus: "firth.Corpus", row: int) -> str:
+    start, stop = corpus.offsets[row : row + 2]
+    return " ".join(corpus._spell(corpus.tokens[start:stop][:8]))
+
+
+def _list(title: str, words: list[str], lists: list[list[str]]) -> None:
+    say()
+    say(title)
+    for word, others in zip(words, lists, strict=True):
+        say(f"  {word}: {', '.join(others) or '(none)'}")

@@ -1,0 +1,121 @@
+"""Turn the files that a command names into corpora, texts and lists of words."""
+
+from collections.abc import Hashable, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import firth
+from firth.cli.errors import flag
+from firth.cli.options import Reading, Splitting, given
+from firth.cli.terminal import note, stage
+
+if TYPE_CHECKING:
+    from firth.text.files import FileReader
+
+_TABLES = {".csv", ".tsv", ".jsonl", ".ndjson"}
+
+
+def is_saved(name: str | Path) -> bool:
+    """Tell a file that firth may have saved, which is a zip archive, from one of text."""
+    path = Path(name)
+    if name == "-" or not path.is_file():  # looking into a pipe would use it up
+        return False
+    with path.open("rb") as file:
+        return path.suffix == ".npz" or file.read(4) == b"PK\x03\x04"
+
+
+def label(files: list[str]) -> str:
+    """Name some files in a few words."""
+    first = "standard input" if files[0] == "-" else files[0]
+    return first if len(files) == 1 else f"{first} and {len(files) - 1:,} more"
+
+
+def size(corpus: "firth.Corpus") -> str:
+    """Say how many documents, tokens and words a corpus has."""
+    return repr(corpus).removeprefix("<Corpus of ").removesuffix(">")
+
+
+def read_corpus(
+    files: list[str],
+    reading: Reading,
+    splitting: Splitting,
+    threads: int | None,
+    keep_positions: bool | None = None,
+) -> "firth.Corpus":
+    """Join text files and saved corpora in their order. The text is split as the corpora were."""
+    saved = {name: _load_corpus(name) for name in files if is_saved(name)}
+    if reading.given and all(name in saved for name in files):
+        raise ValueError(f"{flag(next(iter(reading.given)))} has no effect on a saved corpus")
+    tokenizer = _tokenizer(splitting, saved)
+    options = reading.given | given(keep_positions=keep_positions, threads=threads)
+    parts = []
+    for are_saved, run in groupby(files, saved.__contains__):
+        names = list(run)
+        if are_saved:
+            parts += [saved[name] for name in names]
+            continue
+        _note_tables(names, reading)
+        with stage("Reading") as progress:
+            read = firth.Corpus.from_files(names, tokenizer=tokenizer, progress=progress, **options)
+        parts.append(read)
+    corpus = parts[0] if len(parts) == 1 else firth.Corpus.concat(parts, threads=threads)
+    if not len(corpus.vocabulary):
+        raise ValueError(f"found no words in {label(files)}")
+    return corpus
+
+
+def read_texts(files: list[str], reading: Reading) -> tuple[list[str], Sequence[Hashable] | None]:
+    """Return the documents of some files as they were written, and their names if they have any."""
+    _note_tables(files, reading)
+    source = reader(files, reading)
+    texts: list[str] = []
+    unfinished: list[str] = []
+    for first, *others in source.batches(None):
+        unfinished.append(first)
+        if others:
+            texts += ["".join(unfinished), *others[:-1]]
+            unfinished = others[-1:]
+    return texts, source.names()
+
+
+def read_words(name: str) -> list[str]:
+    """Return the words of a saved file, or of a UTF-8 file that lists one a line."""
+    if is_saved(name):
+        return firth.load(name).vocabulary.words
+    lines, _ = read_texts([name], Reading(unit="line"))
+    return list(dict.fromkeys(filter(None, map(str.strip, lines))))
+
+
+def reader(files: list[str], reading: Reading) -> "FileReader":
+    """Check that some files exist, and return what reads them."""
+    from firth.text.files import FileReader
+
+    return FileReader(files, **vars(reading) | {"encoding": reading.encoding or "utf-8-sig"})
+
+
+def _load_corpus(name: str) -> "firth.Corpus":
+    corpus = firth.load(name)
+    if not isinstance(corpus, firth.Corpus):
+        raise ValueError(f"{name} is a model, which holds no text; give the files it was made from")
+    return corpus
+
+
+def _tokenizer(splitting: Splitting, saved: dict[str, "firth.Corpus"]) -> "firth.Tokenizer":
+    options: dict[str, Any] = splitting.given
+    if splitting.stopwords is not None:
+        options["stopwords"] = read_words(splitting.stopwords)
+    tokenizer = firth.Tokenizer(**options)
+    for name, corpus in saved.items():
+        if options and corpus.tokenizer != tokenizer:
+            raise ValueError(
+                f"{name} is already split into words, in another way; "
+                f"leave out {', '.join(map(flag, options))}, or start from the text"
+            )
+    return next((corpus.tokenizer for corpus in saved.values() if corpus.tokenizer), tokenizer)
+
+
+def _note_tables(files: list[str], reading: Reading) -> None:
+    tables = [name for name in files if _TABLES.intersection(Path(name.lower()).suffixes)]
+    if tables and not (reading.column or reading.unit):
+        note(f"reading {tables[0]} as plain lines; --column reads one column of a table")
