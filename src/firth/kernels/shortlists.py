@@ -44,7 +44,9 @@ class Shortlists(NamedTuple):
     """A list for each position on the side of the queries."""
 
     entries: Array
-    """Two-dimensional. An entry packs ``lower bound | upper bound | id`` into an int64."""
+    """An entry packs ``lower bound | upper bound | id`` into an int64."""
+    starts: Array
+    """Where each list's room in ``entries`` starts, and where the last ends."""
     sizes: Array
     floors: Array
     locks: Array
@@ -71,11 +73,11 @@ def offer(lists: Shortlists, position: int, candidate: int, low: int, high: int)
         return False
     while not try_lock(lists.locks, position):
         pass
-    size = signed(lists.sizes[unsigned(position)])
-    lists.entries[unsigned(position), unsigned(size)] = _entry(candidate, low, high)
-    if size + 1 == lists.entries.shape[1]:
+    end = lists.starts[unsigned(position)] + lists.sizes[unsigned(position)]
+    lists.entries[unsigned(end)] = _entry(candidate, low, high)
+    if end + 1 == lists.starts[unsigned(position + 1)]:
         return True
-    lists.sizes[unsigned(position)] = size + 1
+    lists.sizes[unsigned(position)] += 1
     unlock(lists.locks, position)
     return False
 
@@ -84,13 +86,14 @@ def offer(lists: Shortlists, position: int, candidate: int, low: int, high: int)
 def make_room(lists: Shortlists, judge: Judge, position: int) -> None:
     """Shorten a full list, and unlock it."""
     out_of_line()
-    capacity, k = lists.entries.shape[1], judge.best.ids.size
+    entries = lists.entries[lists.starts[position] : lists.starts[position + 1]]
+    capacity, k = entries.size, judge.best.ids.size
     size = _prune(lists, position, capacity, k)
     if capacity - size < (capacity - k) // 4:  # the bounds cannot tell these apart
         size = _choose(lists, judge, position, size)
         for slot in range(size):
             level = math.floor(lists.levels.zero + judge.best.scores[slot] * lists.levels.scale)
-            lists.entries[position, slot] = _entry(judge.best.ids[slot], level - 1, level + 2)
+            entries[slot] = _entry(judge.best.ids[slot], level - 1, level + 2)
         size = _prune(lists, position, size, k)
     lists.sizes[position] = size
     unlock(lists.locks, position)
@@ -120,7 +123,7 @@ def _prune(lists: Shortlists, position: int, size: int, k: int) -> int:
     out_of_line()
     if size < k:
         return size
-    entries = lists.entries[position]
+    entries = lists.entries[lists.starts[position] :]
     floor, ceiling = signed(lists.floors[position]), TOP_LEVEL + 1
     while ceiling - floor > 1:  # a search on the level has no branch to mispredict
         trial, reach = (floor + ceiling) >> 1, 0
@@ -141,8 +144,9 @@ def _prune(lists: Shortlists, position: int, size: int, k: int) -> int:
 def _choose(lists: Shortlists, judge: Judge, position: int, size: int) -> int:
     """Score a list exactly, leave its top k in ``judge.best``, and return how many there are."""
     out_of_line()
+    entries = lists.entries[lists.starts[position] :]
     for slot in span(0, size):
-        judge.ids[slot] = lists.entries[position, slot] & ID_MASK
+        judge.ids[slot] = entries[slot] & ID_MASK
     score(judge.scorer, signed(lists.side.ids[position]), judge.ids, size, judge.scores)
     chosen = 0
     for slot in span(0, size):

@@ -130,18 +130,34 @@ def _compare(builder: Any, kind: Vector, relation: str, operands: Any) -> Any:
     return compare(relation, *operands)
 
 
+def _high_product(builder: Any, kind: Vector, left: Any, right: Any) -> Any:
+    wide = _resized(left, 32)
+    widen = builder.sext if kind.dtype.signed else builder.zext
+    product = builder.mul(widen(left, wide), widen(right, wide))
+    return builder.trunc(builder.lshr(product, wide([16] * kind.width)), left.type)
+
+
 @intrinsic
 def add_high_product(_: Any, total: Any, left: Any, right: Any) -> Any:
     """Return ``total + (left * right >> 16)`` for vectors of 16-bit integers, wrapping around."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        wide = _resized(arguments[1], 32)
-        widen = builder.sext if left.dtype.signed else builder.zext
-        product = builder.mul(widen(arguments[1], wide), widen(arguments[2], wide))
-        high = builder.trunc(builder.lshr(product, wide([16] * left.width)), arguments[0].type)
-        return builder.add(arguments[0], high)
+        return builder.add(arguments[0], _high_product(builder, left, *arguments[1:]))
 
     return total(total, left, left), generate
+
+
+@intrinsic
+def scale_even(_: Any, vector: Any, factors: Any) -> Any:
+    """Return ``vector * factors >> 16`` in the even 16-bit lanes, and ``vector`` in the odd ones."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        width = vector.width
+        lanes = ir.VectorType(I32, width)([lane + lane % 2 * width for lane in range(width)])
+        products = _high_product(builder, factors, *arguments)
+        return builder.shuffle_vector(products, arguments[0], lanes)
+
+    return vector(vector, factors), generate
 
 
 @intrinsic

@@ -10,14 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.kernels.exact import Vectors
-from firth.kernels.jit import Array, kernel, signed, span, subroutine, unsigned
+from firth.kernels.jit import Array, inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.machine import prefetch
 from firth.kernels.references import refer
 from firth.kernels.rows import Rows, cells
 from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink, sift, stream_end
-from firth.kernels.simd import add, add_high_product, load, splat, store
+from firth.kernels.simd import add, add_high_product, load, scale_even, splat, store
 
 RUN = 32  # rows whose levels are sifted together, while they are in the nearest cache
+STEP = 16  # postings copied at once
+HALVES = 2 * STEP
+QUEUE = 1024  # products that wait to be added
+LOOKAHEAD = 8
 
 
 class Split(NamedTuple):
@@ -28,11 +32,10 @@ class Split(NamedTuple):
 
 
 class SparseScreen(NamedTuple):
-    """The rows that take turns in the lanes, and the head and tail postings of the stream."""
+    """The rows that take turns in the lanes, and those that stream past them."""
 
     lanes: Split
-    stream: Rows
-    postings: Rows
+    stream: Split
     zero: int
     """The level of a cosine of 0."""
 
@@ -43,9 +46,13 @@ class Workspace(NamedTuple):
     panel: Array
     """`LANES` weights for each head column."""
     tile: Array
-    """`LANES` levels for each of a stretch of streamed rows."""
-    cursors: Array
-    """How far each tail cell of a block has come in its postings."""
+    """`LANES` levels for each streamed row of a job."""
+    starts: Array
+    """Where each tail column's postings start, and two more slots."""
+    postings: Array
+    """``weight, row`` for each tail cell of a job's streamed rows, and `STEP` more pairs."""
+    queue: Array
+    """``product, row`` for `QUEUE` postings, and `STEP` more pairs."""
 
 
 @kernel
@@ -85,9 +92,9 @@ def fill_split(
             if rank < n_head:
                 out.head.indices[unsigned(head)], out.head.data[unsigned(head)] = rank, weight
                 head += 1
-            else:  # a weight of 0 would drop out of the postings, and hide that two rows overlap
+            else:
                 out.tail.indices[unsigned(tail)] = rank - n_head
-                out.tail.data[unsigned(tail)] = weight + (weight == 0)
+                out.tail.data[unsigned(tail)] = weight
                 tail += 1
 
 
@@ -97,84 +104,92 @@ def screen_sparse(
 ) -> None:
     """Estimate and sift the pairs of one job."""
     screen, work, sides, sink = refer(screen), refer(work), refer(sides), refer(sink)
-    tile_rows = work.tile.size // LANES
-    for block in range(job.stop_lane - 1 - (job.stop_lane - 1) % LANES, job.first_lane - 1, -LANES):
+    _index_tails(screen.stream.tail, job.first_row, job.stop_row, work)
+    for block in range(job.first_lane, job.stop_lane, LANES):
         stop_lane, end = min(block + LANES, job.stop_lane), stream_end(sides, job, block)
-        _open_block(screen, work, block, stop_lane, job.first_row)
-        for tile in range(job.first_row, end, tile_rows):
-            tile_end = min(tile + tile_rows, end)
-            _add_tails(screen, work, block, stop_lane, tile, tile_end)
-            for first in range(tile, tile_end, RUN):
-                stop, levels = min(first + RUN, tile_end), work.tile[(first - tile) * LANES :]
-                _add_heads(screen, work.panel, first, stop, levels)
-                sift(sink, sides, block, first, stop, levels)
-                for at in span(0, (stop - first) * LANES):
-                    levels[at] = 0
-        _clear_panel(screen.lanes.head, work.panel, block, stop_lane)
+        for position in range(block, stop_lane):
+            _add_tail(screen, position, position - block, work)
+        _write_panel(screen.lanes.head, block, stop_lane, work.panel, 1)
+        for first in range(job.first_row, job.stop_row, RUN):
+            stop, levels = min(first + RUN, end), work.tile[(first - job.first_row) * LANES :]
+            _add_heads(screen, work.panel, first, stop, levels)
+            sift(sink, sides, block, first, stop, levels)
+            for row in range(RUN):
+                store(levels, row * LANES, splat(np.uint16(0), LANES))
+        _write_panel(screen.lanes.head, block, stop_lane, work.panel, 0)
 
 
 @subroutine
-def _open_block(
-    screen: SparseScreen, work: Workspace, first: int, stop: int, first_row: int
-) -> None:
-    """Fill the panel, and set each cursor to the first posting at or after ``first_row``."""
-    head, tail, postings = screen.lanes.head, screen.lanes.tail, screen.postings
+def _index_tails(tail: Rows, first: int, stop: int, work: Workspace) -> None:
+    """Sort the tail cells of some rows by column, into postings small enough to stay in cache."""
+    starts, postings = work.starts, work.postings
+    for column in span(0, starts.size):
+        starts[column] = 0
+    for at in span(tail.indptr[first], tail.indptr[stop]):
+        starts[unsigned(tail.indices[at] + 2)] += 1
+    total = 0
+    for column in span(0, starts.size):
+        total += starts[column]
+        starts[column] = total
+    for row in range(first, stop):
+        for at in cells(tail, row):
+            column = unsigned(tail.indices[at] + 1)
+            postings[unsigned(2 * starts[column])] = tail.data[at]
+            postings[unsigned(2 * starts[column] + 1)] = row - first
+            starts[column] += 1
+
+
+@subroutine
+def _add_tail(screen: SparseScreen, position: int, lane: int, work: Workspace) -> None:
+    """Add one lane's products in the tail columns to the tile.
+
+    Most postings lists are short, and a loop over each would mispredict its end. So whole vectors
+    of them are multiplied into a queue, each overwriting the excess of the one before.
+    """
+    tail, starts, postings = screen.lanes.tail, work.starts, work.postings
+    last, size = unsigned(tail.indices.size - 1), 0
+    for cell in cells(tail, position):
+        prefetch(starts, tail.indices[min(cell + unsigned(2 * LOOKAHEAD), last)])
+        prefetch(postings, 2 * starts[tail.indices[min(cell + unsigned(LOOKAHEAD), last)]])
+        column, weight = tail.indices[cell], splat(tail.data[cell], HALVES)
+        at, end = signed(starts[column]), signed(starts[unsigned(column + 1)])
+        while True:
+            store(work.queue, 2 * size, scale_even(load(postings, 2 * at, HALVES), weight))
+            size += min(STEP, end - at)
+            if size >= QUEUE:
+                size = _drain_queue(screen, size, lane, work)
+            at += STEP
+            if at >= end:
+                break
+    _drain_queue(screen, size, lane, work)
+
+
+@inline
+def _drain_queue(screen: SparseScreen, size: int, lane: int, work: Workspace) -> int:
+    trace = np.uint16(0 if screen.zero else 1)  # so that a level of 0 proves that no tails overlap
+    queue, levels = work.queue, work.tile[lane:]
+    for at in range(size):
+        slot = unsigned(queue[unsigned(2 * at + 1)] * LANES)
+        levels[slot] = max(np.uint16(levels[slot] + queue[unsigned(2 * at)]), trace)
+    return 0
+
+
+@subroutine
+def _write_panel(head: Rows, first: int, stop: int, panel: Array, factor: int) -> None:
+    """Lay out a block's head with a ``factor`` of 1, or wipe it again with 0."""
     for position in range(first, stop):
         for at in cells(head, position):
-            work.panel[unsigned(head.indices[at] * LANES + position - first)] = head.data[at]
-    for cell in span(tail.indptr[first], tail.indptr[stop]):
-        low, high = postings.indptr[tail.indices[cell]], postings.indptr[tail.indices[cell] + 1]
-        while first_row and low < high:
-            middle = (low + high) // 2
-            low, high = (
-                (middle + 1, high) if postings.indices[middle] < first_row else (low, middle)
-            )
-        cursor = signed(cell) - tail.indptr[first]
-        work.cursors[cursor, 0] = low
-        work.cursors[cursor, 1] = postings.indptr[tail.indices[cell] + 1]
-
-
-@subroutine
-def _clear_panel(head: Rows, panel: Array, first: int, stop: int) -> None:
-    for position in range(first, stop):
-        for at in cells(head, position):
-            panel[unsigned(head.indices[at] * LANES + position - first)] = 0
-
-
-@subroutine
-def _add_tails(
-    screen: SparseScreen, work: Workspace, first: int, stop: int, tile: int, end: int
-) -> None:
-    tail, postings, cursors = screen.lanes.tail, screen.postings, work.cursors
-    trace = 0 if screen.zero else 1  # so that a level of 0 proves that two tails do not overlap
-    for position in range(first, stop):
-        origin = position - first - tile * LANES
-        for cell in cells(tail, position):
-            cursor = cell - unsigned(tail.indptr[first])
-            ahead = cursors[cursor + unsigned(8), 0]
-            prefetch(postings.indices, ahead)
-            prefetch(postings.data, ahead)
-            at, last, weight = (
-                unsigned(cursors[cursor, 0]),
-                unsigned(cursors[cursor, 1]),
-                signed(tail.data[cell]),
-            )
-            while at < last and postings.indices[at] < end:
-                slot = unsigned(origin + postings.indices[at] * LANES)
-                work.tile[slot] = max(
-                    np.uint16(work.tile[slot] + (weight * postings.data[at] >> 16)),
-                    np.uint16(trace),
-                )
-                at += unsigned(1)
-            cursors[cursor, 0] = at
+            panel[unsigned(head.indices[at] * LANES + position - first)] = factor * head.data[at]
 
 
 @subroutine
 def _add_heads(screen: SparseScreen, panel: Array, first: int, stop: int, levels: Array) -> None:
-    stream = screen.stream
+    head = screen.stream.head
     for row in range(first, stop):
-        total = load(levels, (row - first) * LANES, LANES)
-        for at in cells(stream, row):
-            lanes = load(panel, stream.indices[at] * LANES, LANES)
-            total = add_high_product(total, lanes, splat(stream.data[at], LANES))
-        store(levels, (row - first) * LANES, add(total, splat(np.uint16(screen.zero), LANES)))
+        total = add(
+            load(levels, (row - first) * LANES, LANES), splat(np.uint16(screen.zero), LANES)
+        )
+        for at in cells(head, row):
+            lanes = load(panel, head.indices[at] * LANES, LANES)
+            total = add_high_product(total, lanes, splat(head.data[at], LANES))
+        store(levels, (row - first) * LANES, total)

@@ -47,7 +47,8 @@ def dense_screen(problem: Problem) -> Screen:
     def kernel(sides: Sides, job: Job, sink: TopSink | PairSink) -> None:
         screen_dense(screen, levels(), sides, job, sink)
 
-    return Screen(kernel, sides, SIGNED_LEVELS, np.full(len(stream.live), _visit_cost(problem)))
+    costs = np.full(len(stream.live), _visit_cost(problem))
+    return Screen(kernel, sides, SIGNED_LEVELS, costs, len(costs))
 
 
 def _side(problem: Problem, operand: Operand, *, asks: bool) -> Side:

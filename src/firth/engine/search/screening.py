@@ -12,7 +12,14 @@ from firth.engine.checks import require_memory
 from firth.engine.matrices import offsets_of
 from firth.engine.search.problem import Problem
 from firth.engine.search.results import empty_best, empty_pairs, fill_roomy, gather_pairs
-from firth.engine.threads import LARGEST_TASK, TASKS_PER_THREAD, per_thread, run, split, split_into
+from firth.engine.threads import (
+    LARGEST_TASK,
+    SMALLEST_TASK,
+    TASKS_PER_THREAD,
+    per_thread,
+    run,
+    split,
+)
 from firth.kernels.best import Best
 from firth.kernels.direct import Pairs
 from firth.kernels.jit import Array
@@ -23,8 +30,9 @@ from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink
 SIGNED_UNIT, UNSIGNED_UNIT = 2**15 - 1, 2**16 - 1
 SIGNED_LEVELS = Levels(2**15, SIGNED_UNIT**2 / 2**16)
 UNSIGNED_LEVELS = Levels(0, UNSIGNED_UNIT**2 / 2**16)
-LARGEST_JOB = 4 * LARGEST_TASK  # costs here are true nanoseconds, not cells
+LARGEST_JOB = 2 * LARGEST_TASK  # costs here are true nanoseconds, not cells
 PAIR_COST = 40
+LEVELS_PER_ENTRY = 16
 
 
 class Screen(NamedTuple):
@@ -35,6 +43,8 @@ class Screen(NamedTuple):
     levels: Levels
     visit_costs: Array
     """The time that each streamed row takes against one block."""
+    most_rows: int
+    """How many rows one job may stream, in whole blocks."""
 
 
 def least_level(problem: Problem, levels: Levels) -> int:
@@ -50,9 +60,12 @@ def new_side(ids: Array, below: Array, above: Array, gates: Array | None) -> Sid
     return Side(ids.astype(np.int32), below.astype(np.int32), above.astype(np.int32), padded)
 
 
-def shortlist_capacity(k: int) -> int:
-    """Return how many entries a list holds: whole cache lines, with room to spare beyond k."""
-    return (k + k // 2 + 22) // 8 * 8
+def _capacities(k: int, side: Side) -> Array:
+    """Give each list whole cache lines, with more to spare the looser its bounds are."""
+    capacities: Array = (
+        (k + k // 2 + 22 + np.minimum(side.above // LEVELS_PER_ENTRY, 1000)) // 8 * 8
+    )
+    return capacities
 
 
 def top_by_screen(problem: Problem, screen: Screen, out: Best) -> None:
@@ -60,10 +73,12 @@ def top_by_screen(problem: Problem, screen: Screen, out: Best) -> None:
     sides, threads = screen.sides, problem.threads
     side = sides.lanes if sides.lanes_ask else sides.stream
     k = min(out.ids.shape[1], len(problem.candidates.live))
-    n_lists, capacity = len(side.ids), shortlist_capacity(k)
-    require_memory(8 * n_lists * capacity + out.ids.nbytes, f"k={k} for {n_lists:,} rows")
+    n_lists, capacities = len(side.ids), _capacities(k, side)
+    starts, capacity = offsets_of(capacities), capacities.max()
+    require_memory(8 * starts[-1] + out.ids.nbytes, f"k={k} for {n_lists:,} rows")
     lists = Shortlists(
-        np.empty((n_lists, capacity), np.int64),
+        np.empty(starts[-1], np.int64),
+        starts,
         np.zeros(n_lists, np.int32),
         np.full(n_lists, least_level(problem, screen.levels), np.int32),
         np.zeros(n_lists, np.uint8),
@@ -103,21 +118,24 @@ def pairs_by_screen(problem: Problem, screen: Screen) -> csr_array:
 
 
 def _jobs(screen: Screen, threads: int) -> list[tuple[Job]]:
-    """Cut the pairs into rectangles of equal cost, the last blocks first.
+    """Cut the pairs into rectangles of equal cost, those nearest the diagonal first.
 
-    Those hold the longest rows, which are good neighbours to many, so the gates rise early.
+    Rows of like length make good neighbours, so in that order the gates rise early.
     """
     sides, bounds = screen.sides, offsets_of(screen.visit_costs)
+    mirrored = sides.lanes_ask and sides.stream_asks
     n_lanes, n_rows = len(sides.lanes.ids), len(sides.stream.ids)
-    block_ends = np.minimum(np.arange(LANES, n_lanes + LANES, LANES), n_lanes)
-    reach = (
-        block_ends if sides.lanes_ask and sides.stream_asks else np.full_like(block_ends, n_rows)
-    )
-    strips = max(bounds[-1] // LARGEST_JOB + 1, TASKS_PER_THREAD * (threads - 1) // len(block_ends))
-    jobs = []
-    for strip in split_into(np.r_[bounds[:-1:LANES], bounds[-1]], strips):
-        first_row, stop_row = strip[0] * LANES, min(strip[1] * LANES, n_rows)
-        costs = bounds[np.clip(reach, first_row, stop_row)] - bounds[first_row]
-        for first, stop in split(offsets_of(costs), -(-threads // strips)):
-            jobs.append(Job(first * LANES, int(block_ends[stop - 1]), first_row, stop_row))
-    return [(job,) for job in sorted(jobs, reverse=True)]
+    n_blocks = -(-n_lanes // LANES)
+    total = float(bounds[-1]) * n_blocks / (2 if mirrored else 1)
+    target = min(max(total / (TASKS_PER_THREAD * threads), SMALLEST_TASK), LARGEST_JOB)
+    jobs, first_row = [], 0
+    while first_row < n_rows:
+        affordable = int(np.searchsorted(bounds, bounds[first_row] + target)) - first_row
+        stop_row = min(
+            first_row + min(affordable // LANES * LANES + LANES, screen.most_rows), n_rows
+        )
+        step = LANES * max(1, round(target / (bounds[stop_row] - bounds[first_row])))
+        for first_lane in range(first_row if mirrored else 0, n_lanes, step):
+            jobs.append(Job(first_lane, min(first_lane + step, n_lanes), first_row, stop_row))
+        first_row = stop_row
+    return [(job,) for job in sorted(jobs, key=lambda job: abs(job.first_lane - job.first_row))]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.engine.matrices import Matrix, aligned_zeros, freeze, offsets_of, transpose
+from firth.engine.matrices import aligned_zeros, freeze, offsets_of
 from firth.engine.search.problem import Operand, Problem
 from firth.engine.search.screening import (
     SIGNED_LEVELS,
@@ -21,6 +21,8 @@ from firth.kernels.rows import Rows
 from firth.kernels.shortlists import Side
 from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink
 from firth.kernels.sparse_screen import (
+    QUEUE,
+    STEP,
     SparseScreen,
     Split,
     Workspace,
@@ -103,15 +105,18 @@ def sparse_screen(problem: Problem, plan: Plan) -> Screen:
     asking = _side(problem, lane_ids, lanes, stream.head)
     other = asking if problem.mirrored else _side(problem, stream_ids, stream, None)
     levels = SIGNED_LEVELS if problem.signed else UNSIGNED_LEVELS
-    postings = transpose(Matrix(stream.tail, plan.n_tail), problem.threads).rows
-    screen = SparseScreen(lanes, stream.head, postings, levels.zero)
+    screen = SparseScreen(lanes, stream, levels.zero)
 
-    block_tails = np.diff(np.r_[lanes.tail.indptr[::LANES], lanes.tail.indptr[-1]])
+    tile_rows = min(TILE_ROWS, -(-len(stream_ids) // LANES) * LANES)
+    tile_ends = np.minimum(np.arange(len(stream_ids)) + tile_rows, len(stream_ids))
+    tile_cells = (stream.tail.indptr[tile_ends] - stream.tail.indptr[:-1]).max()
     workspace = per_thread(
         lambda: Workspace(
             aligned_zeros(plan.n_head * LANES, lanes.head.data.dtype),
-            aligned_zeros(min(TILE_ROWS, len(stream_ids)) * LANES, np.uint16),
-            np.zeros((block_tails.max() + 8, 2), np.int64),
+            aligned_zeros(tile_rows * LANES, np.uint16),
+            np.empty(plan.n_tail + 2, np.uint32),
+            np.empty(2 * (tile_cells + STEP), np.uint16),
+            np.empty(2 * (QUEUE + STEP), np.uint16),
         )
     )
 
@@ -120,7 +125,7 @@ def sparse_screen(problem: Problem, plan: Plan) -> Screen:
 
     per_visit = VISIT_COST + TAIL_COST * plan.tail_products / _visits(problem)
     costs = (per_visit + HEAD_COST * np.diff(stream.head.indptr)).astype(np.int64)
-    return Screen(kernel, Sides(asking, other, True, problem.mirrored), levels, costs)
+    return Screen(kernel, Sides(asking, other, True, problem.mirrored), levels, costs, tile_rows)
 
 
 def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split]:
