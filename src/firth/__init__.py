@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from firth.spaces.documents import DocumentSpace as DocumentSpace
     from firth.spaces.evaluation import evaluate_analogies as evaluate_analogies
     from firth.spaces.evaluation import evaluate_pairs as evaluate_pairs
+    from firth.spaces.saving import load as load
     from firth.spaces.words import WordSpace as WordSpace
     from firth.text.corpus import Corpus as Corpus
     from firth.text.tokenizer import Tokenizer as Tokenizer
@@ -42,6 +43,7 @@ _EXPORTS = {
     "spaces.collocations": ["collocations"],
     "spaces.documents": ["DocumentSpace"],
     "spaces.evaluation": ["evaluate_analogies", "evaluate_pairs"],
+    "spaces.saving": ["load"],
     "spaces.words": ["WordSpace"],
     "text.corpus": ["Corpus"],
     "text.tokenizer": ["Tokenizer"],

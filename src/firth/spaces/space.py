@@ -16,6 +16,7 @@ from firth.engine.neighbors import Neighbors
 from firth.engine.search import CosineIndex
 from firth.engine.threads import thread_count
 from firth.engine.weighting import normalize
+from firth.formats.atomic import PathLike
 from firth.kernels.jit import Array
 from firth.spaces.labels import Labels
 from firth.spaces.results import Name, Ranking, Scored, Table, named, ranked
@@ -59,6 +60,12 @@ class Space:
 
     def _repr_html_(self) -> str:
         return f"<p><code>{escape(repr(self))}</code></p>{self.table()._repr_html_()}"
+
+    def save(self, path: PathLike) -> None:
+        """Write a file for `load`, without a copy in memory. A failure keeps an earlier one."""
+        from firth.spaces.saving import save_space  # it imports the subclasses
+
+        save_space(self, path)
 
     def similarity(self, a: Name, b: Name) -> float:
         """Return the cosine of two rows."""

@@ -1,38 +1,29 @@
 """Documents as one array of word ids."""
 
-import numbers
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
-from firth.engine.checks import real_number, whole_number
+from firth.engine.checks import whole_number
 from firth.engine.counting import cooccurrence, document_term
-from firth.engine.matrices import offsets_of
 from firth.engine.threads import Progress, thread_count
 from firth.engine.tokens import Decay, WindowLike, read_tokens
+from firth.formats.atomic import PathLike
 from firth.kernels.jit import Array, frozen
 from firth.text import encoding as encoder
+from firth.text import numbering, storage
 from firth.text.checks import check_iterable
+from firth.text.concordance import ConcordanceLine, occurrences
 from firth.text.files import FileReader, Paths
-from firth.text.lexicon import Lexicon, by_count, spans_of
 from firth.text.names import checked_names, joined_names
-from firth.text.renumbering import count_words, ids_by_order, renumber
+from firth.text.renumbering import Segment, count_words, join
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
-
-
-class ConcordanceLine(NamedTuple):
-    """One occurrence of a word: its document's name, and the words around it, joined by spaces."""
-
-    name: Hashable
-    left: str
-    word: str
-    right: str
 
 
 class Corpus:
@@ -40,7 +31,7 @@ class Corpus:
 
     Build one with `from_texts`, `from_tokens` or `from_files`. Ids go by descending count and then
     by the word. The constructor takes the attributes themselves, checks them, and shares the arrays
-    if they have the right types. A vocabulary without counts is counted.
+    if they have the right types. The words are counted afresh.
 
     Attributes:
         tokens: The int32 ids of all documents, end to end. Id -1 is a gap.
@@ -65,7 +56,7 @@ class Corpus:
         names: Iterable[Hashable] | None = None,
         tokenizer: Tokenizer | None = None,
     ) -> None:
-        words = as_vocabulary(vocabulary)
+        words = as_vocabulary(vocabulary)._with_counts(None, None)
         checked = read_tokens(tokens, offsets, len(words), thread_count(None))
         tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self._hold(checked.ids, checked.offsets, words, names, tokenizer)
@@ -86,6 +77,23 @@ class Corpus:
         return self
 
     @classmethod
+    def _of_segments(
+        cls,
+        segments: list[Segment],
+        words: Vocabulary,
+        names: Iterable[Hashable] | None,
+        tokenizer: Tokenizer | None,
+        to: PathLike | None,
+        threads: int,
+    ) -> Self:
+        """Give documents their final ids, in memory or in a file."""
+        if to is None:
+            return cls.__new__(cls)._hold(*join(segments, threads), words, names, tokenizer)
+        names = checked_names(names, sum(len(segment.offsets) - 1 for segment in segments))
+        storage.write_corpus(to, segments, words, names, tokenizer, threads)
+        return cls.__new__(cls)._hold(*storage.map_ids(to), words, names, tokenizer)
+
+    @classmethod
     def from_texts(
         cls,
         texts: Iterable[str],
@@ -94,6 +102,7 @@ class Corpus:
         vocabulary: Iterable[str] | None = None,
         names: Iterable[Hashable] | None = None,
         keep_positions: bool = False,
+        to: PathLike | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Self:
@@ -103,16 +112,18 @@ class Corpus:
             tokenizer: By default ``Tokenizer()``.
             vocabulary: A `Vocabulary` or a list of words, whose ids are kept.
             keep_positions: Whether stop words and unknown words leave a gap, or close up.
+            to: Save the corpus to this file as it is read, and return it memory-mapped. Only the
+                words and names are ever in memory. Meanwhile the disk holds the tokens twice.
             progress: Is told the documents done, and their total, or 0 if that is unknown.
         """
         tokenizer, threads = as_tokenizer(tokenizer), thread_count(threads)
         words = None if vocabulary is None else as_vocabulary(vocabulary)
-        if words is not None and encoder.is_short(texts):
-            parts = encoder.look_up_short(texts, tokenizer, words, keep_positions, progress)
-        else:
-            stream = encoder.stream_texts(texts, tokenizer, keep_positions, threads, progress)
-            parts = encoder.store(stream, words, keep_positions, threads)
-        return cls.__new__(cls)._hold(*parts, names, tokenizer)
+        if words is not None and to is None and encoder.is_short(texts):
+            ids = encoder.look_up_short(texts, tokenizer, words, keep_positions, progress)
+            return cls.__new__(cls)._hold(*ids, words._with_counts(None, None), names, tokenizer)
+        stream = encoder.stream_texts(texts, tokenizer, keep_positions, threads, progress)
+        drawn = storage.draw(stream, words, keep_positions, to, threads)
+        return cls._of_segments(*drawn, names, tokenizer, to, threads)
 
     @classmethod
     def from_tokens(
@@ -122,6 +133,7 @@ class Corpus:
         vocabulary: Iterable[str] | None = None,
         names: Iterable[Hashable] | None = None,
         keep_positions: bool = False,
+        to: PathLike | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Self:
@@ -133,8 +145,8 @@ class Corpus:
         threads = thread_count(threads)
         words = None if vocabulary is None else as_vocabulary(vocabulary)
         stream = encoder.stream_tokens(token_lists, threads, progress)
-        parts = encoder.store(stream, words, keep_positions, threads)
-        return cls.__new__(cls)._hold(*parts, names, None)
+        drawn = storage.draw(stream, words, keep_positions, to, threads)
+        return cls._of_segments(*drawn, names, None, to, threads)
 
     @classmethod
     def from_files(
@@ -149,6 +161,7 @@ class Corpus:
         tokenizer: Tokenizer | None = None,
         vocabulary: Iterable[str] | None = None,
         keep_positions: bool = False,
+        to: PathLike | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Self:
@@ -170,33 +183,35 @@ class Corpus:
         reader = FileReader(paths, unit, column, name_column, delimiter, encoding)
         batches = reader.batches(progress)
         stream = encoder.stream_batches(batches, reader.place, tokenizer, keep_positions, threads)
-        parts = encoder.store(stream, words, keep_positions, threads)
-        return cls.__new__(cls)._hold(*parts, reader.names(), tokenizer)
+        drawn = storage.draw(stream, words, keep_positions, to, threads)
+        return cls._of_segments(*drawn, reader.names(), tokenizer, to, threads)
 
     @classmethod
-    def concat(cls, corpora: Iterable["Corpus"], *, threads: int | None = None) -> Self:
+    def concat(
+        cls, corpora: Iterable["Corpus"], *, to: PathLike | None = None, threads: int | None = None
+    ) -> Self:
         """Join corpora, with the same result as reading all their documents at once.
 
-        If they all have equal vocabularies, the ids stay. Their tokenizers must be equal.
+        If they all have equal vocabularies, the ids stay. Their tokenizers must be equal. ``to`` is
+        as for `from_texts`, and may be the file that one of them was loaded from.
 
         >>> Corpus.concat([Corpus.from_texts(["a b"]), Corpus.from_texts(["b"])]).tokens.tolist()
         [1, 0, 0]
         """
         parts, threads = _checked_corpora(corpora), thread_count(threads)
-        starts = offsets_of([len(part.tokens) for part in parts])
-        ends = [part.offsets[1:] + start for part, start in zip(parts, starts, strict=False)]
-        tokens = np.concatenate([part.tokens for part in parts])
-        offsets = np.concatenate([starts[:1], *ends])
         words = parts[0]._words._with_counts(None, None)
+        segments = [Segment(part.tokens, part.offsets, None) for part in parts]
         if any(part._words != words for part in parts):
-            lexicon = Lexicon()
-            for part, piece in zip(parts, np.split(tokens, starts[1:-1]), strict=True):
-                new_ids = lexicon.add(spans_of(part._words.words))
-                renumber(piece, part.offsets, new_ids, threads, out=piece)
-            words = encoder.settle(tokens, offsets, lexicon, threads)
+            tables, words = numbering.merged([part.vocabulary for part in parts], threads)
+            segments = [s._replace(new_ids=ids) for s, ids in zip(segments, tables, strict=True)]
         tokenizer = next((part.tokenizer for part in parts if part.tokenizer), None)
         names = joined_names([part.names for part in parts])
-        return cls.__new__(cls)._hold(tokens, offsets, words, names, tokenizer)
+        return cls._of_segments(segments, words, names, tokenizer, to, threads)
+
+    def save(self, path: PathLike) -> None:
+        """Write a file for `load`. If that fails, an earlier file stays whole."""
+        whole = [Segment(self.tokens, self.offsets, None)]
+        storage.write_corpus(path, whole, self._words, self.names, self.tokenizer, threads=1)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -215,6 +230,7 @@ class Corpus:
         min_df: float = 1,
         max_df: float = 1.0,
         keep_positions: bool = False,
+        to: PathLike | None = None,
         threads: int | None = None,
     ) -> Self:
         """Return a copy without the words that are too rare or too common.
@@ -226,21 +242,20 @@ class Corpus:
                 their share.
             max_df: The most such documents, likewise.
             keep_positions: Whether pruned words leave a gap, or close up. Earlier gaps stay.
+            to: As for `from_texts`.
 
         >>> Corpus.from_texts(["a b a", "a c b"]).prune(min_count=2).tokens.tolist()
         [0, 1, 0, 0, 1]
         """
         min_count, threads = whole_number("min_count", min_count), thread_count(threads)
         max_size = None if max_size is None else whole_number("max_size", max_size, minimum=1)
-        words, (counts, df) = self._words.words, self._counts
-        enough = (counts >= min_count) & (df >= _documents("min_df", min_df, len(self)))
-        kept = np.flatnonzero(enough & (df <= _documents("max_df", max_df, len(self))))
-        spelled = spans_of([words[word] for word in kept.tolist()])
-        order = kept[by_count(spelled, np.arange(len(kept)), counts[kept], threads)[:max_size]]
-        new_ids = ids_by_order(order, len(words), keep_positions)
-        tokens, offsets = renumber(self.tokens, self.offsets, new_ids, threads)
-        pruned = Vocabulary._of_distinct(self._spell(order), counts[order], df[order])
-        return self.__new__(type(self))._hold(tokens, offsets, pruned, self.names, self.tokenizer)
+        fewest = numbering.document_limit("min_df", min_df, len(self))
+        most = numbering.document_limit("max_df", max_df, len(self))
+        counts, df = self._counts
+        wanted = (counts >= min_count) & (df >= fewest) & (df <= most)
+        ids, words = numbering.commonest(self.vocabulary, wanted, max_size, keep_positions, threads)
+        segments = [Segment(self.tokens, self.offsets, ids)]
+        return self._of_segments(segments, words, self.names, self.tokenizer, to, threads)
 
     def cooccurrence(
         self,
@@ -306,15 +321,13 @@ class Corpus:
             word = " ".join(filter(None, self.tokenizer._words(word)))
         if word not in self._words:
             return []
-        places = np.flatnonzero(self.tokens == self._words[word])
-        rows = np.searchsorted(self.offsets, places, "right") - 1
-        lines = []
-        for row, at in zip(rows.tolist(), places.tolist(), strict=True):
-            start, stop = self.offsets[row : row + 2].tolist()
-            left = " ".join(self._spell(self.tokens[max(start, at - window) : at]))
-            right = " ".join(self._spell(self.tokens[at + 1 : min(stop, at + 1 + window)]))
-            lines.append(ConcordanceLine(self.names[row], left, word, right))
-        return lines
+        found = occurrences(self.tokens, self.offsets, self._words[word], window)
+        return [
+            ConcordanceLine(
+                self.names[row], " ".join(self._spell(left)), word, " ".join(self._spell(right))
+            )
+            for row, left, right in found
+        ]
 
     @property
     def _counts(self) -> tuple[Array, Array]:
@@ -354,10 +367,3 @@ def _checked_corpora(corpora: Iterable[Corpus]) -> list[Corpus]:
         if other != tokenizers[0]:
             raise ValueError(f"corpora must share a tokenizer, but use {tokenizers[0]} and {other}")
     return listed
-
-
-def _documents(name: str, limit: float, n_documents: int) -> float:
-    """Return a limit on document frequency as a number of documents."""
-    if isinstance(limit, numbers.Integral):
-        return whole_number(name, limit)
-    return real_number(f"{name}, as a share,", limit, minimum=0, maximum=1) * n_documents

@@ -1,7 +1,7 @@
-"""Turn documents into a stream of ids, and store it.
+"""Turn documents into a stream of ids.
 
-A stream's ids follow the order in which words arrived. Once it has been stored, in memory or
-elsewhere, `settle` or `ids_in` leads to the final ones.
+A stream's ids follow the order in which words arrived. Once it has been collected, in memory or
+on disk, `numbering.of_stream` leads to the final ones.
 """
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sized
@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.engine.threads import Progress
+from firth.engine.threads import Progress, map_ahead
 from firth.kernels.jit import Array
 from firth.kernels.lexicon import Spans
 from firth.text import blocks
-from firth.text.blocks import Batch, Place, batches_of, blocks_of, map_ahead
+from firth.text.blocks import Batch, Place, batches_of, blocks_of
 from firth.text.checks import check_iterable, excerpt
 from firth.text.interning import Chunk, SharedLexicon, TextEncoder
-from firth.text.lexicon import Lexicon, by_count, spans_of, strings_of
-from firth.text.renumbering import count_words, ids_by_order, left_out, renumber
+from firth.text.lexicon import Lexicon, spans_of, strings_of
+from firth.text.renumbering import left_out
 from firth.text.scanning import utf8
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
@@ -32,14 +32,6 @@ class Stream(NamedTuple):
 
     chunks: Generator[Chunk, None, None]
     lexicon: Lexicon
-
-
-class Parts(NamedTuple):
-    """A corpus under its final ids. A vocabulary that was given comes back without counts."""
-
-    tokens: Array
-    offsets: Array
-    vocabulary: Vocabulary
 
 
 def stream_batches(
@@ -86,26 +78,6 @@ def collect(stream: Stream) -> tuple[Array, Array]:
     return np.frombuffer(tokens, np.int32), np.concatenate(ends)
 
 
-def store(stream: Stream, given: Vocabulary | None, keep_positions: bool, threads: int) -> Parts:
-    """Hold a stream in memory, under the ids of a given vocabulary or of its own."""
-    tokens, offsets = collect(stream)
-    if given is None:
-        return Parts(tokens, offsets, settle(tokens, offsets, stream.lexicon, threads))
-    new_ids = ids_in(given._ids, stream.lexicon, keep_positions)
-    tokens, offsets = renumber(tokens, offsets, new_ids, threads, out=tokens)
-    return Parts(tokens, offsets, given._with_counts(None, None))
-
-
-def settle(tokens: Array, offsets: Array, lexicon: Lexicon, threads: int) -> Vocabulary:
-    """Renumber ``tokens`` in place, by descending count and then by word, and return the words."""
-    counts, document_counts = count_words(tokens, offsets, len(lexicon), threads)
-    used = np.flatnonzero(counts)
-    order = by_count(lexicon.words, used, counts[used], threads)
-    renumber(tokens, offsets, ids_by_order(order, len(lexicon), True), threads, out=tokens)
-    words = strings_of(lexicon.words, order)
-    return Vocabulary._of_distinct(words, counts[order], document_counts[order])
-
-
 def ids_in(vocabulary: Mapping[str, int], lexicon: Lexicon, keep_positions: bool) -> Array:
     """Return the new ids that lead from a lexicon to a given vocabulary."""
     words = strings_of(lexicon.words, np.arange(len(lexicon)))
@@ -126,7 +98,7 @@ def look_up_short(
     given: Vocabulary,
     keep_positions: bool,
     progress: Progress | None,
-) -> Parts:
+) -> tuple[Array, Array]:
     """Encode a query or a few, in time that does not depend on the size of the vocabulary."""
     split = tokenizer if tokenizer._makes_ngrams else tokenizer._words
     tokens: list[int] = []
@@ -137,8 +109,7 @@ def look_up_short(
         offsets.append(len(tokens))
     if progress is not None:
         progress(len(offsets) - 1, len(offsets) - 1)
-    uncounted = given._with_counts(None, None)
-    return Parts(np.array(tokens, np.int32), np.array(offsets, np.int64), uncounted)
+    return np.array(tokens, np.int32), np.array(offsets, np.int64)
 
 
 def _reporting(

@@ -15,12 +15,12 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 from firth.engine.checks import choice
 from firth.engine.threads import Progress
+from firth.formats.atomic import PathLike
 from firth.text.blocks import Batch, batches_of
 from firth.text.checks import check_iterable
 from firth.text.reading import check_encoding, pieces_of
 from firth.text.records import Columns, checked_columns, records_of
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")

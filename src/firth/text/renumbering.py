@@ -1,11 +1,21 @@
 """Count the words of a corpus, and give them new ids, on threads."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from firth.engine.matrices import offsets_of
 from firth.engine.threads import per_thread, run, split, split_evenly
 from firth.kernels.jit import Array, frozen
 from firth.kernels.renumbering import DROP, GAP, copy_renumbered, count_kept, tally
+
+
+class Segment(NamedTuple):
+    """Documents, and the new ids that they are still to get, if any."""
+
+    tokens: Array
+    offsets: Array
+    new_ids: Array | None
 
 
 def count_words(tokens: Array, offsets: Array, n_words: int, threads: int) -> tuple[Array, Array]:
@@ -44,10 +54,8 @@ def renumber(
 
     The result is written to ``out``, which may be ``tokens``, unless some id is dropped.
     """
-    table = frozen(np.concatenate([[GAP], new_ids], dtype=np.int32))
-    tokens = frozen(tokens)
-    cuts = np.array([0, *(stop for _, stop in split_evenly(len(tokens), threads))])
-    new_cuts = cuts
+    table, tokens = _table(new_ids), frozen(tokens)
+    new_cuts = cuts = _cuts(len(tokens), threads)
     if table.min() == DROP:
         marks = np.sort(np.concatenate([offsets, cuts]), kind="stable")
         new_marks = offsets_of(_sizes_kept(tokens, frozen(marks), table, threads))
@@ -58,6 +66,43 @@ def renumber(
     pieces = zip(np.split(tokens, cuts[1:-1]), np.split(out, new_cuts[1:-1]), strict=True)
     run(copy_renumbered, [(source, table, target) for source, target in pieces], threads)
     return out, offsets
+
+
+def size_after(segment: Segment, threads: int) -> int:
+    """Return how many tokens a segment has once it is renumbered."""
+    tokens, _, new_ids = segment
+    if new_ids is None or DROP not in new_ids:
+        return len(tokens)
+    marks = frozen(_cuts(len(tokens), threads))
+    return int(_sizes_kept(frozen(tokens), marks, _table(new_ids), threads).sum())
+
+
+def join(segments: list[Segment], threads: int) -> tuple[Array, Array]:
+    """Return the tokens and offsets of segments, renumbered, in memory.
+
+    A lone segment is overwritten if its tokens are writable. Several may not drop any id.
+    """
+    if len(segments) == 1 and segments[0].new_ids is not None:
+        tokens, offsets, new_ids = *segments[0][:2], segments[0].new_ids
+        out = tokens if tokens.flags.writeable else None
+        return renumber(tokens, offsets, new_ids, threads, out=out)
+    starts = offsets_of([len(segment.tokens) for segment in segments])
+    tokens = np.concatenate([segment.tokens for segment in segments])
+    ends = [starts[:1]]
+    for segment, start in zip(segments, starts, strict=False):
+        ends.append(segment.offsets[1:] + start)
+        if segment.new_ids is not None:
+            piece = tokens[start : start + len(segment.tokens)]
+            renumber(piece, segment.offsets, segment.new_ids, threads, out=piece)
+    return tokens, np.concatenate(ends)
+
+
+def _table(new_ids: Array) -> Array:
+    return frozen(np.concatenate([[GAP], new_ids], dtype=np.int32))
+
+
+def _cuts(n_tokens: int, threads: int) -> Array:
+    return np.array([0, *(stop for _, stop in split_evenly(n_tokens, threads))])
 
 
 def _sizes_kept(tokens: Array, marks: Array, table: Array, threads: int) -> Array:

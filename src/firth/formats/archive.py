@@ -1,0 +1,186 @@
+"""The container of a saved model: a ZIP file of JSON and of arrays that can be memory-mapped.
+
+docs/formats.md specifies it.
+"""
+
+import io
+import json
+import math
+import mmap
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, BinaryIO
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import DTypeLike
+
+from firth.formats.atomic import PathLike, as_path, atomic_write
+from firth.kernels.jit import Array
+
+VERSION = 1
+PIECE = 1 << 22  # elements or bytes handled at once, which bounds memory and the wait for Ctrl-C
+
+_ALIGNMENT = 64  # NumPy pads an array's header to the same
+_LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the sizes of the name and the extra fields
+_ZIP64_FIELD = 20
+_PADDING_FIELD = struct.Struct("<HH")
+_PADDING_ID = 0xF17B  # any reader skips a field that it does not know
+_NPY_START = struct.Struct("<8sH")
+_NPY_MAGIC = npy.magic(1, 0)
+
+
+class Writer:
+    """Adds members to a model file. The same calls give the same bytes."""
+
+    def __init__(self, file: BinaryIO, archive: zipfile.ZipFile) -> None:
+        self._file, self._archive = file, archive
+
+    def manifest(self, kind: str, **settings: object) -> None:
+        """Say what the file holds."""
+        self.json("manifest", {"format": "firth", "version": VERSION, "kind": kind, **settings})
+
+    def json(self, name: str, value: object) -> None:
+        """Add plain values. Unescaped, two lone surrogates do not merge into one character."""
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        with self._open(f"{name}.json") as member:
+            member.write(text.encode("utf-8", "surrogatepass"))
+
+    def array(self, name: str, array: Array, dtype: DTypeLike | None = None) -> None:
+        """Add an array, a few megabytes at a time."""
+        step = max(1, PIECE // max(1, math.prod(array.shape[1:])))
+        pieces = (array[at : at + step] for at in range(0, len(array), step))
+        self.pieces(name, pieces, array.shape, dtype or array.dtype)
+
+    def pieces(
+        self, name: str, pieces: Iterable[Array], shape: tuple[int, ...], dtype: DTypeLike
+    ) -> None:
+        """Add an array that is made as it is written."""
+        stored = np.dtype(dtype).newbyteorder("<")
+        header = {"descr": stored.str, "fortran_order": False, "shape": tuple(map(int, shape))}
+        with self._open(f"{name}.npy") as member:
+            npy.write_array_header_1_0(member, header)
+            for piece in pieces:
+                member.write(np.ascontiguousarray(piece, stored).reshape(-1).view(np.uint8).data)
+
+    def _open(self, filename: str) -> IO[bytes]:
+        info = zipfile.ZipInfo(filename)  # dated 1980
+        info.create_system, info.external_attr = 3, 0o644 << 16
+        header = _LOCAL_HEADER.size + len(filename) + _PADDING_FIELD.size + _ZIP64_FIELD
+        padding = -(self._file.tell() + header) % _ALIGNMENT
+        info.extra = _PADDING_FIELD.pack(_PADDING_ID, padding) + bytes(padding)
+        return self._archive.open(info, "w", force_zip64=True)
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[Writer]:
+    """Write a model file, whole or not at all."""
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        yield Writer(file, archive)
+
+
+class Reader:
+    """Hands out the members of a model file, once their sizes and checksums have been tested."""
+
+    def __init__(self, file: io.BufferedReader, label: str, mapped: bool, trusted: bool) -> None:
+        self._file, self._label, self._trusted = file, label, trusted
+        try:
+            self._members = {info.filename: info for info in zipfile.ZipFile(file).infolist()}
+        except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+            file.seek(0)
+            if b"manifest.json" in file.read(_ALIGNMENT):
+                raise ValueError(f"{label} is a firth model that is cut short or damaged") from None
+            raise ValueError(f"{label} is not a firth model: it is not a ZIP file") from None
+        self._size = file.seek(0, io.SEEK_END)
+        self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else None
+        self.manifest = self._checked_manifest()
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """Blame the file for whatever is refused within."""
+        try:
+            yield
+        except KeyError as error:
+            raise ValueError(f"{self._label} is damaged: it lacks {error}") from None
+        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise ValueError(f"{self._label} is damaged: {error}") from None
+
+    def json(self, name: str) -> Any:
+        """Return plain values."""
+        return json.loads(str(self._bytes(f"{name}.json").data, "utf-8", "surrogatepass"))
+
+    def array(self, name: str, *dtypes: str, ndim: int = 1) -> Array:
+        """Return an array, which must have one of the given types."""
+        raw = self._bytes(f"{name}.npy")
+        magic, size = _NPY_START.unpack(raw[: _NPY_START.size].tobytes().ljust(_NPY_START.size))
+        if magic != _NPY_MAGIC:
+            raise ValueError(f"{name}.npy is not an array in version 1.0 of NumPy's format")
+        start = _NPY_START.size + size
+        header = io.BytesIO(raw[len(magic) : start].tobytes())
+        shape, fortran_order, dtype = npy.read_array_header_1_0(header)
+        if dtype.str not in dtypes or len(shape) != ndim or fortran_order:
+            raise ValueError(
+                f"{name}.npy must hold {' or '.join(dtypes)} in C order with ndim {ndim}, "
+                f"not {dtype.str} of shape {shape}"
+            )
+        if len(raw) - start != math.prod(shape) * dtype.itemsize:
+            raise ValueError(f"{name}.npy does not hold as many values as its shape, {shape}")
+        values = np.frombuffer(raw[start:].data, dtype)  # SciPy would copy a view of more bytes
+        return np.require(values.reshape(shape), requirements="A")
+
+    def _checked_manifest(self) -> dict[str, Any]:
+        with self.checking():
+            manifest = self.json("manifest") if "manifest.json" in self._members else None
+        if not (isinstance(manifest, dict) and manifest.get("format") == "firth"):
+            raise ValueError(f"{self._label} is not a firth model: it has no manifest of firth's")
+        version = manifest.get("version")
+        if type(version) is not int or version < 1:
+            raise ValueError(f"{self._label} is damaged: its format version is {version!r}")
+        if version > VERSION:
+            raise ValueError(
+                f"{self._label} has format version {version}, and this firth reads up to version "
+                f"{VERSION}; upgrade firth"
+            )
+        return manifest
+
+    def _bytes(self, filename: str) -> Array:
+        info = self._members[filename]
+        start, size = self._start(info), info.file_size
+        if self._map is None:
+            raw = np.empty(size, np.uint8)
+        else:
+            raw = np.frombuffer(self._map, np.uint8, size, start)
+        if self._map is not None and self._trusted:
+            return raw
+        checksum = 0
+        self._file.seek(start)
+        for at in range(0, size, PIECE):
+            piece = raw[at : at + PIECE].data
+            if self._map is None:
+                self._file.readinto(piece)
+            checksum = zlib.crc32(piece, checksum)
+        if checksum != info.CRC:
+            raise ValueError(f"{filename} fails its checksum")
+        return raw
+
+    def _start(self, info: zipfile.ZipInfo) -> int:
+        """Return where a member's bytes begin."""
+        if info.compress_type != zipfile.ZIP_STORED:
+            raise ValueError(f"{info.filename} is compressed, and members must be stored")
+        start = info.header_offset + _LOCAL_HEADER.size
+        if info.header_offset >= 0 and start <= self._size:
+            self._file.seek(info.header_offset)
+            start += sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size)))
+            if start + info.file_size <= self._size:
+                return start
+        raise ValueError(f"{info.filename} lies outside the file")
+
+
+@contextmanager
+def reading(path: PathLike, *, mapped: bool, trusted: bool = False) -> Iterator[Reader]:
+    """Open a model file. ``trusted`` skips the checksums of a mapped one that was just written."""
+    with as_path(path).open("rb") as file:
+        yield Reader(file, str(path), mapped, trusted)

@@ -1,0 +1,154 @@
+"""Write a file whole or not at all, and keep scratch arrays on the disk beside it."""
+
+import errno
+import mmap
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from firth.kernels.jit import Array
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def as_path(path: PathLike) -> Path:
+    """Check a ``path`` argument."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a string or a Path, not {type(path).__name__}")
+    return Path(path)
+
+
+def check_destination(path: PathLike) -> Path:
+    """Return the file that a path leads to, through any links, or raise if it cannot be written."""
+    target = Path(os.path.realpath(as_path(path)))
+    if target.is_dir():
+        raise _failure(errno.EISDIR, path, "Is a folder, not a file")
+    if not target.parent.is_dir():
+        raise _failure(errno.ENOENT, path, "There is no folder to hold the file")
+    if not os.access(target.parent, os.W_OK):
+        raise _failure(errno.EACCES, path, "No permission to write in the folder of the file")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise _failure(errno.EACCES, path, "The file is read-only")
+    return target
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Yield a binary file that takes the place of ``path`` if the block ends without an error.
+
+    Until then an earlier file stays whole. On Linux the new one has no name while it is written,
+    so that even a killed process leaves nothing behind. A pipe or a device is written directly.
+    """
+    given = as_path(path)
+    if given.exists() and not (given.is_file() or given.is_dir()):
+        with given.open("wb") as device:
+            yield device
+        return
+    target = check_destination(path)
+    temporary = target.with_name(f".firth-{secrets.token_hex(8)}.tmp")
+    try:
+        with _naming_a_full_disk(path), _nameless(target.parent) or temporary.open("xb") as file:
+            if os.name == "posix":
+                with suppress(OSError):  # there is no earlier file, or this disk has no modes
+                    os.fchmod(file.fileno(), target.stat().st_mode)
+            yield file
+            _sync(file)
+            if not temporary.exists():
+                _give_name(file, temporary)
+        temporary.replace(target)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+    with suppress(OSError), _opened(target.parent) as folder:  # not every system syncs folders
+        os.fsync(folder)
+
+
+class Spool:
+    """A vector that grows in a nameless file, in the folder of the file that it serves."""
+
+    def __init__(self, dtype: DTypeLike, near: PathLike) -> None:
+        self._dtype, self._near, self._size = np.dtype(dtype), near, 0
+        self._folder = check_destination(near).parent
+
+    def __enter__(self) -> Self:
+        with _naming_a_full_disk(self._near):
+            self._file = tempfile.TemporaryFile(dir=self._folder, prefix=".firth-")
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with suppress(OSError):  # what a full disk left in the buffer is of no use
+            self._file.close()
+
+    def __len__(self) -> int:
+        return self._size
+
+    def append(self, values: Array) -> None:
+        """Add values at the end."""
+        with _naming_a_full_disk(self._near):
+            self._file.write(np.ascontiguousarray(values, self._dtype).data)
+            self._file.flush()
+        self._size += len(values)
+
+    def mapped(self) -> Array:
+        """Return the values, read-only and memory-mapped. They outlive the spool."""
+        contents = self._size and mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        return np.frombuffer(contents or b"", self._dtype)
+
+
+def _failure(number: int, path: PathLike, message: str) -> OSError:
+    return OSError(number, message, os.fspath(path))
+
+
+@contextmanager
+def _naming_a_full_disk(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        message = f"{os.strerror(error.errno)}, so nothing was saved or replaced"
+        raise _failure(error.errno, path, message) from None
+
+
+def _nameless(folder: Path) -> BinaryIO | None:
+    """Open a file that has no name yet, if this system and this disk can."""
+    if hasattr(os, "O_TMPFILE"):
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
+    return None
+
+
+def _give_name(file: BinaryIO, path: Path) -> None:
+    try:
+        with _opened(path.parent) as folder:  # only with a folder does Python follow the link
+            os.link(f"/proc/self/fd/{file.fileno()}", path.name, dst_dir_fd=folder)
+    except OSError:  # a container without /proc
+        file.seek(0)
+        with path.open("xb") as copy:
+            path.chmod(os.fstat(file.fileno()).st_mode)
+            shutil.copyfileobj(file, copy)
+            _sync(copy)
+
+
+def _sync(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,140 @@
+"""Save spaces, and load models of every kind. docs/formats.md specifies the files."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from firth.engine.checks import choice, whole_number
+from firth.formats import archive
+from firth.formats.archive import Reader, Writer
+from firth.formats.atomic import PathLike
+from firth.spaces.documents import DocumentSpace
+from firth.spaces.space import Space
+from firth.spaces.term_weights import TermWeights
+from firth.spaces.words import WordSpace
+from firth.text import storage
+from firth.text.corpus import Corpus
+from firth.text.tokenizer import Tokenizer
+from firth.text.vocabulary import Vocabulary
+
+_FLOATS = ("<f4", "<f8")
+_COUNTS = ("counts", "document_counts")
+_PARAMETERS = ("weighting", "tf", "k1", "b", "mean_length")
+
+
+def load(path: PathLike, *, stemmer: Callable[[str], str] | None = None, mmap: bool = False) -> Any:
+    """Return the `Corpus`, `WordSpace` or `DocumentSpace` that a file holds.
+
+    The whole file is checked, and nothing in it is run.
+
+    Args:
+        stemmer: The stemmer that the model was made with, if any, since a file holds no code.
+        mmap: Leave the tokens or vectors on disk, memory-mapped and read-only. Saving to the same
+            path is safe meanwhile, but no other program may overwrite the file in place.
+
+    Raises:
+        ValueError: The file is cut short, damaged, no model or from a newer firth.
+    """
+    with archive.reading(path, mapped=mmap) as file:
+        tokenizer = storage.read_tokenizer(file, path, stemmer)
+        with file.checking():
+            return _READERS[choice("kind", file.manifest["kind"], _READERS)](file, tokenizer)
+
+
+def save_space(space: Space, path: PathLike) -> None:
+    """Write a space of either kind."""
+    with archive.writing(path) as file:
+        if isinstance(space, DocumentSpace):
+            _write_documents(file, space)
+        elif isinstance(space, WordSpace):
+            _write_words(file, space)
+
+
+def _read_corpus(file: Reader, tokenizer: Tokenizer | None) -> Corpus:
+    tokens, offsets = storage.read_ids(file)
+    names = storage.read_names(file, "names", len(offsets) - 1)
+    return Corpus(tokens, offsets, storage.read_words(file), names=names, tokenizer=tokenizer)
+
+
+def _write_words(file: Writer, space: WordSpace) -> None:
+    contexts = space.contexts
+    columns = "words" if contexts == space.vocabulary.words else "contexts"
+    columns = "dimensions" if contexts is None else columns
+    _write_shared(file, "word_space", space, weighting=space.weighting, columns=columns)
+    if contexts is not None and columns == "contexts":
+        storage.write_names(file, "contexts", contexts)
+
+
+def _read_words(file: Reader, tokenizer: Tokenizer | None) -> WordSpace:
+    columns = choice("columns", file.manifest["columns"], ("words", "contexts", "dimensions"))
+    vocabulary, weighting = _read_vocabulary(file), file.manifest["weighting"]
+    if not isinstance(weighting, str | None):
+        raise ValueError(f"weighting must be a string or null, not {weighting!r}")
+    if columns == "dimensions":
+        vectors, contexts = file.array("vectors", *_FLOATS, ndim=2), None
+    else:
+        vectors = _read_sparse(file)
+        named = columns == "contexts"
+        contexts = (
+            storage.read_names(file, columns, vectors.shape[1]) if named else vocabulary.words
+        )
+    return WordSpace(vectors, vocabulary, contexts, tokenizer=tokenizer, weighting=weighting)
+
+
+def _write_documents(file: Writer, space: DocumentSpace) -> None:
+    parameters = {name: getattr(space.weights, name) for name in _PARAMETERS}
+    _write_shared(file, "document_space", space, **parameters)
+    storage.write_names(file, "names", space.names)
+    if space.weights.idf is not None:
+        file.array("idf", space.weights.idf)
+
+
+def _read_documents(file: Reader, tokenizer: Tokenizer | None) -> DocumentSpace:
+    parameters = {name: file.manifest[name] for name in _PARAMETERS}
+    idf = None if parameters["weighting"] == "count" else file.array("idf", "<f8")
+    vectors, weights = _read_sparse(file), TermWeights(idf=idf, **parameters)
+    names = storage.read_names(file, "names", vectors.shape[0])
+    vocabulary = _read_vocabulary(file)
+    return DocumentSpace(vectors, vocabulary, names, tokenizer=tokenizer, weights=weights)
+
+
+def _write_shared(
+    file: Writer, kind: str, space: WordSpace | DocumentSpace, **settings: object
+) -> None:
+    """Write the manifest, the vocabulary and the vectors."""
+    vocabulary, vectors = space.vocabulary, space.vectors
+    counted = {name: getattr(vocabulary, name) is not None for name in _COUNTS}
+    tokenizer = storage.settings_of(space.tokenizer)
+    file.manifest(
+        kind, tokenizer=tokenizer, shape=[*map(int, vectors.shape)], **counted, **settings
+    )
+    file.json("words", vocabulary.words)
+    for name in filter(counted.get, _COUNTS):
+        file.array(name, getattr(vocabulary, name))
+    if not sparse.issparse(vectors):
+        file.array("vectors", vectors)
+        return
+    width = np.int32 if max(vectors.nnz, *vectors.shape) < 2**31 else np.int64
+    file.array("indptr", vectors.indptr, width)
+    file.array("indices", vectors.indices[: vectors.nnz], width)
+    file.array("data", vectors.data[: vectors.nnz])
+
+
+def _read_vocabulary(file: Reader) -> Vocabulary:
+    counts = {name: file.array(name, "<i8") for name in _COUNTS if file.manifest[name]}
+    return Vocabulary(storage.read_words(file), **counts)
+
+
+def _read_sparse(file: Reader) -> sparse.csr_array:
+    """Return a matrix whose cells the constructor of a space has still to check."""
+    n_rows, n_columns = (whole_number("shape", size) for size in file.manifest["shape"])
+    indptr, indices = (file.array(name, "<i4", "<i8") for name in ("indptr", "indices"))
+    data = file.array("data", *_FLOATS)
+    if len(indptr) != n_rows + 1 or not indptr[-1] == len(indices) == len(data):
+        raise ValueError("the sizes of indptr, indices and data do not fit each other or the shape")
+    return sparse.csr_array((data, indices, indptr), (n_rows, n_columns))
+
+
+_READERS = {"corpus": _read_corpus, "word_space": _read_words, "document_space": _read_documents}

@@ -1,0 +1,169 @@
+"""Keep a corpus in a model file, and the text settings that spaces share with it."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from firth.formats import archive
+from firth.formats.archive import Reader, Writer
+from firth.formats.atomic import PathLike, Spool
+from firth.kernels.jit import Array
+from firth.text import numbering
+from firth.text.checks import excerpt
+from firth.text.encoding import Stream, collect
+from firth.text.renumbering import Segment, renumber, size_after
+from firth.text.tokenizer import Tokenizer
+from firth.text.vocabulary import Vocabulary
+
+_PLAIN = {str, int, float, bool, type(None)}
+
+
+def draw(
+    stream: Stream,
+    given: Vocabulary | None,
+    keep_positions: bool,
+    to: PathLike | None,
+    threads: int,
+) -> tuple[list[Segment], Vocabulary]:
+    """Draw a stream to its end, into memory or onto the disk that holds ``to``, and number it."""
+    ids = collect(stream) if to is None else _spool(stream, to)
+    new_ids, words = numbering.of_stream(*ids, stream.lexicon, given, keep_positions, threads)
+    return [Segment(*ids, new_ids)], words
+
+
+def _spool(stream: Stream, near: PathLike) -> tuple[Array, Array]:
+    """Like `collect`, but in scratch files beside a path, which come back mapped."""
+    with closing(stream.chunks), Spool(np.int32, near) as tokens, Spool(np.int64, near) as offsets:
+        offsets.append(np.zeros(1))
+        for chunk in stream.chunks:
+            offsets.append(chunk.ends + len(tokens))
+            tokens.append(chunk.ids)
+        return tokens.mapped(), offsets.mapped()
+
+
+def write_corpus(
+    path: PathLike,
+    segments: list[Segment],
+    vocabulary: Vocabulary,
+    names: Sequence[Hashable],
+    tokenizer: Tokenizer | None,
+    threads: int,
+) -> None:
+    """Save segments as one corpus, and renumber them on the way."""
+    with archive.writing(path) as file, Spool(np.int64, path) as offsets:
+        file.manifest("corpus", tokenizer=settings_of(tokenizer))
+        file.json("words", vocabulary.words)
+        write_names(file, "names", names)
+        size = sum(size_after(segment, threads) for segment in segments)
+        file.pieces("tokens", _renumbered(segments, offsets, threads), (size,), np.int32)
+        file.array("offsets", offsets.mapped())
+
+
+def _renumbered(segments: list[Segment], offsets_out: Spool, threads: int) -> Iterator[Array]:
+    """Yield the final tokens in pieces, and append the final offsets as they go by."""
+    offsets_out.append(np.zeros(1))
+    written = 0
+    for tokens, offsets, new_ids in segments:
+        at, document = 0, 1
+        while document < len(offsets):
+            ends = offsets[document : document + archive.PIECE // 8]
+            stop = min(at + archive.PIECE, int(ends[-1]))
+            ends = ends[: np.searchsorted(ends, stop, "right")] - at
+            piece = tokens[at:stop]
+            if new_ids is not None:
+                piece, ends = renumber(piece, ends, new_ids, threads)
+            offsets_out.append(ends + written)
+            yield piece
+            at, document, written = stop, document + len(ends), written + len(piece)
+
+
+def read_ids(file: Reader) -> tuple[Array, Array]:
+    """Return the tokens and offsets of a saved corpus, not yet checked against each other."""
+    return file.array("tokens", "<i4"), file.array("offsets", "<i8")
+
+
+def map_ids(path: PathLike) -> tuple[Array, Array]:
+    """Map the tokens and offsets that `write_corpus` has just written."""
+    with archive.reading(path, mapped=True, trusted=True) as file:
+        return read_ids(file)
+
+
+def read_words(file: Reader) -> list[str]:
+    """Return the words of a model, not yet checked as a vocabulary."""
+    words = file.json("words")
+    if not isinstance(words, list):
+        raise ValueError("words.json must hold a list")
+    return words
+
+
+def write_names(file: Writer, member: str, names: Sequence[Hashable]) -> None:
+    """Save names, which must be of the types that come back from JSON as they went in."""
+    if isinstance(names, range):
+        file.json(member, {"start": names.start, "stop": names.stop, "step": names.step})
+    else:
+        file.json(member, names if _are_plain(names) else list(map(_plain, names)))
+
+
+def read_names(file: Reader, member: str, size: int) -> Sequence[Hashable]:
+    """Return what `write_names` saved, which must be ``size`` names."""
+    names = file.json(member)
+    if isinstance(names, dict):
+        names = range(names["start"], names["stop"], names["step"])
+    if not (isinstance(names, list | range) and len(names) == size):
+        raise ValueError(f"{member}.json must hold {size:,} names")
+    if isinstance(names, range) or _are_plain(names):
+        return names
+    return list(map(_plain, _tuples(names)))
+
+
+def _are_plain(names: Sequence[object]) -> bool:
+    return set(map(type, names)) <= _PLAIN
+
+
+def _plain(name: object) -> Hashable:
+    if isinstance(name, tuple):
+        return tuple(map(_plain, name))
+    if isinstance(name, np.integer | np.floating | np.bool):
+        return name.item()
+    if not isinstance(name, str | int | float | None):
+        raise TypeError(
+            "a saved name must be a string, a number, None or a tuple of those, not the "
+            f"{type(name).__name__} {excerpt(name)}; convert the names with str"
+        )
+    return name
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def settings_of(tokenizer: Tokenizer | None) -> dict[str, object] | None:
+    """Return a tokenizer's arguments as plain values. Of a stemmer, only that there is one."""
+    if tokenizer is None:
+        return None
+    settings = {field.name: getattr(tokenizer, field.name) for field in fields(Tokenizer)}
+    stemmed = tokenizer.stemmer is not None
+    return settings | {"stopwords": sorted(tokenizer.stopwords), "stemmer": stemmed}
+
+
+def read_tokenizer(
+    file: Reader, label: PathLike, stemmer: Callable[[str], str] | None
+) -> Tokenizer | None:
+    """Return the tokenizer of a model, with the stemmer that the caller has brought for it."""
+    if not (stemmer is None or callable(stemmer)):
+        raise TypeError(f"stemmer must be a function from a word to its stem, not {stemmer!r}")
+    with file.checking():
+        saved = file.manifest["tokenizer"]
+        stemmed = saved is not None and saved["stemmer"]
+        tokenizer = None if saved is None else Tokenizer(**saved | {"stemmer": stemmer})
+    if stemmed and stemmer is None:
+        raise ValueError(
+            f"{label} was made with a stemmer, which a file cannot hold; "
+            "pass the same one to firth.load(path, stemmer=...)"
+        )
+    if stemmer is not None and not stemmed:
+        raise ValueError(f"{label} was made without a stemmer, so stemmer must be None")
+    return tokenizer
