@@ -1,0 +1,1 @@
+"""firth against its peers: docs/benchmarks.md gives the commands and the method."""
