@@ -1,5 +1,7 @@
 """Inputs and assertions that the engine's tests share."""
 
+import tracemalloc
+
 import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -54,3 +56,15 @@ def assert_matrix(actual, expected, dtype, stored_zeros=False):
 def assert_same_bits(first, second):
     for part in ("indptr", "indices", "data"):
         np.testing.assert_array_equal(getattr(first, part), getattr(second, part))
+
+
+def within(limit, call):
+    """Return what a call returns, and check that it never has ``limit`` bytes allocated."""
+    call()  # compiles
+    tracemalloc.start()
+    try:
+        result = call()
+        assert tracemalloc.get_traced_memory()[1] < limit
+    finally:
+        tracemalloc.stop()
+    return result

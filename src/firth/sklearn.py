@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from firth.engine import weighting
+from firth.engine import rewriting, weighting
 from firth.engine.counting import document_term
 from firth.engine.inputs import read_sparse
 from firth.engine.marginals import marginals
@@ -230,7 +230,7 @@ class PpmiTransformer(
         counts = self._read(X, threads, reset=False)
         terms = weighting.pmi_terms(marginals(counts, threads), self._options())
         weigh = weighting.pmi_weigher(counts, terms._replace(columns=self._column_terms.copy()))
-        return _in_sparse_interface(weighting.apply(weigh, counts, None, threads))
+        return _in_sparse_interface(rewriting.apply(weigh, counts, None, threads))
 
     def _options(self) -> weighting.PmiOptions:
         return weighting.pmi_options(self.alpha, self.shift, self.add_k, self.base, positive=True)

@@ -5,9 +5,11 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from firth.engine.checks import choice, count_array, log_of_base
-from firth.engine.inputs import MatrixLike, read_sparse
+from firth.engine.disk import Memory
+from firth.engine.inputs import MatrixLike
 from firth.engine.marginals import marginals
 from firth.engine.matrices import rows_of, without_zeros
+from firth.engine.rewriting import apply_on_disk, read_counts
 from firth.engine.threads import run, split, split_evenly, thread_count
 from firth.kernels.association import MEASURES, score_cells, score_tables
 from firth.kernels.jit import Array, frozen
@@ -19,7 +21,9 @@ _COST = 16  # of one score
 _SLACK = 1e-6  # of a sum of counts, which may have been rounded to float32
 
 
-def association(counts: MatrixLike, measure: str, *, threads: int | None = None) -> csr_array:
+def association(
+    counts: MatrixLike, measure: str, *, memory: Memory | None = None, threads: int | None = None
+) -> csr_array:
     """Score every pair that was seen, from the matrix's own row sums, column sums and total.
 
     With O the count of a cell and ``E = row sum * column sum / total``, ``measure`` is one of:
@@ -33,7 +37,7 @@ def association(counts: MatrixLike, measure: str, *, threads: int | None = None)
 
     The last two have no sign: they are also large for pairs that avoid each other. The result
     stores a finite score for each count that is not zero. ``counts`` is not changed, and the call
-    takes little memory beyond the result.
+    takes little memory beyond the result, which with ``memory`` goes to disk as in `ppmi`.
 
     >>> association([[3, 1], [0, 4]], "dice").toarray().round(3)
     array([[0.857, 0.222],
@@ -41,10 +45,13 @@ def association(counts: MatrixLike, measure: str, *, threads: int | None = None)
     """
     threads = thread_count(threads)
     code = MEASURES.index(choice("measure", measure, MEASURES))
-    matrix = read_sparse("counts", counts, threads, counts=True)
+    matrix, threads = read_counts(counts, False, memory, threads)
     row_sums, column_sums, total = marginals(matrix, threads)
     margins = frozen(row_sums), frozen(column_sums), float(total)
-    scores = without_zeros(matrix, threads)
+    if memory is None:
+        scores = without_zeros(matrix, threads)
+    else:
+        scores = apply_on_disk(lambda *_: None, matrix, threads, memory)
     rows = rows_of(scores, scores.dtype)
     tasks = split(rows.indptr, threads, weight=_COST)
     run(score_cells, [(rows, *task, margins, code, scores.data) for task in tasks], threads)

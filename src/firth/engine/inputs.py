@@ -1,11 +1,13 @@
 """Turn whatever matrix a caller passes into checked arrays that kernels may trust."""
 
+from copy import copy
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from firth.engine.checks import number_array
+from firth.engine.disk import spooled
 from firth.engine.matrices import Matrix, matrix_of, rows_of
 from firth.engine.threads import per_thread, run, split, split_evenly
 from firth.kernels.jit import Array, frozen
@@ -42,6 +44,14 @@ def read_sparse(name: str, x: MatrixLike, threads: int, *, counts: bool = False)
         matrix = matrix_of(csr, matrix.dtype)
         found = _survey(name, matrix, threads)
     return _with_sound_values(name, matrix, found, counts)
+
+
+def read_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
+    """Like `read_sparse`, but if the values of a CSR matrix must be converted, do that on disk."""
+    if sparse.issparse(x) and x.format == "csr" and x.dtype.kind in "iu":
+        x = copy(x)
+        x.data = spooled([x.data], np.float64)
+    return read_sparse(name, x, threads, counts=counts)
 
 
 def read_inplace(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
@@ -115,6 +125,10 @@ def _as_csr(name: str, x: MatrixLike, threads: int) -> Any:
         _survey(name, Matrix(rows_of(x, float_dtype(x.dtype)), x.shape[0]), threads)
         return x.tocsr()
     try:
+        if x.format == "dia":
+            x = sparse.dia_array((x.data, x.offsets), x.shape)  # the constructor checks them
+        elif x.format == "lil" and [*map(len, x.rows)] != [*map(len, x.data)]:
+            raise ValueError("its rows and data differ in length")
         coo = x.tocoo()
         data = coo.data if coo.dtype == bool else coo.data.astype(float_dtype(coo.dtype))
         return sparse.coo_array((data, coo.coords), x.shape).tocsr()

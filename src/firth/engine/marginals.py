@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.engine.matrices import Matrix, count_pieces
-from firth.engine.threads import run, split_into
+from firth.engine.threads import Range, map_ahead, split_into
 from firth.kernels.jit import Array
 from firth.kernels.weighting import add_marginals
 
@@ -29,11 +29,17 @@ def marginals(matrix: Matrix, threads: int) -> Marginals:
     size, width = matrix.rows.data.size, matrix.n_columns
     parts = count_pieces(size, CELLS_PER_SUM * width, MOST_PIECES)
     pieces = split_into(matrix.rows.indptr, 1 << (parts.bit_length() - 1))  # shares out evenly
-    rows, columns = np.zeros(matrix.n_rows), np.zeros((len(pieces), width))
-    jobs = [(matrix.rows, *piece, rows, sums) for piece, sums in zip(pieces, columns, strict=True)]
-    run(add_marginals, jobs, threads)
+    rows, columns = np.zeros(matrix.n_rows), np.zeros(width)
+
+    def sum_piece(piece: Range) -> Array:
+        sums = np.zeros(width)
+        add_marginals(matrix.rows, *piece, rows, sums)
+        return sums
+
     with np.errstate(over="ignore"):
+        for sums in map_ahead(sum_piece, pieces, threads):  # holds few tables at a time
+            columns += sums
         total = float(rows.sum())
     if total == np.inf:
         raise ValueError("counts must have a finite sum, but it overflows float64")
-    return Marginals(rows, columns.sum(axis=0), total)
+    return Marginals(rows, columns, total)

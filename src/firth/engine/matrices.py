@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
-from firth.engine.threads import LARGEST_TASK, SMALLEST_TASK, Range, run, split, split_into
+from firth.engine.threads import (
+    LARGEST_TASK,
+    SMALLEST_TASK,
+    Range,
+    per_thread,
+    run,
+    split,
+    split_into,
+)
 from firth.kernels.jit import Array, frozen
 from firth.kernels.rows import Rows, copy_nonzero, count_columns, count_nonzero, scatter_columns
 
@@ -67,9 +75,13 @@ def offsets_of(sizes: ArrayLike) -> Array:
 def empty_rows(sizes: Array, n_columns: int, dtype: DTypeLike) -> Rows:
     """Allocate rows of the given sizes, with indices as wide as SciPy will want them."""
     indptr = offsets_of(sizes)
-    wide = max(indptr[-1], len(sizes), n_columns) > np.iinfo(np.int32).max
-    indices = np.empty(indptr[-1], np.uint64 if wide else np.uint32)
+    indices = np.empty(indptr[-1], index_dtype(indptr[-1], len(sizes), n_columns))
     return Rows(indptr, indices, np.empty(indptr[-1], dtype))
+
+
+def index_dtype(*sizes: int) -> type[np.generic]:
+    """Return the unsigned type of the indices of a matrix with so many cells, rows and columns."""
+    return np.uint64 if max(sizes) > np.iinfo(np.int32).max else np.uint32
 
 
 def to_csr(rows: Rows, n_columns: int) -> csr_array:
@@ -102,8 +114,17 @@ def count_pieces(n_items: int, n_slots: int, threads: int) -> int:
 
 def column_sizes(matrix: Matrix, threads: int) -> Array:
     """Return how many cells of each column are not zero."""
-    total: Array = _sizes_by_piece(matrix, threads)[1].sum(axis=0)
-    return total
+    parts = count_pieces(matrix.rows.data.size, matrix.n_columns, threads)
+    own_table = per_thread(lambda: np.zeros(matrix.n_columns, np.int64))
+
+    def count(first: int, stop: int) -> Array:
+        count_columns(matrix.rows, first, stop, own_table())
+        return own_table()
+
+    tables = run(count, split_into(matrix.rows.indptr, parts), threads)
+    return sum(
+        {id(table): table for table in tables}.values(), np.zeros(matrix.n_columns, np.int64)
+    )
 
 
 def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:

@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice, pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from firth.engine.checks import whole_number
 from firth.kernels.jit import Array
 
 T = TypeVar("T")
+Job = TypeVar("Job")
 Range: TypeAlias = tuple[int, int]
 Progress: TypeAlias = Callable[[int, int], object]
 """Called as ``progress(done, total)`` in the caller's thread. An exception ends the call."""
@@ -51,6 +53,15 @@ def split_into(bounds: Array, parts: int) -> list[Range]:
     return list(pairwise(sorted({0, size, *np.searchsorted(bounds, marks).tolist()})))
 
 
+def split_at_most(bounds: Array, most: float) -> list[Range]:
+    """Cut items into as few ranges as cost ``most`` each. An item that costs more stands alone."""
+    cuts = [0]
+    while cuts[-1] < len(bounds) - 1:
+        last = min(int(bounds[cuts[-1]] + most), bounds[-1])
+        cuts.append(max(int(bounds.searchsorted(last, "right")) - 1, cuts[-1] + 1))
+    return list(pairwise(cuts))
+
+
 def split_evenly(size: int, threads: int, *, weight: float = 1.0) -> list[Range]:
     """Like `split`, for ``size`` items that each cost ``weight``."""
     cost = max(size * weight / (TASKS_PER_THREAD * threads), SMALLEST_TASK)
@@ -69,6 +80,8 @@ def run(
     An exception, Ctrl-C included, cancels the jobs that have not begun and waits for the rest, so
     nothing is written after the call ends.
     """
+    if not (progress is None or callable(progress)):
+        raise TypeError(f"progress must be a function of (done, total), not {progress!r}")
     if threads == 1 or len(jobs) <= 1:
         return _collect((task(*job) for job in jobs), len(jobs), progress)
     pool = ThreadPoolExecutor(threads, thread_name_prefix="firth")
@@ -85,6 +98,35 @@ def _collect(results: Iterable[T], total: int, progress: Progress | None) -> lis
         if progress is not None:
             progress(len(collected), total)
     return collected
+
+
+def stage(progress: Progress | None, number: int, n_stages: int) -> Progress | None:
+    """Report one of several equal stages as a part of the whole, in thousandths."""
+    if progress is None:
+        return None
+    return lambda done, total: progress(1000 * number + 1000 * done // total, 1000 * n_stages)
+
+
+def map_ahead(
+    task: Callable[[Job], T], jobs: Iterable[Job], threads: int
+) -> Generator[T, None, None]:
+    """Yield ``task(job)`` in order, drawing only as many jobs as will keep the threads busy."""
+    jobs = iter(jobs)
+    first_two = list(islice(jobs, 2))
+    if threads == 1 or len(first_two) < 2:
+        yield from map(task, chain(first_two, jobs))
+        return
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="firth")
+    pending: deque[Future[T]] = deque()
+    try:
+        for job in chain(first_two, jobs):
+            pending.append(pool.submit(task, job))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def per_thread(make: Callable[[], T]) -> Callable[[], T]:

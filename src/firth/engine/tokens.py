@@ -1,5 +1,6 @@
 """Check token ids, document offsets and windows before a counting kernel sees them."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -13,6 +14,8 @@ from firth.kernels.jit import Array, frozen
 
 WindowLike: TypeAlias = int | tuple[int, int] | None
 Decay: TypeAlias = str | Sequence[float] | Array
+
+WIDEST_EXACT = 20  # up to this radius, 1/d is summed in whole numbers over a common denominator
 
 
 class Tokens(NamedTuple):
@@ -84,11 +87,22 @@ def read_window(window: WindowLike, decay: Decay, longest_document: int) -> tupl
     elif choice("decay", decay, ("flat", "harmonic", "linear")) == "flat":
         weights = np.ones(distances.size)
     elif decay == "harmonic":
-        weights = 1 / np.maximum(distances, 1)
+        divisor = float(math.lcm(*range(1, radius + 1)) if radius <= WIDEST_EXACT else 1)
+        weights = divisor / np.maximum(distances, 1)
     else:
         weights, divisor = radius + 1.0 - distances, float(radius)
     weights[left] = 0
     return Window(left, right, weights, max(left, right).bit_length()), divisor
+
+
+def window_reach(window: WindowLike, decay: Decay) -> int:
+    """Check a window and its decay. Return the larger radius, or 0 for whole documents."""
+    if window is not None:
+        read_window(window, decay, 0)
+        return max(_radii(window))
+    if not (isinstance(decay, str) and decay == "flat"):
+        raise ValueError(f"window=None needs decay='flat', not {decay!r}")
+    return 0
 
 
 def _radii(window: object) -> tuple[int, int]:

@@ -7,23 +7,22 @@ matrices often share their index arrays. Every check comes before the first writ
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from firth.engine import checks
+from firth.engine.disk import Memory
 from firth.engine.inputs import MatrixLike, check_writable, read_dense, read_inplace, read_sparse
 from firth.engine.marginals import Marginals, marginals
-from firth.engine.matrices import Matrix, column_sizes, freeze, without_zeros
+from firth.engine.matrices import Matrix, column_sizes
+from firth.engine.rewriting import Weigh, apply, read_counts
 from firth.engine.threads import per_thread, run, split, thread_count
 from firth.kernels import weighting as kernels
 from firth.kernels.jit import Array, frozen
 from firth.kernels.rows import Rows
-
-Weigh: TypeAlias = Callable[[Rows, int, int], None]
-"""Overwrites the cells of the rows from ``first`` to ``stop``."""
 
 TF_SCHEMES = {
     "log10": kernels.LOG10,
@@ -58,6 +57,7 @@ def ppmi(
     add_k: float = 0.0,
     base: float = 2.0,
     inplace: bool = False,
+    memory: Memory | None = None,
     threads: int | None = None,
 ) -> Any:
     """Weigh counts by positive pointwise mutual information.
@@ -76,12 +76,15 @@ def ppmi(
         base: The base of the logarithm.
         inplace: Overwrite ``counts.data`` and return ``counts``, which must be float CSR without
             duplicates. Clipped cells stay as stored zeros. Extra memory follows rows plus columns.
+        memory: The most that the call may allocate, as for `cooccurrence`. A new result then goes
+            to temporary files.
 
     >>> ppmi([[3, 1], [0, 4]]).toarray().round(3)
     array([[1.   , 0.   ],
            [0.   , 0.678]])
     """
-    return _pmi(counts, pmi_options(alpha, shift, add_k, base, positive=True), inplace, threads)
+    options = pmi_options(alpha, shift, add_k, base, positive=True)
+    return _pmi(counts, options, inplace, memory, threads)
 
 
 def pmi(
@@ -92,6 +95,7 @@ def pmi(
     add_k: float = 0.0,
     base: float = 2.0,
     inplace: bool = False,
+    memory: Memory | None = None,
     threads: int | None = None,
 ) -> Any:
     """Weigh counts as `ppmi` does, but keep negative values. A pair never seen stays 0.
@@ -100,7 +104,8 @@ def pmi(
     array([[ 1.   , -1.322],
            [ 0.   ,  0.678]])
     """
-    return _pmi(counts, pmi_options(alpha, shift, add_k, base, positive=False), inplace, threads)
+    options = pmi_options(alpha, shift, add_k, base, positive=False)
+    return _pmi(counts, options, inplace, memory, threads)
 
 
 def pmi_options(
@@ -116,11 +121,16 @@ def pmi_options(
     )
 
 
-def _pmi(counts: MatrixLike, options: PmiOptions, inplace: bool, threads: int | None) -> Any:
-    threads = thread_count(threads)
-    matrix = _read_counts(counts, inplace, threads)
+def _pmi(
+    counts: MatrixLike,
+    options: PmiOptions,
+    inplace: bool,
+    memory: Memory | None,
+    threads: int | None,
+) -> Any:
+    matrix, threads = read_counts(counts, inplace, memory, thread_count(threads))
     terms = pmi_terms(marginals(matrix, threads), options)
-    return apply(pmi_weigher(matrix, terms), matrix, counts if inplace else None, threads)
+    return apply(pmi_weigher(matrix, terms), matrix, counts if inplace else None, threads, memory)
 
 
 def pmi_terms(sums: Marginals, options: PmiOptions) -> kernels.PmiTerms:
@@ -188,6 +198,7 @@ def tfidf(
     idf: str | ArrayLike = "log10",
     norm: str | None = None,
     inplace: bool = False,
+    memory: Memory | None = None,
     threads: int | None = None,
 ) -> Any:
     """Weigh counts by ``tf(count) * idf(term)``.
@@ -200,6 +211,7 @@ def tfidf(
         idf: A scheme of `idf`, or a vector with a weight for each term.
         norm: ``"l2"`` or ``"l1"`` to `normalize` the rows afterwards.
         inplace: As for `ppmi`.
+        memory: Likewise.
 
     >>> tfidf([[9, 1], [0, 1]]).toarray().round(3)
     array([[0.301, 0.   ],
@@ -208,7 +220,7 @@ def tfidf(
     threads = thread_count(threads)
     scheme = TF_SCHEMES[checks.choice("tf", tf, TF_SCHEMES)]
     checks.choice("norm", norm, (None, *NORMS))
-    matrix = _read_counts(counts, inplace, threads)
+    matrix, threads = read_counts(counts, inplace, memory, threads)
     weights = frozen(_term_weights(idf, matrix, threads))
     scratch = _row_scratch(matrix)
 
@@ -217,7 +229,7 @@ def tfidf(
         if norm is not None:
             kernels.normalize_rows(rows.indptr, rows.data, first, stop, norm == "l2")
 
-    return apply(weigh, matrix, counts if inplace else None, threads)
+    return apply(weigh, matrix, counts if inplace else None, threads, memory)
 
 
 def _term_weights(idf: str | ArrayLike, matrix: Matrix, threads: int) -> Array:
@@ -241,13 +253,14 @@ def bm25(
     k1: float = 1.5,
     b: float = 0.75,
     inplace: bool = False,
+    memory: Memory | None = None,
     threads: int | None = None,
 ) -> Any:
     """Weigh counts by Lucene's BM25, so that a query's score is a dot product with its counts.
 
     A count n becomes ``ln(1 + (N - df + .5)/(df + .5)) * n / (n + k1 * (1 - b + b * L))``, where L
     is the document's length over the mean length. Rows are documents. The result is a new
-    ``csr_array`` without stored zeros, unless ``inplace``, which is as for `ppmi`.
+    ``csr_array`` without stored zeros, unless ``inplace``. That and ``memory`` are as for `ppmi`.
 
     >>> bm25([[2, 1], [0, 1]]).toarray().round(3)
     array([[0.341, 0.06 ],
@@ -256,7 +269,7 @@ def bm25(
     threads = thread_count(threads)
     k1 = checks.real_number("k1", k1, minimum=0)
     b = checks.real_number("b", b, minimum=0, maximum=1)
-    matrix = _read_counts(counts, inplace, threads)
+    matrix, threads = read_counts(counts, inplace, memory, threads)
     df = column_sizes(matrix, threads)
     weights = np.log1p((matrix.n_rows - df + 0.5) / (df + 0.5))
     lengths, _, total = marginals(matrix, threads)
@@ -265,7 +278,7 @@ def bm25(
     def weigh(rows: Rows, first: int, stop: int) -> None:
         kernels.weigh_bm25(rows, first, stop, weights, saturation)
 
-    return apply(weigh, matrix, counts if inplace else None, threads)
+    return apply(weigh, matrix, counts if inplace else None, threads, memory)
 
 
 def normalize(
@@ -305,25 +318,6 @@ def _normalize_dense(x: MatrixLike, euclidean: bool, inplace: bool, threads: int
     return out
 
 
-def _read_counts(counts: MatrixLike, inplace: bool, threads: int) -> Matrix:
-    return (read_inplace if inplace else read_sparse)("counts", counts, threads, counts=True)
-
-
 def _row_scratch(matrix: Matrix) -> Callable[[], Array]:
     longest = np.diff(matrix.rows.indptr).max(initial=0)
     return per_thread(lambda: np.empty(longest))
-
-
-def apply(weigh: Weigh, matrix: Matrix, owner: Any | None, threads: int) -> Any:
-    """Weigh a matrix in the ``data`` of its ``owner``, or with no owner into a new matrix."""
-    indptr, _, counts = matrix.rows
-    rows = matrix.rows._replace(data=np.empty_like(counts) if owner is None else owner.data)
-
-    def task(first: int, stop: int) -> None:
-        if owner is None:
-            cells = slice(indptr[first], indptr[stop])
-            rows.data[cells] = counts[cells]
-        weigh(rows, first, stop)
-
-    run(task, split(indptr, threads), threads)
-    return without_zeros(matrix._replace(rows=freeze(rows)), threads) if owner is None else owner

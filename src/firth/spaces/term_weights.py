@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from firth.engine import checks, weighting
+from firth.engine import checks, rewriting, weighting
+from firth.engine.disk import Memory
 from firth.engine.matrices import column_sizes, matrix_of
 from firth.kernels.jit import Array, frozen
 from firth.kernels.rows import Rows
@@ -51,20 +52,20 @@ class TermWeights(NamedTuple):
             learned["idf"] = weighting.idf(counts, scheme, threads=threads)
         return self._replace(**learned).checked(n_terms)
 
-    def apply(self, counts: csr_array, threads: int) -> Any:
+    def apply(self, counts: csr_array, threads: int, memory: Memory | None = None) -> Any:
         """Return the weights of sound counts, which are the counts themselves under ``"count"``."""
         idf = self.idf
         if idf is None:
             return counts
         if self.weighting == "tfidf":
-            return weighting.tfidf(counts, tf=self.tf, idf=idf, threads=threads)
+            return weighting.tfidf(counts, tf=self.tf, idf=idf, memory=memory, threads=threads)
         lengths = counts.sum(axis=1, dtype=float)
         saturation = self.k1 * (1 - self.b + self.b * lengths / self.mean_length)
 
         def weigh(rows: Rows, first: int, stop: int) -> None:
             weigh_bm25(rows, first, stop, idf, saturation)
 
-        return weighting.apply(weigh, matrix_of(counts, counts.dtype), None, threads)
+        return rewriting.apply(weigh, matrix_of(counts, counts.dtype), None, threads, memory)
 
 
 def _read_idf(idf: Any, n_terms: int) -> Array:

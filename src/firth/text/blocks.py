@@ -5,17 +5,12 @@ runs on into the next batch. So ``["a", "b", ""]`` is two whole documents, and a
 size can arrive in pieces.
 """
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
-from typing import NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeAlias
 
 from firth.text.checks import refuse_item
 from firth.text.scanning import END, PADDING, utf8
 
-T = TypeVar("T")
-Result = TypeVar("Result")
 Batch: TypeAlias = list[str]
 Place: TypeAlias = Callable[[int], str]
 """Says where a document came from, given its row."""
@@ -82,25 +77,3 @@ def _encoded(batch: Batch) -> list[bytes]:
         return list(map(str.encode, batch))
     except UnicodeEncodeError:
         return list(map(utf8, batch))
-
-
-def map_ahead(
-    task: Callable[[T], Result], jobs: Iterable[T], threads: int
-) -> Generator[Result, None, None]:
-    """Yield ``task(job)`` in order, drawing only as many jobs as will keep the threads busy."""
-    jobs = iter(jobs)
-    first_two = list(islice(jobs, 2))
-    if threads == 1 or len(first_two) < 2:
-        yield from map(task, chain(first_two, jobs))
-        return
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="firth")
-    pending: deque[Future[Result]] = deque()
-    try:
-        for job in chain(first_two, jobs):
-            pending.append(pool.submit(task, job))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -1,15 +1,18 @@
 """The public searches: check the arguments, state the problem, and solve it."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from firth.engine.checks import number_array, real_number, whole_number
+from firth.engine.disk import Memory
 from firth.engine.inputs import MatrixLike, as_rows
 from firth.engine.matrices import Matrix, freeze, transpose
 from firth.engine.neighbors import Neighbors
+from firth.engine.search.blocks import read_side, top_in_blocks
 from firth.engine.search.dense import packed
 from firth.engine.search.problem import (
     Operand,
@@ -32,6 +35,7 @@ def cosine_topk(
     *,
     k: int = 10,
     threshold: float | None = None,
+    memory: Memory | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Neighbors:
@@ -45,6 +49,8 @@ def cosine_topk(
         y: The rows to search. By default those of ``x``, and then no row is its own neighbour.
         threshold: The lowest score that counts, with slack for rounding: 1 finds equal rows, and
             -1 admits every row. By default only positive scores count.
+        memory: The most that the call may allocate, as for `cooccurrence`. The rows are then
+            searched block against block, and may be memory-mapped.
 
     >>> cosine_topk([[1, 0], [1, 1], [0, 1]], k=2).indices
     array([[ 1, -1],
@@ -53,7 +59,11 @@ def cosine_topk(
     """
     k = whole_number("k", k, minimum=1)
     threshold = None if threshold is None else read_threshold(threshold)
-    return find_top(_state(x, y, threshold, k, threads, progress), k)
+    if memory is None:
+        return find_top(_state(x, y, threshold, k, threads, progress), k)
+    threads, search = thread_count(threads), partial(cosine_topk, threshold=threshold)
+    asking, offered = read_side("x", x, threads), None if y is None else read_side("y", y, threads)
+    return top_in_blocks(search, asking, offered, k, memory, threads, progress)
 
 
 def cosine_pairs(

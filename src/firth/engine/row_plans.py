@@ -1,0 +1,195 @@
+"""Plan how the rows of a matrix of counts are made, and make them."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from firth.engine.checks import require_memory
+from firth.engine.matrices import (
+    count_pieces,
+    cursors_for,
+    empty_rows,
+    matrix_of,
+    offsets_of,
+    to_csr,
+    transpose,
+)
+from firth.engine.threads import Progress, Range, per_thread, run, split
+from firth.engine.tokens import Decay, Tokens, WindowLike, read_window, window_reach
+from firth.kernels import counting as kernels
+from firth.kernels.counting import Occurrences, Window
+from firth.kernels.jit import Array, frozen
+from firth.kernels.tally import Block, Tally, new_tally
+
+CELL_COST = 4  # writing a cell out, against adding one to it
+
+
+class RowPlan(NamedTuple):
+    """How to count the rows of a matrix."""
+
+    kernel: Callable[[int, int, Tally, Block], int]
+    """A counting kernel, still to be given its rows, its scratch and its block."""
+    additions: Array
+    """How many additions each row takes, which also bounds its cells."""
+    n_columns: int
+    ceiling: float
+    """No sum exceeds this."""
+    sums_dtype: type[np.generic]
+    divisor: float = 1.0
+
+
+def plan_cooccurrence(
+    corpus: Tokens, window: WindowLike, decay: Decay, threads: int, centres: Range | None = None
+) -> RowPlan:
+    """Plan to count the windows around all the tokens, or around a range of them."""
+    if not window_reach(window, decay):
+        return _plan_company(corpus, threads)
+    shape, divisor = read_window(window, decay, corpus.longest_document)
+    census = take_census(corpus, centres or (0, len(corpus.ids)), threads)
+    return plan_windows(corpus, census, shape, divisor, (0, corpus.n_types), threads)
+
+
+class Census(NamedTuple):
+    """Pieces of the tokens, and how often each word occurs in each."""
+
+    pieces: list[Range]
+    counts: Array
+
+
+def take_census(corpus: Tokens, centres: Range, threads: int) -> Census:
+    """Count the words in pieces that can then be indexed side by side."""
+    first, size = centres[0], centres[1] - centres[0]
+    parts = count_pieces(size, corpus.n_types, threads)
+    pieces = list(pairwise(first + size * part // parts for part in range(parts + 1)))
+    counts = np.zeros((len(pieces), corpus.n_types + 1), np.int64)
+    jobs = [(corpus.ids[slice(*piece)], row) for piece, row in zip(pieces, counts, strict=True)]
+    run(kernels.count_words, jobs, threads)
+    return Census(pieces, counts[:, 1:])
+
+
+def plan_windows(
+    corpus: Tokens, census: Census, window: Window, divisor: float, words: Range, threads: int
+) -> RowPlan:
+    """Index where a range of words occurs, and plan to count their rows."""
+    counts = census.counts[:, slice(*words)]
+    frequencies = counts.sum(axis=0)
+    ceiling = float(frequencies.max(initial=0) * window.weights.sum())
+    sums_dtype = sums_dtype_for(ceiling) if (window.weights % 1 == 0).all() else np.float64
+    window = window._replace(weights=frozen(np.minimum(window.weights, ceiling).astype(sums_dtype)))
+
+    entry_bits = len(corpus.ids).bit_length() + 2 * window.reach_bits
+    if entry_bits > 63:
+        reach = max(window.left, window.right)
+        raise ValueError(f"window={reach} is too wide; window=None counts whole documents")
+    starts = offsets_of(frequencies)
+    entries = np.empty(starts[-1], np.uint32 if entry_bits <= 32 else np.int64)
+
+    def index_piece(piece: Range, cursors: Array) -> None:
+        offsets = corpus.offsets[np.searchsorted(corpus.offsets, piece[0], side="right") - 1 :]
+        index = Occurrences(words[0], cursors, entries)
+        kernels.index_occurrences(corpus.ids, offsets, *piece, window, index)
+
+    if entries.size:
+        run(index_piece, list(zip(census.pieces, cursors_for(counts), strict=True)), threads)
+    count = partial(
+        kernels.count_windows, corpus.ids, Occurrences(words[0], starts, entries), window
+    )
+    additions = frequencies * (window.left + window.right)
+    return RowPlan(count, additions, corpus.n_types, ceiling, sums_dtype, divisor)
+
+
+def plan_documents(corpus: Tokens) -> RowPlan:
+    """Plan to count the words of each document."""
+    count = partial(kernels.count_documents, corpus.ids, corpus.offsets)
+    longest = corpus.longest_document
+    return RowPlan(count, np.diff(corpus.offsets), corpus.n_types, longest, sums_dtype_for(longest))
+
+
+def _plan_company(corpus: Tokens, threads: int) -> RowPlan:
+    bags = matrix_of(count_rows(plan_documents(corpus), np.dtype(np.int64), threads), np.int64)
+    widest = int(np.diff(bags.rows.indptr).max(initial=0))
+    require_memory(8 * widest**2, f"window=None on a document of {widest:,} different words")
+    postings = transpose(bags, threads).rows
+    additions = np.empty(corpus.n_types, np.int64)
+    jobs = [(postings, bags.rows, *job, additions) for job in split(postings.indptr, threads)]
+    run(kernels.measure_company, jobs, threads)
+    ceiling = float(np.square(np.diff(corpus.offsets), dtype=np.float64).sum())
+    count = partial(kernels.count_company, postings, bags.rows, additions)
+    return RowPlan(count, additions, corpus.n_types, ceiling, sums_dtype_for(ceiling))
+
+
+def sums_dtype_for(ceiling: float) -> type[np.generic]:
+    """Return the narrowest type for sums of whole numbers, as the tally should stay in cache."""
+    return np.uint32 if ceiling < 2**32 else np.int64 if ceiling < 2**63 else np.float64
+
+
+def row_counter(
+    plan: RowPlan, dtype: np.dtype[Any]
+) -> tuple[Callable[[int, int], tuple[Array, Array]], Array, Array]:
+    """Return a task that gives the columns and the values of the rows from ``first`` to ``stop``.
+
+    Also returns the sizes of the rows, which the task fills in, and a bound on each.
+    """
+    room = np.minimum(plan.additions, plan.n_columns)
+    sizes = np.zeros(len(room), np.int64)
+    tally = per_thread(lambda: new_tally(plan.n_columns, plan.sums_dtype))
+    block_dtype = _lossless_dtype(plan, dtype)
+
+    def count(first: int, stop: int) -> tuple[Array, Array]:
+        capacity = room[first:stop].sum()
+        indices, data = np.empty(capacity, np.uint32), np.empty(capacity, block_dtype)
+        size = plan.kernel(first, stop, tally(), Block(indices, data, sizes, plan.divisor))
+        indices.resize(size, refcheck=False)  # hands the unused end back without a copy
+        data.resize(size, refcheck=False)
+        return indices, _converted(data, dtype)
+
+    return count, sizes, room
+
+
+def count_rows(
+    plan: RowPlan, dtype: np.dtype[Any], threads: int, progress: Progress | None = None
+) -> csr_array:
+    """Count blocks of rows on threads, and join them."""
+    count_block, sizes, room = row_counter(plan, dtype)
+    jobs = split(offsets_of(plan.additions + CELL_COST * room), threads)
+    blocks: dict[int, tuple[Array, Array]] = {}
+    block_bytes: list[int] = []
+
+    def count(first: int, stop: int) -> None:
+        blocks[first] = count_block(first, stop)
+        block_bytes.append(sum(cells.nbytes for cells in blocks[first]))
+        require_memory(2 * sum(block_bytes), "this matrix of counts")
+
+    run(count, jobs, threads, progress)
+    out = empty_rows(sizes, plan.n_columns, dtype)
+
+    def join(first: int, stop: int) -> None:
+        cells = slice(out.indptr[first], out.indptr[stop])
+        out.indices[cells], out.data[cells] = blocks.pop(first)
+
+    run(join, jobs, threads)
+    return to_csr(out, plan.n_columns)
+
+
+def _lossless_dtype(plan: RowPlan, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return ``dtype`` if every cell is sure to fit it, and otherwise a type to check them in."""
+    if dtype.kind == "f":
+        return dtype if plan.ceiling <= float(np.finfo(dtype).max) else np.dtype(np.float64)
+    if plan.sums_dtype is np.float64 or plan.divisor != 1:
+        return np.dtype(np.float64)
+    return dtype if plan.ceiling < np.iinfo(dtype).max else np.dtype(np.int64)
+
+
+def _converted(data: Array, dtype: np.dtype[Any]) -> Array:
+    if data.dtype == dtype:
+        return data
+    with np.errstate(invalid="ignore", over="ignore"):
+        converted = data.astype(dtype)
+    lost = data[np.isinf(converted) if dtype.kind == "f" else converted != data]
+    if lost.size:
+        raise ValueError(f"dtype={dtype} cannot hold the count {lost[0]}; use dtype=np.float64")
+    return converted
