@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from firth.spaces.saving import load as load
     from firth.spaces.words import WordSpace as WordSpace
     from firth.text.corpus import Corpus as Corpus
+    from firth.text.glove import load_glove as load_glove
+    from firth.text.glove import save_glove as save_glove
     from firth.text.tokenizer import Tokenizer as Tokenizer
     from firth.text.vocabulary import Vocabulary as Vocabulary
 
@@ -46,6 +48,7 @@ _EXPORTS = {
     "spaces.saving": ["load"],
     "spaces.words": ["WordSpace"],
     "text.corpus": ["Corpus"],
+    "text.glove": ["load_glove", "save_glove"],
     "text.tokenizer": ["Tokenizer"],
     "text.vocabulary": ["Vocabulary"],
     "engine.weighting": ["bm25", "idf", "normalize", "pmi", "ppmi", "tfidf"],

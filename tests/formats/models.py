@@ -1,7 +1,5 @@
 """One small model of each kind, and a way to compare two models."""
 
-import mmap
-
 import numpy as np
 from scipy import sparse
 
@@ -45,12 +43,6 @@ def contents(model):
     if isinstance(model, DocumentSpace):
         held |= model.weights._asdict()
     return type(model), {name: _comparable(value) for name, value in held.items()}
-
-
-def is_mapped(array):
-    while isinstance(array, np.ndarray | memoryview):
-        array = array.obj if isinstance(array, memoryview) else array.base
-    return isinstance(array, mmap.mmap)
 
 
 def _comparable(value):

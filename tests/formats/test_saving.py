@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import firth
 from firth import Corpus, DocumentSpace, Tokenizer, Vocabulary, WordSpace
-from tests.formats.models import MODELS, contents, corpus, is_mapped, words
+from firth.engine.disk import is_mapped
+from tests.formats.models import MODELS, contents, corpus, words
 
 either_way = pytest.mark.parametrize("mapped", [False, True], ids=["read", "mapped"])
 

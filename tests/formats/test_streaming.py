@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import firth
 from firth import Corpus, Tokenizer
-from tests.formats.models import contents, is_mapped
+from firth.engine.disk import is_mapped
+from tests.formats.models import contents
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcde"), max_size=12), max_size=8)
 VOCABULARY = st.none() | st.lists(st.sampled_from("abcz"), unique=True)

@@ -12,13 +12,14 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from tokenize import TokenError
 from typing import IO, Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
-from firth.formats.atomic import PathLike, as_path, atomic_write
+from firth.formats.atomic import PathLike, as_path, atomic_write, is_stream
 from firth.kernels.jit import Array
 
 VERSION = 1
@@ -31,6 +32,7 @@ _PADDING_FIELD = struct.Struct("<HH")
 _PADDING_ID = 0xF17B  # any reader skips a field that it does not know
 _NPY_START = struct.Struct("<8sH")
 _NPY_MAGIC = npy.magic(1, 0)
+_NOT_A_FILE = "a model must be a file, not a pipe or a device, as {} is"
 
 
 class Writer:
@@ -78,6 +80,8 @@ class Writer:
 @contextmanager
 def writing(path: PathLike) -> Iterator[Writer]:
     """Write a model file, whole or not at all."""
+    if is_stream(path):
+        raise ValueError(_NOT_A_FILE.format(path))
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         yield Writer(file, archive)
 
@@ -105,7 +109,14 @@ class Reader:
             yield
         except KeyError as error:
             raise ValueError(f"{self._label} is damaged: it lacks {error}") from None
-        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        except (
+            ValueError,
+            TypeError,
+            OverflowError,
+            RecursionError,
+            SyntaxError,
+            TokenError,
+        ) as error:
             raise ValueError(f"{self._label} is damaged: {error}") from None
 
     def json(self, name: str) -> Any:
@@ -182,5 +193,7 @@ class Reader:
 @contextmanager
 def reading(path: PathLike, *, mapped: bool, trusted: bool = False) -> Iterator[Reader]:
     """Open a model file. ``trusted`` skips the checksums of a mapped one that was just written."""
+    if is_stream(path):
+        raise ValueError(_NOT_A_FILE.format(path))
     with as_path(path).open("rb") as file:
         yield Reader(file, str(path), mapped, trusted)

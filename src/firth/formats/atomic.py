@@ -1,20 +1,13 @@
-"""Write a file whole or not at all, and keep scratch arrays on the disk beside it."""
+"""Write a file whole or not at all."""
 
 import errno
-import mmap
 import os
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Self, TypeAlias
-
-import numpy as np
-from numpy.typing import DTypeLike
-
-from firth.kernels.jit import Array
+from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -26,6 +19,12 @@ def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a string or a Path, not {type(path).__name__}")
     return Path(path)
+
+
+def is_stream(path: PathLike) -> bool:
+    """Tell whether a path leads to a pipe or a device."""
+    given = as_path(path)
+    return given.exists() and not (given.is_file() or given.is_dir())
 
 
 def check_destination(path: PathLike) -> Path:
@@ -49,9 +48,8 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     Until then an earlier file stays whole. On Linux the new one has no name while it is written,
     so that even a killed process leaves nothing behind. A pipe or a device is written directly.
     """
-    given = as_path(path)
-    if given.exists() and not (given.is_file() or given.is_dir()):
-        with given.open("wb") as device:
+    if is_stream(path):
+        with Path(path).open("wb") as device:
             yield device
         return
     target = check_destination(path)
@@ -73,38 +71,6 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         os.fsync(folder)
 
 
-class Spool:
-    """A vector that grows in a nameless file, in the folder of the file that it serves."""
-
-    def __init__(self, dtype: DTypeLike, near: PathLike) -> None:
-        self._dtype, self._near, self._size = np.dtype(dtype), near, 0
-        self._folder = check_destination(near).parent
-
-    def __enter__(self) -> Self:
-        with _naming_a_full_disk(self._near):
-            self._file = tempfile.TemporaryFile(dir=self._folder, prefix=".firth-")
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        with suppress(OSError):  # what a full disk left in the buffer is of no use
-            self._file.close()
-
-    def __len__(self) -> int:
-        return self._size
-
-    def append(self, values: Array) -> None:
-        """Add values at the end."""
-        with _naming_a_full_disk(self._near):
-            self._file.write(np.ascontiguousarray(values, self._dtype).data)
-            self._file.flush()
-        self._size += len(values)
-
-    def mapped(self) -> Array:
-        """Return the values, read-only and memory-mapped. They outlive the spool."""
-        contents = self._size and mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
-        return np.frombuffer(contents or b"", self._dtype)
-
-
 def _failure(number: int, path: PathLike, message: str) -> OSError:
     return OSError(number, message, os.fspath(path))
 
@@ -114,7 +80,7 @@ def _naming_a_full_disk(path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in _NO_ROOM:
+        if error.errno not in _NO_ROOM or error.filename:
             raise
         message = f"{os.strerror(error.errno)}, so nothing was saved or replaced"
         raise _failure(error.errno, path, message) from None

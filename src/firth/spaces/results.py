@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from firth.kernels.jit import Array
-from firth.spaces.display import Grid, as_html, as_text
+from firth.text.display import Grid, as_html, as_text
 
 Name: TypeAlias = Hashable
 """A word, or a document's name or row number."""

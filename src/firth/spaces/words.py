@@ -17,6 +17,8 @@ from firth.engine.svd import svd
 from firth.engine.threads import Progress, thread_count
 from firth.engine.tokens import Decay, WindowLike
 from firth.engine.weighting import ppmi
+from firth.formats.atomic import PathLike
+from firth.formats.word2vec import write_word2vec
 from firth.kernels.association import MEASURES
 from firth.kernels.renumbering import DROP
 from firth.spaces import space
@@ -250,6 +252,15 @@ class WordSpace(space.Space):
         vectors[_blank_rows(self.vectors)] = 0  # rounding would give them a direction
         tokenizer, weighting = self.tokenizer, self.weighting
         return type(self)(vectors, self.vocabulary, tokenizer=tokenizer, weighting=weighting)
+
+    def save_word2vec(self, path: PathLike, binary: bool = False) -> None:
+        """Write a dense space as float32, for gensim and other readers of word2vec's formats.
+
+        White space in a word becomes ``_``. A name such as ``vectors.txt.gz`` is compressed.
+        """
+        if sparse.issparse(self.vectors):
+            raise ValueError("word2vec files hold dense vectors; reduce the space first")
+        write_word2vec(path, self.vocabulary.words, self.vectors, binary)
 
     def _context_weight(self, add_contexts: float | str) -> float:
         possible = self.contexts == self.vocabulary.words

@@ -18,7 +18,7 @@ from firth.kernels.jit import Array, frozen
 from firth.text import encoding as encoder
 from firth.text import numbering, storage
 from firth.text.checks import check_iterable
-from firth.text.concordance import ConcordanceLine, occurrences
+from firth.text.concordance import Concordance, ConcordanceLine, occurrences
 from firth.text.files import FileReader, Paths
 from firth.text.names import checked_names, joined_names
 from firth.text.renumbering import Segment, count_words, join
@@ -306,7 +306,7 @@ class Corpus:
         row = int(i) % len(self)
         return Counter(self._spell(self.tokens[self.offsets[row] : self.offsets[row + 1]]))
 
-    def concordance(self, word: str, window: int = 7) -> list[ConcordanceLine]:
+    def concordance(self, word: str, window: int = 7) -> Concordance:
         """Return each occurrence of a word, with up to ``window`` tokens on each side.
 
         The word is looked up as it is, and then through the tokenizer. An unknown one has no lines.
@@ -319,15 +319,12 @@ class Corpus:
             raise TypeError(f"word must be a string, not {word!r}")
         if word not in self._words and self.tokenizer is not None:
             word = " ".join(filter(None, self.tokenizer._words(word)))
-        if word not in self._words:
-            return []
-        found = occurrences(self.tokens, self.offsets, self._words[word], window)
-        return [
-            ConcordanceLine(
-                self.names[row], " ".join(self._spell(left)), word, " ".join(self._spell(right))
-            )
-            for row, left, right in found
-        ]
+        lines = Concordance()
+        if word in self._words:
+            for row, *sides in occurrences(self.tokens, self.offsets, self._words[word], window):
+                left, right = (" ".join(self._spell(side)) for side in sides)
+                lines.append(ConcordanceLine(self.names[row], left, word, right))
+        return lines
 
     @property
     def _counts(self) -> tuple[Array, Array]:

@@ -6,10 +6,12 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
+from firth.engine.disk import Spool
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
-from firth.formats.atomic import PathLike, Spool
+from firth.formats.atomic import PathLike, check_destination
 from firth.kernels.jit import Array
 from firth.text import numbering
 from firth.text.checks import excerpt
@@ -36,12 +38,21 @@ def draw(
 
 def _spool(stream: Stream, near: PathLike) -> tuple[Array, Array]:
     """Like `collect`, but in scratch files beside a path, which come back mapped."""
-    with closing(stream.chunks), Spool(np.int32, near) as tokens, Spool(np.int64, near) as offsets:
+    with (
+        closing(stream.chunks),
+        _beside(near, np.int32) as tokens,
+        _beside(near, np.int64) as offsets,
+    ):
         offsets.append(np.zeros(1))
         for chunk in stream.chunks:
-            offsets.append(chunk.ends + len(tokens))
+            offsets.append(chunk.ends + tokens.size)
             tokens.append(chunk.ids)
         return tokens.mapped(), offsets.mapped()
+
+
+def _beside(path: PathLike, dtype: DTypeLike) -> Spool:
+    """Return scratch on the disk that is to hold a file, since ``/tmp`` is often in memory."""
+    return Spool(dtype, check_destination(path).parent)
 
 
 def write_corpus(
@@ -53,7 +64,7 @@ def write_corpus(
     threads: int,
 ) -> None:
     """Save segments as one corpus, and renumber them on the way."""
-    with archive.writing(path) as file, Spool(np.int64, path) as offsets:
+    with archive.writing(path) as file, _beside(path, np.int64) as offsets:
         file.manifest("corpus", tokenizer=settings_of(tokenizer))
         file.json("words", vocabulary.words)
         write_names(file, "names", names)

@@ -1,0 +1,196 @@
+"""Pictures of spaces. This module needs matplotlib: ``pip install "firth[plot]"``.
+
+Each function draws on ``ax``, or on a new figure of a fitting size, and returns the axes. Names are
+drawn as plain text, so that a ``$`` starts no formula.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.linalg import eigh
+
+from firth.engine.cosine import cosine
+from firth.kernels.jit import Array
+from firth.spaces.results import Name
+from firth.spaces.space import Space
+from firth.text.display import printable
+
+try:
+    from matplotlib import pyplot
+    from matplotlib.axes import Axes
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        'firth.plot needs matplotlib: pip install "firth[plot]"', name=error.name
+    ) from error
+
+__all__ = ["explain", "heatmap", "scatter"]
+
+_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+_SLANTED: dict[str, Any] = {"rotation": 45, "rotation_mode": "anchor", "ha": "right"}
+_LONGEST_LABEL = 40  # in characters
+_MOST_NUMBERS = 20  # rows or columns of a heat map that still shows its numbers
+_MOST_TICKS = 100
+_FIRST_POINTS = 50
+_MOST_POINTS = 2000
+_LABEL_GAPS = (4, 14, 26, 40)  # in points, between a dot and its label
+_LABEL_SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
+
+
+def heatmap(
+    space: Space,
+    rows: Iterable[Name] | None = None,
+    columns: Iterable[Name] | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw ``space.table(rows, columns)`` in colour, with its numbers if it is small."""
+    table = _checked(space).table(rows, columns)
+    values, row_labels, column_labels = table.values, _labels(table.rows), _labels(table.columns)
+    if not 1 <= min(values.shape) <= max(values.shape) <= _MOST_TICKS:
+        raise ValueError(
+            f"a heat map takes 1 to {_MOST_TICKS} rows and columns, not {values.shape}"
+        )
+    numbered = max(values.shape) <= _MOST_NUMBERS
+    cell_width, cell_height = (0.65, 0.42) if numbered else (0.2, 0.2)
+    ax = ax or _new_axes(
+        1.5 + cell_width * len(column_labels) + 0.085 * max(map(len, row_labels)),
+        0.8 + cell_height * len(row_labels) + 0.06 * max(map(len, column_labels)),
+    )
+
+    top, signed = float(np.abs(values).max()) or 1.0, values.min() < 0
+    colours = "RdBu" if signed else "Blues"
+    image = ax.imshow(values, colours, vmin=-top if signed else 0, vmax=top, aspect="auto")
+    bar = ax.figure.colorbar(image, ax=ax)
+    bar.set_label(_weight_name(space), **_PLAIN)
+    fits = max(map(len, column_labels)) <= (6 if numbered else 2)
+    ax.set_xticks(range(len(column_labels)), column_labels, **({} if fits else _SLANTED), **_PLAIN)
+    ax.set_yticks(range(len(row_labels)), row_labels, **_PLAIN)
+    ax.tick_params(length=0)
+    if numbered:
+        form = "{:,.0f}" if (values % 1 == 0).all() or top >= 100 else "{:.2f}"
+        for (row, column), value in np.ndenumerate(values):
+            ink = "white" if abs(value) > 0.6 * top else "black" if value else "gray"
+            text = form.format(value) if value else "0"
+            ax.text(column, row, text, color=ink, size="small", ha="center", va="center")
+    return ax
+
+
+def scatter(
+    space: Space,
+    names: Iterable[Name] | Mapping[str, Iterable[Name]] | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a map of words or documents, on which similar ones lie close.
+
+    The axes are the first two principal components of the chosen vectors, each of unit length.
+
+    Args:
+        names: The rows to draw, by default the first 50. A dictionary of lists gives each list a
+            colour. Where the dots crowd, a label that finds no free place is left out.
+    """
+    labels = _checked(space)._rows
+    if names is None:
+        groups = {"": list(range(min(len(space), _FIRST_POINTS)))}
+    else:
+        lists = names if isinstance(names, Mapping) else {"": names}
+        groups = {title: labels.indices("names", group) for title, group in lists.items()}
+    rows = [row for group in groups.values() for row in group]
+    if not 2 <= len(rows) <= _MOST_POINTS:
+        raise ValueError(f"a map takes 2 to {_MOST_POINTS:,} {labels.noun}s, not {len(rows):,}")
+    points, shares = _principal_components(space.vectors[rows])
+
+    ax = ax or _new_axes(*((8, 6) if len(rows) <= _FIRST_POINTS else (12, 9)))
+    parts = np.split(points, np.cumsum([len(group) for group in groups.values()])[:-1])
+    dots = [ax.scatter(part[:, 0], part[:, 1], s=22, zorder=3) for part in parts]
+    ax.set(xticks=[], yticks=[])
+    ax.set_xlabel(f"first component, {shares[0]:.0%} of the variance", usetex=False)
+    ax.set_ylabel(f"second component, {shares[1]:.0%}", usetex=False)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.margins(0.12)
+    if isinstance(names, Mapping):
+        legend = ax.legend(dots, _labels(groups), loc="upper left", bbox_to_anchor=(1, 1))
+        legend.set_frame_on(False)
+        pyplot.setp(legend.get_texts(), **_PLAIN)
+    _place_labels(ax, points, _labels(labels.names[row] for row in rows))
+    return ax
+
+
+def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = None) -> Axes:
+    """Draw bars for the ``k`` contexts or terms that add most to the cosine of two rows."""
+    parts, total = _checked(space).explain(a, b, k), space.similarity(a, b)
+    shares, noun = [part.score for part in parts], space._columns.noun
+    first, second = _labels(space._rows.names[space._rows.index(name)] for name in (a, b))
+
+    ax = ax or _new_axes(6.4, 1.4 + 0.3 * max(len(parts), 1))
+    ax.bar_label(ax.barh(range(len(parts)), shares), fmt="{:#.2g}", padding=3, size="small")
+    ax.set_yticks(range(len(parts)), _labels(part.name for part in parts), **_PLAIN)
+    ax.set_title(f"{first} and {second}: cosine {total:.3f}", **_PLAIN)
+    shown = f"part of the cosine; these add up to {sum(shares):.3f}"
+    ax.set_xlabel(shown if parts else f"they share no {noun}")
+    ax.margins(x=0.12)
+    ax.set_ylim(max(len(parts), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _checked(space: Space) -> Space:
+    if not isinstance(space, Space):
+        raise TypeError(f"space must be a WordSpace or a DocumentSpace, not {type(space).__name__}")
+    return space
+
+
+def _new_axes(width: float, height: float) -> Axes:
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def _labels(names: Iterable[Name]) -> list[str]:
+    texts = map(printable, names)
+    return [t if len(t) <= _LONGEST_LABEL else f"{t[: _LONGEST_LABEL - 1]}…" for t in texts]
+
+
+def _weight_name(space: Any) -> str:
+    return str(space.weighting or "") if hasattr(space.vectors, "nnz") else ""
+
+
+def _principal_components(vectors: Any) -> tuple[Array, Array]:
+    """Return two coordinates for each row, scaled to unit length, and their shares of variance."""
+    products = np.asarray(cosine(vectors, vectors), float)
+    products -= products.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    values, axes = eigh(products, subset_by_index=(len(products) - 2, len(products) - 1))
+    values, axes = np.where(values > 1e-6, values, 0)[::-1], axes[:, ::-1]
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])  # the same map on every machine
+    return axes * signs * np.sqrt(values), values / max(products.trace(), 1e-6)
+
+
+def _place_labels(ax: Axes, points: Array, labels: list[str]) -> None:
+    """Put each label at the nearest place that covers no dot and no earlier label."""
+    figure: Any = ax.get_figure(root=True)
+    figure.draw_without_rendering()  # settles the layout
+    scale = 72 / figure.dpi
+    dots, frame = ax.transData.transform(points) * scale, ax.bbox.extents * scale
+    taken = np.hstack([dots - 2.5, dots + 2.5])  # boxes: left, bottom, right, top
+    sides = np.tile(_LABEL_SIDES, (len(_LABEL_GAPS), 1))
+    gaps = np.repeat(_LABEL_GAPS, len(_LABEL_SIDES))[:, None]
+    for point, dot, label in zip(points, dots, labels, strict=True):
+        style = {"size": "small", "ha": "center", "va": "center", "in_layout": False, **_PLAIN}
+        text = ax.annotate(label, point, (0, 0), textcoords="offset points", **style)
+        half = text.get_window_extent().size * scale / 2
+        shifts = sides * (half + gaps / np.hypot(*sides.T)[:, None])
+        boxes = np.hstack([dot + shifts - half, dot + shifts + half])
+        covers = (boxes[:, None, :2] < taken[:, 2:]) & (boxes[:, None, 2:] > taken[:, :2])
+        inside = ((boxes[:, :2] >= frame[:2]) & (boxes[:, 2:] <= frame[2:])).all(axis=1)
+        free = np.flatnonzero(inside & ~np.any(covers.all(axis=2), axis=1))
+        if not free.size:
+            text.remove()
+            continue
+        best = free[0]
+        text.set_position(shifts[best])
+        taken = np.vstack([taken, boxes[best]])
+        if best >= len(_LABEL_SIDES):
+            line = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.6, "shrinkA": 0}
+            edge = shifts[best] - sides[best] * half
+            ax.annotate("", point, edge, textcoords="offset points", arrowprops=line)

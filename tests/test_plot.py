@@ -1,0 +1,106 @@
+import io
+import itertools
+
+import numpy as np
+import pytest
+
+import firth
+from firth import WordSpace
+from tests.formats.models import MODELS
+
+matplotlib = pytest.importorskip("matplotlib")
+matplotlib.use("Agg")
+pyplot = pytest.importorskip("matplotlib.pyplot")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+def texts(artists):
+    return [artist.get_text() for artist in artists if artist.get_text()]
+
+
+def dots(ax):
+    return np.vstack([collection.get_offsets() for collection in ax.collections])
+
+
+def test_a_heat_map_shows_the_table():
+    space = WordSpace.from_counts([[3, 1], [0, 4]], ["fool", "wit"], ["a", "b"], weighting="count")
+    ax = firth.plot.heatmap(space, ["Wit", "fool"], ["b", "a"])
+    assert ax.images[0].get_array().tolist() == [[4, 0], [1, 3]]
+    assert texts(ax.get_yticklabels()) == ["wit", "fool"]
+    assert texts(ax.get_xticklabels()) == ["b", "a"]
+    assert texts(ax.texts) == ["4", "0", "1", "3"]
+
+
+def test_signed_colours_centre_on_zero():
+    assert firth.plot.heatmap(WordSpace([[-1, 3]], ["a"])).images[0].get_clim() == (-3, 3)
+
+
+def test_a_map_of_three_keeps_their_distances():
+    space, names = MODELS["tfidf"](), ["comedy", "history", "duel"]
+    ax = firth.plot.scatter(space, {"light": names[:1], "_heavy": names[1:]})
+    for (a, here), (b, there) in itertools.combinations(zip(names, dots(ax), strict=True), 2):
+        distance = np.sqrt(2 - 2 * space.similarity(a, b))
+        assert np.linalg.norm(here - there) == pytest.approx(distance, abs=1e-4)
+    assert texts(ax.texts) == names
+    assert texts(ax.get_legend().texts) == ["light", "_heavy"]
+
+
+def test_a_map_is_the_principal_components_and_its_labels_do_not_overlap():
+    vectors = np.random.default_rng(0).normal(size=(50, 4)) * [1, 9, 3, 1]
+    ax = firth.plot.scatter(WordSpace(vectors, [f"word {n}" for n in range(50)]))
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    u, s, _ = np.linalg.svd(unit - unit.mean(axis=0), full_matrices=False)
+    np.testing.assert_allclose(abs(dots(ax)), abs(u * s)[:, :2], atol=1e-4)
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts if text.get_text()]
+    assert len(boxes) > 40
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_equal_and_zero_rows_have_a_map():
+    for vectors in ([[1, 1], [2, 2]], [[0, 0], [0, 0]]):
+        ax = firth.plot.scatter(WordSpace(vectors, ["a", "b"]))
+        assert not dots(ax).any()
+        assert texts(ax.texts) == ["a", "b"]
+
+
+def test_the_bars_are_the_explanation():
+    space, (_, ax) = MODELS["tfidf"](), pyplot.subplots()
+    assert firth.plot.explain(space, "comedy", "duel", ax=ax) is ax
+    bars = zip(texts(ax.get_yticklabels()), [bar.get_width() for bar in ax.patches], strict=True)
+    assert list(bars) == space.explain("comedy", "duel") != []
+    assert firth.plot.explain(space, "comedy", "blank").get_xlabel() == "they share no term"
+
+
+def test_names_are_never_formulas():
+    names = [r"$\nosuchcommand$", r"$5_^$"]
+    space = WordSpace.from_counts([[1, 2], [3, 1]], names, names, weighting="count")
+    for ax in (
+        firth.plot.heatmap(space),
+        firth.plot.scatter(space, {names[0]: names}),
+        firth.plot.explain(space, *names),
+    ):
+        picture = io.StringIO()
+        with matplotlib.rc_context({"svg.fonttype": "none"}):
+            ax.figure.savefig(picture, format="svg")
+        assert all(f">{name}</text>" in picture.getvalue() for name in names)
+
+
+def test_mistakes_are_named_before_a_figure_opens():
+    space = MODELS["dense"]()
+    with pytest.raises(TypeError, match="space must be a WordSpace or a DocumentSpace"):
+        firth.plot.heatmap(space.vectors)
+    with pytest.raises(ValueError, match="1 to 100 rows and columns"):
+        firth.plot.heatmap(space, [])
+    with pytest.raises(ValueError, match="2 to 2,000 words, not 1"):
+        firth.plot.scatter(space, ["fool"])
+    with pytest.raises(KeyError, match="did you mean 'fool'"):
+        firth.plot.scatter(space, ["wit", "fools"])
+    with pytest.raises(ValueError, match="a dense space has none"):
+        firth.plot.explain(space, "fool", "wit")
+    assert pyplot.get_fignums() == []
