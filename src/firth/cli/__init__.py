@@ -5,15 +5,19 @@ So that ``firth --help`` is quick, no module here imports NumPy or the library u
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 import typer
 
-from firth.cli import demo as demo  # each of these adds its commands, in the order of the help
 from firth.cli.app import app
 from firth.cli.errors import MISTAKES, describe
 from firth.cli.terminal import abandon_output, note
 
 INTERRUPTED = 130  # as shells report SIGINT
+
+# Each module adds its commands, which the help lists in this order.
+for _module in ("demo", "building", "queries", "batches", "texts", "exporting"):
+    import_module(f"firth.cli.{_module}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

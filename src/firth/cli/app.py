@@ -1,6 +1,5 @@
 """The application, and the decorator that adds a command to it."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
@@ -17,7 +16,7 @@ OPTION_NAMES: set[str] = set()
 """The parameters of all commands, spelled as in the library."""
 
 
-def command(panel: str) -> Callable[[Function], Function]:
+def command(panel: str, parent: typer.Typer = app) -> Callable[[Function], Function]:
     """Add a function as a command, under a heading of the help.
 
     A parameter whose type is a dataclass stands for a group of options, one for each field, and
@@ -29,7 +28,7 @@ def command(panel: str) -> Callable[[Function], Function]:
         members = {
             name: inspect.signature(parameter.annotation).parameters
             for name, parameter in declared.items()
-            if dataclasses.is_dataclass(parameter.annotation)
+            if hasattr(parameter.annotation, "__dataclass_fields__")
         }
         flat = [
             member.replace(kind=member.KEYWORD_ONLY)
@@ -46,7 +45,9 @@ def command(panel: str) -> Callable[[Function], Function]:
         call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
         OPTION_NAMES.update(call.__annotations__)
-        app.command(function.__name__, help=inspect.getdoc(function), rich_help_panel=panel)(call)
+        parent.command(function.__name__, help=inspect.getdoc(function), rich_help_panel=panel)(
+            call
+        )
         return function
 
     return add
@@ -62,7 +63,9 @@ def _show_version(wanted: bool) -> None:
 def _firth(
     version: Annotated[
         bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+        typer.Option(
+            "--version", callback=_show_version, is_eager=True, metavar="", help="Show the version."
+        ),
     ] = False,
 ) -> None:
     """Count vectors from text: similar words, search, collocations and near-duplicates."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -42,13 +42,15 @@ class _Stopwatch:
 def demo(
     files: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FILES]...", help="By default Python's language reference."),
+        typer.Argument(metavar="FILES", help="By default Python's language reference."),
     ] = None,
     *,
     word: Annotated[
-        list[str] | None, option("A word to show. May be repeated.", "-w", "--word")
+        list[str] | None, option("A word to show. May be repeated.", "-w", "--word", metavar="WORD")
     ] = None,
-    query: Annotated[str | None, option("What to search the documents for.")] = None,
+    query: Annotated[
+        str | None, option("What to search the documents for.", metavar="TEXT")
+    ] = None,
     k: Best = 10,
     max_size: Annotated[int, option("Keep so many of the commonest words.", min=1)] = 50_000,
     threads: Threads = None,
@@ -68,7 +70,12 @@ def demo(
     with watch.stage("Counting and weighing by PPMI") as progress:
         least = 1 if len(corpus.tokens) < _SMALL else 5
         words = fit_words(
-            corpus, min_count=least, max_size=max_size, threads=threads, progress=progress
+            corpus,
+            min_count=least,
+            max_size=max_size,
+            subsample=None,
+            threads=threads,
+            progress=progress,
         )
         chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
         company = [words.associates(each, k) for each in chosen]
@@ -112,7 +119,7 @@ def _opening(corpus: "firth.Corpus", row: int) -> str:
     return " ".join(corpus._spell(corpus.tokens[start:stop][:8]))
 
 
-def _list(title: str, words: list[str], lists: list[list[str]]) -> None:
+def _list(title: str, words: list[str], lists: list[list[Any]]) -> None:
     say()
     say(title)
     for word, others in zip(words, lists, strict=True):

@@ -22,7 +22,7 @@ _MENTION = re.compile(
     r"""(?<!\w)(['"]).*?\1
     | (?:the\ )?(\w+)\ option\b
     | (?<!\S)(\w+)=(?!\S*/)
-    | ^(\w+)(?=\ (?:must|needs|has\ no\ effect)\b|,\ as\ a\ share)""",
+    | ^(\w+)(?=\ (?:must|needs|has\ no\ effect)\b|,\ as\ a\ share|\ ')""",
     re.VERBOSE,
 )
 
@@ -30,15 +30,14 @@ _MENTION = re.compile(
 def describe(error: Exception) -> str:
     """Return the cause of one of the `MISTAKES`."""
     if isinstance(error, typer.TyperException):
-        message = " ".join(error.format_message().split())
+        message = " ".join(error.format_message().replace("Value error, ", "").split())
         context = getattr(error, "ctx", None)
         return f"{message} (see '{context.command_path} --help')" if context else message
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, MemoryError):
         return f"out of memory: {error}".removesuffix(": ")
-    message = error.args[0] if isinstance(error, KeyError) else error
-    return _MENTION.sub(_as_flag, str(message))
+    return _MENTION.sub(_as_flag, str(error.args[0] if isinstance(error, KeyError) else error))
 
 
 def flag(name: str) -> str:

@@ -26,6 +26,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 def option(help: str, *names: str, panel: str | None = None, **settings: Any) -> Any:
     """Declare an option. ``show_default`` may spell out the library's default."""
+    settings.setdefault("metavar", "N" if "min" in settings else "")
     return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
 
 
@@ -59,7 +60,10 @@ class Reading(Group):
 
     unit: Annotated[
         Literal["line", "paragraph", "file"] | None,
-        _reading("What makes a document: by default a line of a file, or a file of a folder."),
+        _reading(
+            "line, paragraph or file. By default a file gives lines, and a folder files.",
+            metavar="NAME",
+        ),
     ] = None
     column: Annotated[
         str | None, _reading("Read CSV, TSV or JSON Lines, and take this column.", metavar="NAME")
@@ -101,11 +105,16 @@ class Splitting(Group):
         str | None, _words("A regular expression whose matches are the words.", metavar="REGEX")
     ] = None
     analyzer: Annotated[
-        Literal["word", "char"] | None, _words("What --ngrams counts.", show_default="word")
+        Literal["word", "char"] | None,
+        _words("What --ngrams counts: word or char.", metavar="NAME", show_default="word"),
     ] = None
     ngrams: Annotated[
         Any, _words("The sizes of n-grams, such as 3 or 1,2.", metavar="N[,N]", parser=pair)
     ] = None
+
+    def __post_init__(self) -> None:
+        if self.ngrams and not 1 <= self.ngrams[0] <= self.ngrams[1]:
+            raise typer.BadParameter("--ngrams takes sizes of at least 1, the smaller first")
 
 
 def _pruning(help: str, *names: str, **settings: Any) -> Any:
@@ -120,10 +129,13 @@ class Pruning(Group):
     max_size: Annotated[int | None, _pruning("Keep so many of the commonest words.", min=1)] = None
     min_df: Annotated[
         float | None,
-        _pruning("The fewest documents with a word: 2, or 0.1 as a share.", parser=number),
+        _pruning(
+            "The fewest documents with a word: 2, or 0.1 as a share.", metavar="N", parser=number
+        ),
     ] = None
     max_df: Annotated[
-        float | None, _pruning("The most documents with a word, likewise.", parser=number)
+        float | None,
+        _pruning("The most documents with a word, likewise.", metavar="N", parser=number),
     ] = None
     keep_positions: Annotated[
         bool | None, _pruning("Leave a gap for each word that is left out.", "--keep-positions")
@@ -132,13 +144,15 @@ class Pruning(Group):
 
 Files = Annotated[
     list[str],
-    typer.Argument(metavar="FILES...", help="Files, folders, saved corpora, or - for stdin."),
+    typer.Argument(metavar="FILES", help="Files, folders, saved corpora, or - for stdin."),
 ]
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A file that firth saved.")]
 Destination = Annotated[Path, option("The file to write.", "-o", "--output", metavar="FILE")]
 Best = Annotated[int, option("How many results.", "-k", min=1)]
 AllOrBest = Annotated[int | None, option("How many results.", "-k", min=1, show_default="all")]
-Threshold = Annotated[float | None, option("The lowest score to report.")]
+Threshold = Annotated[float | None, option("The lowest score to report.", metavar="X")]
 Threads = Annotated[int | None, option("How many threads.", min=1, show_default="all cores")]
 ByRow = Annotated[bool, option("Take documents by row number, from 0, and not by name.", "--row")]
-Method = Annotated[Literal["add", "mul"], option("3CosAdd or 3CosMul.")]
+Method = Annotated[
+    Literal["add", "mul"], option("add for 3CosAdd, or mul for 3CosMul.", metavar="NAME")
+]

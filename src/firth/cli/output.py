@@ -1,16 +1,17 @@
 """Write rows of results as a table, JSON, CSV or TSV, a batch at a time."""
 
 import csv
-import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from types import SimpleNamespace
 from typing import Annotated, Any, TypeAlias
 
 import typer
 
+from firth.cli.options import option
 from firth.cli.terminal import note, write
 
 Row: TypeAlias = Sequence[Any]
@@ -22,7 +23,7 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@－＝＋＠]")
 
 
 def _format(name: str, help: str) -> Any:
-    return typer.Option(name, help=help, rich_help_panel="Output")
+    return option(help, name, panel="Output")
 
 
 @dataclass
@@ -42,27 +43,27 @@ class Output:
         """Whether the results are for a person to read."""
         return not (self.json or self.csv or self.tsv)
 
-    def show(self, fields: Row, rows: Iterable[Row]) -> None:
-        """Write rows of strings, numbers and ``None`` to standard output."""
+    def show(self, fields: Row, rows: Iterable[Row], right: Container[int] = ()) -> None:
+        """Write rows of strings, numbers and ``None``. A table sets columns in ``right`` flush."""
         remaining = iter(rows)
         batches = iter(lambda: list(islice(remaining, BATCH)), [])
         if self.is_table:
-            write(_table(fields, batches))
+            write(_table(fields, batches, right))
         elif self.json:
             write(_json(fields, batches), data=True)
         else:
             write(_delimited(fields, batches, tabs=self.tsv), data=True)
 
 
-def _table(fields: Row, batches: Iterator[list[Row]]) -> Iterator[str]:
-    from firth.spaces.display import as_text
+def _table(fields: Row, batches: Iterator[list[Row]], right: Container[int]) -> Iterator[str]:
+    from firth.text.display import as_text
 
     if first := next(batches, None):
-        yield as_text(fields, first) + "\n"
+        yield as_text(fields, first, right) + "\n"
     else:
         note("nothing found")
     for batch in batches:
-        yield as_text(fields, batch).partition("\n")[2] + "\n"
+        yield as_text(fields, batch, right).partition("\n")[2] + "\n"
 
 
 def _json(fields: Row, batches: Iterator[list[Row]]) -> Iterator[str]:
@@ -81,12 +82,15 @@ def _json(fields: Row, batches: Iterator[list[Row]]) -> Iterator[str]:
 
 def _delimited(fields: Row, batches: Iterator[list[Row]], *, tabs: bool) -> Iterator[str]:
     def lines(rows: list[Row]) -> str:
-        text = io.StringIO()
+        written: list[str] = []
         # Quotes tell text from numbers in CSV; in TSV they would be in the way of cut and sort.
-        quoting = csv.QUOTE_MINIMAL if tabs else csv.QUOTE_NONNUMERIC
-        writer = csv.writer(text, delimiter=",\t"[tabs], quoting=quoting, lineterminator="\n")
+        quoting: Any = csv.QUOTE_MINIMAL if tabs else csv.QUOTE_NONNUMERIC
+        writer = csv.writer(
+            SimpleNamespace(write=written.append), delimiter=",\t"[tabs], quoting=quoting
+        )
         writer.writerows(zip(*map(_defused, zip(*rows, strict=True)), strict=True))
-        return text.getvalue()
+        # Told to end its lines with a line feed alone, csv would not quote a carriage return.
+        return "".join([line[:-2] + "\n" for line in written])
 
     yield lines([fields])
     yield from map(lines, batches)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import firth
 from firth.cli.errors import flag
-from firth.cli.options import Reading, Splitting, given
+from firth.cli.options import Pruning, Reading, Splitting, given
 from firth.cli.terminal import note, stage
 
 if TYPE_CHECKING:
@@ -65,6 +65,17 @@ def read_corpus(
     return corpus
 
 
+def prune(corpus: "firth.Corpus", pruning: Pruning, threads: int | None) -> "firth.Corpus":
+    """Return the corpus without the words that the options leave out."""
+    if not pruning.given:
+        return corpus
+    pruned = corpus.prune(**pruning.given, threads=threads)
+    if not len(pruned.vocabulary):
+        limits = " ".join(f"{flag(name)} {value}" for name, value in pruning.given.items())
+        raise ValueError(f"no word is left by {limits.removesuffix(' --keep-positions True')}")
+    return pruned
+
+
 def read_texts(files: list[str], reading: Reading) -> tuple[list[str], Sequence[Hashable] | None]:
     """Return the documents of some files as they were written, and their names if they have any."""
     _note_tables(files, reading)
@@ -82,7 +93,7 @@ def read_texts(files: list[str], reading: Reading) -> tuple[list[str], Sequence[
 def read_words(name: str) -> list[str]:
     """Return the words of a saved file, or of a UTF-8 file that lists one a line."""
     if is_saved(name):
-        return firth.load(name).vocabulary.words
+        return list(firth.load(name).vocabulary)
     lines, _ = read_texts([name], Reading(unit="line"))
     return list(dict.fromkeys(filter(None, map(str.strip, lines))))
 

@@ -65,7 +65,7 @@ class FileReader:
         self._columns = checked_columns(column, name_column, delimiter)
         if self._columns and unit:
             raise ValueError(
-                f"unit={unit!r} cannot go with column, which gives a document a record"
+                f"unit={unit!r} cannot go with the column option, which gives a document a record"
             )
         self.sources = _sources(paths, "record" if self._columns else unit)
         self._first_rows: list[int] = []

@@ -42,7 +42,7 @@ def checked_columns(column: object, name_column: object, delimiter: object) -> C
     """Check the arguments that describe a table, and return ``None`` if there are none."""
     for option, value in (("name_column", name_column), ("delimiter", delimiter)):
         if column is None and value is not None:
-            raise ValueError(f"{option} needs column, which names the column that holds the text")
+            raise ValueError(f"{option} needs the column option, which says where the text is")
     if column is None:
         return None
     if not (isinstance(column, str) and column.strip()):

@@ -1,0 +1,183 @@
+"""Commands that write a corpus or a model."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import firth
+from firth.cli import models
+from firth.cli.app import command
+from firth.cli.destinations import check_model
+from firth.cli.errors import flag
+from firth.cli.options import (
+    Destination,
+    Files,
+    Model,
+    Pruning,
+    Reading,
+    Splitting,
+    Threads,
+    given,
+    option,
+)
+from firth.cli.output import Output
+from firth.cli.settings import Counting, Reduction, TermWeighting, WordWeighting
+from firth.cli.sources import prune, read_corpus, read_words, size
+from firth.cli.terminal import say, stage
+
+_PANEL = "Build a model"
+_MIN_COUNT = 5  # as in WordSpace.fit
+
+# The one weighting that has a use for each of these options.
+_USED_BY = {
+    "alpha": "ppmi",
+    "shift": "ppmi",
+    "tf": "tfidf",
+    "idf": "tfidf",
+    "k1": "bm25",
+    "b": "bm25",
+}
+
+
+@command(_PANEL)
+def words(
+    files: Files,
+    output: Destination,
+    *,
+    counting: Counting,
+    weights: WordWeighting,
+    reduction: Reduction,
+    vocabulary: Annotated[
+        str | None,
+        option("Use exactly the words of a model, or of a list with one a line.", metavar="FILE"),
+    ] = None,
+    pruning: Pruning,
+    reading: Reading,
+    splitting: Splitting,
+    threads: Threads = None,
+    form: Output,
+) -> None:
+    """Build a model of words from the company that they keep.
+
+    Words that occur fewer than 5 times are left out, unless --min-count says otherwise.
+    """
+    _check_used(weights, "ppmi")
+    if reduction.given and reduction.dim is None:
+        raise typer.BadParameter(f"{flag(next(iter(reduction.given)))} needs --dim")
+    if vocabulary is not None and pruning.given:
+        raise typer.BadParameter(f"{flag(next(iter(pruning.given)))} cannot go with --vocabulary")
+    check_model(output, [*files, splitting.stopwords, vocabulary])
+    limits = given(min_count=pruning.min_count, max_size=pruning.max_size)
+    fixed = None if vocabulary is None else read_words(vocabulary)
+
+    corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions)
+    read = _Read(corpus)
+    if pruning.given != limits:  # fit applies the other limits itself
+        corpus = prune(corpus, Pruning(**given(min_count=_MIN_COUNT) | pruning.given), threads)
+    with stage("Counting and weighing") as progress:
+        options = counting.given | weights.given | limits
+        space = firth.WordSpace.fit(
+            corpus, **options, vocabulary=fixed, threads=threads, progress=progress
+        )
+    del corpus
+    _save(_reduced(space, reduction, threads) if reduction.given else space, output, form, read)
+
+
+@command(_PANEL)
+def index(
+    files: Files,
+    output: Destination,
+    *,
+    weights: TermWeighting,
+    pruning: Pruning,
+    reading: Reading,
+    splitting: Splitting,
+    threads: Threads = None,
+    form: Output,
+) -> None:
+    """Build a model of documents, to search and compare them."""
+    _check_used(weights, "tfidf")
+    check_model(output, [*files, splitting.stopwords])
+    corpus = read_corpus(files, reading, splitting, threads)
+    read, corpus = _Read(corpus), prune(corpus, pruning, threads)
+    with stage("Counting and weighing") as progress:
+        space = firth.DocumentSpace.fit(corpus, **weights.given, threads=threads, progress=progress)
+    _save(space, output, form, read)
+
+
+@command(_PANEL)
+def encode(
+    files: Files,
+    output: Destination,
+    *,
+    pruning: Pruning,
+    reading: Reading,
+    splitting: Splitting,
+    threads: Threads = None,
+    form: Output,
+) -> None:
+    """Save text as a corpus of word ids, which commands take in place of FILES."""
+    check_model(output, [*files, splitting.stopwords])
+    corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions)
+    _save(prune(corpus, pruning, threads), output, form, _Read(corpus))
+
+
+@command(_PANEL)
+def reduce(
+    model: Model,
+    output: Destination,
+    *,
+    reduction: Reduction,
+    threads: Threads = None,
+    form: Output,
+) -> None:
+    """Make dense vectors from a model of words, by default of 300 dimensions."""
+    check_model(output, [model])
+    _save(_reduced(models.load_words(model), reduction, threads), output, form)
+
+
+@command(_PANEL)
+def terms(model: Model, output: Destination, *, threads: Threads = None, form: Output) -> None:
+    """Turn a model of documents into one of words, whose contexts are the documents."""
+    check_model(output, [model])
+    _save(models.load_documents(model).terms(threads=threads), output, form)
+
+
+class _Read:
+    """The size of a corpus, which outlives it."""
+
+    def __init__(self, corpus: "firth.Corpus") -> None:
+        self.phrase = size(corpus)
+        self.fields = {
+            "documents": len(corpus),
+            "tokens": len(corpus.tokens),
+            "words": len(corpus.vocabulary),
+        }
+
+
+def _check_used(weights: WordWeighting | TermWeighting, default: str) -> None:
+    for name in weights.given:
+        if name in _USED_BY and _USED_BY[name] != (weights.weighting or default):
+            raise typer.BadParameter(f"{flag(name)} needs --weighting {_USED_BY[name]}")
+
+
+def _reduced(
+    space: "firth.WordSpace", reduction: Reduction, threads: int | None
+) -> "firth.WordSpace":
+    with stage("Reducing") as progress:
+        return space.reduce(**reduction.given, threads=threads, progress=progress)
+
+
+def _save(
+    saved: "firth.Corpus | models.Space", path: Path, form: Output, read: _Read | None = None
+) -> None:
+    with stage("Saving"):
+        saved.save(path)
+    if not form.is_table:
+        fields = (read.fields if read else {}) | {"words_kept": len(saved.vocabulary)}
+        form.show(list(fields), [list(fields.values())])
+        return
+    if read:
+        say(f"Read {read.phrase}.")
+    say(f"Wrote {path}: {repr(saved)[1:-1]}.")

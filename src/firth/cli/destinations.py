@@ -1,0 +1,37 @@
+"""Refuse, before any long work, a file that cannot be written or must not be replaced."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from firth.cli.options import Reading
+from firth.cli.sources import is_saved, reader
+
+
+def check_export(path: Path, inputs: Iterable[str | None]) -> None:
+    """Check a file that a command will write, given all the files and folders that it reads."""
+    from firth.formats.atomic import check_destination
+
+    if str(path) == "-":
+        raise ValueError("the output must be a file, and cannot be -")
+    if path.is_file() or path.is_dir() or not path.exists():  # a device or a pipe needs no folder
+        check_destination(path)
+    if path.is_file() and any(os.path.samestat(each, path.stat()) for each in _files(inputs)):
+        raise ValueError(f"{path} is one of the inputs; write to another file")
+
+
+def check_model(path: Path, inputs: Iterable[str | None]) -> None:
+    """Like `check_export`, and also spare the first of the texts in ``-o *.txt``."""
+    check_export(path, inputs)
+    if path.exists() and not path.is_file():
+        raise ValueError(f"a model must be a file, and {path} is a pipe or a device")
+    if path.exists() and path.stat().st_size and not is_saved(path):
+        raise ValueError(f"{path} is not a file that firth saved; remove it, or write to another")
+
+
+def _files(inputs: Iterable[str | None]) -> Iterator[os.stat_result]:
+    for source in reader([name for name in inputs if name is not None], Reading()).sources:
+        with suppress(OSError):  # the reading will report it
+            yield source.path.stat() if source.path else os.fstat(sys.stdin.fileno())

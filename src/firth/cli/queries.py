@@ -1,0 +1,153 @@
+"""Commands that ask a model one question."""
+
+from typing import Annotated
+
+import typer
+
+import firth
+from firth.cli import models
+from firth.cli.app import command
+from firth.cli.options import AllOrBest, Best, ByRow, Method, Model, option
+from firth.cli.output import Output
+
+_PANEL = "Ask a model"
+_SCORED = ["name", "score"]
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A word, or a document's name or row.")]
+First = Annotated[str, typer.Argument(metavar="A", help="A word, or a document's name or row.")]
+Second = Annotated[str, typer.Argument(metavar="B", help="Another.")]
+
+
+@command(_PANEL)
+def similar(model: Model, name: Name, *, k: Best = 10, row: ByRow = False, form: Output) -> None:
+    """List the words or documents most like one."""
+    space = models.load_space(model)
+    form.show(_SCORED, space.most_similar(models.row_name(space, name, row), k))
+
+
+@command(_PANEL)
+def search(
+    model: Model,
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="One or more words.")],
+    *,
+    k: Best = 10,
+    form: Output,
+) -> None:
+    """List the documents that best match a query."""
+    form.show(_SCORED, models.load_documents(model).search(" ".join(query), k))
+
+
+@command(_PANEL)
+def associates(
+    model: Model,
+    word: Annotated[str, typer.Argument(metavar="WORD")],
+    *,
+    k: Best = 10,
+    form: Output,
+) -> None:
+    """List the contexts that weigh most for a word."""
+    form.show(_SCORED, models.load_words(model).associates(word, k))
+
+
+@command(_PANEL)
+def keywords(
+    model: Model,
+    name: Annotated[str, typer.Argument(metavar="DOCUMENT", help="Its name or row.")],
+    *,
+    k: Best = 10,
+    row: ByRow = False,
+    form: Output,
+) -> None:
+    """List the terms that weigh most in a document."""
+    space = models.load_documents(model)
+    form.show(_SCORED, space.keywords(models.row_name(space, name, row), k))
+
+
+@command(_PANEL)
+def similarity(
+    model: Model, one: First, other: Second, *, row: ByRow = False, form: Output
+) -> None:
+    """Give the cosine of two words or documents."""
+    space = models.load_space(model)
+    a, b = (models.row_name(space, name, row) for name in (one, other))
+    first, second = (space._rows.names[space._rows.index(name)] for name in (a, b))
+    form.show(["first", "second", "score"], [(first, second, space.similarity(a, b))])
+
+
+@command(_PANEL)
+def explain(
+    model: Model,
+    one: First,
+    other: Second,
+    *,
+    k: AllOrBest = None,
+    row: ByRow = False,
+    form: Output,
+) -> None:
+    """List the contexts or terms behind a cosine, with shares that add up to it."""
+    space = models.load_space(model)
+    a, b = (models.row_name(space, name, row) for name in (one, other))
+    form.show(_SCORED, space.explain(a, b, k))
+
+
+@command(_PANEL)
+def analogy(
+    model: Model,
+    given: Annotated[tuple[str, str, str], typer.Argument(metavar="A B C", help="Three words.")],
+    *,
+    k: Best = 10,
+    method: Method = "add",
+    form: Output,
+) -> None:
+    """Complete "A is to B as C is to ..."."""
+    form.show(_SCORED, models.load_words(model).analogy(*given, k, method))
+
+
+@command(_PANEL)
+def table(
+    model: Model,
+    rows: Annotated[
+        list[str] | None, typer.Argument(metavar="ROWS", help="Words or documents.")
+    ] = None,
+    *,
+    columns: Annotated[
+        list[str] | None,
+        option("A context or term. May be repeated.", "-c", "--columns", metavar="NAME"),
+    ] = None,
+    row: ByRow = False,
+    form: Output,
+) -> None:
+    """Show the weights in some rows and columns, by default the first few."""
+    space = models.load_space(model)
+    numbered = isinstance(space._columns.names, range)
+    excerpt = space.table(
+        [models.row_name(space, name, row) for name in rows] if rows else None,
+        [int(c) if numbered and c.isdecimal() else c for c in columns] if columns else None,
+    )
+    lines = list(zip(excerpt.rows, excerpt.values.tolist(), strict=True))
+    if form.json:  # a column's name could not be a key, for it may be anything
+        cells = (
+            (name, *cell)
+            for name, values in lines
+            for cell in zip(excerpt.columns, values, strict=True)
+        )
+        form.show(["row", "column", "value"], cells)
+    else:
+        form.show(["", *excerpt.columns], ((name, *values) for name, values in lines))
+
+
+@command(_PANEL)
+def info(model: Model, *, form: Output) -> None:
+    """Describe a saved model or corpus."""
+    saved = models.load(model)
+    facts: dict[str, object] = {"kind": type(saved).__name__}
+    if not isinstance(saved, firth.WordSpace):
+        facts["documents"] = len(saved)
+    facts["words"] = len(saved.vocabulary)
+    if isinstance(saved, firth.Corpus):
+        facts["tokens"] = len(saved.tokens)
+    else:
+        vectors = saved.vectors
+        facts |= {"columns": vectors.shape[1], "cells": vectors.size, "weighting": saved.weighting}
+    facts["tokenizer"] = saved.tokenizer and repr(saved.tokenizer)
+    form.show(list(facts), [list(facts.values())])

@@ -1,0 +1,105 @@
+"""A mistake gets one line that names its cause, and costs no file."""
+
+from pathlib import Path
+
+import pytest
+
+from firth.cli.errors import describe
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("wrods", "'words'"),
+        ("words texts", "'--output'. (see 'firth words --help')"),
+        ("words texts -o m --min-cont 1", "--min-count"),
+        ("words texts -o m --min-count 99", "occurs --min-count 99 times"),
+        ("words texts -o m --weighting magic", "'magic' is not one of 'ppmi'"),
+        ("words texts -o m --window wide", "'wide' is not a whole number"),
+        ("words texts -o m --window 3 --decay 1,2", "--decay must list 3 weights"),
+        ("words texts -o m --window document --decay linear", "--decay must be flat"),
+        ("words texts -o m --decay steep", "'steep' is not flat"),
+        ("words texts -o m --seed 1", "--seed needs --dim"),
+        ("words texts -o m --vocabulary lines.txt --max-size 3", "--max-size cannot go with"),
+        ("index texts -o m --k1 2", "--k1 needs --weighting bm25"),
+        ("index texts -o m --min-df 9", "no word is left by --min-df 9"),
+        ("index texts -o m --max-df 1.5", "--max-df, as a share, must be at most 1"),
+        ("index texts -o m --ngrams 2,1", "the smaller first"),
+        ("index texts -o m --pattern '('", "--pattern '(' is not a regular expression"),
+        ("index texts -o m --encoding ebcdic9", "--encoding must name a text encoding"),
+        ("index texts -o m --name-column id", "--name-column needs --column"),
+        ("index texts -o m --column a --unit line", "--unit 'line' cannot go with --column"),
+        ("index texts -o m --column a", "Set --column to a name in the header, and --delimiter"),
+        ("index latin.txt -o m", "latin.txt, line 1 is not utf-8"),
+        ("index latin.txt -o m", "with --encoding, such as"),
+        ("index wide.txt -o m", "needs another --encoding"),
+        ("index - -o m", "found no words in standard input"),
+        ("index 'no\x1b\nsuch' -o m", r"no\x1b\nsuch: No such file"),
+        ("similar m cat", "m: No such file"),
+        ("similar lines.txt cat", "lines.txt is not a firth model"),
+        ("similar m cat -k 0", "'-k'"),
+        ("similar m cat --json --csv", "only one of"),
+        ("demo --column text", "need FILES"),
+        ("export glove texts -o m --vocab-file ./m", "two files"),
+    ],
+)
+def test_without_a_model(shell, line, cause):
+    Path("latin.txt").write_bytes(b"caf\xe9 noir")
+    Path("wide.txt").write_bytes("coffee".encode("utf-16-le"))
+    assert cause in shell.error(line)
+    assert not Path("m").exists()
+
+
+def test_with_a_model(built):
+    built("encode texts -o corpus.npz")
+    Path("cut.npz").write_bytes(Path("words.npz").read_bytes()[:-9])
+    for line, cause in [
+        ("similar words.npz kign", "firth: unknown word 'kign'; did you mean 'king'?"),
+        ("similar words.npz 0 --row", "--row is for documents"),
+        ("similar corpus.npz cat", "corpus.npz holds a corpus"),
+        ("similar cut.npz cat", "cut short"),
+        ("search words.npz cat", "from 'firth index'"),
+        ("associates index.npz cat", "from 'firth words'"),
+        ("associates dense.npz cat", "dense"),
+        ("collocations words.npz", "holds no text"),
+        ("export word2vec words.npz -o m", "'firth reduce'"),
+        ("evaluate words.npz lines.txt --max-size 5", "need --analogies"),
+    ]:
+        assert cause in built.error(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("index lines.txt -o nowhere/m", "nowhere/m: There is no folder"),
+        ("index lines.txt -o texts", "texts: Is a folder"),
+        ("index lines.txt -o -", "must be a file"),
+        ("index lines.txt -o texts/../lines.txt", "one of the inputs"),
+        ("index lines.txt -o link", "one of the inputs"),
+        ("words texts -o texts/cats.txt", "one of the inputs"),
+        ("encode texts -o lines.txt --stopwords lines.txt", "one of the inputs"),
+        ("reduce lines.txt -o lines.txt", "one of the inputs"),
+        ("export glove lines.txt -o m --vocab-file lines.txt", "one of the inputs"),
+        ("index -o texts/cats.txt texts/dogs.txt", "not a file that firth saved"),
+    ],
+)
+def test_a_bad_destination_is_refused_before_the_reading(shell, monkeypatch, line, cause):
+    Path("link").hardlink_to("lines.txt")
+    monkeypatch.delattr("firth.Corpus.from_files")
+    before = {path: path.read_bytes() for path in Path().rglob("*.txt")}
+    assert cause in shell.error(line)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_model_may_be_replaced(shell):
+    shell("index texts -o model")
+    shell("words texts -o model")
+    assert shell.objects("info model")[0]["kind"] == "WordSpace"
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["unknown word ' k=3'", 'it\'s in "the column option"', "unit=3/a.txt is bad", "size=3 is big"],
+)
+def test_the_users_own_text_is_not_respelled(message):
+    assert describe(ValueError(message)) == message
