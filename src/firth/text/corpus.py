@@ -20,7 +20,8 @@ from firth.text import numbering, storage
 from firth.text.checks import check_iterable
 from firth.text.concordance import Concordance, ConcordanceLine, occurrences
 from firth.text.files import FileReader, Paths
-from firth.text.names import checked_names, joined_names
+from firth.text.joining import plan_join
+from firth.text.names import checked_names
 from firth.text.renumbering import Segment, count_words, join
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
@@ -198,15 +199,12 @@ class Corpus:
         >>> Corpus.concat([Corpus.from_texts(["a b"]), Corpus.from_texts(["b"])]).tokens.tolist()
         [1, 0, 0]
         """
-        parts, threads = _checked_corpora(corpora), thread_count(threads)
-        words = parts[0]._words._with_counts(None, None)
-        segments = [Segment(part.tokens, part.offsets, None) for part in parts]
-        if any(part._words != words for part in parts):
-            tables, words = numbering.merged([part.vocabulary for part in parts], threads)
-            segments = [s._replace(new_ids=ids) for s, ids in zip(segments, tables, strict=True)]
-        tokenizer = next((part.tokenizer for part in parts if part.tokenizer), None)
-        names = joined_names([part.names for part in parts])
-        return cls._of_segments(segments, words, names, tokenizer, to, threads)
+        check_iterable("corpora", corpora, "corpora")
+        parts, threads = list(corpora), thread_count(threads)
+        for part in parts:
+            if not isinstance(part, Corpus):
+                raise TypeError(f"corpora must hold Corpus objects, not {type(part).__name__}")
+        return cls._of_segments(*plan_join(parts, threads), to, threads)
 
     def save(self, path: PathLike) -> None:
         """Write a file for `load`. If that fails, an earlier file stays whole."""
@@ -349,18 +347,3 @@ class Corpus:
             f"<Corpus of {counted(len(self), 'document')}, {counted(len(self.tokens), 'token')} "
             f"and {counted(len(self._words), 'word')}>"
         )
-
-
-def _checked_corpora(corpora: Iterable[Corpus]) -> list[Corpus]:
-    check_iterable("corpora", corpora, "corpora")
-    listed = list(corpora)
-    if not listed:
-        raise ValueError("corpora must hold at least one corpus")
-    for corpus in listed:
-        if not isinstance(corpus, Corpus):
-            raise TypeError(f"corpora must hold Corpus objects, not {type(corpus).__name__}")
-    tokenizers = [corpus.tokenizer for corpus in listed if corpus.tokenizer]
-    for other in tokenizers:
-        if other != tokenizers[0]:
-            raise ValueError(f"corpora must share a tokenizer, but use {tokenizers[0]} and {other}")
-    return listed
