@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_info
 
 from bench import report
 from bench.inputs import Inputs
@@ -51,6 +52,7 @@ class Run:
             "processor": machine["cpu"].get("brand_raw", platform.machine()),
             "cores": os.cpu_count(),
             "system": f"{platform.system()} {platform.machine()}",
+            "blas": sorted({pool.get("architecture") for pool in threadpool_info()} - {None}),
             "versions": {"Python": platform.python_version()}
             | {name: version(name) for name in PACKAGES.split()},
         }

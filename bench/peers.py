@@ -111,13 +111,13 @@ def faiss_topk(search, threads):
 
 
 def numpy_topk(search, threads):
-    queries, block = search.queries, 128
+    queries, block = search.queries, 64
 
     def best(first):
         return best_columns(queries[first : first + block] @ search.candidates.T, search.peer_k)
 
     def call():
-        if len(queries) <= 2 * block:
+        if len(queries) <= 4 * block:  # too few to repay starting threads
             return list(map(best, range(0, len(queries), block)))
         with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
             return list(pool.map(best, range(0, len(queries), block)))

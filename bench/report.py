@@ -84,10 +84,11 @@ def outcomes(saved):
 def as_markdown(saved):
     setting, jobs = saved["setting"], outcomes(saved)
     versions = ", ".join(f"{name} {number}" for name, number in setting["versions"].items())
+    kernels = f"BLAS kernels: {', '.join(setting['blas'])}. " if setting["blas"] else ""
     introduction = (
         "Measured on {date} at size `{size}` on {text}: {documents:,} documents and {tokens:,} "
         "tokens, with {words:,} words kept and {dim} dimensions. Both sides had {threads} threads "
-        "on {processor} ({cores} cores, {system}). Versions: "
+        "on {processor} ({cores} cores, {system}). "
     ).format(**setting)
     speed = ["job", "firth", "peers, fastest first", "ratio"]
     main = [[*job.speed(), f"{job.must}x", f"{job.goal}x"] for job in jobs if job.goal]
@@ -99,7 +100,7 @@ def as_markdown(saved):
     starts = [start_row(**result) for result in by_job(saved).get("start", {}).values()]
     gain = f"gain from {setting['threads']}"
     parts = [
-        textwrap.fill(f"{introduction}{versions}.", 100, break_on_hyphens=False),
+        textwrap.fill(f"{introduction}{kernels}Versions: {versions}.", 100, break_on_hyphens=False),
         table("Main jobs", [*speed, "must", "goal"], main),
         table("Other shapes", speed, others),
         "† From an even sample of the queries: the time is scaled up, and the memory is not.",
