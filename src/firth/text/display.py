@@ -12,15 +12,8 @@ _MOST_HTML_ROWS = 200  # a notebook keeps its output, and stalls on more
 
 def as_text(header: Sequence[object], rows: Grid, right: Container[int] = ()) -> str:
     """Return aligned columns, with numbers, and the columns in ``right``, to the right."""
-    lines = [[_cell(value) for value in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    flush = _flush_right(header, rows, right)
-
-    def padded(text: str, width: int, right: bool) -> str:
-        padding = " " * (width - cell_len(text))
-        return padding + text if right else text + padding
-
-    return "\n".join("  ".join(map(padded, line, widths, flush)).rstrip() for line in lines)
+    columns = map(_aligned, zip(header, *rows, strict=True), _flush_right(header, rows, right))
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
 def as_html(header: Sequence[object], rows: Grid, right: Container[int] = ()) -> str:
@@ -45,6 +38,13 @@ def printable(value: object) -> str:
     text = str(value)
     visible = text.replace("\u200c", "").replace("\u200d", "")  # joiners are part of a spelling
     return text if visible.isprintable() else repr(text)
+
+
+def _aligned(column: Sequence[object], right: bool) -> list[str]:
+    cells = list(map(_cell, column))
+    widths = list(map(len if "".join(cells).isascii() else cell_len, cells))
+    most, pad = max(widths), str.rjust if right else str.ljust
+    return [pad(cell, len(cell) + most - width) for cell, width in zip(cells, widths, strict=True)]
 
 
 def _flush_right(header: Sequence[object], rows: Grid, right: Container[int]) -> list[bool]:
