@@ -62,6 +62,7 @@ def test_with_a_model(built):
         ("associates index.npz cat", "from 'firth words'"),
         ("associates dense.npz cat", "dense"),
         ("collocations words.npz", "holds no text"),
+        ("match index.npz corpus.npz", "needs the text itself"),
         ("export word2vec words.npz -o m", "'firth reduce'"),
         ("evaluate words.npz lines.txt --max-size 5", "need --analogies"),
     ]:

@@ -17,6 +17,7 @@ from firth.cli.terminal import say, stage
 _TITLE = "Python's language reference"
 _WORDS = ["integer", "loop", "exception"]
 _QUERY = "break out of a loop"
+_HITS = 5
 _SMALL = 10_000  # a text of fewer tokens needs all its words, however rare
 
 
@@ -68,6 +69,7 @@ def demo(
     say(f"{label(files) if files else _TITLE}: {size(corpus)}")
 
     with watch.stage("Counting and weighing by PPMI") as progress:
+        # Subsampling serves the SVD; sparse vectors find better neighbours without it.
         least = 1 if len(corpus.tokens) < _SMALL else 5
         words = fit_words(
             corpus,
@@ -79,8 +81,9 @@ def demo(
         )
         chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
         company = [words.associates(each, k) for each in chosen]
+    k = min(k, len(words))
     with watch.stage(f"Finding the top {k} neighbours of all {len(words):,} words") as progress:
-        found = words.neighbors(min(k, len(words)), threads=threads, progress=progress)
+        found = words.neighbors(k, threads=threads, progress=progress)
     rows = words._rows.indices("word", chosen)
     nearest = [[words.vocabulary.words[at] for at in found.indices[row] if at >= 0] for row in rows]
     del words, found  # makes room for the documents
@@ -88,13 +91,13 @@ def demo(
         documents = fit_documents(corpus, threads=threads, progress=progress)
     with watch.stage("Searching"):
         query = query or (" ".join(chosen) if files or word else _QUERY)
-        hits = documents.search(query, min(k, 5))
+        hits = documents.match([query], min(k, _HITS), threads=threads).pairs()
 
     _list("Neighbours: words that keep the same company", chosen, nearest)
     _list("Associates: the company itself", chosen, [[name for name, _ in c] for c in company])
     say()
     say(f"Search: {query}")
-    openings = [(*hit, _opening(corpus, corpus.names.index(hit.name))) for hit in hits]
+    openings = [(corpus.names[row], score, _opening(corpus, row)) for _, row, score in hits]
     Output().show(["name", "score", "begins"], openings)
     say()
     Output().show(["stage", "seconds"], [*watch.laps, ("Total", sum(t for _, t in watch.laps))])

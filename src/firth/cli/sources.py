@@ -78,6 +78,8 @@ def prune(corpus: "firth.Corpus", pruning: Pruning, threads: int | None) -> "fir
 
 def read_texts(files: list[str], reading: Reading) -> tuple[list[str], Sequence[Hashable] | None]:
     """Return the documents of some files as they were written, and their names if they have any."""
+    if saved := next(filter(is_saved, files), None):
+        raise ValueError(f"{saved} is a saved file, and this command needs the text itself")
     _note_tables(files, reading)
     source = reader(files, reading)
     texts: list[str] = []
@@ -128,5 +130,5 @@ def _tokenizer(splitting: Splitting, saved: dict[str, "firth.Corpus"]) -> "firth
 
 def _note_tables(files: list[str], reading: Reading) -> None:
     tables = [name for name in files if _TABLES.intersection(Path(name.lower()).suffixes)]
-    if tables and not (reading.column or reading.unit):
+    if tables and reading.column is None and reading.unit is None:
         note(f"reading {tables[0]} as plain lines; --column reads one column of a table")
