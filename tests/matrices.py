@@ -68,3 +68,16 @@ def within(limit, call):
     finally:
         tracemalloc.stop()
     return result
+
+
+def assert_same_neighbors(actual, expected):
+    np.testing.assert_array_equal(actual.indices, expected.indices, strict=True)
+    np.testing.assert_array_equal(actual.scores, expected.scores, strict=True)
+    assert actual.n_candidates == expected.n_candidates
+
+
+def zipf_texts(n_texts, n_types=300):
+    """Texts of uneven length, some empty, of the words w0, w1 and so on."""
+    cuts = np.sort(np.random.default_rng(0).integers(30 * n_texts, size=n_texts - 1))
+    documents = np.split(zipf_tokens(30 * n_texts, n_types), cuts)
+    return [" ".join(f"w{word}" for word in document) for document in documents]

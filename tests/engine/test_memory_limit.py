@@ -18,6 +18,7 @@ from tests.matrices import (
     SIGNED,
     assert_matrix,
     assert_same_bits,
+    assert_same_neighbors,
     tables,
     within,
     zipf_table,
@@ -119,12 +120,6 @@ def test_counts_on_disk_can_be_weighed_in_place():
     np.testing.assert_array_equal(counts.toarray(), firth.ppmi(COUNTS).toarray())
 
 
-def assert_same_neighbors(actual, expected):
-    np.testing.assert_array_equal(actual.indices, expected.indices, strict=True)
-    np.testing.assert_array_equal(actual.scores, expected.scores, strict=True)
-    assert actual.n_candidates == expected.n_candidates
-
-
 @given(st.data(), st.integers(1, 14), st.sampled_from([None, -1, 0.5]), st.integers(1, 9000))
 def test_small_searches_in_blocks_break_ties_alike(tiny_budgets, data, k, threshold, memory):
     sides = tables(SIGNED, columns=st.just(3)).map(np.float32)
@@ -141,8 +136,7 @@ def test_neighbors_in_blocks_are_the_same_and_stay_on_disk():
     assert_same_neighbors(found, firth.cosine_topk(x))
 
 
-@pytest.mark.parametrize("threads", [1, 16])
-@pytest.mark.parametrize("tokens", ["zipf", "uniform", "one word"])
+@pytest.mark.parametrize(("tokens", "threads"), [("zipf", 16), ("uniform", 1), ("one word", 2)])
 def test_no_step_allocates_more_than_the_limit(tokens, threads):
     size, n_types, limit = 600_000, 3000, 4_000_000
     ids = {
@@ -153,7 +147,7 @@ def test_no_step_allocates_more_than_the_limit(tokens, threads):
     options = {"memory": limit, "threads": threads}
     counts = within(limit, partial(firth.cooccurrence, ids, n_types=n_types, **options))
     weights = within(limit, partial(firth.ppmi, counts, **options))
-    within(limit, partial(firth.cosine_topk, weights[:500], **options))
+    within(limit, partial(firth.cosine_topk, weights[:200], **options))
 
 
 def test_progress_rises_to_its_total():

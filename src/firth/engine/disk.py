@@ -28,12 +28,12 @@ LEAST_SPARE = 1 << 16
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b)\s*", re.IGNORECASE)
 
 
-def read_memory(memory: Memory) -> int:
-    """Return a ``memory`` argument in bytes."""
+def read_memory(memory: Memory, name: str = "memory") -> int:
+    """Return a size in bytes."""
     if not isinstance(memory, str):
-        return int(positive_number("memory", memory))
+        return int(positive_number(name, memory))
     if not (size := _SIZE.fullmatch(memory)):
-        raise ValueError(f"memory must be a size with a unit, such as '500MB', not {memory!r}")
+        raise ValueError(f"{name} must be a size with a unit, such as '500MB', not {memory!r}")
     number, prefix, binary = size.groups("")
     return int(float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix.lower()))
 

@@ -7,12 +7,14 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from firth.engine.disk import Memory
 from firth.engine.inputs import MatrixLike
 from firth.engine.matrices import matrix_of, transpose, without_zeros
 from firth.engine.neighbors import Neighbors
-from firth.engine.search import DotIndex, cosine_pairs, cosine_topk
+from firth.engine.search import CosineIndex, DotIndex, cosine_pairs, cosine_topk
+from firth.engine.search.scanning import Scan, index_or_scan
 from firth.engine.threads import Progress, thread_count
-from firth.spaces import space
+from firth.spaces import sources, space
 from firth.spaces.labels import Labels, WordLabels, read_names
 from firth.spaces.results import Name, Pair, Ranking, Scored, best_first, named
 from firth.spaces.term_weights import TermWeights
@@ -66,13 +68,14 @@ class DocumentSpace(space.Space):
     @classmethod
     def fit(
         cls,
-        corpus: Corpus,
+        corpus: sources.AnyCorpus,
         *,
         weighting: str = "tfidf",
         tf: str = "sublinear",
         idf: str | ArrayLike = "smooth",
         k1: float = 1.5,
         b: float = 0.75,
+        memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Self:
@@ -80,13 +83,14 @@ class DocumentSpace(space.Space):
 
         ``weighting`` is ``"tfidf"``, which takes ``tf`` and ``idf`` as `tfidf` does, ``"bm25"``,
         which takes ``k1`` and ``b`` as `bm25` does, or ``"count"``. Every word of the corpus is a
-        term: `Corpus.prune` drops some. At its peak the call holds the counts about twice.
+        term: `Corpus.prune` drops some. At its peak the call holds the counts about twice,
+        unless ``memory`` limits it, as for `cooccurrence`.
         """
         threads = thread_count(threads)
-        space.check_corpus(corpus)
-        counts = corpus.document_term(threads=threads, progress=progress)
+        sources.check_source(corpus, memory)
+        counts = sources.count_terms(corpus, memory, threads, progress)
         weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
-        vectors, terms = weights.apply(counts, threads), corpus.vocabulary
+        vectors, terms = weights.apply(counts, threads, memory), corpus.vocabulary
         return cls(vectors, terms, corpus.names, tokenizer=corpus.tokenizer, weights=weights)
 
     @classmethod
@@ -132,8 +136,8 @@ class DocumentSpace(space.Space):
         return WordLabels(self.vocabulary.words, "term", self.tokenizer)
 
     @cached_property
-    def _dot_index(self) -> DotIndex:
-        return DotIndex(self.vectors)
+    def _dot_index(self) -> CosineIndex | Scan:
+        return index_or_scan(self.vectors, DotIndex)
 
     def __repr__(self) -> str:
         documents, terms = counted(len(self), "document"), counted(len(self.vocabulary), "term")
@@ -186,12 +190,13 @@ class DocumentSpace(space.Space):
         k: int = 10,
         *,
         threshold: float | None = None,
+        memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Neighbors:
         """Return the rows of the ``k`` nearest other documents, for every document."""
-        vectors = self.vectors
-        return cosine_topk(vectors, k=k, threshold=threshold, threads=threads, progress=progress)
+        options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
+        return cosine_topk(self.vectors, k=k, threshold=threshold, **options)
 
     def duplicates(
         self,

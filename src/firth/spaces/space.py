@@ -14,6 +14,7 @@ from firth.engine.inputs import MatrixLike, read_sparse
 from firth.engine.matrices import without_zeros
 from firth.engine.neighbors import Neighbors
 from firth.engine.search import CosineIndex
+from firth.engine.search.scanning import Scan, index_or_scan
 from firth.engine.threads import thread_count
 from firth.engine.weighting import normalize
 from firth.formats.atomic import PathLike
@@ -39,8 +40,8 @@ class Space:
         raise NotImplementedError
 
     @cached_property
-    def _index(self) -> CosineIndex:
-        return CosineIndex(self.vectors)
+    def _index(self) -> CosineIndex | Scan:
+        return index_or_scan(self.vectors, CosineIndex)
 
     def __len__(self) -> int:
         return int(self.vectors.shape[0])

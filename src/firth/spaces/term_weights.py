@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from firth.engine import checks, rewriting, weighting
 from firth.engine.disk import Memory
+from firth.engine.marginals import marginals
 from firth.engine.matrices import column_sizes, matrix_of
 from firth.kernels.jit import Array, frozen
 from firth.kernels.rows import Rows
@@ -59,13 +60,14 @@ class TermWeights(NamedTuple):
             return counts
         if self.weighting == "tfidf":
             return weighting.tfidf(counts, tf=self.tf, idf=idf, memory=memory, threads=threads)
-        lengths = counts.sum(axis=1, dtype=float)
+        matrix = matrix_of(counts, counts.dtype)
+        lengths = marginals(matrix, threads).rows
         saturation = self.k1 * (1 - self.b + self.b * lengths / self.mean_length)
 
         def weigh(rows: Rows, first: int, stop: int) -> None:
             weigh_bm25(rows, first, stop, idf, saturation)
 
-        return rewriting.apply(weigh, matrix_of(counts, counts.dtype), None, threads, memory)
+        return rewriting.apply(weigh, matrix, None, threads, memory)
 
 
 def _read_idf(idf: Any, n_terms: int) -> Array:

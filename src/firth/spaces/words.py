@@ -9,9 +9,11 @@ from scipy import sparse
 
 from firth.engine import checks
 from firth.engine.association import association
+from firth.engine.disk import Memory
 from firth.engine.inputs import MatrixLike, read_dense
 from firth.engine.neighbors import Neighbors
-from firth.engine.search import cosine_topk
+from firth.engine.search import CosineIndex, cosine_topk
+from firth.engine.search.scanning import Scan
 from firth.engine.subsampling import discount_frequent
 from firth.engine.svd import svd
 from firth.engine.threads import Progress, thread_count
@@ -20,13 +22,12 @@ from firth.engine.weighting import ppmi
 from firth.formats.atomic import PathLike
 from firth.formats.word2vec import write_word2vec
 from firth.kernels.association import MEASURES
-from firth.kernels.renumbering import DROP
-from firth.spaces import space
+from firth.kernels.jit import Array
+from firth.spaces import sources, space
 from firth.spaces.analogies import METHODS, Analogist
 from firth.spaces.labels import Labels, WordLabels, read_names
 from firth.spaces.results import Name, Ranking, Scored, ranked
-from firth.text.corpus import Corpus
-from firth.text.renumbering import renumber
+from firth.text import numbering
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
 
@@ -34,7 +35,9 @@ WEIGHTINGS = ("ppmi", "count", *MEASURES)
 
 # docs/quality.md measures these.
 _SUBSAMPLE = 1e-5
-_CONTEXT_WEIGHT = 0.5
+_CONTEXT_WEIGHT = 0.25
+_SINGULAR_POWER = 0.5
+_DIMENSIONS_PER_CAP = 30
 
 
 class WordSpace(space.Space):
@@ -84,7 +87,7 @@ class WordSpace(space.Space):
     @classmethod
     def fit(
         cls,
-        corpus: Corpus,
+        corpus: sources.AnyCorpus,
         *,
         window: WindowLike = 5,
         decay: Decay | Literal["auto"] = "auto",
@@ -95,6 +98,7 @@ class WordSpace(space.Space):
         min_count: int = 5,
         max_size: int | None = None,
         vocabulary: Iterable[str] | None = None,
+        memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Self:
@@ -112,15 +116,15 @@ class WordSpace(space.Space):
             shift: Likewise.
             subsample: Scales cell (i, j) by ``keep(i) * keep(j)``, where ``keep`` is
                 ``min(1, sqrt(subsample / frequency))``. ``None`` or 0 leaves the counts whole.
-                ``"auto"`` is 1e-5 under PPMI, and else ``None``. It is there for `reduce`: a space
-                that stays sparse judges similarity better without it.
+                ``"auto"`` is 1e-5 under PPMI, and else ``None``.
             min_count: Rarer words are left out, and the text closes up.
             max_size: Keep only so many of the commonest words.
             vocabulary: Use exactly these words, in this order, in place of ``min_count`` and
                 ``max_size``, so that two corpora can be compared row for row.
+            memory: As for `cooccurrence`. The vectors then stay on disk, memory-mapped.
         """
         threads = thread_count(threads)
-        space.check_corpus(corpus)
+        sources.check_source(corpus, memory)
         tuned = checks.choice("weighting", weighting, WEIGHTINGS) == "ppmi"
         if isinstance(decay, str) and decay == "auto":
             decay = "harmonic" if tuned and window is not None else "flat"
@@ -129,14 +133,14 @@ class WordSpace(space.Space):
         limit = 0 if subsample is None else checks.real_number("subsample", subsample, minimum=0)
 
         if vocabulary is None:
-            corpus = _prune(corpus, min_count, max_size, threads)
+            chosen = _prune(corpus, min_count, max_size, threads)
         else:
-            corpus = _renumber(corpus, as_vocabulary(vocabulary), threads)
-        words = corpus.vocabulary
-        counts = corpus.cooccurrence(window, decay=decay, threads=threads, progress=progress)
+            chosen = numbering.under(corpus.vocabulary, as_vocabulary(vocabulary))
+        words = chosen[1]
+        counts = sources.count_windows(corpus, chosen, window, decay, memory, threads, progress)
         if limit:
-            discount_frequent(counts, corpus._counts[0], limit, threads)
-        vectors = _weigh(counts, weighting, alpha, shift, threads)
+            discount_frequent(counts, np.asarray(words.counts), limit, threads)
+        vectors = _weigh(counts, weighting, alpha, shift, memory=memory, threads=threads)
         return cls(vectors, words, words.words, tokenizer=corpus.tokenizer, weighting=weighting)
 
     @classmethod
@@ -160,7 +164,9 @@ class WordSpace(space.Space):
         wit   0.0000  0.6781
         """
         checks.choice("weighting", weighting, WEIGHTINGS)
-        vectors = _weigh(space.read_counts(table, threads), weighting, alpha, shift, threads)
+        vectors = _weigh(
+            space.read_counts(table, threads), weighting, alpha, shift, threads=threads
+        )
         return cls(vectors, words, contexts, tokenizer=tokenizer, weighting=weighting)
 
     @cached_property
@@ -197,15 +203,17 @@ class WordSpace(space.Space):
         words: Iterable[str] | None = None,
         *,
         threshold: float | None = None,
+        memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Neighbors:
         """Return the ids of the ``k`` nearest other words, for all words or for those listed."""
         options: dict[str, Any] = {"threshold": threshold, "threads": threads, "progress": progress}
         if words is None:
-            return cosine_topk(self.vectors, k=k, **options)
+            return cosine_topk(self.vectors, k=k, memory=memory, **options)
         rows = np.array(self._rows.indices("words", words), int)
-        return self._index.search(self.vectors[rows], k=k, exclude=rows, **options)
+        index = self._index if memory is None else Scan(self.vectors, CosineIndex, memory)
+        return index.search(self.vectors[rows], k=k, exclude=rows, **options)
 
     def analogy(self, a: str, b: str, c: str, k: int = 10, method: str = "add") -> Ranking[Scored]:
         """Return the ``k`` other words that best complete "``a`` is to ``b`` as ``c`` is to ...".
@@ -224,7 +232,7 @@ class WordSpace(space.Space):
         self,
         dim: int = 300,
         *,
-        singular_power: float = 0.5,
+        singular_power: float | Literal["auto"] = "auto",
         add_contexts: float | Literal["auto"] = "auto",
         seed: int = 0,
         threads: int | None = None,
@@ -237,17 +245,22 @@ class WordSpace(space.Space):
         Args:
             dim: How many dimensions to keep, at most the number of words or of contexts.
             singular_power: 1 stays closest to this space's cosines, and 0 weighs all dimensions
-                alike.
+                alike. ``"auto"`` is 0.5, with the largest thirtieth of ``S`` cut down to the next
+                value, since those few would outweigh the rest.
             add_contexts: How much of a word's vector as a context to add; ``True`` is 1. This
-                needs the contexts to be the words. ``"auto"`` is 0.5 if they are, and else 0.
+                needs the contexts to be the words. ``"auto"`` is 0.25 if they are, and else 0.
             seed: Of the random start.
         """
-        power = checks.real_number("singular_power", singular_power, minimum=0)
+        capped = singular_power == "auto"
+        number = _SINGULAR_POWER if capped else singular_power
+        power = checks.real_number("singular_power", number, minimum=0)
         weight = self._context_weight(add_contexts)
         vectors, values, vt = svd(self.vectors, dim, seed=seed, threads=threads, progress=progress)
         if weight:
             vt *= weight
             vectors += vt.T
+        if capped and (rank := np.count_nonzero(values)):
+            values = np.minimum(values, values[rank // _DIMENSIONS_PER_CAP])
         vectors *= np.where(values > 0, values**power, 0)
         vectors[_blank_rows(self.vectors)] = 0  # rounding would give them a direction
         tokenizer, weighting = self.tokenizer, self.weighting
@@ -273,27 +286,23 @@ class WordSpace(space.Space):
         return weight
 
 
-def _prune(corpus: Corpus, min_count: int, max_size: int | None, threads: int) -> Corpus:
+def _prune(
+    corpus: sources.AnyCorpus, min_count: int, max_size: int | None, threads: int
+) -> tuple[Array, Vocabulary]:
     if not len(corpus.vocabulary):
         raise ValueError("corpus holds no words")
-    pruned = corpus.prune(min_count=min_count, max_size=max_size, threads=threads)
-    if not len(pruned.vocabulary):
+    limits = numbering.Limits(min_count, max_size)
+    new_ids, words = numbering.pruned(corpus.vocabulary, len(corpus), limits, False, threads)
+    if not len(words):
         raise ValueError(f"no word of the corpus occurs min_count={min_count} times; lower it")
-    return pruned
-
-
-def _renumber(corpus: Corpus, words: Vocabulary, threads: int) -> Corpus:
-    """Return a corpus under the ids of another vocabulary, and closed up where that lacks words."""
-    new_ids = [words._ids.get(word, DROP) for word in corpus.vocabulary]
-    tokens, offsets = renumber(corpus.tokens, corpus.offsets, np.array(new_ids, np.int32), threads)
-    return Corpus(tokens, offsets, words.words, tokenizer=corpus.tokenizer)
+    return new_ids, words
 
 
 def _blank_rows(vectors: Any) -> Any:
     return vectors.count_nonzero(axis=1) == 0 if sparse.issparse(vectors) else ~vectors.any(axis=1)
 
 
-def _weigh(counts: Any, weighting: str, alpha: float, shift: float, threads: int | None) -> Any:
+def _weigh(counts: Any, weighting: str, alpha: float, shift: float, **options: Any) -> Any:
     if weighting == "ppmi":
-        return ppmi(counts, alpha=alpha, shift=shift, threads=threads)
-    return counts if weighting == "count" else association(counts, weighting, threads=threads)
+        return ppmi(counts, alpha=alpha, shift=shift, **options)
+    return counts if weighting == "count" else association(counts, weighting, **options)

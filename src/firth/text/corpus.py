@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from firth.engine.checks import whole_number
 from firth.engine.counting import cooccurrence, document_term
+from firth.engine.disk import Memory
 from firth.engine.threads import Progress, thread_count
 from firth.engine.tokens import Decay, WindowLike, read_tokens
 from firth.formats.atomic import PathLike
@@ -245,13 +246,9 @@ class Corpus:
         >>> Corpus.from_texts(["a b a", "a c b"]).prune(min_count=2).tokens.tolist()
         [0, 1, 0, 0, 1]
         """
-        min_count, threads = whole_number("min_count", min_count), thread_count(threads)
-        max_size = None if max_size is None else whole_number("max_size", max_size, minimum=1)
-        fewest = numbering.document_limit("min_df", min_df, len(self))
-        most = numbering.document_limit("max_df", max_df, len(self))
-        counts, df = self._counts
-        wanted = (counts >= min_count) & (df >= fewest) & (df <= most)
-        ids, words = numbering.commonest(self.vocabulary, wanted, max_size, keep_positions, threads)
+        threads = thread_count(threads)
+        limits = numbering.Limits(min_count, max_size, min_df, max_df)
+        ids, words = numbering.pruned(self.vocabulary, len(self), limits, keep_positions, threads)
         segments = [Segment(self.tokens, self.offsets, ids)]
         return self._of_segments(segments, words, self.names, self.tokenizer, to, threads)
 
@@ -261,6 +258,7 @@ class Corpus:
         *,
         decay: Decay = "flat",
         dtype: DTypeLike = np.float32,
+        memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> csr_array:
@@ -272,6 +270,7 @@ class Corpus:
             n_types=len(self._words),
             decay=decay,
             dtype=dtype,
+            memory=memory,
             threads=threads,
             progress=progress,
         )
@@ -280,6 +279,7 @@ class Corpus:
         self,
         *,
         dtype: DTypeLike = np.float32,
+        memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> csr_array:
@@ -289,6 +289,7 @@ class Corpus:
             self.offsets,
             n_types=len(self._words),
             dtype=dtype,
+            memory=memory,
             threads=threads,
             progress=progress,
         )

@@ -109,7 +109,7 @@ class FileReader:
         pieces = pieces_of(raw, source.label, self._encoding)
         if self._columns:
             return batches_of(self._texts(source, pieces, self._columns))
-        return _documents(pieces, source.unit)
+        return documents_of(pieces, source.unit)
 
     def _texts(self, source: Source, pieces: Iterator[str], columns: Columns) -> Iterator[str]:
         for text, *name in records_of(pieces, source.label, source.unpacked.suffix, columns):
@@ -118,7 +118,7 @@ class FileReader:
             yield text
 
 
-def _documents(pieces: Iterator[str], unit: str) -> Iterator[Batch]:
+def documents_of(pieces: Iterator[str], unit: str) -> Iterator[Batch]:
     """Split plain text. Blank lines at the end of a file are no documents."""
     begun = False
     for piece in pieces if unit == "file" else _without_final_space(pieces):

@@ -4,14 +4,16 @@ No function here writes a token. The new ids are applied later, in memory or on 
 """
 
 import numbers
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from firth.engine.checks import real_number, whole_number
-from firth.kernels.jit import Array
+from firth.kernels.jit import Array, frozen
 from firth.text.encoding import ids_in
 from firth.text.lexicon import Lexicon, by_count, spans_of, strings_of
-from firth.text.renumbering import count_words, ids_by_order
+from firth.text.renumbering import count_words, ids_by_order, left_out
 from firth.text.vocabulary import Vocabulary
 
 
@@ -41,11 +43,25 @@ def merged(vocabularies: list[Vocabulary], threads: int) -> tuple[list[Array], V
     return [new_ids[ids] for ids in places], words
 
 
-def commonest(
-    vocabulary: Vocabulary, wanted: Array, max_size: int | None, keep_positions: bool, threads: int
+class Limits(NamedTuple):
+    """The arguments of `Corpus.prune` that choose words, not yet checked."""
+
+    min_count: int
+    max_size: int | None
+    min_df: float = 1
+    max_df: float = 1.0
+
+
+def pruned(
+    vocabulary: Vocabulary, n_documents: int, limits: Limits, keep_positions: bool, threads: int
 ) -> tuple[Array, Vocabulary]:
-    """Return the new ids and the words that keep at most ``max_size`` of those ``wanted``."""
+    """Return the new ids and the words that are left of a counted vocabulary."""
+    min_count, max_size = whole_number("min_count", limits.min_count), limits.max_size
+    max_size = None if max_size is None else whole_number("max_size", max_size, minimum=1)
+    fewest = _document_limit("min_df", limits.min_df, n_documents)
+    most = _document_limit("max_df", limits.max_df, n_documents)
     counts, df = np.asarray(vocabulary.counts), np.asarray(vocabulary.document_counts)
+    wanted = (counts >= min_count) & (df >= fewest) & (df <= most)
     kept = np.flatnonzero(wanted)
     words = [vocabulary.words[word] for word in kept.tolist()]
     best = by_count(spans_of(words), np.arange(len(kept)), counts[kept], threads)[:max_size]
@@ -54,7 +70,21 @@ def commonest(
     return new_ids, Vocabulary._of_distinct(words, counts[order], df[order])
 
 
-def document_limit(name: str, limit: float, n_documents: int) -> float:
+def ids_under(vocabulary: Vocabulary, given: Vocabulary, keep_positions: bool) -> Array:
+    """Return the new ids that lead from a vocabulary to another."""
+    found = map(given._ids.get, vocabulary.words, repeat(left_out(keep_positions)))
+    return np.fromiter(found, np.int32, len(vocabulary))
+
+
+def under(vocabulary: Vocabulary, given: Vocabulary) -> tuple[Array, Vocabulary]:
+    """Return the new ids, which close up, and the given words with a vocabulary's counts."""
+    new_ids = ids_under(vocabulary, given, keep_positions=False)
+    known, counts = new_ids >= 0, np.zeros((2, len(given)), np.int64)
+    counts[:, new_ids[known]] = np.array([vocabulary.counts, vocabulary.document_counts])[:, known]
+    return new_ids, given._with_counts(*map(frozen, counts))
+
+
+def _document_limit(name: str, limit: float, n_documents: int) -> float:
     """Return a limit on document frequency as a number of documents."""
     if isinstance(limit, numbers.Integral):
         return whole_number(name, limit)

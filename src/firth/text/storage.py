@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from firth.engine.disk import Spool
+from firth.engine.disk import Spool, spooled
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike, check_destination
@@ -71,6 +71,12 @@ def write_corpus(
         size = sum(size_after(segment, threads) for segment in segments)
         file.pieces("tokens", _renumbered(segments, offsets, threads), (size,), np.int32)
         file.array("offsets", offsets.mapped())
+
+
+def spool_segment(segment: Segment, threads: int) -> tuple[Array, Array]:
+    """Return the tokens and offsets of a segment, renumbered, in temporary files."""
+    with Spool(np.int64) as offsets:
+        return spooled(_renumbered([segment], offsets, threads), np.int32), offsets.mapped()
 
 
 def _renumbered(segments: list[Segment], offsets_out: Spool, threads: int) -> Iterator[Array]:

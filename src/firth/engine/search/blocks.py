@@ -24,6 +24,7 @@ TABLES_PER_ROW = 32
 COPIES = 3  # of a block: itself, and what a search makes of it
 BLOCK_PER_ROW = 300
 BLOCK_PER_SLOT = 100  # a shortlist, the results so far, the new ones, and their merging
+DEFAULT_SPARE = 1 << 27  # for blocks, where no limit is given
 
 
 class Found(NamedTuple):
@@ -33,7 +34,9 @@ class Found(NamedTuple):
     scores: Array
 
 
-def search_block(search: Search, x: Any, y: Any | None, first: int, **options: Any) -> Found:
+def search_block(
+    x: Any, y: Any | None = None, *, first: int, search: Search, **options: Any
+) -> Found:
     """Search candidates that start at row ``first``. Without ``y`` they are the queries."""
     found = search(x, y, **options)
     return Found(np.where(found.indices < 0, -1, found.indices + first), found.scores)
@@ -69,7 +72,7 @@ def top_in_blocks(
     x: Matrix | Array,
     y: Matrix | Array | None,
     k: int,
-    memory: Memory,
+    memory: Memory | None,
     threads: int,
     progress: Progress | None,
 ) -> Neighbors:
@@ -80,7 +83,9 @@ def top_in_blocks(
         raise ValueError(f"x has {width} columns, but y has {offered.shape[1]}")
     shared = TABLES_PER_COLUMN * width + TABLES_PER_ROW * (n_queries + n_candidates)
     what = f"searching {n_candidates:,} rows of {width:,} columns"
-    threads, spare = share_out(memory, threads, shared, THREAD_PER_COLUMN * width, what)
+    spare = DEFAULT_SPARE
+    if memory is not None:
+        threads, spare = share_out(memory, threads, shared, THREAD_PER_COLUMN * width, what)
     dtype = float_dtype(x.dtype, offered.dtype)
     dense = not (isinstance(x, Matrix) or isinstance(offered, Matrix))
     asking = _spans(x, k, spare // 2, dense)
@@ -91,7 +96,7 @@ def top_in_blocks(
         candidates = None if y is None and row == column else row_block(offered, span)
         report = stage(progress, row * len(others) + column, len(asking) * len(others))
         options = {"k": k, "threads": threads, "progress": report}
-        return search_block(search, queries, candidates, span[0], **options)
+        return search_block(queries, candidates, first=span[0], search=search, **options)
 
     def best_for(row: int) -> Found:
         return reduce(merged, (search_pair(row, column) for column in range(len(others))))

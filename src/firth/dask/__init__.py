@@ -1,0 +1,15 @@
+"""Count, weigh and search on a ``dask.distributed`` cluster. It needs the ``dask`` extra.
+
+A `Corpus` lies on the workers in parts, and a `Matrix` in blocks of rows. Each call returns when
+its result is complete. Every result is a plain Dask task, so Dask recomputes what a worker loses.
+"""
+
+try:
+    import distributed  # noqa: F401
+except ImportError as error:
+    raise ImportError("firth.dask needs Dask: pip install 'firth[dask]'") from error
+
+from firth.dask.corpus import Corpus
+from firth.dask.matrix import Matrix, cosine_topk, ppmi, tfidf
+
+__all__ = ["Corpus", "Matrix", "cosine_topk", "ppmi", "tfidf"]

@@ -1,0 +1,147 @@
+"""Share out files among workers, and cut large ones between documents."""
+
+import codecs
+import io
+import re
+from collections.abc import Hashable, Iterator
+from copy import copy
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from xopen import xopen
+
+from firth.engine.threads import Range
+from firth.text import encoding as encoder
+from firth.text import storage
+from firth.text.blocks import Batch
+from firth.text.corpus import Corpus
+from firth.text.files import FileReader, Source, documents_of
+from firth.text.reading import pieces_of
+from firth.text.tokenizer import Tokenizer
+
+WINDOW = 1 << 16  # bytes in which to look for the end of a document
+LEAD = "    "  # keeps the start of a span from being taken for the mark of some format
+_ENDS = {
+    # Blank lines that end a span would be lost, so it ends at a line with a whole character.
+    "line": re.compile(r"[^\s\udc80-\udcff][^\S\r\n]*(\r?\n|\r(?=[^\n]))"),
+    "paragraph": re.compile(r"\n[^\S\n]*\n"),
+}
+
+
+class Share(NamedTuple):
+    """What one task reads: whole files, or a span of the bytes of one."""
+
+    sources: list[Source]
+    span: Range | None = None
+
+
+class Listing(NamedTuple):
+    """Where each file of a share begins, how many documents it has, and its records' names."""
+
+    first_rows: list[int]
+    n_rows: int
+    record_names: list[Hashable]
+
+
+def size_of(source: Source) -> int:
+    """Return the bytes in a file that workers can open too."""
+    if source.path is None or not source.path.is_file():
+        raise ValueError(f"workers cannot read {source.label}; save it as a file that they can see")
+    return source.path.stat().st_size
+
+
+def shares_of(reader: FileReader, part_size: int) -> list[Share]:
+    """Gather small files and cut up large ones. Workers may have another working folder."""
+    shares: list[Share] = []
+    room = 0
+    for given in reader.sources:
+        source, size = given._replace(path=Path(given.label).absolute()), size_of(given)
+        if size > part_size and _can_cut(source, reader._encoding):
+            cuts = {
+                0,
+                size,
+                *_cuts(source, range(0, size, size // (size // part_size + 1) + 1)[1:]),
+            }
+            shares += [Share([source], span) for span in pairwise(sorted(cuts))]
+            room = 0
+        elif size < room:
+            shares[-1].sources.append(source)
+            room -= size
+        else:
+            shares.append(Share([source]))
+            room = part_size - size
+    return shares
+
+
+def _can_cut(source: Source, encoding: str) -> bool:
+    if source.unit not in _ENDS or not codecs.lookup(encoding).name.startswith("utf-8"):
+        return False
+    with Path(source.label).open("rb") as raw:
+        return xopen(raw, "rb", threads=0) is raw
+
+
+def _cuts(source: Source, targets: range) -> Iterator[int]:
+    """Yield the end of the first document after each target."""
+    with Path(source.label).open("rb") as raw:
+        for target in targets:
+            for start in range(target, target + targets.step, WINDOW):
+                raw.seek(start)
+                text = raw.read(WINDOW).decode("utf-8", "surrogateescape")
+                if end := _ENDS[source.unit].search(text):
+                    yield start + len(text[: end.end()].encode("utf-8", "surrogateescape"))
+                    break
+
+
+class _SpanReader(FileReader):
+    """Reads a span of a plain file that begins and ends between documents."""
+
+    def __init__(self, reader: FileReader, span: Range) -> None:
+        vars(self).update(vars(reader))
+        self._span = span
+
+    def place(self, row: int) -> str:
+        return f"{super().place(row)} after byte {self._span[0]:,}"
+
+    def _read(self, source: Source, raw: BinaryIO) -> Iterator[Batch]:
+        first, stop = self._span
+        lead, label = (
+            (LEAD, f"{source.label} after byte {first:,}") if first else ("", source.label)
+        )
+        raw.seek(first)
+        pieces = pieces_of(
+            io.BytesIO(lead.encode() + raw.read(stop - first)), label, self._encoding
+        )
+        return documents_of(chain([next(pieces, "")[len(lead) :]], pieces), source.unit)
+
+
+def narrowed(reader: FileReader, share: Share) -> FileReader:
+    """Return a reader, which has yet to read, of only a share of the files."""
+    part = copy(reader) if share.span is None else _SpanReader(reader, share.span)
+    part.sources = share.sources
+    return part
+
+
+def read_share(
+    reader: FileReader, tokenizer: Tokenizer, keep_positions: bool
+) -> tuple[Corpus, Listing]:
+    """Tokenize what a reader holds, under a vocabulary of its own."""
+    reader = copy(reader)  # a task may run again
+    reader._first_rows, reader._record_names = [], []
+    batches = reader.batches(None)
+    stream = encoder.stream_batches(batches, reader.place, tokenizer, keep_positions, threads=1)
+    drawn = storage.draw(stream, None, keep_positions, None, threads=1)
+    corpus = Corpus._of_segments(*drawn, None, None, None, threads=1)
+    return corpus, Listing(reader._first_rows, len(corpus), reader._record_names)
+
+
+def names_of(
+    reader: FileReader, shares: list[Share], listings: list[Listing]
+) -> list[Hashable] | None:
+    """Return the names that the reader would have given, had it read all the shares itself."""
+    for share, listing in zip(shares, listings, strict=True):
+        if share.span is None or share.span[0] == 0:
+            reader._first_rows += [reader._n_rows + row for row in listing.first_rows]
+        reader._n_rows += listing.n_rows
+        reader._record_names += listing.record_names
+    return reader.names()

@@ -1,0 +1,142 @@
+"""What workers do to a part or a block: plain functions, each on one thread.
+
+An input may come from another worker, so its arrays are frozen again before a kernel sees them.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from dask.sizeof import sizeof
+from scipy import sparse
+
+from firth.engine import rewriting, weighting
+from firth.engine.inputs import read_sparse
+from firth.engine.marginals import Marginals, marginals
+from firth.engine.matrices import Matrix, column_sizes, rows_of
+from firth.engine.parts import plan_sum, undivided
+from firth.engine.row_plans import count_rows, plan_cooccurrence, plan_documents
+from firth.engine.threads import Range
+from firth.engine.tokens import Decay, Tokens, WindowLike
+from firth.kernels.jit import Array, frozen
+from firth.kernels.weighting import PmiTerms
+from firth.spaces.saving import load
+from firth.text import numbering
+from firth.text.corpus import Corpus
+from firth.text.renumbering import renumber
+from firth.text.vocabulary import Vocabulary
+
+BYTES_PER_WORD = 150  # a string, its place in a list and a dictionary, and its counts
+
+# Dask places tasks, and spills results to disk, by these sizes.
+sizeof.register(Vocabulary, lambda words: BYTES_PER_WORD * len(words))
+sizeof.register(Corpus, lambda part: sizeof((part.tokens, part.offsets, part.vocabulary)))
+
+
+def item(pair: tuple[Any, ...], index: int) -> Any:
+    return pair[index]
+
+
+def words_of(part: Corpus) -> Vocabulary:
+    return part.vocabulary
+
+
+def merged(*vocabularies: Vocabulary) -> Vocabulary:
+    return numbering.merged(list(vocabularies), threads=1)[1]
+
+
+def recounted(words: Vocabulary, given: Vocabulary) -> Vocabulary:
+    return numbering.under(words, given)[1]
+
+
+def under(part: Corpus, words: Vocabulary, keep_positions: bool) -> Tokens:
+    """Give a part the ids of the whole corpus."""
+    new_ids = numbering.ids_under(part.vocabulary, words, keep_positions)
+    return renumbered(Tokens(part.tokens, part.offsets, len(new_ids)), new_ids, len(words))
+
+
+def renumbered(part: Tokens, new_ids: Array, n_types: int) -> Tokens:
+    return Tokens(*renumber(part.ids, part.offsets, new_ids, threads=1), n_types)
+
+
+def n_tokens(part: Tokens) -> int:
+    return len(part.ids)
+
+
+def count_terms(part: Tokens, dtype: np.dtype[Any]) -> sparse.csr_array:
+    return count_rows(plan_documents(_frozen(part)), dtype, threads=1)
+
+
+def _frozen(part: Tokens) -> Tokens:
+    return Tokens(frozen(part.ids), frozen(part.offsets), part.n_types)
+
+
+class RawSums(NamedTuple):
+    """Rows of one part's counts, still to be added to the others' and divided."""
+
+    sums: sparse.csr_array
+    ceiling: float
+    divisor: float
+
+
+def raw_sums(part: Tokens, window: WindowLike, decay: Decay) -> RawSums:
+    plan = plan_cooccurrence(_frozen(part), window, decay, threads=1)
+    return RawSums(count_rows(*undivided(plan), threads=1), plan.ceiling, plan.divisor)
+
+
+def bounds(part: RawSums) -> Array:
+    return np.asarray(part.sums.indptr, np.int64)
+
+
+def rows(part: RawSums, span: Range) -> RawSums:
+    return part._replace(sums=part.sums[slice(*span)])
+
+
+def add_up(*parts: RawSums, dtype: np.dtype[Any]) -> sparse.csr_array:
+    stack = sparse.vstack([part.sums for part in parts], format="csr")
+    ceiling = sum(part.ceiling for part in parts)
+    plan = plan_sum(rows_of(stack, stack.dtype), parts[0].sums.shape, ceiling, parts[0].divisor)
+    return count_rows(plan, dtype, threads=1)
+
+
+def _counts(block: sparse.csr_array) -> Matrix:
+    return read_sparse("counts", block, threads=1, counts=True)
+
+
+def sums_of(block: sparse.csr_array) -> Marginals:
+    return marginals(_counts(block), threads=1)
+
+
+def stacked(*sums: Marginals) -> Marginals:
+    """Return the sums of blocks that follow each other."""
+    by_row, by_column, totals = zip(*sums, strict=True)
+    return Marginals(np.concatenate(by_row), np.sum(by_column, axis=0), sum(totals))
+
+
+def weigh_pmi(block: sparse.csr_array, terms: PmiTerms, span: Range) -> Any:
+    counts = _counts(block)
+    own = terms._replace(rows=terms.rows[slice(*span)].copy(), columns=terms.columns.copy())
+    return rewriting.apply(weighting.pmi_weigher(counts, own), counts, None, threads=1)
+
+
+def frequencies(block: sparse.csr_array) -> Array:
+    return column_sizes(_counts(block), threads=1)
+
+
+def idf(df: Array, scheme: str, n_documents: int) -> Array:
+    return weighting.idf(scheme=scheme, df=df, n_documents=n_documents)
+
+
+def weigh_tfidf(block: sparse.csr_array, idf: Array, tf: str, norm: str | None) -> Any:
+    return weighting.tfidf(block, tf=tf, idf=idf, norm=norm, threads=1)
+
+
+def saved_rows(span: Range, path: str) -> Any:
+    return saved_vectors(path)[slice(*span)].copy()
+
+
+def saved_vectors(path: str) -> Any:
+    """Map the vectors of a saved space."""
+    model = load(path, mmap=True)
+    if isinstance(model, Corpus):
+        raise ValueError(f"{path} holds a corpus, not the vectors of a space")
+    return model.vectors

@@ -1,0 +1,216 @@
+import gzip
+import os
+import signal
+from functools import partial
+
+import dask
+import dask.bag
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from hypothesis import given
+from hypothesis import strategies as st
+
+import firth
+import firth.dask
+from firth.dask import reading
+from firth.engine.disk import is_mapped
+from firth.text.files import FileReader
+from tests.matrices import assert_same_bits, assert_same_neighbors, zipf_texts
+
+TEXTS = zipf_texts(400)
+LOCAL = firth.Corpus.from_texts(TEXTS)
+
+
+@pytest.fixture(scope="module")
+def client():
+    # The scheduler and the workers each keep a small HTTP server, which must stay on loopback too.
+    loopback = {"host": "127.0.0.1", "dashboard_address": None}
+    with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            worker_dashboard_address=None,
+            **loopback,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("dask") / "texts.txt"
+    path.write_text("\n".join(TEXTS), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def corpus(client, path):
+    return firth.dask.Corpus.from_files(client, path, part_size=path.stat().st_size // 3)
+
+
+def assert_same_corpus(remote, local):
+    assert remote.vocabulary == local.vocabulary
+    assert remote.vocabulary.counts.tolist() == local.vocabulary.counts.tolist()
+    assert remote.vocabulary.document_counts.tolist() == local.vocabulary.document_counts.tolist()
+    assert remote.names == local.names
+    assert_same_bits(remote.cooccurrence(2).gather(), local.cooccurrence(2))
+    assert_same_bits(remote.document_term().gather(), local.document_term())
+
+
+def test_every_server_is_on_loopback(client):
+    def hosts(dask_worker=None, dask_scheduler=None):
+        server = dask_worker or dask_scheduler
+        return {socket.getsockname()[0] for socket in server.http_server._sockets.values()}
+
+    found = client.run_on_scheduler(hosts).union(*client.run(hosts).values())
+    assert found == {"127.0.0.1"}
+    assert client.scheduler.address.startswith("tcp://127.0.0.1:")
+
+
+def test_one_file_is_shared_out_and_gives_the_same_corpus(corpus):
+    assert repr(corpus).endswith("in 4 parts>")
+    assert_same_corpus(corpus, LOCAL)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["a", "BZh ", "é", "日", " ", "\u3000", "\n", "\r\n", "\r", "\n\n"]),
+        max_size=30,
+    ),
+    st.sampled_from(["line", "paragraph"]),
+    st.integers(1, 12),
+)
+def test_a_file_can_be_cut_anywhere(tmp_path, pieces, unit, part_size):
+    path = tmp_path / "text.txt"
+    path.write_bytes(("\ufeffx " + "".join(pieces)).encode())
+    reader = FileReader(path, unit, None, None, None, "utf-8-sig")
+    parts = [
+        reading.read_share(reading.narrowed(reader, share), firth.Tokenizer(), False)[0]
+        for share in reading.shares_of(reader, part_size)
+    ]
+    cut, whole = firth.Corpus.concat(parts), firth.Corpus.from_files(path, unit=unit)
+    assert [*map(cut.bag_of_words, range(len(cut)))] == [
+        *map(whole.bag_of_words, range(len(whole)))
+    ]
+
+
+def test_folders_tables_and_compressed_files_keep_their_names(client, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # which the workers do not
+    for number, name in enumerate(["a/one.txt", "b/one.txt", "b/two.txt", "b/empty.txt"]):
+        (file := tmp_path / "folder" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(" ".join(TEXTS[number:3]), encoding="utf-8")
+    (tmp_path / "packed.txt").write_bytes(gzip.compress(path.read_bytes()))
+    (tmp_path / "1.csv").write_text("id,text\nfirst,red fox\n")
+    (tmp_path / "2.csv").write_text('text;id\n"red\nhen";second\n')
+    for paths, options, size in [
+        ([path, "folder", "packed.txt"], {}, path.stat().st_size // 2),
+        (["folder", "packed.txt"], {}, 100),
+        (["1.csv", "2.csv"], {"column": "text", "name_column": "id"}, 5),
+    ]:
+        remote = firth.dask.Corpus.from_files(client, paths, part_size=size, **options)
+        assert_same_corpus(remote, firth.Corpus.from_files(paths, **options))
+
+
+def test_a_bag_with_a_given_vocabulary_and_gaps(client):
+    tokenizer = firth.Tokenizer(stopwords=["w1"])
+    options = {"tokenizer": tokenizer, "vocabulary": ["w7", "new", "w0"], "keep_positions": True}
+    remote = firth.dask.Corpus.from_texts(
+        client, dask.bag.from_sequence(TEXTS, npartitions=9), **options
+    )
+    assert_same_corpus(remote, firth.Corpus.from_texts(TEXTS, **options))
+
+
+def test_prune(corpus):
+    options = {"min_count": 3, "max_df": 0.5, "max_size": 100, "keep_positions": True}
+    assert_same_corpus(corpus.prune(**options), LOCAL.prune(**options))
+
+
+def test_an_empty_corpus(client, tmp_path):
+    (tmp_path / "empty.txt").touch()
+    corpus = firth.dask.Corpus.from_files(client, tmp_path / "empty.txt")
+    assert firth.dask.cosine_topk(firth.dask.ppmi(corpus.cooccurrence())).indices.shape == (0, 10)
+
+
+@pytest.mark.parametrize(
+    "options", [{"window": (4, 1), "decay": "harmonic"}, {"window": None, "dtype": np.int64}]
+)
+def test_counts_have_the_same_bits_and_stay_in_blocks(corpus, options):
+    counts, expected = corpus.cooccurrence(**options), LOCAL.cooccurrence(**options)
+    assert_same_bits(counts.gather(), expected)
+    assert is_mapped(counts.gather().data)
+    assert max(block.result().nnz for block in counts.blocks) < expected.nnz / 2
+
+
+def test_tfidf_and_its_neighbors(corpus):
+    for options in ({"idf": np.arange(len(corpus.vocabulary))}, {"idf": "smooth", "norm": "l2"}):
+        remote = firth.dask.tfidf(corpus.document_term(), **options)
+        local = firth.tfidf(LOCAL.document_term(), **options)
+        assert_same_bits(remote.gather(), local)
+    found = firth.dask.cosine_topk(remote, corpus.cooccurrence(), k=3, threshold=0.4)
+    assert_same_neighbors(found, firth.cosine_topk(local, LOCAL.cooccurrence(), k=3, threshold=0.4))
+
+
+@pytest.mark.parametrize("kind", [firth.WordSpace, firth.DocumentSpace])
+def test_spaces_fit_on_the_cluster_and_are_searched_there(client, corpus, tmp_path, kind):
+    kind.fit(corpus, memory="1MB").save(tmp_path / "space.npz")
+    vectors = firth.dask.Matrix.load(client, tmp_path / "space.npz", part_size="40kB")
+    assert len(vectors.blocks) > 1
+    assert_same_bits(vectors.gather(), kind.fit(LOCAL).vectors)
+    assert_same_neighbors(firth.dask.cosine_topk(vectors), kind.fit(LOCAL).neighbors())
+
+
+def test_a_dense_space_is_searched_there(client, tmp_path):
+    table = np.random.default_rng(0).normal(size=(60, 8)).astype(np.float32)
+    firth.WordSpace(table, map(str, range(60))).save(tmp_path / "dense.npz")
+    vectors = firth.dask.Matrix.load(client, tmp_path / "dense.npz", part_size=700)
+    np.testing.assert_array_equal(vectors.gather(), table)
+    assert_same_neighbors(firth.dask.cosine_topk(vectors), firth.cosine_topk(table))
+
+
+def test_mistakes_are_named(client, corpus, tmp_path):
+    (bad := tmp_path / "bad.txt").write_bytes(b"fine\n" * 50 + b"caf\xe9 noir\n")
+    read = partial(firth.dask.Corpus.from_files, client)
+    for call, message in [
+        (lambda: read(bad, part_size=100), r"bad.txt after byte 1\d\d, line \d+ is not utf-8"),
+        (lambda: read("-"), "workers cannot read standard input"),
+        (lambda: read(bad, part_size="big"), "part_size must be a size"),
+        (lambda: firth.dask.Corpus.from_files(None, bad), "client must be"),
+        (lambda: firth.dask.Corpus.from_texts(client, ["a"]), "texts must be a Dask bag"),
+        (lambda: corpus.cooccurrence(0), "window must be at least 1"),
+        (lambda: corpus.cooccurrence(dtype=np.uint8), "dtype=uint8 cannot hold"),
+        (lambda: firth.dask.ppmi(LOCAL.cooccurrence()), "counts must be a firth.dask.Matrix"),
+        (lambda: firth.dask.tfidf(corpus.document_term(), tf="none"), "tf must be one of"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=message):
+            call()
+
+
+@pytest.mark.parametrize("fatal_stage", [None, "counting", "search"])
+def test_the_whole_job_also_when_a_worker_is_killed(client, path, fatal_stage):
+    client.wait_for_workers(2)
+    killed = []
+
+    def watch(stage):
+        def progress(done, total):
+            if stage == fatal_stage and not killed:
+                held = client.has_what()
+                killed.append(max(held, key=lambda worker: len(held[worker])))
+                assert held[killed[0]]
+                os.kill(client.run(os.getpid, workers=killed)[killed[0]], signal.SIGKILL)
+
+        return progress
+
+    corpus = firth.dask.Corpus.from_files(client, path, part_size=path.stat().st_size // 3)
+    counts = corpus.prune(min_count=2).cooccurrence(progress=watch("counting"))
+    weights = firth.dask.ppmi(counts, alpha=0.75)
+    found = firth.dask.cosine_topk(weights, progress=watch("search"))
+
+    expected = firth.ppmi(LOCAL.prune(min_count=2).cooccurrence(), alpha=0.75)
+    assert_same_bits(weights.gather(), expected)
+    assert_same_neighbors(found, firth.cosine_topk(expected))
+    assert len(killed) == (fatal_stage is not None)
+    assert not set(killed) & set(client.nthreads())
