@@ -1,6 +1,7 @@
 """Checks that a peer and firth agree. Each takes the job's input, our answer and the peer's."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
@@ -11,7 +12,9 @@ TOLERANCE = 1e-4  # the peers add up thousands of products in float32
 
 
 def same_counts(ids, ours, theirs):
-    assert abs(ours - theirs).max() <= ours.max() * (ours.max() > 2**24) * 1e-6
+    wrong = (ours != theirs).multiply(ours)
+    assert ours.nnz == theirs.nnz
+    assert np.all(wrong.data > 2**24)  # past this, the peer's float32 sums are not exact
 
 
 def same_weights(counts, ours, theirs):
@@ -77,6 +80,8 @@ def as_good_svd(inputs, ours, theirs):
 
 def related_vectors(inputs, ours, theirs):
     """The methods differ, so ask only that they rank the same pairs of common words as close."""
+    if len(inputs.corpus.tokens) < 1_000_000:
+        pytest.skip("skip-gram learns too little from under a million tokens to be compared")
     words = [word for word in ours.vocabulary.words[:1_000] if word in theirs.wv]
     tables = ours.vectors[[ours.vocabulary[word] for word in words]], theirs.wv[words]
     centred = [table - table.mean(axis=0) for table in tables]

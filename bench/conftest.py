@@ -33,7 +33,10 @@ class Run:
 
     @cached_property
     def inputs(self):
-        return Inputs.of(self.text, SIZES[self.size][0])
+        try:
+            return Inputs.of(self.text, SIZES[self.size][0])
+        except ValueError as error:
+            pytest.exit(f"--text must be UTF-8 text: {error}", pytest.ExitCode.USAGE_ERROR)
 
     def patience_for(self, job):
         return SIZES[self.size][1] * (3 if job.goal else 1)

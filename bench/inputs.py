@@ -1,6 +1,7 @@
 """What the jobs work on. Each input is made once, on first use, and shared by all contestants."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -8,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from xopen import xopen
 
 import firth
+from firth.text.reading import pieces_of
 
 WORD = r"\w+"
 FULL_CHARACTERS = 100_000_000
@@ -63,13 +64,15 @@ def thinned(texts, characters):
 
 def read_texts(path):
     """Return a file's lines, less the rare characters at which firth and ``\\w+`` split apart."""
-    with xopen(path, encoding="utf-8-sig") as file:
-        text = file.read()
+    with path.open("rb") as file:
+        text = unicodedata.normalize("NFC", "".join(pieces_of(file, str(path), "utf-8")))
     tokenizer = firth.Tokenizer()
     probes = {c: f"a{c}a a{c}.a" for c in set(text)}
-    disputed = [c for c, probe in probes.items() if tokenizer(probe) != split(probe)]
-    text = re.sub(f"[\0{re.escape(''.join(disputed))}]", " ", text)
-    return [line for line in text.split("\n") if line.strip()]
+    spaces = {ord(c): " " for c, probe in probes.items() if tokenizer(probe) != split(probe)}
+    lines = [line for line in (line.translate(spaces) for line in text.split("\n")) if line.strip()]
+    if not lines:
+        raise ValueError(f"{path} holds no text")
+    return lines
 
 
 def split(text):
