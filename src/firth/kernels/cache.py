@@ -7,6 +7,7 @@ signature has one file, named after everything that selects it and renamed into 
 
 import contextlib
 import hashlib
+import os
 import pickle
 import re
 import sys
@@ -18,13 +19,20 @@ from typing import Any
 
 import numba
 from numba.core import caching, compiler, config, serialize
+from numba.core.compiler_lock import global_compiler_lock as _lock
+
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread loads or compiles a kernel would wait for ever on it.
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
-    """Return the cache of one kernel, which keeps nothing if no folder is writable."""
+    """Return the cache of one kernel, which keeps nothing without a folder or a source file."""
     try:
         return KernelCache(function)
-    except RuntimeError:
+    except (RuntimeError, OSError):
         return caching.NullCache()
 
 
