@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 
 class _Limit:
@@ -39,7 +39,11 @@ def serial_blas() -> Iterator[None]:
     """Run each call to NumPy's BLAS on its caller's thread alone. Uses may overlap."""
     with _limit.lock:
         if not _limit.callers:
-            _limit.undo.enter_context(_libraries().limit(limits=1, user_api="blas"))
+            limiter = _libraries().limit(limits=1, user_api="blas")
+            # threadpoolctl ignores other threads until the one that set a limit gives up control.
+            OpenBLASController.clear_controlling_thread()
+            _limit.undo.callback(OpenBLASController.clear_controlling_thread)
+            _limit.undo.callback(limiter.restore_original_limits)
         _limit.callers += 1
     try:
         yield

@@ -1,0 +1,90 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from firth.engine.threads import LARGEST_TASK, per_thread, run, split, split_evenly
+from tests.interrupts import interrupted, press
+
+JOBS = [(job,) for job in range(100)]
+
+
+def items(ranges):
+    assert all(first < stop for first, stop in ranges)
+    return [item for first, stop in ranges for item in range(first, stop)]
+
+
+@given(st.lists(st.sampled_from([0, 1, 10**5, 10**7, 10**10])), st.integers(1, 64))
+def test_ranges_cover_every_item_once_and_are_short(costs, threads):
+    ranges = split(np.cumsum([7, *costs]), threads)
+    assert items(ranges) == list(range(len(costs)))
+    for first, stop in ranges:  # only an item that cannot be cut may run over
+        assert sum(costs[first:stop]) <= LARGEST_TASK + max(costs)
+
+
+@given(st.integers(0, 300), st.integers(1, 64), st.sampled_from([0, 0.2, 10**5, 10**10]))
+def test_even_ranges_likewise(size, threads, weight):
+    ranges = split_evenly(size, threads, weight=weight)
+    assert items(ranges) == list(range(size))
+    assert all((stop - first - 1) * weight <= LARGEST_TASK for first, stop in ranges)
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_results_come_in_order_and_progress_in_the_caller_s_thread(threads):
+    calls = []
+    results = run(str, JOBS, threads, lambda *call: calls.append((*call, threading.get_ident())))
+    assert results == [str(job) for job in range(100)]
+    assert calls == [(done + 1, 100, threading.get_ident()) for done in range(100)]
+
+
+def test_ctrl_c_drops_the_waiting_jobs_and_waits_for_the_running(monkeypatch):
+    begun, ended, release = [], [], threading.Event()
+    all_busy = threading.Barrier(4)
+
+    class Pool(ThreadPoolExecutor):
+        def shutdown(self, wait=True, *, cancel_futures=False):
+            super().shutdown(False, cancel_futures=cancel_futures)
+            release.set()  # only now can a job end, so none ends before the rest are dropped
+            super().shutdown(wait)
+
+    def task(job):
+        begun.append(job)
+        if 1 <= job <= 3:
+            all_busy.wait()
+            release.wait()
+        ended.append(job)
+
+    def progress(done, total):
+        all_busy.wait()
+        press()
+
+    monkeypatch.setattr("firth.engine.threads.ThreadPoolExecutor", Pool)
+    with interrupted():
+        run(task, JOBS, 3, progress)
+    assert sorted(begun) == sorted(ended) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_an_error_in_a_job_reaches_the_caller(threads):
+    before = set(threading.enumerate())
+    with pytest.raises(ZeroDivisionError):
+        run(lambda job: 1 / (job - 50), JOBS, threads)
+    assert set(threading.enumerate()) <= before
+
+
+def test_progress_must_be_a_function():
+    with pytest.raises(TypeError, match=r"progress must be a function.* not True"):
+        run(str, JOBS, 1, True)
+
+
+def test_scratch_is_made_once_for_each_thread():
+    scratch, together = per_thread(object), threading.Barrier(4)
+
+    def task(_):
+        together.wait()
+        return scratch()
+
+    assert len(set(run(task, JOBS, 4))) == 4
