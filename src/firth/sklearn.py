@@ -237,7 +237,7 @@ class PpmiTransformer(
 
     def _read(self, counts: Any, threads: int, *, reset: bool) -> Matrix:
         counts = validation.validate_data(
-            self, counts, accept_sparse="csr", ensure_non_negative=True, reset=reset
+            self, counts, accept_sparse=["csr", "csc", "coo"], ensure_non_negative=True, reset=reset
         )
         return read_sparse("X", counts, threads, counts=True)
 

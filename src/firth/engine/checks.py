@@ -69,12 +69,15 @@ def choice(name: str, value: T, options: Collection[T]) -> T:
 
 def number_array(name: str, values: ArrayLike) -> Array:
     """Return an argument as an array of real numbers, of any shape and in its own dtype."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked cells; give them a value with {name}.filled(...)")
     try:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     if array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must hold real numbers, not {array.dtype.name}")
+        found = array.dtype.name if array.ndim else type(values).__name__
+        raise TypeError(f"{name} must hold real numbers, not {found}")
     return array
 
 

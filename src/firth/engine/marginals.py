@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.engine.matrices import Matrix, count_pieces
+from firth.engine.matrices import Matrix, check_width, count_pieces
 from firth.engine.threads import Range, map_ahead, split_into
 from firth.kernels.jit import Array
 from firth.kernels.weighting import add_marginals
@@ -26,6 +26,7 @@ def marginals(matrix: Matrix, threads: int) -> Marginals:
 
     The pieces depend on the matrix alone, so the rounding is the same for any number of threads.
     """
+    check_width(matrix)
     size, width = matrix.rows.data.size, matrix.n_columns
     parts = count_pieces(size, CELLS_PER_SUM * width, MOST_PIECES)
     pieces = split_into(matrix.rows.indptr, 1 << (parts.bit_length() - 1))  # shares out evenly

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
+from firth.engine.checks import require_memory
 from firth.engine.threads import (
     LARGEST_TASK,
     SMALLEST_TASK,
@@ -112,8 +113,14 @@ def count_pieces(n_items: int, n_slots: int, threads: int) -> int:
     return max(1, min(wanted, n_items // (8 * n_slots + 1)))
 
 
+def check_width(matrix: Matrix) -> None:
+    """Refuse a matrix so wide that the few tables by column which weighting takes cannot fit."""
+    require_memory(32 * matrix.n_columns, f"a matrix of {matrix.n_columns:,} columns")
+
+
 def column_sizes(matrix: Matrix, threads: int) -> Array:
     """Return how many cells of each column are not zero."""
+    check_width(matrix)
     parts = count_pieces(matrix.rows.data.size, matrix.n_columns, threads)
     own_table = per_thread(lambda: np.zeros(matrix.n_columns, np.int64))
 
