@@ -8,9 +8,9 @@ from scipy import sparse
 from firth.engine.blas import serial_blas
 from firth.engine.checks import require_memory
 from firth.engine.inputs import MatrixLike, as_rows, float_dtype
-from firth.engine.matrices import Matrix
+from firth.engine.matrices import Matrix, offsets_of
 from firth.engine.search.problem import narrowed, read_matrix, unit_operand, used_columns
-from firth.engine.threads import run, split_evenly, thread_count
+from firth.engine.threads import run, split, thread_count
 from firth.kernels.jit import Array
 
 
@@ -67,5 +67,16 @@ def _table(left: Any, right: Any, dtype: np.dtype[Any], threads: int) -> Array:
         np.clip(block.toarray() if sparse.issparse(block) else block, -1, 1, scores[first:stop])
 
     with serial_blas():
-        run(multiply, split_evenly(n_rows, threads, weight=4 * n_others), threads)
+        run(multiply, split(_cost_bounds(left, others), threads), threads)
     return scores
+
+
+def _cost_bounds(left: Any, others: Any) -> Array:
+    """Return the running cost of multiplying the rows of ``left`` by ``others``."""
+    cells = np.arange(left.shape[0] + 1) * others.shape[1]
+    if sparse.issparse(left):
+        products = offsets_of(np.diff(others.indptr)[left.indices])[left.indptr]
+    else:
+        products = cells * (left.shape[1] // 128)  # BLAS does that many in the time of one
+    bounds: Array = 4 * (cells + products)
+    return bounds
