@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import firth
 import firth.dask
+from firth.cli import main
 from firth.dask import reading
 from firth.engine.disk import is_mapped
 from firth.text.files import FileReader
@@ -169,6 +170,21 @@ def test_a_dense_space_is_searched_there(client, tmp_path):
     vectors = firth.dask.Matrix.load(client, tmp_path / "dense.npz", part_size=700)
     np.testing.assert_array_equal(vectors.gather(), table)
     assert_same_neighbors(firth.dask.cosine_topk(vectors), firth.cosine_topk(table))
+
+
+@pytest.mark.parametrize("command", ["words", "index"])
+def test_the_command_line_takes_an_address(client, path, tmp_path, capsys, command):
+    def run(*words):
+        assert main([*map(str, words), "--json"]) == 0
+        return capsys.readouterr().out
+
+    there, here = tmp_path / "there.npz", tmp_path / "here.npz"
+    build, address = (command, path, "--max-df", 0.9), ("--scheduler", client.scheduler.address)
+    assert run(*build, "-o", there, *address) == run(*build, "-o", here)
+    assert there.read_bytes() == here.read_bytes()
+    assert run("neighbors", there, *address) == run("neighbors", here)
+    assert main([command, str(here), "-o", str(there), *address]) == 1
+    assert "--scheduler needs the text itself" in capsys.readouterr().err
 
 
 def test_mistakes_are_named(client, corpus, tmp_path):

@@ -10,6 +10,7 @@ from firth.cli import models
 from firth.cli.app import command
 from firth.cli.options import Best, Method, Model, Reading, Threads, Threshold, given, option
 from firth.cli.output import BATCH, Output, Row
+from firth.cli.scale import Scale
 from firth.cli.sources import read_texts
 from firth.cli.terminal import stage
 
@@ -29,14 +30,23 @@ def neighbors(
     *,
     k: Best = 10,
     threshold: Threshold = None,
+    scale: Scale,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """List the nearest neighbours of every word or document."""
+    if scale.scheduler is not None and (words or scale.memory):
+        raise typer.BadParameter("--scheduler cannot go with WORDS or --memory")
     space = models.load_words(model) if words else models.load_space(model)
-    with stage("Searching") as progress:
-        options = given(words=words or None, threshold=threshold, threads=threads)
-        found = space.neighbors(space._at_most_all(k), **options, progress=progress)
+    with scale.site() as site, stage("Searching") as progress:
+        options = given(k=space._at_most_all(k), threshold=threshold, progress=progress)
+        if site.client is None:
+            options |= given(words=words or None, memory=site.memory, threads=threads)
+            found = space.neighbors(**options)
+        else:
+            from firth import dask
+
+            found = dask.cosine_topk(dask.Matrix.load(site.client, model), **options)
     names = space._rows.names
     queries = [names[row] for row in space._rows.indices("words", words)] if words else names
     form.show(["query", "name", "score"], named_pairs(found, names, queries))

@@ -22,6 +22,7 @@ from firth.cli.options import (
     option,
 )
 from firth.cli.output import Output
+from firth.cli.scale import Memory, Scale, Site
 from firth.cli.settings import Counting, Reduction, TermWeighting, WordWeighting
 from firth.cli.sources import prune, read_corpus, read_words, size
 from firth.cli.terminal import say, stage
@@ -55,6 +56,7 @@ def words(
     pruning: Pruning,
     reading: Reading,
     splitting: Splitting,
+    scale: Scale,
     threads: Threads = None,
     form: Output,
 ) -> None:
@@ -71,15 +73,17 @@ def words(
     limits = given(min_count=pruning.min_count, max_size=pruning.max_size)
     fixed = None if vocabulary is None else read_words(vocabulary)
 
-    corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions)
-    read = _Read(corpus)
-    if pruning.given != limits:  # fit applies the other limits itself
-        corpus = prune(corpus, Pruning(**given(min_count=_MIN_COUNT) | pruning.given), threads)
-    with stage("Counting and weighing") as progress:
-        options = counting.given | weights.given | limits
-        space = firth.WordSpace.fit(
-            corpus, **options, vocabulary=fixed, threads=threads, progress=progress
-        )
+    with scale.site() as site:
+        corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions, site)
+        read = _Read(corpus)
+        if pruning.given != limits:  # fit applies the other limits itself
+            pruning = Pruning(**given(min_count=_MIN_COUNT) | pruning.given)
+            corpus = prune(corpus, pruning, threads, site)
+        options = counting.given | weights.given | limits | given(memory=site.memory)
+        with stage("Counting and weighing") as progress:
+            space = firth.WordSpace.fit(
+                corpus, **options, vocabulary=fixed, threads=threads, progress=progress
+            )
     del corpus
     _save(_reduced(space, reduction, threads) if reduction.given else space, output, form, read)
 
@@ -93,16 +97,19 @@ def index(
     pruning: Pruning,
     reading: Reading,
     splitting: Splitting,
+    scale: Scale,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """Build a model of documents, to search and compare them."""
     _check_used(weights, "tfidf")
     check_model(output, [*files, splitting.stopwords])
-    corpus = read_corpus(files, reading, splitting, threads)
-    read, corpus = _Read(corpus), prune(corpus, pruning, threads)
-    with stage("Counting and weighing") as progress:
-        space = firth.DocumentSpace.fit(corpus, **weights.given, threads=threads, progress=progress)
+    with scale.site() as site:
+        corpus = read_corpus(files, reading, splitting, threads, site=site)
+        read, corpus = _Read(corpus), prune(corpus, pruning, threads, site)
+        options = weights.given | given(memory=site.memory)
+        with stage("Counting and weighing") as progress:
+            space = firth.DocumentSpace.fit(corpus, **options, threads=threads, progress=progress)
     _save(space, output, form, read)
 
 
@@ -114,13 +121,15 @@ def encode(
     pruning: Pruning,
     reading: Reading,
     splitting: Splitting,
+    memory: Memory = None,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """Save text as a corpus of word ids, which commands take in place of FILES."""
     check_model(output, [*files, splitting.stopwords])
-    corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions)
-    _save(prune(corpus, pruning, threads), output, form, _Read(corpus))
+    site = Site(memory)
+    corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions, site)
+    _save(prune(corpus, pruning, threads, site), output, form, _Read(corpus))
 
 
 @command(_PANEL)
@@ -151,7 +160,7 @@ class _Read:
         self.phrase = size(corpus)
         self.fields = {
             "documents": len(corpus),
-            "tokens": len(corpus.tokens),
+            "tokens": corpus._n_tokens,
             "words": len(corpus.vocabulary),
         }
 

@@ -19,6 +19,7 @@ from firth.cli.options import (
     Threads,
     option,
 )
+from firth.cli.scale import Memory, Site
 from firth.cli.settings import Counting
 from firth.cli.sources import prune, read_corpus, size
 from firth.cli.terminal import say, stage
@@ -55,6 +56,7 @@ def glove(
     pruning: Pruning,
     reading: Reading,
     splitting: Splitting,
+    memory: Memory = None,
     threads: Threads = None,
 ) -> None:
     """Count as GloVe's vocab_count and cooccur do, by default with harmonic decay."""
@@ -62,11 +64,12 @@ def glove(
         raise typer.BadParameter("--output and --vocab-file must be two files")
     for path in (output, vocab_file):
         check_export(path, [*files, splitting.stopwords])
-    corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions)
-    read, corpus = size(corpus), prune(corpus, pruning, threads)
+    site = Site(memory)
+    corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions, site)
+    read, corpus = size(corpus), prune(corpus, pruning, threads, site)
     decay: dict[str, Any] = {} if counting.window == "document" else {"decay": "harmonic"}
     with stage("Counting") as progress:
-        options = decay | counting.given
+        options = decay | counting.given | {"memory": memory}
         counts = corpus.cooccurrence(**options, dtype=float, threads=threads, progress=progress)
     with stage("Writing"):
         firth.save_glove(corpus.vocabulary, counts, vocab_file, output)

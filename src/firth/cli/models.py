@@ -16,9 +16,9 @@ _KINDS = {
 
 
 def load(path: str) -> "firth.Corpus | Space":
-    """Return whatever a file holds."""
+    """Return whatever a file holds, memory-mapped, since it may be larger than memory."""
     with stage("Loading"):
-        return cast("firth.Corpus | Space", firth.load(path))
+        return cast("firth.Corpus | Space", firth.load(path, mmap=True))
 
 
 def load_space(path: str) -> Space:

@@ -1,6 +1,7 @@
 """Turn the files that a command names into corpora, texts and lists of words."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import firth
 from firth.cli.errors import flag
 from firth.cli.options import Pruning, Reading, Splitting, given
+from firth.cli.scale import IN_MEMORY, Site
 from firth.cli.terminal import note, stage
 
 if TYPE_CHECKING:
@@ -42,13 +44,21 @@ def read_corpus(
     splitting: Splitting,
     threads: int | None,
     keep_positions: bool | None = None,
+    site: Site = IN_MEMORY,
 ) -> "firth.Corpus":
     """Join text files and saved corpora in their order. The text is split as the corpora were."""
+    from_files: Callable[..., Any] = firth.Corpus.from_files
+    if site.client is not None:
+        if name := next(filter(is_saved, files), None):
+            raise ValueError(f"{name} is a saved file, and --scheduler needs the text itself")
+        from firth import dask
+
+        from_files = partial(dask.Corpus.from_files, site.client)
     saved = {name: _load_corpus(name) for name in files if is_saved(name)}
     if reading.given and all(name in saved for name in files):
         raise ValueError(f"{flag(next(iter(reading.given)))} has no effect on a saved corpus")
     tokenizer = _tokenizer(splitting, saved)
-    options = reading.given | given(keep_positions=keep_positions, threads=threads)
+    options = reading.given | given(keep_positions=keep_positions, tokenizer=tokenizer)
     parts = []
     for are_saved, run in groupby(files, saved.__contains__):
         names = list(run)
@@ -57,19 +67,22 @@ def read_corpus(
             continue
         _note_tables(names, reading)
         with stage("Reading") as progress:
-            read = firth.Corpus.from_files(names, tokenizer=tokenizer, progress=progress, **options)
-        parts.append(read)
-    corpus = parts[0] if len(parts) == 1 else firth.Corpus.concat(parts, threads=threads)
+            parts.append(
+                site.make(from_files, names, threads=threads, progress=progress, **options)
+            )
+    corpus = parts[0] if len(parts) == 1 else site.make(firth.Corpus.concat, parts, threads=threads)
     if not len(corpus.vocabulary):
         raise ValueError(f"found no words in {label(files)}")
     return corpus
 
 
-def prune(corpus: "firth.Corpus", pruning: Pruning, threads: int | None) -> "firth.Corpus":
+def prune(
+    corpus: "firth.Corpus", pruning: Pruning, threads: int | None, site: Site = IN_MEMORY
+) -> "firth.Corpus":
     """Return the corpus without the words that the options leave out."""
     if not pruning.given:
         return corpus
-    pruned = corpus.prune(**pruning.given, threads=threads)
+    pruned: firth.Corpus = site.make(corpus.prune, **pruning.given, threads=threads)
     if not len(pruned.vocabulary):
         limits = " ".join(f"{flag(name)} {value}" for name, value in pruning.given.items())
         raise ValueError(f"no word is left by {limits.removesuffix(' --keep-positions True')}")
@@ -95,7 +108,7 @@ def read_texts(files: list[str], reading: Reading) -> tuple[list[str], Sequence[
 def read_words(name: str) -> list[str]:
     """Return the words of a saved file, or of a UTF-8 file that lists one a line."""
     if is_saved(name):
-        return list(firth.load(name).vocabulary)
+        return list(firth.load(name, mmap=True).vocabulary)
     lines, _ = read_texts([name], Reading(unit="line"))
     return list(dict.fromkeys(filter(None, map(str.strip, lines))))
 
@@ -108,7 +121,7 @@ def reader(files: list[str], reading: Reading) -> "FileReader":
 
 
 def _load_corpus(name: str) -> "firth.Corpus":
-    corpus = firth.load(name)
+    corpus = firth.load(name, mmap=True)
     if not isinstance(corpus, firth.Corpus):
         raise ValueError(f"{name} is a model, which holds no text; give the files it was made from")
     return corpus

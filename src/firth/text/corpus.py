@@ -326,6 +326,10 @@ class Corpus:
         return lines
 
     @property
+    def _n_tokens(self) -> int:
+        return len(self.tokens)
+
+    @property
     def _counts(self) -> tuple[Array, Array]:
         """The vocabulary's counts and document counts, which a corpus always has."""
         return np.asarray(self.vocabulary.counts), np.asarray(self.vocabulary.document_counts)
