@@ -1,8 +1,12 @@
+import gc
 import json
 import pickle
 
+import numpy as np
+import pytest
+
 from firth import WordSpace
-from firth.spaces.results import Ranking, Scored
+from firth.spaces.results import Ranking, Scored, ranked
 
 RANKING = Ranking([Scored("東京", 12.5), Scored("<b>&", -0.25), Scored("a\x1b[2J", 0.0)])
 
@@ -36,3 +40,16 @@ def test_a_notebook_gets_only_the_start_of_a_long_list():
     html = Ranking(RANKING * 1000)._repr_html_()
     assert html.count("<tr>") == 201
     assert html.endswith("<p>and 2,800 more</p>")
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_long_ranking_leaves_the_garbage_collector_as_it_was(enabled):
+    scores = np.arange(20_000.0)
+    if not enabled:
+        gc.disable()
+    try:
+        ranking = ranked(range(len(scores)), np.arange(len(scores)), scores, None)
+        assert gc.isenabled() == enabled
+    finally:
+        gc.enable()
+    assert ranking == [(int(score), score) for score in scores[::-1]]

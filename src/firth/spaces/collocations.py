@@ -76,6 +76,6 @@ def collocations(
         Collocation,
         named(words, first[order]),
         named(words, second[order]),
-        counts[order].astype(np.int64).tolist(),
-        scores[order].tolist(),
+        counts[order].astype(np.int64).data,
+        scores[order].data,
     )

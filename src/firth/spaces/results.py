@@ -1,8 +1,10 @@
 """What the spaces return: ranked lists of named tuples, and labelled tables."""
 
-from collections.abc import Hashable, Iterable, Sequence
+import gc
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, islice, repeat
+from operator import length_hint
 from typing import Any, NamedTuple, Self, SupportsIndex, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -14,6 +16,8 @@ from firth.text.display import Grid, as_html, as_text
 Name: TypeAlias = Hashable
 """A word, or a document's name or row number."""
 Record = TypeVar("Record", bound=tuple[Any, ...])
+
+_BATCH = 1 << 14  # records
 
 
 class Scored(NamedTuple):
@@ -37,7 +41,12 @@ class Ranking(list[Record]):
     @classmethod
     def _of_columns(cls, record: type[Record], *columns: Iterable[Any]) -> Self:
         # A named tuple's own constructor runs in Python, which this avoids.
-        return cls(map(tuple.__new__, repeat(record), zip(*columns, strict=True)))
+        records = map(tuple.__new__, repeat(record), zip(*columns, strict=True))
+        ranking: Self = cls()
+        for _ in range(length_hint(columns[-1]) // _BATCH):  # Ctrl-C is heard between batches
+            _extend_quietly(ranking, islice(records, _BATCH))
+        ranking.extend(records)
+        return ranking
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Record: ...
@@ -58,9 +67,24 @@ class Ranking(list[Record]):
         return getattr(self[0], "_fields", [""] * len(self[0]))
 
 
+def _extend_quietly(records: list[Record], more: Iterator[Record]) -> None:
+    """Add tuples without the search for cycles, which would take four fifths of the time.
+
+    The collector stops and starts again inside one call that runs no Python code, so no other
+    thread, signal handler or fork finds it stopped.
+    """
+    if not gc.isenabled():
+        return records.extend(more)
+    try:
+        return records.extend(chain(iter(gc.disable, None), more, iter(gc.enable, None)))
+    except MemoryError:
+        gc.enable()
+        raise
+
+
 def named(names: Sequence[Name], ids: Array) -> Iterable[Name]:
     """Return the name of each id."""
-    return map(names.__getitem__, ids.tolist())
+    return map(names.__getitem__, ids.data)  # yields Python's numbers, and makes no list
 
 
 def best_first(scores: Array, k: int | None) -> Array:
