@@ -12,7 +12,7 @@ from firth.engine.checks import require_memory, whole_number
 from firth.engine.inputs import MatrixLike, read_dense, read_sparse
 from firth.engine.matrices import Matrix, aligned_zeros, transpose
 from firth.engine.tall import blocks, multiply, orthonormalize
-from firth.engine.threads import Progress, run, split, thread_count
+from firth.engine.threads import Progress, run, split, split_evenly, thread_count
 from firth.kernels.jit import Array, frozen
 from firth.kernels.product import PANEL_WIDTH, multiply_panel
 
@@ -39,7 +39,7 @@ def svd(
     ``dim`` is cut to the shorter side of ``x``. A ``seed`` gives one result for any ``threads``.
 
     ``x`` is not changed. The call takes a transposed copy of a sparse ``x``, and about three
-    times the memory of the result.
+    times the memory of the result. Past a thousand or so, the time grows as the cube of ``dim``.
 
     >>> u, s, vt = svd([[3, 0], [0, 4], [0, 0]], 1)
     >>> s
@@ -51,7 +51,7 @@ def svd(
     """
     threads = thread_count(threads)
     dim = whole_number("dim", dim, minimum=1)
-    random = np.random.default_rng(whole_number("seed", seed))
+    seed = whole_number("seed", seed)
     table = (read_sparse if sparse.issparse(x) else read_dense)("x", x, threads)
     shape, dtype = table.shape, table.dtype
     dim = min(dim, *shape)
@@ -70,13 +70,11 @@ def svd(
         if len(basis) <= width:
             np.fill_diagonal(basis, 1)
         else:
-            _iterate(forward, backward, basis, image, random, threads, progress)
+            _iterate(forward, backward, basis, image, seed, threads, progress)
         forward(basis, image)
         long, values, short = _decompose(image, basis, dim, threads)
     u, v = (short, long) if wide else (long, short)
-    signs = np.where(u.max(axis=0) >= -u.min(axis=0), 1, -1).astype(dtype)
-    u *= signs
-    v *= signs
+    _fix_signs(u, v, threads)
     if progress is not None:
         progress(_ITERATIONS + 1, _ITERATIONS + 1)
     return u, (values * unit).astype(dtype), v.T
@@ -126,7 +124,7 @@ def _iterate(
     backward: Product,
     basis: Array,
     image: Array,
-    random: np.random.Generator,
+    seed: int,
     threads: int,
     progress: Progress | None,
 ) -> None:
@@ -135,19 +133,22 @@ def _iterate(
     Each round multiplies by ``x.T @ x - shift``. A shift of half the smallest eigenvalue that the
     basis holds centres the unwanted ones on 0, where they fade fastest.
     """
-    random.random(dtype=basis.dtype, out=basis)
-    basis -= 0.5
-    product = np.empty_like(basis)
+    product, tasks = np.empty_like(basis), blocks(len(basis), basis.shape[1] ** 2)
     shift = 0.0
+
+    def start(first: int, stop: int) -> None:
+        np.random.default_rng([seed, first]).random(dtype=basis.dtype, out=basis[first:stop])
+        basis[first:stop] -= 0.5
 
     def advance(first: int, stop: int) -> None:
         basis[first:stop] *= -shift
         basis[first:stop] += product[first:stop]
 
+    run(start, tasks, threads)
     for done in range(1, _ITERATIONS + 1):
         forward(basis, image)
         backward(image, product)
-        run(advance, blocks(len(basis), basis.shape[1] ** 2), threads)
+        run(advance, tasks, threads)
         error = _tolerance(basis) if done == _ITERATIONS else 0.01
         triangle = orthonormalize(basis, threads, error=error)
         if done > 1:  # the random basis was not orthonormal, so it measured nothing
@@ -167,6 +168,17 @@ def _decompose(image: Array, basis: Array, dim: int, threads: int) -> tuple[Arra
         for side, turn in ((image, left), (basis, right.T))
     )
     return long, values[:dim], short
+
+
+def _fix_signs(u: Array, v: Array, threads: int) -> None:
+    """Negate pairs of columns, so that the largest entry of each column of ``u`` is positive."""
+    us, vs = (
+        [(side[first:stop],) for first, stop in split_evenly(len(side), threads, weight=u.shape[1])]
+        for side in (u, v)
+    )
+    extremes = np.vstack(run(lambda rows: (rows.max(axis=0), rows.min(axis=0)), us, threads))
+    signs = np.where(extremes.max(axis=0) >= -extremes.min(axis=0), 1, -1).astype(u.dtype)
+    run(lambda rows: np.multiply(rows, signs, out=rows), us + vs, threads)
 
 
 def _tolerance(table: Array) -> float:

@@ -70,12 +70,18 @@ def stream_tokens(
 
 def collect(stream: Stream) -> tuple[Array, Array]:
     """Hold a stream in memory, as tokens and offsets, still under provisional ids."""
-    tokens, ends = bytearray(), [np.zeros(1, np.int64)]
+    tokens, ends, size = np.empty(0, np.int32), [np.zeros(1, np.int64)], 0
     with closing(stream.chunks):
         for chunk in stream.chunks:
-            ends.append(chunk.ends + len(tokens) // 4)
-            tokens += chunk.ids.data  # grows without a second copy of the whole
-    return np.frombuffer(tokens, np.int32), np.concatenate(ends)
+            ends.append(chunk.ends + size)
+            start, size = size, size + len(chunk.ids)
+            if size > len(tokens):  # unlike a bytearray, this gets huge pages and frees the GIL
+                held, tokens = tokens, np.empty(2 * size, np.int32)
+                tokens[:start] = held[:start]
+                del held
+            tokens[start:size] = chunk.ids
+    tokens.resize(size, refcheck=False)
+    return tokens, np.concatenate(ends)
 
 
 def ids_in(vocabulary: Mapping[str, int], lexicon: Lexicon, keep_positions: bool) -> Array:
