@@ -5,7 +5,10 @@ import os
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
 import firth
+from firth.spaces.judgments import read_pairs
 
 PAIR_SETS = {"WordSim-353": "wordsim353", "MEN": "men3000", "SimLex-999": "simlex999"}
 VOCABULARY = 50_000
@@ -16,8 +19,9 @@ SETTINGS = [
     ({}, {}),
     ({}, {"add_contexts": False}),
     ({}, {"add_contexts": True, "singular_power": 0.25}),
+    ({"window": 10}, {}),
     ({"subsample": None}, {}),
-    ({"decay": "flat", "subsample": None}, {"add_contexts": False}),
+    ({"decay": "flat", "subsample": None}, {"add_contexts": False, "singular_power": 0.5}),
     ({}, None),
     ({"subsample": None}, None),
 ]
@@ -27,12 +31,23 @@ def spelled(options):
     return ", ".join(f"{name}={value!r}" for name, value in options.items())
 
 
+def found_share(words, path):
+    """Return how often a word of a highly rated pair has the other among its ten neighbours."""
+    pairs = [pair for pair in read_pairs(path, "utf-8") if pair[0] in words and pair[1] in words]
+    high = np.quantile([pair.rating for pair in pairs], 0.7)
+    links = [link for a, b, rating in pairs if rating >= high for link in ((a, b), (b, a))]
+    queries = sorted({a for a, _ in links})
+    neighbours = dict(zip(queries, words.neighbors(10, queries).indices, strict=True))
+    return np.mean([words.vocabulary[b] in neighbours[a] for a, b in links])
+
+
 def report(label, words, folder):
     scores = [firth.evaluate_pairs(words, folder / f"{name}.txt")[0] for name in PAIR_SETS.values()]
     analogies = firth.evaluate_analogies(
         words, folder / "analogies.txt", max_size=ANALOGY_VOCABULARY
     )
-    cells = [f"{score:.3f}" for score in (*scores, analogies.accuracy)]
+    found = found_share(words, folder / "men3000.txt")
+    cells = [f"{score:.3f}" for score in (*scores, analogies.accuracy, found)]
     print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
@@ -62,7 +77,7 @@ def main():
     corpus = firth.Corpus.from_files(arguments.text or data / "simplewiki.txt.xz")
     corpus = corpus.prune(min_count=5, max_size=VOCABULARY)
 
-    print(f"| vectors | {' | '.join(PAIR_SETS)} | analogies |\n|---|---|---|---|---|")
+    print(f"| vectors | {' | '.join(PAIR_SETS)} | analogies | top 10 |\n{'|---' * 6}|")
     for row in arguments.rows or range(len(SETTINGS)):
         fit, reduce = SETTINGS[row]
         label, words = f"fit({spelled(fit)})", firth.WordSpace.fit(corpus, **fit)

@@ -142,6 +142,13 @@ def test_reduce_follows_its_formula(manual, power, weight):
     np.testing.assert_allclose(vectors @ vectors.T, expected @ expected.T, atol=2e-3)
 
 
+def test_reduce_caps_the_largest_values_by_default(manual):
+    u, s, vt = np.linalg.svd(dense(manual))
+    expected = (u + 0.25 * vt.T) * np.sqrt(np.minimum(s, s[10]))
+    vectors = dense(manual.reduce(300))
+    np.testing.assert_allclose(vectors @ vectors.T, expected @ expected.T, atol=2e-3)
+
+
 def test_reduce_past_the_rank_adds_no_noise(fruit):
     small = fruit.reduce(singular_power=0)
     assert small.vectors.shape == (4, 4)
