@@ -48,6 +48,7 @@ CALLS = {
     "whole documents": lambda **options: corpus().cooccurrence(None, **options).toarray(),
     "fit words": lambda **options: WordSpace.fit(corpus(), **options).vectors.data,
     "fit documents": lambda **options: DocumentSpace.fit(corpus(), **options).vectors.data,
+    "on disk": lambda **options: WordSpace.fit(corpus(), memory="50MB", **options).vectors.data,
     "neighbors": lambda **options: words().neighbors(**options).scores,
     "dense neighbors": lambda **options: firth.cosine_topk(DENSE, **options).scores,
     "match": lambda **options: documents().match(TEXTS, **options).scores,

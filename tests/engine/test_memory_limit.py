@@ -1,6 +1,7 @@
 import errno
 import io
 import tempfile
+import threading
 from functools import partial
 
 import numpy as np
@@ -220,7 +221,8 @@ def opened(monkeypatch, tmp_path):
 def test_a_full_disk_names_the_folder_and_leaves_nothing(opened, tmp_path):
     opened.room = 100_000
     with pytest.raises(OSError, match=r"No space left .* set TMPDIR") as error:
-        firth.cooccurrence(TOKENS, memory="200kB")
+        firth.cooccurrence(TOKENS, memory="200kB", threads=2)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("firth")]
     assert error.value.errno == errno.ENOSPC
     assert str(tmp_path) in str(error.value)
     assert opened

@@ -69,7 +69,7 @@ def glove(
     read, corpus = size(corpus), prune(corpus, pruning, threads, site)
     decay: dict[str, Any] = {} if counting.window == "document" else {"decay": "harmonic"}
     with stage("Counting") as progress:
-        options = decay | counting.given | {"memory": memory}
+        options: dict[str, Any] = decay | counting.given | {"memory": memory}
         counts = corpus.cooccurrence(**options, dtype=float, threads=threads, progress=progress)
     with stage("Writing"):
         firth.save_glove(corpus.vocabulary, counts, vocab_file, output)

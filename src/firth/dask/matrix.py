@@ -60,7 +60,7 @@ class Matrix:
         """Bring the blocks, one at a time, into a matrix on the driver's disk, memory-mapped."""
         blocks = (block.result() for block in self.blocks)
         if submit(sparse.issparse, self.blocks[0]).result():
-            return spool_csr(map(cells_of, blocks), self.dtype, self.n_columns)
+            return spool_csr((cells_of(block) for block in blocks), self.dtype, self.n_columns)
         return spooled(map(np.ravel, blocks), self.dtype).reshape(self.shape)
 
     def _weighed(self, blocks: list[Future], progress: Progress | None) -> Self:

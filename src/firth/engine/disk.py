@@ -6,8 +6,8 @@ The files have no names, so the system frees them when their arrays go, however 
 import mmap
 import re
 import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Generator, Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -127,14 +127,23 @@ class Cells(NamedTuple):
     data: Array
 
 
+Blocks: TypeAlias = Generator[Cells, None, None]
+"""Closed by whoever draws them, so that an error there also stops the threads that make them."""
+
+
 def cells_of(csr: csr_array) -> Cells:
     """View a sound matrix as finished rows."""
     return Cells(np.diff(csr.indptr), csr.indices, csr.data)
 
 
-def spool_rows(blocks: Iterable[Cells], dtype: DTypeLike, n_columns: int) -> Rows:
+def spool_rows(blocks: Blocks, dtype: DTypeLike, n_columns: int) -> Rows:
     """Stack blocks of rows on disk. The values widen from ``dtype`` to hold every block."""
-    with Spool(np.int64) as indptr, Spool(index_dtype(n_columns)) as indices, Spool(dtype) as data:
+    with (
+        closing(blocks),
+        Spool(np.int64) as indptr,
+        Spool(index_dtype(n_columns)) as indices,
+        Spool(dtype) as data,
+    ):
         indptr.append(np.zeros(1))
         for block in blocks:
             indptr.append(np.cumsum(block.sizes, dtype=np.int64) + data.size)
@@ -144,7 +153,7 @@ def spool_rows(blocks: Iterable[Cells], dtype: DTypeLike, n_columns: int) -> Row
         return Rows(indptr.mapped(), indices.mapped(), data.mapped())
 
 
-def spool_csr(blocks: Iterable[Cells], dtype: DTypeLike, n_columns: int) -> csr_array:
+def spool_csr(blocks: Blocks, dtype: DTypeLike, n_columns: int) -> csr_array:
     """Stack blocks of canonical rows into a matrix on disk."""
     rows = spool_rows(blocks, dtype, n_columns)
     wanted = index_dtype(rows.data.size, len(rows.indptr) - 1, n_columns)

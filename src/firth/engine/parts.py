@@ -6,6 +6,7 @@ result has the same bits wherever the corpus is cut. Only sums of fractions depe
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from firth.engine.disk import Budget, Cells, Memory, share_out, spool_csr, spool_rows
+from firth.engine.disk import Blocks, Budget, Cells, Memory, share_out, spool_csr, spool_rows
 from firth.engine.matrices import freeze, offsets_of
 from firth.engine.row_plans import (
     CELL_COST,
@@ -74,7 +75,7 @@ def cooccurrence_on_disk(
         part, centres = _with_margins(corpus, span, reach)
         return plan_cooccurrence(part, window, decay, budget.threads, centres)
 
-    def raw_blocks() -> Iterator[Cells]:
+    def raw_blocks() -> Blocks:
         for number, span in enumerate(spans):
             plan = plan_part(span)
             ceilings.append(plan.ceiling)
@@ -98,7 +99,7 @@ def document_term_on_disk(
     step = _part_bytes(budget) // BYTES_PER_DOCUMENT
     firsts = range(0, len(corpus.offsets) - 1, step)
 
-    def blocks() -> Iterator[Cells]:
+    def blocks() -> Blocks:
         for number, first in enumerate(firsts):
             plan = plan_documents(corpus._replace(offsets=corpus.offsets[first : first + step + 1]))
             yield from _blocks(plan, dtype, budget, stage(progress, number, len(firsts)))
@@ -142,14 +143,14 @@ def _with_margins(corpus: Tokens, span: Range, reach: int) -> tuple[Tokens, Rang
 
 def _blocks(
     plan: RowPlan, dtype: np.dtype[Any], budget: Budget, progress: Progress | None
-) -> Iterator[Cells]:
+) -> Blocks:
     """Count rows on threads, while the caller writes out the blocks that are finished."""
     count, sizes, room = row_counter(plan, dtype)
     most_cells = budget.spare // BLOCKS_SHARE // (2 * budget.threads + 2) // BYTES_PER_CELL
     cell_cost = max(CELL_COST, LARGEST_TASK // (most_cells + 1))
     jobs = split_at_most(offsets_of(plan.additions + cell_cost * (room + 1)), LARGEST_TASK)
-    counted = map_ahead(lambda job: count(*job), jobs, budget.threads)
-    for done, (job, cells) in enumerate(zip(jobs, counted, strict=True), 1):
-        yield Cells(sizes[slice(*job)], *cells)
-        if progress is not None:
-            progress(done, len(jobs))
+    with closing(map_ahead(lambda job: count(*job), jobs, budget.threads)) as counted:
+        for done, (job, cells) in enumerate(zip(jobs, counted, strict=True), 1):
+            yield Cells(sizes[slice(*job)], *cells)
+            if progress is not None:
+                progress(done, len(jobs))
