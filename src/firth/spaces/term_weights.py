@@ -54,12 +54,14 @@ class TermWeights(NamedTuple):
         return self._replace(**learned).checked(n_terms)
 
     def apply(self, counts: csr_array, threads: int, memory: Memory | None = None) -> Any:
-        """Return the weights of sound counts, which are the counts themselves under ``"count"``."""
+        """Return the weights of sound float counts, which may be overwritten to hold them."""
         idf = self.idf
         if idf is None:
             return counts
+        inplace = bool(memory is None and idf.all())  # an idf of 0 would leave stored zeros
         if self.weighting == "tfidf":
-            return weighting.tfidf(counts, tf=self.tf, idf=idf, memory=memory, threads=threads)
+            options: dict[str, Any] = {"inplace": inplace, "memory": memory, "threads": threads}
+            return weighting.tfidf(counts, tf=self.tf, idf=idf, **options)
         matrix = matrix_of(counts, counts.dtype)
         lengths = marginals(matrix, threads).rows
         saturation = self.k1 * (1 - self.b + self.b * lengths / self.mean_length)
@@ -67,7 +69,7 @@ class TermWeights(NamedTuple):
         def weigh(rows: Rows, first: int, stop: int) -> None:
             weigh_bm25(rows, first, stop, idf, saturation)
 
-        return rewriting.apply(weigh, matrix, None, threads, memory)
+        return rewriting.apply(weigh, matrix, counts if inplace else None, threads, memory)
 
 
 def _read_idf(idf: Any, n_terms: int) -> Array:
