@@ -205,7 +205,7 @@ def test_mistakes_are_named(client, corpus, tmp_path):
             call()
 
 
-@pytest.mark.parametrize("fatal_stage", [None, "counting", "search"])
+@pytest.mark.parametrize("fatal_stage", [None, "reading", "counting", "search"])
 def test_the_whole_job_also_when_a_worker_is_killed(client, path, fatal_stage):
     client.wait_for_workers(2)
     killed = []
@@ -220,7 +220,9 @@ def test_the_whole_job_also_when_a_worker_is_killed(client, path, fatal_stage):
 
         return progress
 
-    corpus = firth.dask.Corpus.from_files(client, path, part_size=path.stat().st_size // 3)
+    size = path.stat().st_size // 3
+    corpus = firth.dask.Corpus.from_files(client, path, part_size=size, progress=watch("reading"))
+    terms = firth.dask.tfidf(corpus.document_term())
     counts = corpus.prune(min_count=2).cooccurrence(progress=watch("counting"))
     weights = firth.dask.ppmi(counts, alpha=0.75)
     found = firth.dask.cosine_topk(weights, progress=watch("search"))
@@ -228,5 +230,6 @@ def test_the_whole_job_also_when_a_worker_is_killed(client, path, fatal_stage):
     expected = firth.ppmi(LOCAL.prune(min_count=2).cooccurrence(), alpha=0.75)
     assert_same_bits(weights.gather(), expected)
     assert_same_neighbors(found, firth.cosine_topk(expected))
+    assert_same_bits(terms.gather(), firth.tfidf(LOCAL.document_term()))
     assert len(killed) == (fatal_stage is not None)
     assert not set(killed) & set(client.nthreads())
