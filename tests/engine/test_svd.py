@@ -8,6 +8,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_info
 
 from firth import cooccurrence, ppmi, svd
+from firth.engine.tall import smallest_value
 from tests.matrices import SIGNED, scrambled, tables, zipf_table, zipf_tokens
 
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -123,3 +124,21 @@ def test_progress_runs_to_its_total():
 def test_bad_arguments_are_named(x, dim, error, message):
     with pytest.raises(error, match=message):
         svd(x, dim)
+
+
+@pytest.mark.parametrize("size", [1, 30, 131])
+def test_the_smallest_value_is_estimated_from_just_above(size):
+    values = np.linspace(3, 1, size)
+    triangle = np.linalg.qr(with_spectrum(values, (size, size)))[1]
+    assert 0.999 <= smallest_value(triangle) / values[-1] <= 1.1
+    triangle[-1] = 0
+    assert smallest_value(triangle) == 0
+
+
+@dtypes
+@pytest.mark.parametrize("rank", [9, 40, 140])
+def test_values_whose_squares_underflow(dtype, rank):
+    values = np.pad(np.logspace(0, -19, rank), (0, 300 - rank))
+    u, s, vt = svd(np.diag(values).astype(dtype), 70)
+    assert_well_formed(u, s, vt, dtype)
+    np.testing.assert_allclose(s, values[:70], atol=1e-3)

@@ -11,7 +11,7 @@ from firth.engine.blas import serial_blas
 from firth.engine.checks import require_memory, whole_number
 from firth.engine.inputs import MatrixLike, read_dense, read_sparse
 from firth.engine.matrices import Matrix, aligned_zeros, transpose
-from firth.engine.tall import blocks, multiply, orthonormalize
+from firth.engine.tall import blocks, multiply, orthonormalize, smallest_value
 from firth.engine.threads import Progress, run, split, split_evenly, thread_count
 from firth.kernels.jit import Array, frozen
 from firth.kernels.product import PANEL_WIDTH, multiply_panel
@@ -20,7 +20,7 @@ Product: TypeAlias = Callable[[Array, Array], object]
 """Called as ``product(dense, out)``, it writes some matrix times ``dense`` to ``out``."""
 
 _ITERATIONS = 4
-_SPARE_COLUMNS = 16  # at least; the rest of the last panel is free
+_FEWEST_SPARES, _MOST_SPARES = 16, 32  # columns; the last panel's size decides between them
 
 
 def svd(
@@ -57,9 +57,11 @@ def svd(
     dim = min(dim, *shape)
     if dim == 0:
         return np.zeros((shape[0], 0), dtype), np.zeros(0, dtype), np.zeros((0, shape[1]), dtype)
-    width = _whole_panels(min(dim + _SPARE_COLUMNS, *shape))
+    width = _whole_panels(min(dim + _FEWEST_SPARES, *shape))
+    used = min(shape) if min(shape) <= width else min(dim + _MOST_SPARES, width)
     require_memory(2 * sum(shape) * width * dtype.itemsize, f"svd to {dim} dimensions")
 
+    threads = _useful_threads(table, width, threads)
     table, unit = _rescale(table)
     forward, backward = _products(table, threads)
     wide = shape[0] < shape[1]
@@ -70,9 +72,9 @@ def svd(
         if len(basis) <= width:
             np.fill_diagonal(basis, 1)
         else:
-            _iterate(forward, backward, basis, image, seed, threads, progress)
+            _iterate(forward, backward, basis, image, used, seed, threads, progress)
         forward(basis, image)
-        long, values, short = _decompose(image, basis, dim, threads)
+        long, values, short = _decompose(image[:, :used], basis[:, :used], dim, threads)
     u, v = (short, long) if wide else (long, short)
     _fix_signs(u, v, threads)
     if progress is not None:
@@ -82,6 +84,13 @@ def svd(
 
 def _whole_panels(width: int) -> int:
     return -(-width // PANEL_WIDTH) * PANEL_WIDTH
+
+
+def _useful_threads(table: Matrix | Array, width: int, threads: int) -> int:
+    """Return how many threads repay being started afresh for each of some thirty steps."""
+    cells = table.rows.data.size if isinstance(table, Matrix) else table.size
+    steps = cells + sum(table.shape) * width // 4
+    return min(threads, len(split_evenly(steps, threads, weight=width / PANEL_WIDTH)))
 
 
 def _aligned_table(n_rows: int, width: int, dtype: np.dtype[np.generic]) -> Array:
@@ -124,11 +133,12 @@ def _iterate(
     backward: Product,
     basis: Array,
     image: Array,
+    used: int,
     seed: int,
     threads: int,
     progress: Progress | None,
 ) -> None:
-    """Fill ``basis`` with orthonormal columns that nearly span the leading right singular vectors.
+    """Make ``basis[:, :used]`` orthonormal, and nearly span the leading right singular vectors.
 
     Each round multiplies by ``x.T @ x - shift``. A shift of half the smallest eigenvalue that the
     basis holds centres the unwanted ones on 0, where they fade fastest.
@@ -141,8 +151,8 @@ def _iterate(
         basis[first:stop] -= 0.5
 
     def advance(first: int, stop: int) -> None:
-        basis[first:stop] *= -shift
-        basis[first:stop] += product[first:stop]
+        basis[first:stop, :used] *= -shift
+        basis[first:stop, :used] += product[first:stop, :used]
 
     run(start, tasks, threads)
     for done in range(1, _ITERATIONS + 1):
@@ -150,17 +160,15 @@ def _iterate(
         backward(image, product)
         run(advance, tasks, threads)
         error = _tolerance(basis) if done == _ITERATIONS else 0.01
-        triangle = orthonormalize(basis, threads, error=error)
+        triangle = orthonormalize(basis[:, :used], threads, error=error)
         if done > 1:  # the random basis was not orthonormal, so it measured nothing
-            shift = max(shift, float(np.linalg.svdvals(triangle)[-1] + shift) / 2)
+            shift = max(shift, (smallest_value(triangle) + shift) / 2)
         if progress is not None:
             progress(done, _ITERATIONS + 1)
 
 
 def _decompose(image: Array, basis: Array, dim: int, threads: int) -> tuple[Array, Array, Array]:
     """Return the leading singular vectors and values of ``image @ basis.T``."""
-    width = min(basis.shape)
-    image, basis = image[:, :width], basis[:, :width]
     left, values, right = np.linalg.svd(orthonormalize(image, threads, error=_tolerance(image)))
     values[values <= values[0] * np.finfo(image.dtype).eps * 4] = 0
     long, short = (

@@ -8,6 +8,9 @@ from firth.kernels.jit import Array
 _BLAS_SPEED = 32  # multiply-adds in one unit of a task's cost
 _MOST_PASSES = 7
 _FEWEST_ROWS = 256  # BLAS slows down on less
+_TINY = 48  # rows for which one call to LAPACK beats several cheaper ones
+_POWER_STEPS = 6
+_NEGLIGIBLE = 1e-12
 
 
 def blocks(n_rows: int, products_per_row: int) -> list[Range]:
@@ -38,17 +41,18 @@ def orthonormalize(table: Array, threads: int, *, error: float) -> Array:
     """
     width, eps = table.shape[1], float(np.finfo(table.dtype).eps)
     triangle = np.eye(width)
-    for _ in range(_MOST_PASSES if len(table) > _FEWEST_ROWS else 0):
+    for _ in range(_MOST_PASSES if len(table) > max(width, _TINY) else 0):
         gram = _gram(table, threads)
-        if not gram.diagonal().all():
+        if gram.diagonal().min() < np.finfo(table.dtype).tiny / eps:  # underflow spoils the sums
             break
-        expected = eps * _condition(gram)
-        if expected > 0.1:
+        factor, inverse, condition = _cholesky(gram)
+        if eps * condition > 0.1:
             np.fill_diagonal(gram, gram.diagonal() * (1 + eps**0.5 + width * eps))
-        factor = np.linalg.cholesky(gram, upper=True)
-        multiply(table, np.linalg.inv(factor), table, threads)
+            factor = np.linalg.cholesky(gram, upper=True)
+            inverse = _inverse(factor)
+        multiply(table, inverse, table, threads)
         triangle = factor @ triangle
-        if expected <= error:
+        if eps * condition <= error:
             return triangle
     table[:], factor = np.linalg.qr(table)
     return factor @ triangle
@@ -67,8 +71,39 @@ def _gram(table: Array, threads: int) -> Array:
     return total
 
 
-def _condition(gram: Array) -> float:
-    """Return the condition number of a Gram matrix, as if its columns had unit length."""
-    lengths = np.sqrt(gram.diagonal())
-    values = np.linalg.eigvalsh(gram / np.outer(lengths, lengths))
-    return float(values[-1] / values[0]) if values[0] > 0 else np.inf
+def smallest_value(triangle: Array) -> float:
+    """Estimate the smallest singular value of an upper triangle, from a little above."""
+    diagonal = np.abs(triangle.diagonal())
+    if diagonal.min() <= diagonal.max() * _NEGLIGIBLE:
+        return 0.0
+    return 1 / _norm(_inverse(triangle))
+
+
+def _cholesky(gram: Array) -> tuple[Array, Array, float]:
+    """Return the factor, its inverse, and the condition of ``gram`` for columns of unit length."""
+    try:
+        factor = np.linalg.cholesky(gram, upper=True)
+    except np.linalg.LinAlgError:
+        return gram, gram, np.inf
+    inverse, lengths = _inverse(factor), np.sqrt(gram.diagonal())
+    return factor, inverse, (_norm(factor / lengths) * _norm(inverse.T * lengths)) ** 2
+
+
+def _inverse(triangle: Array) -> Array:
+    """Invert an upper triangle by halves, in a fraction of the time that NumPy takes."""
+    if len(triangle) <= _TINY:
+        return np.linalg.inv(triangle)
+    half = len(triangle) // 2
+    out, top, bottom = np.zeros_like(triangle), slice(half), slice(half, None)
+    out[top, top], out[bottom, bottom] = (_inverse(triangle[at, at]) for at in (top, bottom))
+    out[top, bottom] = -out[top, top] @ triangle[top, bottom] @ out[bottom, bottom]
+    return out
+
+
+def _norm(square: Array) -> float:
+    """Estimate the largest singular value, by the power method from the longest row."""
+    vector = square[np.einsum("ij,ij->i", square, square).argmax()]
+    for _ in range(_POWER_STEPS):
+        image = square @ (vector / np.abs(vector).max())
+        vector = image @ square
+    return float(np.linalg.norm(vector) / np.linalg.norm(image))

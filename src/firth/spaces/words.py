@@ -54,6 +54,7 @@ class WordSpace(space.Space):
         tokenizer: What made the words, if anything did.
         weighting: The name of the weighting that the vectors went through, for display.
 
+    >>> from firth import Corpus
     >>> texts = ["the cat drinks milk", "the dog drinks water", "a king rules the land"]
     >>> words = WordSpace.fit(Corpus.from_texts(texts), window=1, min_count=1)
     >>> words.most_similar("Cat", k=1)[0].name
