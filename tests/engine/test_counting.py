@@ -54,6 +54,18 @@ def test_any_thread_count_gives_the_same_bits(tiny_tasks, window, decay):
         assert_same_bits(one, other)
 
 
+@pytest.mark.parametrize("decay", ["flat", [0.3, 0.2, 0.1]])
+def test_common_words_are_summed_in_pieces(tiny_tasks, monkeypatch, decay):
+    monkeypatch.setattr("firth.engine.row_plans.ROW_PIECE", 1)
+    tokens, offsets = zipf_tokens(5_000, 30), np.arange(0, 5_001, 25)
+    one, many = (
+        cooccurrence(tokens, 3, offsets=offsets, decay=decay, dtype=float, threads=threads)
+        for threads in (1, 7)
+    )
+    assert_matrix(one, naive.cooccurrence(tokens, 3, offsets, 30, decay), np.float64)
+    assert_same_bits(one, many)
+
+
 @pytest.mark.parametrize("n_types", [4095, 4096, 4097, 262_143, 262_144, 600_000])
 def test_ids_at_every_boundary_of_the_tally(n_types):
     edges = [edge + step for edge in (2, 64, 4096, 262_144, n_types) for step in (-2, -1, 0)]

@@ -1,6 +1,7 @@
 """Plan how the rows of a matrix of counts are made, and make them."""
 
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -18,14 +19,17 @@ from firth.engine.matrices import (
     to_csr,
     transpose,
 )
-from firth.engine.threads import Progress, Range, per_thread, run, split
+from firth.engine.threads import Progress, Range, map_ahead, per_thread, run, split
 from firth.engine.tokens import Decay, Tokens, WindowLike, read_window, window_reach
 from firth.kernels import counting as kernels
-from firth.kernels.counting import Occurrences, Window
+from firth.kernels.counting import Occurrences, Presummed, Window
 from firth.kernels.jit import Array, frozen
-from firth.kernels.tally import Block, Tally, new_tally
+from firth.kernels.tally import Block, Tally, new_tally, tally_size
 
 CELL_COST = 4  # writing a cell out, against adding one to it
+ROW_PIECE = 1 << 22  # additions
+PIECE_PER_TYPE = 16  # so that a piece outweighs its table
+MOST_PRESUMMED = 256
 
 
 class RowPlan(NamedTuple):
@@ -49,8 +53,8 @@ def plan_cooccurrence(
     if not window_reach(window, decay):
         return _plan_company(corpus, threads)
     shape, divisor = read_window(window, decay, corpus.longest_document)
-    census = take_census(corpus, centres or (0, len(corpus.ids)), threads)
-    return plan_windows(corpus, census, shape, divisor, (0, corpus.n_types), threads)
+    census = _take_census(corpus, centres or (0, len(corpus.ids)), threads)
+    return _plan_windows(corpus, census, shape, divisor, threads)
 
 
 class Census(NamedTuple):
@@ -60,7 +64,7 @@ class Census(NamedTuple):
     counts: Array
 
 
-def take_census(corpus: Tokens, centres: Range, threads: int) -> Census:
+def _take_census(corpus: Tokens, centres: Range, threads: int) -> Census:
     """Count the words in pieces that can then be indexed side by side."""
     first, size = centres[0], centres[1] - centres[0]
     parts = count_pieces(size, corpus.n_types, threads)
@@ -71,12 +75,11 @@ def take_census(corpus: Tokens, centres: Range, threads: int) -> Census:
     return Census(pieces, counts[:, 1:])
 
 
-def plan_windows(
-    corpus: Tokens, census: Census, window: Window, divisor: float, words: Range, threads: int
+def _plan_windows(
+    corpus: Tokens, census: Census, window: Window, divisor: float, threads: int
 ) -> RowPlan:
-    """Index where a range of words occurs, and plan to count their rows."""
-    counts = census.counts[:, slice(*words)]
-    frequencies = counts.sum(axis=0)
+    """Index where each word occurs, and plan to count their rows."""
+    frequencies = census.counts.sum(axis=0)
     ceiling = float(frequencies.max(initial=0) * window.weights.sum())
     sums_dtype = sums_dtype_for(ceiling) if (window.weights % 1 == 0).all() else np.float64
     window = window._replace(weights=frozen(np.minimum(window.weights, ceiling).astype(sums_dtype)))
@@ -90,16 +93,44 @@ def plan_windows(
 
     def index_piece(piece: Range, cursors: Array) -> None:
         offsets = corpus.offsets[np.searchsorted(corpus.offsets, piece[0], side="right") - 1 :]
-        index = Occurrences(words[0], cursors, entries)
+        index = Occurrences(cursors, entries)
         kernels.index_occurrences(corpus.ids, offsets, *piece, window, index)
 
     if entries.size:
-        run(index_piece, list(zip(census.pieces, cursors_for(counts), strict=True)), threads)
-    count = partial(
-        kernels.count_windows, corpus.ids, Occurrences(words[0], starts, entries), window
-    )
-    additions = frequencies * (window.left + window.right)
+        run(index_piece, list(zip(census.pieces, cursors_for(census.counts), strict=True)), threads)
+    index, additions = Occurrences(starts, entries), frequencies * (window.left + window.right)
+    presummed = _presum(corpus, index, window, additions, threads)
+    additions[presummed.places >= 0] = corpus.n_types
+    count = partial(kernels.count_windows, corpus.ids, index, window, presummed)
     return RowPlan(count, additions, corpus.n_types, ceiling, sums_dtype, divisor)
+
+
+def _presum(
+    corpus: Tokens, index: Occurrences, window: Window, additions: Array, threads: int
+) -> Presummed:
+    """Sum the rows that would be long tasks in pieces, which do not depend on the threads."""
+    dtype, piece = window.weights.dtype.type, max(ROW_PIECE, PIECE_PER_TYPE * corpus.n_types)
+    words = np.flatnonzero(additions > max(piece, additions.sum() // MOST_PRESUMMED))
+    places = np.full(corpus.n_types, -1, np.int16)
+    places[words] = np.arange(len(words))
+    sums = np.zeros((len(words), tally_size(corpus.n_types)), dtype)
+    jobs = [
+        (place, entries)
+        for place, word in enumerate(words)
+        for entries in np.array_split(
+            index.entries[index.starts[word] : index.starts[word + 1]], additions[word] // piece + 1
+        )
+    ]
+
+    def add_piece(job: tuple[int, Array]) -> tuple[int, Array]:
+        tally = new_tally(corpus.n_types, dtype)
+        kernels.add_windows(corpus.ids, job[1], window, tally)
+        return job[0], tally.sums
+
+    with closing(map_ahead(add_piece, jobs, threads)) as parts:
+        for place, part in parts:
+            sums[place] += part
+    return Presummed(places, sums)
 
 
 def plan_documents(corpus: Tokens) -> RowPlan:

@@ -1,8 +1,8 @@
 """Count windows and documents one output row at a time.
 
-Each row has one owner and is summed in corpus order, so there is nothing to hash, sort or merge,
-and the bits do not depend on the threads. Tokens are int32 in ``[-1, n_types)``. Each ``count_``
-kernel returns how many cells it wrote to its block, which must have room for them.
+Each row is summed in an order that the corpus alone fixes, so there is nothing to hash or sort, and
+the bits do not depend on the threads. Tokens are int32 in ``[-1, n_types)``. Each ``count_`` kernel
+of rows returns how many cells it wrote to its block, which must have room for them.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from firth.kernels.machine import prefetch
 from firth.kernels.rows import Rows, cells
 from firth.kernels.tally import Block, Tally, drain, is_short, mark
 
-LOOKAHEAD = 24  # occurrences; enough to hide one trip to main memory
+LOOKAHEAD = 56  # occurrences; enough to hide one trip to main memory
 
 
 class Window(NamedTuple):
@@ -26,15 +26,22 @@ class Window(NamedTuple):
 
 
 class Occurrences(NamedTuple):
-    """The position index: where each word from ``first_word`` on occurs, in corpus order.
+    """The position index: where each word occurs, in corpus order.
 
     An entry packs ``position | left | right``, the radii already cut at the document's ends, so
     that counting never looks for a boundary.
     """
 
-    first_word: int
     starts: Array
     entries: Array
+
+
+class Presummed(NamedTuple):
+    """The commonest words, whose rows were summed in pieces so that no task is long."""
+
+    places: Array
+    """Each word's row in ``sums``, or -1."""
+    sums: Array
 
 
 @kernel
@@ -50,7 +57,7 @@ def index_occurrences(
 ) -> None:
     """Enter ``tokens[first:stop]``, using ``index.starts`` as cursors, which advance.
 
-    ``offsets`` begins with the document that holds ``first``. Words without a cursor are skipped.
+    ``offsets`` begins with the document that holds ``first``.
     """
     cursors, n_words = index.starts, unsigned(index.starts.size)
     for document in range(offsets.size - 1):
@@ -58,9 +65,9 @@ def index_occurrences(
         if start >= stop:
             break
         for position in range(max(start, first), min(end, stop)):
-            ahead = tokens[unsigned(min(position + LOOKAHEAD, stop - 1))] - index.first_word
+            ahead = tokens[unsigned(min(position + LOOKAHEAD, stop - 1))]
             prefetch(index.entries, cursors[min(unsigned(ahead), n_words - unsigned(1))])
-            word = unsigned(tokens[unsigned(position)] - index.first_word)
+            word = unsigned(tokens[unsigned(position)])
             if word < n_words:
                 entry = position << window.reach_bits | min(window.left, position - start)
                 entry = entry << window.reach_bits | min(window.right, end - 1 - position)
@@ -73,22 +80,33 @@ def count_windows(
     tokens: Array,
     index: Occurrences,
     window: Window,
+    presummed: Presummed,
     first: int,
     stop: int,
     tally: Tally,
     out: Block,
 ) -> int:
-    """Count the rows of the words from ``first`` to ``stop``, numbered as in the index."""
+    """Count the rows of the words from ``first`` to ``stop``."""
     size = 0
     for word in range(first, stop):
         start, end = index.starts[word], index.starts[word + 1]
-        short = is_short(tally, (end - start) * window.weights.size)
-        if short:  # two copies of the loop, so that the hot one holds no test
+        place = presummed.places[word]
+        short = place < 0 and is_short(tally, (end - start) * window.weights.size)
+        if place >= 0:
+            for slot in span(0, tally.sums.size):
+                tally.sums[slot] = presummed.sums[place, slot]
+        elif short:  # two copies of the loop, so that the hot one holds no test
             _add_windows(tokens, index.entries, start, end, window, tally, True)
         else:
             _add_windows(tokens, index.entries, start, end, window, tally, False)
         size = drain(tally, short, out, word, size)
     return size
+
+
+@kernel
+def add_windows(tokens: Array, entries: Array, window: Window, tally: Tally) -> None:
+    """Add the windows around some occurrences to the sums of a tally, without marking them."""
+    _add_windows(tokens, entries, 0, entries.size, window, tally, False)
 
 
 @inline
@@ -100,6 +118,7 @@ def _add_windows(
     for at in range(start, end):
         ahead = signed(entries[unsigned(min(at + LOOKAHEAD, entries.size - 1))]) >> 2 * bits
         prefetch(tokens, ahead - window.left)
+        prefetch(tokens, ahead)
         prefetch(tokens, ahead + window.right)
         entry = signed(entries[unsigned(at)])
         origin = (entry >> 2 * bits) - window.left

@@ -36,11 +36,16 @@ class Block(NamedTuple):
     """Sums are divided by this on the way out, so that fractions can be summed as integers."""
 
 
+def tally_size(n_types: int) -> int:
+    """Return how many sums a tally has."""
+    return (n_types // FAN + 1) * FAN
+
+
 def new_tally(n_types: int, dtype: type[np.generic]) -> Tally:
     """Allocate a tally, with every level padded to whole vectors."""
     regions = n_types // FAN**2 + 1
     return Tally(
-        np.zeros((n_types // FAN + 1) * FAN, dtype),
+        np.zeros(tally_size(n_types), dtype),
         np.zeros(regions * FAN, np.uint64),
         np.zeros(regions * FAN, np.uint8),
         np.zeros((regions // FAN + 1) * FAN, np.uint8),
