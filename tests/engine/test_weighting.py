@@ -37,6 +37,16 @@ def test_pmi_and_ppmi_agree_with_naive(tiny_tasks, table, dtype, options):
     assert_both_ways(ppmi, table, dtype, np.maximum(expected, 0), **options)
 
 
+@pytest.mark.parametrize(("spread", "alpha"), [(1, 0.75), (25, 1), (25, 3)])
+def test_float32_ppmi_is_as_precise_as_float32(spread, alpha):
+    """The last case has ratios beyond float32. All cross the batches of sums and logarithms."""
+    random = np.random.default_rng(0)
+    sizes = np.exp(random.uniform(-spread, spread, 300))
+    table = (zipf_table(400, 300, 40) * sizes).astype(np.float32)
+    expected = np.maximum(naive.pmi(table.astype(float), alpha=alpha), 0)
+    np.testing.assert_allclose(ppmi(table, alpha=alpha).toarray(), expected, rtol=3e-7, atol=2e-7)
+
+
 @given(
     tables(),
     DTYPES,

@@ -1,5 +1,6 @@
 """Turn whatever matrix a caller passes into checked arrays that kernels may trust."""
 
+from collections.abc import Callable
 from copy import copy
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
@@ -11,10 +12,12 @@ from firth.engine.disk import spooled
 from firth.engine.matrices import Matrix, matrix_of, rows_of
 from firth.engine.threads import per_thread, run, split, split_evenly
 from firth.kernels.jit import Array, frozen
-from firth.kernels.rows import has_duplicates, survey
+from firth.kernels.rows import Findings, has_duplicates, survey
 
 MatrixLike: TypeAlias = Any
 """Any SciPy sparse array or matrix, a dense array, or nested lists."""
+Scan: TypeAlias = Callable[[Matrix, int], list[Findings]]
+"""Surveys every cell of a matrix that is not yet checked, on so many threads."""
 
 
 class _Survey(NamedTuple):
@@ -29,20 +32,22 @@ def float_dtype(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float32 if single else np.float64)
 
 
-def read_sparse(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
+def read_sparse(
+    name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
+) -> Matrix:
     """Return finite floats in canonical rows, sharing the caller's arrays where it can.
 
     Stored zeros may remain. With ``counts``, negative values are refused.
     """
     csr = _as_csr(name, x, threads)
     matrix = matrix_of(csr, float_dtype(csr.dtype))
-    found = _survey(name, matrix, threads)
+    found = _survey(name, matrix, threads, scan)
     if not found.ordered:
         csr = csr.astype(bool if csr.dtype == bool else matrix.dtype, copy=True)
         csr.has_canonical_format = csr.has_sorted_indices = False  # SciPy's flags go stale
         csr.sum_duplicates()
         matrix = matrix_of(csr, matrix.dtype)
-        found = _survey(name, matrix, threads)
+        found = _survey(name, matrix, threads, scan)
     return _with_sound_values(name, matrix, found, counts)
 
 
@@ -54,14 +59,16 @@ def read_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) 
     return read_sparse(name, x, threads, counts=counts)
 
 
-def read_inplace(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
+def read_inplace(
+    name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
+) -> Matrix:
     """Return a view of a CSR matrix whose ``data`` can be overwritten. Columns may be unsorted."""
     if not (sparse.issparse(x) and x.format == "csr" and x.ndim == 2):
         raise TypeError(f"inplace=True needs {name} to be a CSR matrix, not {type(x).__name__}")
     check_writable(name, x.data)
     _check_layout(name, x, x.shape[0])
     matrix = matrix_of(x, x.dtype)
-    found = _survey(name, matrix, threads)
+    found = _survey(name, matrix, threads, scan)
     if not found.ordered:
         last_row = per_thread(lambda: np.full(matrix.n_columns, -1))
 
@@ -153,10 +160,14 @@ def _check_layout(name: str, x: Any, n_rows: int) -> None:
         )
 
 
-def _survey(name: str, matrix: Matrix, threads: int) -> _Survey:
+def _scan(matrix: Matrix, threads: int) -> list[Findings]:
     rows, indptr = matrix.rows, matrix.rows.indptr
     jobs = [job for job in split(indptr, threads, weight=0.5) if indptr[job[0]] < indptr[job[1]]]
-    found = run(lambda *job: survey(rows, *job), jobs, threads)
+    return run(lambda *job: survey(rows, *job), jobs, threads)
+
+
+def _survey(name: str, matrix: Matrix, threads: int, scan: Scan | None = None) -> _Survey:
+    rows, found = matrix.rows, (scan or _scan)(matrix, threads)
     largest, unordered, infinite, negative = map(max, zip((-1, 0, 0, 0), *found, strict=True))
     if largest >= matrix.n_columns:
         index = rows.indices[rows.indices >= matrix.n_columns].view(f"i{rows.indices.itemsize}")[0]

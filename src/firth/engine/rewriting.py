@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from firth.engine.disk import Cells, Memory, share_out, spool_csr
 from firth.engine.inputs import MatrixLike, read_inplace, read_large, read_sparse
+from firth.engine.marginals import Marginals, Summing, marginals
 from firth.engine.matrices import Matrix, freeze, offsets_of, without_zeros
 from firth.engine.threads import Range, map_ahead, per_thread, run, split, split_at_most
 from firth.kernels.jit import frozen
@@ -31,6 +32,17 @@ def read_counts(
     read = read_inplace if inplace else read_sparse if memory is None else read_large
     matrix = read("counts", counts, threads, counts=True)
     return matrix, threads if memory is None else _budget(matrix, memory, threads)[0]
+
+
+def read_summed(
+    counts: MatrixLike, inplace: bool, memory: Memory | None, threads: int
+) -> tuple[Matrix, int, Marginals]:
+    """Like `read_counts`, and also return the marginals: in the same pass, if there is no limit."""
+    if memory is not None:
+        matrix, threads = read_counts(counts, inplace, memory, threads)
+        return matrix, threads, marginals(matrix, threads)
+    read, summing = read_inplace if inplace else read_sparse, Summing()
+    return read("counts", counts, threads, counts=True, scan=summing), threads, summing.result()
 
 
 def _budget(matrix: Matrix, memory: Memory, threads: int) -> tuple[int, int]:

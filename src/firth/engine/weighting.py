@@ -7,6 +7,7 @@ matrices often share their index arrays. Every check comes before the first writ
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from scipy import sparse
 from firth.engine import checks
 from firth.engine.disk import Memory
 from firth.engine.inputs import MatrixLike, check_writable, read_dense, read_inplace, read_sparse
-from firth.engine.marginals import Marginals, marginals
+from firth.engine.marginals import Marginals
 from firth.engine.matrices import Matrix, column_sizes
-from firth.engine.rewriting import Weigh, apply, read_counts
+from firth.engine.rewriting import Weigh, apply, read_counts, read_summed
 from firth.engine.threads import per_thread, run, split, thread_count
 from firth.kernels import weighting as kernels
 from firth.kernels.jit import Array, frozen
@@ -37,6 +38,7 @@ IDF_SCHEMES: dict[str, Callable[[Array, float], Array]] = {
     "smooth": lambda df, n: np.log((1 + n) / (1 + df)) + 1,
 }
 NORMS = ("l2", "l1")
+LARGEST_SINGLE_PMI = 80  # in nats; float32 holds ratios up to e**88
 
 
 class PmiOptions(NamedTuple):
@@ -128,8 +130,8 @@ def _pmi(
     memory: Memory | None,
     threads: int | None,
 ) -> Any:
-    matrix, threads = read_counts(counts, inplace, memory, thread_count(threads))
-    terms = pmi_terms(marginals(matrix, threads), options)
+    matrix, threads, sums = read_summed(counts, inplace, memory, thread_count(threads))
+    terms = pmi_terms(sums, options)
     return apply(pmi_weigher(matrix, terms), matrix, counts if inplace else None, threads, memory)
 
 
@@ -137,17 +139,25 @@ def pmi_terms(sums: Marginals, options: PmiOptions) -> kernels.PmiTerms:
     """Work out the part of each weight that depends only on its row or only on its column."""
     rows = sums.rows + options.add_k * sums.columns.size
     columns = sums.columns + options.add_k * sums.rows.size
-    row_terms = np.log(np.where(rows > 0, rows, 1)) + math.log(options.shift)
     column_terms = np.zeros(columns.size)
     if largest := columns.max(initial=0):  # powers are taken relative to it, so none overflows
-        column_terms = options.alpha * (np.log(np.where(columns > 0, columns, 1)) - np.log(largest))
-        column_terms -= np.log(np.sum((columns / largest) ** options.alpha))
+        used = columns > 0
+        np.log(columns, out=column_terms, where=used)
+        column_terms -= math.log(largest)
+        column_terms *= options.alpha
+        powers = np.exp(column_terms, out=columns, where=used | (options.alpha == 0))
+        column_terms += math.log(options.shift) - math.log(powers.sum())
+    rows[rows == 0] = 1
     floor = 0.0 if options.positive else -math.inf
-    return kernels.PmiTerms(row_terms, column_terms, options.add_k, 1 / options.log_of_base, floor)
+    return kernels.PmiTerms(rows, column_terms, options.add_k, 1 / options.log_of_base, floor)
 
 
 def pmi_weigher(matrix: Matrix, terms: kernels.PmiTerms) -> Weigh:
     """Return the step that turns this matrix's counts into PMI."""
+    single = matrix.dtype == np.float32 and terms.floor == terms.add_k == 0
+    if single and terms.columns.min(initial=0) > -LARGEST_SINGLE_PMI:
+        factors = np.exp(-terms.columns)
+        return partial(kernels.weigh_single_ppmi, terms, factors)
     scratch = _row_scratch(matrix)
     return lambda rows, first, stop: kernels.weigh_pmi(rows, first, stop, terms, scratch())
 
@@ -269,10 +279,9 @@ def bm25(
     threads = thread_count(threads)
     k1 = checks.real_number("k1", k1, minimum=0)
     b = checks.real_number("b", b, minimum=0, maximum=1)
-    matrix, threads = read_counts(counts, inplace, memory, threads)
+    matrix, threads, (lengths, _, total) = read_summed(counts, inplace, memory, threads)
     df = column_sizes(matrix, threads)
     weights = np.log1p((matrix.n_rows - df + 0.5) / (df + 0.5))
-    lengths, _, total = marginals(matrix, threads)
     saturation = k1 * (1 - b + b * lengths / (total or 1) * matrix.n_rows)
 
     def weigh(rows: Rows, first: int, stop: int) -> None:

@@ -83,32 +83,33 @@ def unlock(_: Any, locks: Any, index: Any) -> Any:
 
 @intrinsic
 def float_bits(_: Any, value: Any) -> Any:
-    """Return the bits of a float64 as an int64."""
+    """Return the bits of a float as an integer of its width."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], ir.IntType(64))
+        return builder.bitcast(arguments[0], ir.IntType(value.bitwidth))
 
-    return types.int64(types.float64), generate
+    return types.Integer.from_bitwidth(value.bitwidth)(value), generate
 
 
 @intrinsic
 def bits_float(_: Any, bits: Any) -> Any:
-    """Return the float64 that has these bits."""
+    """Return the float that has the bits of an int32 or an int64."""
+    kind = types.float32 if bits.bitwidth == 32 else types.float64
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], ir.DoubleType())
+        return builder.bitcast(arguments[0], context.get_value_type(kind))
 
-    return types.float64(types.int64), generate
+    return kind(bits), generate
 
 
 @intrinsic
 def fused(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    """Return ``left * right + addend`` in float64, in one step where the processor can."""
+    """Return ``left * right + addend`` in the type of ``left``, in one step where that exists."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return call_llvm(builder, "llvm.fmuladd.f64", ir.DoubleType(), *arguments)
+        return call_llvm(builder, f"llvm.fmuladd.f{left.bitwidth}", arguments[0].type, *arguments)
 
-    return types.float64(types.float64, types.float64, types.float64), generate
+    return left(left, left, left), generate
 
 
 @intrinsic

@@ -1,8 +1,11 @@
 """Compressed rows as kernels see them, and the kernels that check and reshape them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from firth.kernels.jit import Array, inline, kernel, span, unsigned
+from firth.kernels.jit import Array, inline, kernel, signed, span, unsigned
+
+Findings: TypeAlias = tuple[int, int, int, int]
+"""The largest column, and how many cells are out of order, not finite and negative."""
 
 
 class Rows(NamedTuple):
@@ -20,11 +23,8 @@ def cells(rows: Rows, row: int) -> range:
 
 
 @kernel
-def survey(rows: Rows, first: int, stop: int) -> tuple[int, int, int, int]:
-    """Return the largest column, and how many cells are out of order, not finite and negative.
-
-    Only ``indptr`` must be sound, and the rows must hold at least one cell between them.
-    """
+def survey(rows: Rows, first: int, stop: int) -> Findings:
+    """Look over rows that hold at least one cell between them. Only ``indptr`` must be sound."""
     start, end = rows.indptr[first], rows.indptr[stop]
     largest = rows.indices[start]
     unordered = infinite = negative = 0
@@ -38,7 +38,7 @@ def survey(rows: Rows, first: int, stop: int) -> tuple[int, int, int, int]:
     for at in span(start, end):
         infinite += rows.data[at] - rows.data[at] != 0
         negative += rows.data[at] < 0
-    return largest, unordered, infinite, negative
+    return signed(min(unsigned(largest), unsigned(2**63 - 1))), unordered, infinite, negative
 
 
 @kernel

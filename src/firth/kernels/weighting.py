@@ -1,7 +1,7 @@
 """Turn counts into weights.
 
-Each ``weigh_`` kernel overwrites the cells of its rows, and leaves stored zeros at zero. Arithmetic
-is in float64 and never spans two rows, so the bits do not depend on where work is cut.
+Each ``weigh_`` kernel overwrites the cells of its rows, and leaves stored zeros at zero. No sum
+spans two rows, so the bits do not depend on where work is cut.
 """
 
 import math
@@ -10,15 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.kernels.jit import Array, inline, kernel, reduction, span, unsigned
-from firth.kernels.logarithm import log
-from firth.kernels.rows import Rows, cells
+from firth.kernels.logarithm import log, single_log
+from firth.kernels.rows import Findings, Rows, cells, survey
 
 RAW, BINARY, LOG10, SUBLINEAR = range(4)
 LOG10_E = math.log10(math.e)
+NOISE = 1e-13  # a pair that occurs just as often as chance scores 0
+BATCH = 1024  # cells that wait for their logarithms, in the nearest cache
 
 
 class PmiTerms(NamedTuple):
-    """A weight is ``scale * (ln(n + add_k) - rows[w] - columns[c])``, or 0 below ``floor``."""
+    """A weight is ``scale * (ln(n + add_k) - ln(rows[w]) - columns[c])``, or 0 below ``floor``."""
 
     rows: Array
     columns: Array
@@ -28,38 +30,60 @@ class PmiTerms(NamedTuple):
 
 
 @kernel
-def add_marginals(rows: Rows, first: int, stop: int, row_sums: Array, column_sums: Array) -> None:
-    """Write the sum of each row, and add its cells to the sums of their columns."""
-    for row in range(first, stop):
-        for at in cells(rows, row):
-            column_sums[rows.indices[at]] += rows.data[at]
-        row_sums[row] = _sum_of_sizes(rows.data, rows.indptr[row], rows.indptr[row + 1])
+def add_marginals(rows: Rows, first: int, stop: int, row_sums: Array, sums: Array) -> Findings:
+    """Write the sum of each row, add its cells to the ``sums`` of their columns, and `survey` them.
+
+    Each batch is surveyed just before it is summed, so that it is read from memory once. Summing
+    stops at a column that is out of range.
+    """
+    largest, unordered, infinite, negative = -1, 0, 0, 0
+    for end in range(first + 1, stop + 1):
+        size = rows.indptr[end] - rows.indptr[first]
+        if size >= 4 * BATCH or (end == stop and size):
+            found = survey(rows, first, end)
+            if found[0] >= sums.size:
+                return found
+            largest, unordered = max(largest, found[0]), unordered + found[1]
+            infinite, negative = infinite + found[2], negative + found[3]
+            for at in span(rows.indptr[first], rows.indptr[end]):
+                sums[rows.indices[at]] += rows.data[at]
+            for row in range(first, end):
+                row_sums[row] = _sum_of_sizes(rows.data, rows.indptr[row], rows.indptr[row + 1])
+            first = end
+    return largest, unordered, infinite, negative
 
 
 @kernel
 def weigh_pmi(rows: Rows, first: int, stop: int, terms: PmiTerms, expected: Array) -> None:
     """Replace counts by pointwise mutual information. ``expected`` is scratch for one row."""
-    if rows.data.itemsize == 8:
-        _weigh_pmi(rows, first, stop, terms, expected, True)
-    else:
-        _weigh_pmi(rows, first, stop, terms, expected, False)
-
-
-@inline
-def _weigh_pmi(
-    rows: Rows, first: int, stop: int, terms: PmiTerms, expected: Array, precise: bool
-) -> None:
-    noise = 1e-13 if precise else 2e-9  # a pair that occurs just as often as chance scores 0
     for row in range(first, stop):
         start, size = unsigned(rows.indptr[row]), rows.indptr[row + 1] - rows.indptr[row]
         for i in span(0, size):  # on its own, since a gather would keep the next loop scalar
             expected[i] = terms.columns[rows.indices[start + i]]
-        row_term = terms.rows[row]
+        row_term = log(terms.rows[row])
         for i in span(0, size):
             count = rows.data[start + i]
-            pmi = log(count + terms.add_k, precise) - row_term - expected[i]
-            kept = (count > 0) & (abs(pmi) > noise) & (pmi > terms.floor)
+            pmi = log(count + terms.add_k) - row_term - expected[i]
+            kept = (count > 0) & (abs(pmi) > NOISE) & (pmi > terms.floor)
             rows.data[start + i] = pmi * terms.scale if kept else 0.0
+
+
+@kernel
+def weigh_single_ppmi(terms: PmiTerms, factors: Array, rows: Rows, first: int, stop: int) -> None:
+    """Do as `weigh_pmi` for float32, a floor of 0 and no ``add_k``, through each cell's ratio.
+
+    ``factors`` is ``exp(-terms.columns)``, and must fit float32.
+    """
+    done, scale, one = rows.indptr[first], np.float32(terms.scale), np.float32(1)
+    for row in range(first, stop):
+        share, end = 1 / terms.rows[row], rows.indptr[row + 1]
+        for at in cells(rows, row):
+            rows.data[at] *= share * factors[rows.indices[at]]
+        if end - done >= BATCH or row + 1 == stop:
+            for at in span(done, end):
+                ratio = rows.data[at]
+                rows.data[at] = single_log(ratio) * scale if ratio > one else np.float32(0)
+            done = end
 
 
 @kernel
