@@ -19,10 +19,11 @@ def form(request, monkeypatch, tiny_tasks):
     """Force one of the four paths, with a small head and tile, and give the input it needs."""
     setup_cost = np.inf if "screen" in request.param else -np.inf
     monkeypatch.setattr("firth.engine.search.solve.direct_setup_cost", lambda _: setup_cost)
-    monkeypatch.setattr("firth.engine.search.screening.SMALLEST_TASK", 1)
+    monkeypatch.setattr("firth.engine.search.screening.SMALLEST_JOB", 1)
     monkeypatch.setattr("firth.engine.search.sparse.MOST_HEAD", 5)
     monkeypatch.setattr("firth.engine.search.sparse.TAIL_COST", 50)
     monkeypatch.setattr("firth.engine.search.sparse.TILE_ROWS", 128)
+    monkeypatch.setattr("firth.engine.search.dense.STRIP_BYTES", 1 << 16)
     return sparse.csr_array if request.param in ("postings", "sparse screen") else np.asarray
 
 

@@ -47,8 +47,8 @@ def screen_dense(
 ) -> None:
     """Estimate and sift the pairs of one job. ``levels`` is scratch for a block by a block."""
     screen, sides, sink = refer(screen), refer(sides), refer(sink)
-    for first in range(job.first_row, job.stop_row, LANES):
-        for block in range(job.first_lane, job.stop_lane, LANES):
+    for block in range(job.first_lane, job.stop_lane, LANES):
+        for first in range(job.first_row, job.stop_row, LANES):
             stop = min(first + LANES, stream_end(sides, job, block))
             for lane in range(0, LANES, GROUP):
                 for row in range(first, stop, STRIDE):

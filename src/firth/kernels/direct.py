@@ -9,12 +9,16 @@ from typing import NamedTuple
 from firth.kernels.best import Best, keep, sort_best
 from firth.kernels.exact import DenseScorer, SparseScorer, reported, score
 from firth.kernels.jit import Array, by_class, inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.machine import leading_zeros, out_of_line, prefetch
+from firth.kernels.machine import leading_zeros, out_of_line, prefetch, trailing_zeros
 from firth.kernels.references import refer
 from firth.kernels.rows import Rows, cells
+from firth.kernels.simd import at_least, load, splat
 
 BATCH = 256  # candidates scored exactly in one go
 OCTAVES = 33  # postings lengths, by their number of bits
+GROUP = 32  # sums compared at once
+BISECTIONS = 8
+BISECTED_RATIO = 200  # with more candidates for each neighbour, the heap alone is quicker
 SCAN_RATIO = 6  # looking at this many sums costs as much as following one posting again
 SKIPPED_SHARE = 0.75  # of the threshold; a larger share walks less but leaves more to score
 
@@ -27,7 +31,7 @@ class PostingsSearch(NamedTuple):
     skippable: float
     """The length of the part of a query that may go unwalked; 0 to walk it all."""
     sums: Array
-    """A float64 zero for each candidate."""
+    """A float64 zero for each candidate, and `GROUP` more."""
     masses: Array
     ids: Array
     scores: Array
@@ -127,27 +131,117 @@ def _find_in_postings(search: PostingsSearch, query: int, end: int, best: Best) 
         return 0
     limit, skipped = _choose_columns(search, query)
     walked = _accumulate(search, query, limit)
-    least = search.scorer.rules.least
-    if skipped:
-        return _verify(search, query, end, limit, skipped, best)
-    size, floor = 0, least
-    if least <= 0 or walked * SCAN_RATIO > search.sums.size:
-        for candidate in span(0, search.sums.size):
-            size, floor = _take(search, query, signed(candidate), end, best, size, floor)
-        return size
-    rows, postings = search.scorer.queries.rows, search.postings
-    for at in cells(rows, query):
-        for posting in cells(postings, signed(rows.indices[at])):
-            size, floor = _take(
-                search, query, signed(postings.indices[posting]), end, best, size, floor
-            )
+    if search.scorer.rules.least <= 0 or (not skipped and walked * SCAN_RATIO > search.sums.size):
+        return _scan_sums(search, query, end, best)
+    return _collect_sums(search, query, end, limit, skipped, best)
+
+
+@subroutine
+def _scan_sums(search: PostingsSearch, query: int, end: int, best: Best) -> int:
+    """Go through all the sums by vectors, and clear them."""
+    sums, scales, rules = search.sums, search.scorer.candidates.scales, search.scorer.rules
+    for candidate in span(0, end):
+        sums[candidate] *= scales[candidate]
+    size, floor = 0, _first_floor(search, sums[:end], best, rules.least)
+    for first in range(0, end, GROUP):
+        hits = at_least(load(sums, first, GROUP), splat(floor, GROUP))
+        while hits:
+            candidate = first + signed(trailing_zeros(hits))
+            hits &= hits - unsigned(1)
+            if candidate < end and scales[unsigned(candidate)] != 0:
+                total = sums[unsigned(candidate)]
+                size, floor = _take(search, query, candidate, total, best, size, floor)
+    for candidate in span(0, sums.size):
+        sums[candidate] = 0
     return size
+
+
+@subroutine
+def _collect_sums(
+    search: PostingsSearch, query: int, end: int, limit: int, skipped: float, best: Best
+) -> int:
+    """Walk the postings again to find the sums, and clear them.
+
+    They are set aside in batches without a branch, so that their cache misses overlap.
+    """
+    rows, postings = search.scorer.queries.rows, search.postings
+    size = waiting = 0
+    floor = _needed(search.scorer.rules.least, skipped)
+    for at in cells(rows, query):
+        if _postings_size(search, rows.indices[at]) < limit:
+            for posting in cells(postings, signed(rows.indices[at])):
+                candidate = postings.indices[posting]
+                total = search.sums[candidate] * search.scorer.candidates.scales[candidate]
+                search.sums[candidate] = 0
+                search.ids[unsigned(waiting)], search.scores[unsigned(waiting)] = candidate, total
+                waiting += (total >= floor) & (signed(candidate) < end)
+                if waiting == BATCH:
+                    size, floor = _keep_sums(search, query, waiting, skipped, best, size, floor)
+                    waiting = 0
+    return _keep_sums(search, query, waiting, skipped, best, size, floor)[0] if waiting else size
+
+
+@inline
+def _needed(least: float, skipped: float) -> float:
+    """Return the lowest partial sum from which a candidate could still reach the threshold.
+
+    The query's walked part lies ``asin(skipped)`` from it, and a match at most ``acos(least)``, so
+    a match lies within the sum of those angles from the walked part.
+    """
+    if not skipped:
+        return least
+    walked = math.sqrt(1 - skipped**2)
+    return 0.999 * walked * (walked * least - skipped * math.sqrt(1 - least**2))
+
+
+@subroutine
+def _keep_sums(
+    search: PostingsSearch,
+    query: int,
+    waiting: int,
+    skipped: float,
+    best: Best,
+    size: int,
+    floor: float,
+) -> tuple[int, float]:
+    out_of_line()
+    if skipped:  # the sums are partial
+        return _keep_batch(search, query, waiting, best, size), floor
+    floor = _first_floor(search, search.scores[:waiting], best, floor)
+    for slot in span(0, waiting):
+        total = search.scores[slot]
+        size, floor = _take(search, query, search.ids[slot], total, best, size, floor)
+    return size, floor
+
+
+@subroutine
+def _first_floor(search: PostingsSearch, totals: Array, best: Best, least: float) -> float:
+    """Bisect for a floor that few more than k totals reach, which spares the heap most of them."""
+    out_of_line()
+    wanted = best.ids.size + 1  # one may be excluded
+    if not 2 * wanted < totals.size < BISECTED_RATIO * wanted or search.scorer.rules.largest != 1:
+        return least
+    floor, ceiling = 0.0, 1.0  # zero rows score 0, and must not be counted
+    for _ in range(BISECTIONS):
+        trial, reach = (floor + ceiling) / 2, 0
+        for at in span(0, totals.size):
+            reach += totals[at] >= trial
+        floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
+    return max(least, _just_under(floor)) if floor else least
+
+
+@inline
+def _just_under(score: float) -> float:
+    """Return the lowest total that rounding may yet bring level with a score."""
+    return score - 1e-6 * abs(score)
 
 
 @subroutine
 def _accumulate(search: PostingsSearch, query: int, limit: int) -> int:
     """Add up the query's products in the columns with fewer postings than ``limit``."""
     rows, postings, walked = search.scorer.queries.rows, search.postings, 0
+    for at in cells(rows, min(query + 1, rows.indptr.size - 2)):
+        prefetch(postings.indptr, rows.indices[at])
     for at in cells(rows, query):
         start = postings.indptr[rows.indices[at]]
         prefetch(postings.indices, start)
@@ -167,47 +261,17 @@ def _take(
     search: PostingsSearch,
     query: int,
     candidate: int,
-    end: int,
+    total: float,
     best: Best,
     size: int,
     floor: float,
 ) -> tuple[int, float]:
-    """Offer a candidate's sum to ``best``, and clear it so that it is not taken twice."""
-    scale, rules = search.scorer.candidates.scales[unsigned(candidate)], search.scorer.rules
-    total = search.sums[unsigned(candidate)] * scale
-    search.sums[unsigned(candidate)] = 0
-    if total >= floor and scale != 0 and candidate < end and candidate != rules.excluded[query]:
-        size = keep(best, size, candidate, reported(total, rules))
-        if size == best.ids.size:  # just under the worst score, since rounding may yet make a tie
-            floor = max(floor, best.scores[0] - 1e-6 * abs(best.scores[0]))
+    """Offer a candidate's total to ``best``, and return its size and the floor for the next."""
+    if total >= floor and candidate != search.scorer.rules.excluded[query]:
+        size = keep(best, size, candidate, reported(total, search.scorer.rules))
+        if size == best.ids.size:
+            floor = max(floor, _just_under(best.scores[0]))
     return size, floor
-
-
-@subroutine
-def _verify(
-    search: PostingsSearch, query: int, end: int, limit: int, skipped: float, best: Best
-) -> int:
-    """Score exactly the candidates whose partial sums could still reach the threshold.
-
-    The query's walked part lies ``asin(skipped)`` from it, and a match at most ``acos(least)``, so
-    a match lies within the sum of those angles from the walked part.
-    """
-    rows, postings, least = search.scorer.queries.rows, search.postings, search.scorer.rules.least
-    walked = math.sqrt(1 - skipped**2)
-    needed = 0.999 * walked * (walked * least - skipped * math.sqrt(1 - least**2))
-    size = waiting = 0
-    for at in cells(rows, query):
-        if _postings_size(search, rows.indices[at]) < limit:
-            for posting in cells(postings, signed(rows.indices[at])):
-                candidate = postings.indices[posting]
-                total = search.sums[candidate] * search.scorer.candidates.scales[candidate]
-                search.sums[candidate] = 0
-                if total >= needed and signed(candidate) < end:
-                    search.ids[waiting] = candidate
-                    waiting += 1
-                    if waiting == BATCH:
-                        size, waiting = _keep_batch(search, query, waiting, best, size), 0
-    return _keep_batch(search, query, waiting, best, size) if waiting else size
 
 
 @subroutine

@@ -74,7 +74,8 @@ def by_class(choices: Mapping[type, Any]) -> Callable[..., Any]:
 
 def frozen(array: Array) -> Array:
     """Return a contiguous read-only view, so that a kernel compiles once for all its inputs."""
-    view = np.require(array, requirements=["C", "ALIGNED", "ENSUREARRAY"]).view()
+    view = np.asarray(array, order="C")
+    view = view.view() if view.flags.aligned else view.copy()
     view.setflags(write=False)
     return view
 

@@ -149,7 +149,7 @@ def add_high_product(_: Any, total: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def scale_even(_: Any, vector: Any, factors: Any) -> Any:
-    """Return ``vector * factors >> 16`` in the even 16-bit lanes, and ``vector`` in the odd ones."""
+    """Return ``vector * factors >> 16`` in even 16-bit lanes, and ``vector`` in odd ones."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         width = vector.width

@@ -16,12 +16,12 @@ from firth.kernels.references import refer
 from firth.kernels.rows import Rows, cells
 from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink, sift, stream_end
 from firth.kernels.simd import add, add_high_product, load, scale_even, splat, store
+from firth.kernels.squares import SIDE, move_square
 
-RUN = 32  # rows whose levels are sifted together, while they are in the nearest cache
+RUN = SIDE  # rows whose levels are sifted together, while they are in the nearest cache
 STEP = 16  # postings copied at once
 HALVES = 2 * STEP
 QUEUE = 1024  # products that wait to be added
-LOOKAHEAD = 8
 
 
 class Split(NamedTuple):
@@ -46,11 +46,15 @@ class Workspace(NamedTuple):
     panel: Array
     """`LANES` weights for each head column."""
     tile: Array
-    """`LANES` levels for each streamed row of a job."""
+    """For each lane, its sum in the tail with each streamed row of a job."""
+    levels: Array
+    """For each row of a run, `LANES` levels."""
     starts: Array
     """Where each tail column's postings start, and two more slots."""
     postings: Array
     """``weight, row`` for each tail cell of a job's streamed rows, and `STEP` more pairs."""
+    walks: Array
+    """``next posting | postings left | weight`` in an int64, for each tail cell of a lane."""
     queue: Array
     """``product, row`` for `QUEUE` postings, and `STEP` more pairs."""
 
@@ -102,25 +106,23 @@ def fill_split(
 def screen_sparse(
     screen: SparseScreen, work: Workspace, sides: Sides, job: Job, sink: TopSink | PairSink
 ) -> None:
-    """Estimate and sift the pairs of one job."""
+    """Estimate and sift the pairs of one job, whose rows have been through `index_tails`."""
     screen, work, sides, sink = refer(screen), refer(work), refer(sides), refer(sink)
-    _index_tails(screen.stream.tail, job.first_row, job.stop_row, work)
     for block in range(job.first_lane, job.stop_lane, LANES):
         stop_lane, end = min(block + LANES, job.stop_lane), stream_end(sides, job, block)
         for position in range(block, stop_lane):
             _add_tail(screen, position, position - block, work)
         _write_panel(screen.lanes.head, block, stop_lane, work.panel, 1)
         for first in range(job.first_row, job.stop_row, RUN):
-            stop, levels = min(first + RUN, end), work.tile[(first - job.first_row) * LANES :]
-            _add_heads(screen, work.panel, first, stop, levels)
-            sift(sink, sides, block, first, stop, levels)
-            for row in range(RUN):
-                store(levels, row * LANES, splat(np.uint16(0), LANES))
+            stop = min(first + RUN, end)
+            _take_tails(work, first - job.first_row)
+            _add_heads(screen, work.panel, first, stop, work.levels)
+            sift(sink, sides, block, first, stop, work.levels)
         _write_panel(screen.lanes.head, block, stop_lane, work.panel, 0)
 
 
-@subroutine
-def _index_tails(tail: Rows, first: int, stop: int, work: Workspace) -> None:
+@kernel
+def index_tails(tail: Rows, first: int, stop: int, work: Workspace) -> None:
     """Sort the tail cells of some rows by column, into postings small enough to stay in cache."""
     starts, postings = work.starts, work.postings
     for column in span(0, starts.size):
@@ -143,35 +145,50 @@ def _index_tails(tail: Rows, first: int, stop: int, work: Workspace) -> None:
 def _add_tail(screen: SparseScreen, position: int, lane: int, work: Workspace) -> None:
     """Add one lane's products in the tail columns to the tile.
 
-    Most postings lists are short, and a loop over each would mispredict its end. So whole vectors
-    of them are multiplied into a queue, each overwriting the excess of the one before.
+    Most postings lists are short, and a loop over each would mispredict its end. So the lists take
+    turns, a vector of postings each, which is multiplied into a queue over the excess of the last.
     """
-    tail, starts, postings = screen.lanes.tail, work.starts, work.postings
-    last, size = unsigned(tail.indices.size - 1), 0
+    tail, starts, postings, walks = screen.lanes.tail, work.starts, work.postings, work.walks
+    n_walks = size = 0
     for cell in cells(tail, position):
-        prefetch(starts, tail.indices[min(cell + unsigned(2 * LOOKAHEAD), last)])
-        prefetch(postings, 2 * starts[tail.indices[min(cell + unsigned(LOOKAHEAD), last)]])
-        column, weight = tail.indices[cell], splat(tail.data[cell], HALVES)
+        column = tail.indices[cell]
         at, end = signed(starts[column]), signed(starts[unsigned(column + 1)])
-        while True:
-            store(work.queue, 2 * size, scale_even(load(postings, 2 * at, HALVES), weight))
-            size += min(STEP, end - at)
+        prefetch(postings, 2 * at)
+        prefetch(postings, 2 * (at + STEP) - 1)
+        walks[unsigned(n_walks)] = at << 32 | (end - at) << 16 | np.uint16(tail.data[cell])
+        n_walks += at < end
+    while n_walks:
+        turn, n_walks = walks[:n_walks], 0
+        for i in span(0, turn.size):
+            walk = turn[i]
+            at, left, weight = walk >> 32, walk >> 16 & 0xFFFF, tail.data.dtype.type(walk)
+            prefetch(postings, 2 * (at + 2 * STEP) - 1)
+            products = scale_even(load(postings, 2 * at, HALVES), splat(weight, HALVES))
+            store(work.queue, 2 * size, products)
+            size += min(STEP, left)
+            walks[unsigned(n_walks)] = walk + (STEP << 32) - (STEP << 16)
+            n_walks += left > STEP
             if size >= QUEUE:
                 size = _drain_queue(screen, size, lane, work)
-            at += STEP
-            if at >= end:
-                break
     _drain_queue(screen, size, lane, work)
 
 
 @inline
 def _drain_queue(screen: SparseScreen, size: int, lane: int, work: Workspace) -> int:
     trace = np.uint16(0 if screen.zero else 1)  # so that a level of 0 proves that no tails overlap
-    queue, levels = work.queue, work.tile[lane:]
-    for at in range(size):
-        slot = unsigned(queue[unsigned(2 * at + 1)] * LANES)
-        levels[slot] = max(np.uint16(levels[slot] + queue[unsigned(2 * at)]), trace)
+    queue, levels = work.queue, work.tile[lane * (work.tile.size // LANES) :]
+    for at in span(0, size):
+        row = queue[at + at + unsigned(1)]
+        levels[row] = max(np.uint16(levels[row] + queue[at + at]), trace)
     return 0
+
+
+@subroutine
+def _take_tails(work: Workspace, row: int) -> None:
+    """Start the levels of a run from the tile, which is by lane to keep its additions in cache."""
+    stride = work.tile.size // LANES
+    for lane in range(0, LANES, SIDE):
+        move_square(work.tile, lane * stride + row, stride, work.levels, lane, LANES)
 
 
 @subroutine
@@ -184,11 +201,9 @@ def _write_panel(head: Rows, first: int, stop: int, panel: Array, factor: int) -
 
 @subroutine
 def _add_heads(screen: SparseScreen, panel: Array, first: int, stop: int, levels: Array) -> None:
-    head = screen.stream.head
+    head, zero = screen.stream.head, splat(np.uint16(screen.zero), LANES)
     for row in range(first, stop):
-        total = add(
-            load(levels, (row - first) * LANES, LANES), splat(np.uint16(screen.zero), LANES)
-        )
+        total = add(load(levels, (row - first) * LANES, LANES), zero)
         for at in cells(head, row):
             lanes = load(panel, head.indices[at] * LANES, LANES)
             total = add_high_product(total, lanes, splat(head.data[at], LANES))

@@ -18,6 +18,7 @@ SETUP_COST = 150_000
 PACK_COST = 1.0
 VISIT_COST = 5
 COLUMN_COST = 0.6
+STRIP_BYTES = 1 << 20
 
 
 def dense_screen_cost(problem: Problem) -> float:
@@ -47,8 +48,11 @@ def dense_screen(problem: Problem) -> Screen:
     def kernel(sides: Sides, job: Job, sink: TopSink | PairSink) -> None:
         screen_dense(screen, levels(), sides, job, sink)
 
-    costs = np.full(len(stream.live), _visit_cost(problem))
-    return Screen(kernel, sides, SIGNED_LEVELS, costs, len(costs))
+    def block_costs(first: int, stop: int) -> Array:
+        return np.full(-(-len(lanes.live) // LANES), (stop - first) * _visit_cost(problem))
+
+    strip = LANES * max(1, STRIP_BYTES // (4 * LANES * screen.n_pairs))
+    return Screen(kernel, sides, SIGNED_LEVELS, strip, block_costs)
 
 
 def _side(problem: Problem, operand: Operand, *, asks: bool) -> Side:

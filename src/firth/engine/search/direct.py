@@ -18,8 +18,9 @@ from firth.kernels.rows import Rows
 
 # Costs in nanoseconds on one core. Only their ratios to those of the screens matter.
 QUERY_COST = 100
-POSTING_COST = 1.0
+POSTING_COST = 0.7
 TAKE_COST = 0.5
+KEEP_COST = 100
 TRANSPOSE_COST = 6.0
 DENSE_CELL_COST = 0.15
 DENSE_ROW_COST = 10
@@ -32,6 +33,8 @@ def direct_costs(problem: Problem) -> Array:
     if problem.candidates.dense:
         cost = candidates.n_rows * (DENSE_ROW_COST + DENSE_CELL_COST * candidates.n_columns)
         return np.full(queries.n_rows, QUERY_COST + int(cost))
+    if queries.n_rows == 1 and problem.candidates.postings:
+        return np.zeros(1, np.int64)  # there is nothing to share out, and no screen could pay
     sizes = problem.candidates.postings or freeze(
         Rows(offsets_of(problem.candidates.column_sizes), NO_INDICES, candidates.rows.data[:0])
     )
@@ -45,8 +48,9 @@ def direct_costs(problem: Problem) -> Array:
     taken = np.minimum(walked * kernels.SCAN_RATIO, candidates.n_rows)
     if problem.least <= 0:
         taken[:] = candidates.n_rows
-    costs: Array = (QUERY_COST + POSTING_COST * walked + TAKE_COST * taken).astype(np.int64)
-    return costs
+    kept = np.minimum(walked, min(problem.k or 0, candidates.n_rows))
+    costs: Array = QUERY_COST + POSTING_COST * walked + TAKE_COST * taken + KEEP_COST * kept
+    return costs.astype(np.int64)
 
 
 def direct_setup_cost(problem: Problem) -> float:
@@ -97,7 +101,7 @@ def _postings_search(problem: Problem, postings: Rows, *, scratch: bool) -> Post
         problem.scorer(scratch=scratch and skippable > 0),
         postings,
         skippable,
-        np.zeros(problem.candidates.matrix.n_rows if scratch else 0),
+        np.zeros(problem.candidates.matrix.n_rows + kernels.GROUP if scratch else 0),
         np.empty(kernels.OCTAVES),
         *empty_best(kernels.BATCH),
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -91,7 +91,8 @@ def narrowed(matrix: Matrix, columns: Array | None) -> Matrix:
     return Matrix(matrix.rows._replace(indices=indices), len(columns) + 1, matrix.signed)
 
 
-class Problem(NamedTuple):
+@dataclass
+class Problem:
     """A search to run. Without ``k``, every pair that counts is wanted."""
 
     queries: Operand
@@ -111,11 +112,11 @@ class Problem(NamedTuple):
     def signed(self) -> bool:
         return self.queries.matrix.signed or self.candidates.matrix.signed
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         return float_dtype(self.queries.matrix.dtype, self.candidates.matrix.dtype)
 
-    @property
+    @cached_property
     def least(self) -> float:
         """The lowest score that counts."""
         noise = CANCELLATION if self.signed else 0.0

@@ -12,14 +12,7 @@ from firth.engine.checks import require_memory
 from firth.engine.matrices import offsets_of
 from firth.engine.search.problem import Problem
 from firth.engine.search.results import empty_best, empty_pairs, fill_roomy, gather_pairs
-from firth.engine.threads import (
-    LARGEST_TASK,
-    SMALLEST_TASK,
-    TASKS_PER_THREAD,
-    per_thread,
-    run,
-    split,
-)
+from firth.engine.threads import per_thread, run, split, split_into
 from firth.kernels.best import Best
 from firth.kernels.direct import Pairs
 from firth.kernels.jit import Array
@@ -30,7 +23,8 @@ from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink
 SIGNED_UNIT, UNSIGNED_UNIT = 2**15 - 1, 2**16 - 1
 SIGNED_LEVELS = Levels(2**15, SIGNED_UNIT**2 / 2**16)
 UNSIGNED_LEVELS = Levels(0, UNSIGNED_UNIT**2 / 2**16)
-LARGEST_JOB = 2 * LARGEST_TASK  # costs here are true nanoseconds, not cells
+SMALLEST_JOB, LARGEST_JOB = 500_000, 60_000_000  # nanoseconds
+JOBS_PER_THREAD = 8
 PAIR_COST = 40
 LEVELS_PER_ENTRY = 16
 
@@ -41,10 +35,10 @@ class Screen(NamedTuple):
     kernel: Callable[[Sides, Job, TopSink | PairSink], None]
     sides: Sides
     levels: Levels
-    visit_costs: Array
-    """The time that each streamed row takes against one block."""
-    most_rows: int
-    """How many rows one job may stream, in whole blocks."""
+    strip: int
+    """How many rows a job streams: whole blocks, and few enough to stay in cache."""
+    block_costs: Callable[[int, int], Array]
+    """The time that each block of lanes takes against the rows from ``first`` to ``stop``."""
 
 
 def least_level(problem: Problem, levels: Levels) -> int:
@@ -118,24 +112,27 @@ def pairs_by_screen(problem: Problem, screen: Screen) -> csr_array:
 
 
 def _jobs(screen: Screen, threads: int) -> list[tuple[Job]]:
-    """Cut the pairs into rectangles of equal cost, those nearest the diagonal first.
+    """Cut the pairs into rectangles of equal cost, strip by strip, but the diagonal first.
 
     Rows of like length make good neighbours, so in that order the gates rise early.
     """
-    sides, bounds = screen.sides, offsets_of(screen.visit_costs)
-    mirrored = sides.lanes_ask and sides.stream_asks
+    sides = screen.sides
     n_lanes, n_rows = len(sides.lanes.ids), len(sides.stream.ids)
-    n_blocks = -(-n_lanes // LANES)
-    total = float(bounds[-1]) * n_blocks / (2 if mirrored else 1)
-    target = min(max(total / (TASKS_PER_THREAD * threads), SMALLEST_TASK), LARGEST_JOB)
-    jobs, first_row = [], 0
-    while first_row < n_rows:
-        affordable = int(np.searchsorted(bounds, bounds[first_row] + target)) - first_row
-        stop_row = min(
-            first_row + min(affordable // LANES * LANES + LANES, screen.most_rows), n_rows
-        )
-        step = LANES * max(1, round(target / (bounds[stop_row] - bounds[first_row])))
-        for first_lane in range(first_row if mirrored else 0, n_lanes, step):
-            jobs.append(Job(first_lane, min(first_lane + step, n_lanes), first_row, stop_row))
-        first_row = stop_row
-    return [(job,) for job in sorted(jobs, key=lambda job: abs(job.first_lane - job.first_row))]
+    mirrored = sides.lanes_ask and sides.stream_asks
+    strips = [
+        (first, min(first + screen.strip, n_rows)) for first in range(0, n_rows, screen.strip)
+    ]
+
+    def costs(first: int, stop: int) -> Array:
+        return screen.block_costs(first, stop)[first // LANES if mirrored else 0 :]
+
+    total = sum(costs(*strip).sum() for strip in strips)
+    target = min(max(total / (JOBS_PER_THREAD * threads), SMALLEST_JOB), LARGEST_JOB)
+    jobs = []
+    for strip in strips:
+        bounds, skipped = offsets_of(costs(*strip)), strip[0] if mirrored else 0
+        for first, stop in split_into(bounds, math.ceil(bounds[-1] / target)):
+            lanes = skipped + first * LANES, min(skipped + stop * LANES, n_lanes)
+            jobs.append(Job(*lanes, *strip))
+    jobs.sort(key=lambda job: not job.first_row <= job.first_lane < job.stop_row)
+    return [(job,) for job in jobs]

@@ -1,5 +1,6 @@
 """Plan and prepare the screen for sparse rows."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,13 @@ from firth.kernels.shortlists import Side
 from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink
 from firth.kernels.sparse_screen import (
     QUEUE,
+    RUN,
     STEP,
     SparseScreen,
     Split,
     Workspace,
     fill_split,
+    index_tails,
     measure_split,
     screen_sparse,
 )
@@ -34,12 +37,16 @@ from firth.kernels.sparse_screen import (
 # Costs in nanoseconds on one core.
 SETUP_COST = 500_000
 PREPARE_COST = 8.0
-VISIT_COST = 3.0
-HEAD_COST = 1.2
-TAIL_COST = 1.2
-RESCORE_COST = 0.8
-MOST_HEAD = 4096
-TILE_ROWS = 4096
+VISIT_COST = 8.0
+HEAD_COST = 1.1
+TAIL_COST = 0.8
+LOOKUP_COST = 4.0
+PANEL_COST = 2.0
+OFFER_COST = 400  # all the offers that it takes to find one neighbour
+RESCORE_COST = 1.2
+MOST_HEAD = 8192
+TILE_ROWS = 8192  # so that one lane's sums stay in the nearest cache
+MOST_POSTINGS = 2**30
 LONGEST_SIGNED = 15_000  # the rounding errors of a longer row could wrap a level around
 
 
@@ -50,7 +57,7 @@ class Plan(NamedTuple):
     """Each column's place, the head's first; -1 for a column that joins no pair."""
     n_head: int
     n_tail: int
-    tail_products: float
+    tail_cost: float
     cost: float
 
 
@@ -71,21 +78,25 @@ def plan_sparse_screen(problem: Problem) -> Plan:
     asked, offered = problem.queries.column_sizes, problem.candidates.column_sizes
     lengths = np.diff(problem.candidates.matrix.rows.indptr)
     products = asked * ((offered - 1) / 2 if problem.mirrored else offered.astype(np.float64))
-    head_costs = HEAD_COST * _blocks_met(problem, lengths) * offered
-    savings = TAIL_COST * products - head_costs
+    tiles = -(-len(lengths) // TILE_ROWS) * (0.7 if problem.mirrored else 1)
+    tail_costs = TAIL_COST * products + LOOKUP_COST * tiles * asked * (products > 0)
+    head_costs = HEAD_COST * _blocks_met(problem, lengths) * offered + PANEL_COST * tiles * asked
+    savings = tail_costs - head_costs
     head = np.flatnonzero(savings > 0)
     head = head[np.argsort(-savings[head], kind="stable")[:MOST_HEAD]]
-    products[head] = 0
-    tail = np.flatnonzero(products)
+    tail_costs[head] = 0
+    tail = np.flatnonzero(tail_costs)
     ranks = np.full(len(products), -1, np.int32)
     ranks[np.concatenate([head, tail])] = np.arange(len(head) + len(tail))
 
     rescored = problem.queries.matrix.n_rows * min(1.5 * (problem.k or 0) + 3, len(lengths))
-    cost = least_sparse_screen_cost(problem) + head_costs[head].sum() + TAIL_COST * products.sum()
-    cost += rescored * (100 + RESCORE_COST * lengths.mean())
-    if problem.signed and lengths.max() > LONGEST_SIGNED:
+    cost = least_sparse_screen_cost(problem) + head_costs[head].sum() + tail_costs.sum()
+    typical = np.sqrt(np.square(lengths, dtype=float).mean())  # long rows are neighbours more often
+    cost += rescored * (OFFER_COST + RESCORE_COST * typical)
+    too_long = problem.signed and lengths.max() > LONGEST_SIGNED
+    if too_long or min(lengths.sum(), TILE_ROWS * lengths.max()) > MOST_POSTINGS:
         cost = np.inf
-    return Plan(ranks, len(head), len(tail), products.sum(), cost)
+    return Plan(ranks, len(head), len(tail), tail_costs.sum(), cost)
 
 
 def _blocks_met(problem: Problem, lengths: Array) -> float:
@@ -113,19 +124,37 @@ def sparse_screen(problem: Problem, plan: Plan) -> Screen:
     workspace = per_thread(
         lambda: Workspace(
             aligned_zeros(plan.n_head * LANES, lanes.head.data.dtype),
-            aligned_zeros(tile_rows * LANES, np.uint16),
+            aligned_zeros((tile_rows + RUN) * LANES, np.uint16),  # a run more staggers the lanes
+            aligned_zeros(RUN * LANES, np.uint16),
             np.empty(plan.n_tail + 2, np.uint32),
             np.empty(2 * (tile_cells + STEP), np.uint16),
+            np.empty(np.diff(lanes.tail.indptr).max(), np.int64),
             np.empty(2 * (QUEUE + STEP), np.uint16),
         )
     )
 
+    indexed = per_thread(list[int])
+
     def kernel(sides: Sides, job: Job, sink: TopSink | PairSink) -> None:
+        if indexed() != [job.first_row]:
+            index_tails(stream.tail, job.first_row, job.stop_row, workspace())
+            indexed()[:] = [job.first_row]
         screen_sparse(screen, workspace(), sides, job, sink)
 
-    per_visit = VISIT_COST + TAIL_COST * plan.tail_products / _visits(problem)
-    costs = (per_visit + HEAD_COST * np.diff(stream.head.indptr)).astype(np.int64)
-    return Screen(kernel, Sides(asking, other, True, problem.mirrored), levels, costs, tile_rows)
+    sides = Sides(asking, other, True, problem.mirrored)
+    return Screen(kernel, sides, levels, tile_rows, partial(_block_costs, screen, plan))
+
+
+def _block_costs(screen: SparseScreen, plan: Plan, first: int, stop: int) -> Array:
+    """Share out the tail's cost by the tail cells on both sides, and add that of the heads."""
+    heads, tails = screen.stream.head.indptr, screen.stream.tail.indptr
+    lane_tails = screen.lanes.tail.indptr
+    block_tails = np.diff(lane_tails[:-1:LANES], append=lane_tails[-1])
+    share = (tails[stop] - tails[first]) / max(tails[-1], 1) * block_tails / max(lane_tails[-1], 1)
+    triangles = 2 if screen.lanes is screen.stream else 1
+    visits = VISIT_COST * (stop - first) + HEAD_COST * (heads[stop] - heads[first])
+    costs: Array = visits + triangles * plan.tail_cost * share
+    return costs
 
 
 def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split]:
