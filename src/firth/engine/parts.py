@@ -37,6 +37,7 @@ BYTES_PER_CELL = 20  # a column and a sum, and that sum converted
 BYTES_PER_DOCUMENT = 64
 BYTES_PER_TOKEN = 16  # the position index, the census, and the tokens, which are read at random
 BYTES_PER_BAGGED_TOKEN = 40  # whole documents as windows: the bags of words, and their transpose
+NARROW, WIDE = 7, 64  # a byte more for each step of radius between: the commonest words' sums
 BLOCKS_SHARE = 8  # one part in this many of the spare bytes goes to blocks under way
 
 
@@ -67,7 +68,7 @@ def cooccurrence_on_disk(
     """Write the raw sums of each part to disk, and then their total. The corpus is read once."""
     budget, n_types = _budget(corpus, memory, threads), corpus.n_types
     reach = window_reach(window, decay)
-    cost = BYTES_PER_TOKEN if reach else BYTES_PER_BAGGED_TOKEN
+    cost = BYTES_PER_TOKEN + max(min(reach, WIDE) - NARROW, 0) if reach else BYTES_PER_BAGGED_TOKEN
     spans = list(_spans(corpus, budget, cost, whole=not reach))
     ceilings, divisors = [], []
 
