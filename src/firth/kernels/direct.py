@@ -12,14 +12,14 @@ from firth.kernels.jit import Array, by_class, inline, kernel, signed, span, sub
 from firth.kernels.machine import leading_zeros, out_of_line, prefetch, trailing_zeros
 from firth.kernels.references import refer
 from firth.kernels.rows import Rows, cells
-from firth.kernels.simd import at_least, load, splat
+from firth.kernels.simd import at_least, load, splat, store
 
 BATCH = 256  # candidates scored exactly in one go
 OCTAVES = 33  # postings lengths, by their number of bits
 GROUP = 32  # sums compared at once
 BISECTIONS = 8
-BISECTED_RATIO = 200  # with more candidates for each neighbour, the heap alone is quicker
-SCAN_RATIO = 6  # looking at this many sums costs as much as following one posting again
+STRETCH = 32 * GROUP  # sums that stay in the nearest cache from scaling to clearing
+SCAN_RATIO = 10  # looking at this many sums costs as much as following one posting again
 SKIPPED_SHARE = 0.75  # of the threshold; a larger share walks less but leaves more to score
 
 
@@ -138,20 +138,25 @@ def _find_in_postings(search: PostingsSearch, query: int, end: int, best: Best) 
 
 @subroutine
 def _scan_sums(search: PostingsSearch, query: int, end: int, best: Best) -> int:
-    """Go through all the sums by vectors, and clear them."""
-    sums, scales, rules = search.sums, search.scorer.candidates.scales, search.scorer.rules
-    for candidate in span(0, end):
-        sums[candidate] *= scales[candidate]
-    size, floor = 0, _first_floor(search, sums[:end], best, rules.least)
-    for first in range(0, end, GROUP):
-        hits = at_least(load(sums, first, GROUP), splat(floor, GROUP))
-        while hits:
-            candidate = first + signed(trailing_zeros(hits))
-            hits &= hits - unsigned(1)
-            if candidate < end and scales[unsigned(candidate)] != 0:
-                total = sums[unsigned(candidate)]
-                size, floor = _take(search, query, candidate, total, best, size, floor)
-    for candidate in span(0, sums.size):
+    """Go through all the sums by vectors, a stretch at a time, and clear them."""
+    sums, scales = search.sums, search.scorer.candidates.scales
+    size, floor, stretch = 0, search.scorer.rules.least, max(STRETCH, best.ids.size * GROUP)
+    for start in range(0, end, stretch):
+        stop = min(start + stretch, end)
+        for candidate in span(start, stop):
+            sums[candidate] *= scales[candidate]
+        if not size:
+            floor = _first_floor(search, sums[start:stop], best, floor)
+        for first in range(start, stop, GROUP):
+            hits = at_least(load(sums, first, GROUP), splat(floor, GROUP))
+            while hits:
+                candidate = first + signed(trailing_zeros(hits))
+                hits &= hits - unsigned(1)
+                if candidate < stop and scales[unsigned(candidate)] != 0:
+                    total = sums[unsigned(candidate)]
+                    size, floor = _take(search, query, candidate, total, best, size, floor)
+            store(sums, first, splat(0.0, GROUP))
+    for candidate in span(end, sums.size):
         sums[candidate] = 0
     return size
 
@@ -219,7 +224,7 @@ def _first_floor(search: PostingsSearch, totals: Array, best: Best, least: float
     """Bisect for a floor that few more than k totals reach, which spares the heap most of them."""
     out_of_line()
     wanted = best.ids.size + 1  # one may be excluded
-    if not 2 * wanted < totals.size < BISECTED_RATIO * wanted or search.scorer.rules.largest != 1:
+    if totals.size <= 2 * wanted or search.scorer.rules.largest != 1:
         return least
     floor, ceiling = 0.0, 1.0  # zero rows score 0, and must not be counted
     for _ in range(BISECTIONS):

@@ -164,11 +164,17 @@ class DocumentSpace(space.Space):
         are not terms are ignored, and a text without any term finds nothing.
         """
         threads = thread_count(threads)
-        counts = self._count(texts, threads)
-        options: dict[str, Any] = {"threshold": threshold, "threads": threads, "progress": progress}
-        if self.weighting == "bm25":
-            return self._dot_index.search(counts, k=k, **options)
-        return self._index.search(self.weights.apply(counts, threads), k=k, **options)
+        bm25 = self.weighting == "bm25"
+        index = self._dot_index if bm25 else self._index
+        match texts, self.tokenizer, index:
+            case [str(text)], Tokenizer() as split, CosineIndex():
+                ids = self.vocabulary._ids  # building a corpus would outlast the search itself
+                terms = [ids[word] for word in split(text) if word in ids]
+                queries: MatrixLike = self.weights.query(terms, self.vectors)
+            case _:
+                counts = self._count(texts, threads)
+                queries = counts if bm25 else self.weights.apply(counts, threads)
+        return index.search(queries, k=k, threshold=threshold, threads=threads, progress=progress)
 
     def transform(
         self, texts: Iterable[str | list[str]], *, threads: int | None = None

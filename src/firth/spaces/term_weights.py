@@ -1,5 +1,6 @@
 """Weigh new documents by what a collection has shown."""
 
+from collections import Counter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,10 +10,10 @@ from scipy.sparse import csr_array
 from firth.engine import checks, rewriting, weighting
 from firth.engine.disk import Memory
 from firth.engine.marginals import marginals
-from firth.engine.matrices import column_sizes, matrix_of
+from firth.engine.matrices import Matrix, column_sizes, matrix_of
 from firth.kernels.jit import Array, frozen
 from firth.kernels.rows import Rows
-from firth.kernels.weighting import weigh_bm25
+from firth.kernels.weighting import weigh_bm25, weigh_tfidf
 
 WEIGHTINGS = ("tfidf", "bm25", "count")
 
@@ -70,6 +71,15 @@ class TermWeights(NamedTuple):
             weigh_bm25(rows, first, stop, idf, saturation)
 
         return rewriting.apply(weigh, matrix, counts if inplace else None, threads, memory)
+
+    def query(self, ids: list[int], like: csr_array) -> Matrix:
+        """Return the row with which to search for some terms: under BM25, their plain counts."""
+        bag = Counter(sorted(ids))
+        indptr, indices = np.array([0, len(bag)]), np.array(list(bag), np.uint32)
+        rows = Rows(frozen(indptr), frozen(indices), np.array(list(bag.values()), like.dtype))
+        if self.weighting == "tfidf" and self.idf is not None:
+            weigh_tfidf(rows, 0, 1, weighting.TF_SCHEMES[self.tf], self.idf, np.empty(len(bag)))
+        return Matrix(rows._replace(data=frozen(rows.data)), like.shape[1])
 
 
 def _read_idf(idf: Any, n_terms: int) -> Array:

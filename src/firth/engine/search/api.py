@@ -163,7 +163,8 @@ class CosineIndex:
         """
         threads, k = thread_count(threads), whole_number("k", k, minimum=1)
         threshold = None if threshold is None else self._read_threshold(threshold)
-        asking = read_matrix("x", as_rows("x", x), self._rows.dense, threads)
+        checked = isinstance(x, Matrix)
+        asking = x if checked else read_matrix("x", as_rows("x", x), self._rows.dense, threads)
         _check_widths(asking, self._shape[1])
         excluded = self._read_exclude(exclude, asking.n_rows)
         queries = self._operand(asking, self._rows.dense, threads)

@@ -19,7 +19,7 @@ from firth.kernels.rows import Rows
 # Costs in nanoseconds on one core. Only their ratios to those of the screens matter.
 QUERY_COST = 100
 POSTING_COST = 0.7
-TAKE_COST = 0.5
+TAKE_COST = 0.3
 KEEP_COST = 100
 TRANSPOSE_COST = 6.0
 DENSE_CELL_COST = 0.15
