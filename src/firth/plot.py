@@ -1,4 +1,4 @@
-"""Pictures of spaces. This module needs matplotlib: ``pip install "firth[plot]"``.
+"""Pictures of spaces. This module needs matplotlib, from the ``plot`` extra.
 
 Each function draws on ``ax``, or on a new figure of a fitting size, and returns the axes. Names are
 drawn as plain text, so that a ``$`` starts no formula.
@@ -21,7 +21,7 @@ try:
     from matplotlib.axes import Axes
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        'firth.plot needs matplotlib: pip install "firth[plot]"', name=error.name
+        "firth.plot needs matplotlib: pip install matplotlib", name=error.name
     ) from error
 
 __all__ = ["explain", "heatmap", "scatter"]

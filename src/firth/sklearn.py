@@ -33,7 +33,7 @@ try:
     from sklearn.utils import validation
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "firth.sklearn needs scikit-learn: pip install 'firth[sklearn]'", name=error.name
+        "firth.sklearn needs scikit-learn: pip install scikit-learn", name=error.name
     ) from error
 
 __all__ = ["CountVectorizer", "PpmiTransformer", "TfidfVectorizer"]

@@ -56,7 +56,8 @@ def test_from_counts_neither_changes_nor_shares_its_table(weighting):
 
 
 @given(documents, st.sampled_from([None, 0, 0.2, "auto"]))
-def test_fit_subsamples_and_weighs(tiny_tasks, texts, subsample):
+def test_fit_subsamples_and_weighs(tiny_tasks, monkeypatch, texts, subsample):
+    monkeypatch.setattr("firth.spaces.words._FEWEST_SUBSAMPLED", 1)
     corpus = Corpus.from_tokens(texts)
     space = WordSpace.fit(corpus, window=3, shift=1.2, subsample=subsample, min_count=1, threads=2)
     frequencies = corpus.vocabulary.counts / len(corpus.tokens)
@@ -205,3 +206,9 @@ def test_pickle_leaves_the_indexes_out(either):
 def test_mistakes_are_named(fruit, call, error, message):
     with pytest.raises(error, match=message):
         call(fruit)
+
+
+def test_a_small_corpus_is_not_subsampled():
+    corpus = Corpus.from_texts(["a b a c a b d"])
+    default, whole = (WordSpace.fit(corpus, min_count=1, subsample=s) for s in ("auto", None))
+    assert (default.vectors != whole.vectors).nnz == 0

@@ -7,7 +7,7 @@ its result is complete. Every result is a plain Dask task, so Dask recomputes wh
 try:
     import distributed  # noqa: F401
 except ImportError as error:
-    raise ImportError("firth.dask needs Dask: pip install 'firth[dask]'") from error
+    raise ImportError("firth.dask needs Dask: pip install 'dask[distributed]'") from error
 
 from firth.dask.corpus import Corpus
 from firth.dask.matrix import Matrix, cosine_topk, ppmi, tfidf

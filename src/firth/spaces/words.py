@@ -35,6 +35,7 @@ WEIGHTINGS = ("ppmi", "count", *MEASURES)
 
 # docs/quality.md measures these.
 _SUBSAMPLE = 1e-5
+_FEWEST_SUBSAMPLED = 5_000_000  # tokens
 _CONTEXT_WEIGHT = 0.25
 _SINGULAR_POWER = 0.5
 _DIMENSIONS_PER_CAP = 30
@@ -60,7 +61,7 @@ class WordSpace(space.Space):
     >>> words.most_similar("Cat", k=1)[0].name
     'dog'
     >>> [context for context, share in words.explain("cat", "dog")]
-    ['drinks', 'the']
+    ['the', 'drinks']
     """
 
     def __init__(
@@ -117,7 +118,7 @@ class WordSpace(space.Space):
             shift: Likewise.
             subsample: Scales cell (i, j) by ``keep(i) * keep(j)``, where ``keep`` is
                 ``min(1, sqrt(subsample / frequency))``. ``None`` or 0 leaves the counts whole.
-                ``"auto"`` is 1e-5 under PPMI, and else ``None``.
+                ``"auto"`` is 1e-5 under PPMI from five million tokens on, and else ``None``.
             min_count: Rarer words are left out, and the text closes up.
             max_size: Keep only so many of the commonest words.
             vocabulary: Use exactly these words, in this order, in place of ``min_count`` and
@@ -130,7 +131,8 @@ class WordSpace(space.Space):
         if isinstance(decay, str) and decay == "auto":
             decay = "harmonic" if tuned and window is not None else "flat"
         if subsample == "auto":
-            subsample = _SUBSAMPLE if tuned else None
+            large = np.sum(np.asarray(corpus.vocabulary.counts)) >= _FEWEST_SUBSAMPLED
+            subsample = _SUBSAMPLE if tuned and large else None
         limit = 0 if subsample is None else checks.real_number("subsample", subsample, minimum=0)
 
         if vocabulary is None:
