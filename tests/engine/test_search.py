@@ -101,6 +101,22 @@ def test_long_rows_whose_products_all_round_down(form):
     assert_top(cosine_topk(form(table), k=3), naive.admitted_cosines(table), 3)
 
 
+@pytest.mark.parametrize("width", [14_000, 33_000])
+def test_long_signed_rows_wrap_no_level_around(form, width):
+    """Each product of opposite rows loses almost a whole level."""
+    table = np.random.default_rng(0).choice([-1.0, 1.0], (40, width))
+    table[1:6] = -table[0]
+    assert_top(cosine_topk(form(table), k=3), naive.admitted_cosines(table), 3)
+
+
+def test_the_highest_level_passes_no_shut_gate(form):
+    """Rows that are all but one-hot score the most in the head, and also touch in the tail."""
+    x = np.hstack([np.ones((200, 1)), 1e-9 * np.eye(200)])
+    found = cosine_topk(form(x), form(x[::-5]), k=3)
+    np.testing.assert_allclose(found.scores, 1)
+    assert (found.indices == [0, 1, 2]).all()
+
+
 def test_more_pairs_than_the_first_buffer_holds(form, monkeypatch):
     monkeypatch.setattr("firth.engine.search.results.FIRST_ROOM", 3)
     table = zipf_table(200, 20, 5)

@@ -20,7 +20,8 @@ from firth.kernels.pairs import score_hits
 from firth.kernels.shortlists import TOP_LEVEL, Judge, Levels, Shortlists, Side, settle
 from firth.kernels.sifting import LANES, Job, PairSink, Sides, TopSink
 
-SIGNED_UNIT, UNSIGNED_UNIT = 2**15 - 1, 2**16 - 1
+SIGNED_UNIT = 2**15 - 1
+UNSIGNED_UNIT = 2**16 - 2  # so that no level reaches `TOP_LEVEL`, and passes a shut gate
 SIGNED_LEVELS = Levels(2**15, SIGNED_UNIT**2 / 2**16)
 UNSIGNED_LEVELS = Levels(0, UNSIGNED_UNIT**2 / 2**16)
 SMALLEST_JOB, LARGEST_JOB = 500_000, 60_000_000  # nanoseconds
