@@ -17,7 +17,7 @@ from firth.engine.disk import Memory, cells_of, spool_csr, spooled
 from firth.engine.inputs import float_dtype
 from firth.engine.neighbors import Neighbors
 from firth.engine.search.blocks import merged, search_block
-from firth.engine.search.problem import read_threshold
+from firth.engine.search.problem import check_widths, read_threshold
 from firth.engine.threads import Progress, split_at_most
 from firth.formats.atomic import PathLike, as_path
 from firth.kernels.jit import Array
@@ -126,8 +126,7 @@ def cosine_topk(
     offered = x if y is None else y
     _check_matrix("x", x)
     _check_matrix("y", offered)
-    if x.n_columns != offered.n_columns:
-        raise ValueError(f"x has {x.n_columns} columns, but y has {offered.n_columns}")
+    check_widths(x.n_columns, offered.n_columns)
     k = checks.whole_number("k", k, minimum=1)
     threshold = None if threshold is None else read_threshold(threshold)
     checks.require_memory(32 * k * x.shape[0], f"k={k} for {x.shape[0]:,} rows")

@@ -167,13 +167,14 @@ class DocumentSpace(space.Space):
         bm25 = self.weighting == "bm25"
         index = self._dot_index if bm25 else self._index
         match texts, self.tokenizer, index:
-            case [str(text)], Tokenizer() as split, CosineIndex():
+            case [str(text)], Tokenizer() as split, CosineIndex() as ready:
                 ids = self.vocabulary._ids  # building a corpus would outlast the search itself
-                terms = [ids[word] for word in split(text) if word in ids]
-                queries: MatrixLike = self.weights.query(terms, self.vectors)
-            case _:
-                counts = self._count(texts, threads)
-                queries = counts if bm25 else self.weights.apply(counts, threads)
+                query = self.weights.query(
+                    [ids[word] for word in split(text) if word in ids], self.vectors
+                )
+                return ready._search(query, k, threshold, None, threads, progress)
+        counts = self._count(texts, threads)
+        queries = counts if bm25 else self.weights.apply(counts, threads)
         return index.search(queries, k=k, threshold=threshold, threads=threads, progress=progress)
 
     def transform(

@@ -77,7 +77,7 @@ def _extend_quietly(records: list[Record], more: Iterator[Record]) -> None:
         return records.extend(more)
     try:
         return records.extend(chain(iter(gc.disable, None), more, iter(gc.enable, None)))
-    except MemoryError:
+    except BaseException:
         gc.enable()
         raise
 

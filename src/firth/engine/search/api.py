@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from firth.engine.checks import number_array, real_number, whole_number
+from firth.engine.checks import number_array, whole_number
 from firth.engine.disk import Memory
 from firth.engine.inputs import MatrixLike, as_rows
 from firth.engine.matrices import Matrix, freeze, transpose
@@ -17,6 +17,7 @@ from firth.engine.search.dense import packed
 from firth.engine.search.problem import (
     Operand,
     Problem,
+    check_widths,
     narrowed,
     read_matrix,
     read_threshold,
@@ -100,7 +101,7 @@ def _state(
     dense = not (sparse.issparse(x) or sparse.issparse(y))
     asking = read_matrix("x", x, dense, threads)
     offered = asking if y is None else read_matrix("y", y, dense, threads)
-    _check_widths(asking, offered.n_columns)
+    check_widths(asking.n_columns, offered.n_columns)
     columns = None if dense else used_columns(offered)
     queries = candidates = unit_operand(narrowed(asking, columns), dense, threads)
     excluded = np.arange(asking.n_rows)
@@ -108,11 +109,6 @@ def _state(
         candidates = unit_operand(narrowed(offered, columns), dense, threads)
         excluded[:] = -1
     return Problem(queries, candidates, threshold, k, excluded, threads, progress)
-
-
-def _check_widths(x: Matrix, n_columns: int) -> None:
-    if x.n_columns != n_columns:
-        raise ValueError(f"x has {x.n_columns} columns, but y has {n_columns}")
 
 
 class CosineIndex:
@@ -161,12 +157,23 @@ class CosineIndex:
 
         ``exclude`` gives, for each query, one row of ``y`` to leave out, or -1 for none.
         """
-        threads, k = thread_count(threads), whole_number("k", k, minimum=1)
-        threshold = None if threshold is None else self._read_threshold(threshold)
-        checked = isinstance(x, Matrix)
-        asking = x if checked else read_matrix("x", as_rows("x", x), self._rows.dense, threads)
-        _check_widths(asking, self._shape[1])
-        excluded = self._read_exclude(exclude, asking.n_rows)
+        threads = thread_count(threads)
+        asking = read_matrix("x", as_rows("x", x), self._rows.dense, threads)
+        check_widths(asking.n_columns, self._shape[1])
+        return self._search(asking, k, threshold, exclude, threads, progress)
+
+    def _search(
+        self,
+        asking: Matrix,
+        k: int,
+        threshold: float | None,
+        exclude: ArrayLike | None,
+        threads: int,
+        progress: Progress | None,
+    ) -> Neighbors:
+        """Search for rows that are known to be sound."""
+        k, excluded = whole_number("k", k, minimum=1), self._read_exclude(exclude, asking.n_rows)
+        threshold = None if threshold is None else read_threshold(threshold, self._largest)
         queries = self._operand(asking, self._rows.dense, threads)
         problem = Problem(
             queries, self._rows, threshold, k, excluded, threads, progress, self._largest
@@ -175,9 +182,6 @@ class CosineIndex:
 
     def _operand(self, matrix: Matrix, dense: bool, threads: int) -> Operand:
         return unit_operand(narrowed(matrix, self._columns), dense, threads)
-
-    def _read_threshold(self, threshold: object) -> float:
-        return real_number("threshold", threshold, minimum=-self._largest, maximum=self._largest)
 
     def _read_exclude(self, exclude: ArrayLike | None, n_queries: int) -> Array:
         if exclude is None:

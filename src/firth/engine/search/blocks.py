@@ -11,6 +11,7 @@ from firth.engine.disk import Memory, Spool, share_out
 from firth.engine.inputs import MatrixLike, float_dtype, read_dense, read_large
 from firth.engine.matrices import Matrix
 from firth.engine.neighbors import Neighbors
+from firth.engine.search.problem import check_widths
 from firth.engine.threads import Progress, Range, split_at_most, stage
 from firth.kernels.jit import Array
 
@@ -79,8 +80,7 @@ def top_in_blocks(
     """Search one pair of blocks at a time. Unless it is one block, the result is on disk."""
     offered = x if y is None else y
     (n_queries, width), n_candidates = x.shape, offered.shape[0]
-    if width != offered.shape[1]:
-        raise ValueError(f"x has {width} columns, but y has {offered.shape[1]}")
+    check_widths(width, offered.shape[1])
     shared = TABLES_PER_COLUMN * width + TABLES_PER_ROW * (n_queries + n_candidates)
     what = f"searching {n_candidates:,} rows of {width:,} columns"
     spare = DEFAULT_SPARE

@@ -135,6 +135,12 @@ class Problem:
         return SparseScorer(queries, candidates, rules, np.zeros(width, self.queries.matrix.dtype))
 
 
-def read_threshold(threshold: object) -> float:
-    """Check a threshold on cosines."""
-    return real_number("threshold", threshold, minimum=-1, maximum=1)
+def read_threshold(threshold: object, largest: float = 1) -> float:
+    """Check a threshold on scores, which by default are cosines."""
+    return real_number("threshold", threshold, minimum=-largest, maximum=largest)
+
+
+def check_widths(x_columns: int, y_columns: int) -> None:
+    """Refuse two sides of a search that differ in width."""
+    if x_columns != y_columns:
+        raise ValueError(f"x has {x_columns} columns, but y has {y_columns}")
