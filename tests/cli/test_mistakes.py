@@ -1,5 +1,6 @@
 """A mistake gets one line that names its cause, and costs no file."""
 
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -104,3 +105,32 @@ def test_a_model_may_be_replaced(shell):
 )
 def test_the_users_own_text_is_not_respelled(message):
     assert describe(ValueError(message)) == message
+
+
+@pytest.mark.parametrize(
+    ("name", "member"),
+    [("thesis.docx", "word/document.xml"), ("data.npz", "x.npy"), ("add-on", "manifest.json")],
+)
+def test_another_programs_zip_file_is_not_replaced(shell, name, member):
+    with zipfile.ZipFile(name, "w") as archive:
+        archive.writestr(member, '{"format":"mine"}')
+    before = Path(name).read_bytes()
+    assert "not a file that firth saved" in shell.error(f"index texts -o {name}")
+    assert Path(name).read_bytes() == before
+
+
+def test_an_empty_file_and_a_model_cut_short_are_replaced(shell):
+    model = Path("model")
+    model.touch()
+    shell("index texts -o model")
+    whole = model.read_bytes()
+    model.write_bytes(whole[:300])
+    shell("index texts -o model")
+    assert model.read_bytes() == whole
+
+
+@pytest.mark.parametrize("line", ["index book.xlsx -o m", "index texts -o m --stopwords book.xlsx"])
+def test_an_office_document_must_be_exported(shell, line):
+    with zipfile.ZipFile("book.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+    assert "export it as text or CSV" in shell.error(line)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from firth.cli.options import Reading
-from firth.cli.sources import is_saved, reader
+from firth.cli.sources import reader
 
 
 def check_export(path: Path, inputs: Iterable[str | None]) -> None:
@@ -24,10 +24,12 @@ def check_export(path: Path, inputs: Iterable[str | None]) -> None:
 
 def check_model(path: Path, inputs: Iterable[str | None]) -> None:
     """Like `check_export`, and also spare the first of the texts in ``-o *.txt``."""
+    from firth.formats.archive import is_model
+
     check_export(path, inputs)
     if path.exists() and not path.is_file():
         raise ValueError(f"a model must be a file, and {path} is a pipe or a device")
-    if path.exists() and path.stat().st_size and not is_saved(path):
+    if path.exists() and path.stat().st_size and not is_model(path):
         raise ValueError(f"{path} is not a file that firth saved; remove it, or write to another")
 
 

@@ -18,13 +18,22 @@ if TYPE_CHECKING:
 _TABLES = {".csv", ".tsv", ".jsonl", ".ndjson"}
 
 
-def is_saved(name: str | Path) -> bool:
-    """Tell a file that firth may have saved, which is a zip archive, from one of text."""
+def is_saved(name: str) -> bool:
+    """Tell a file that firth may have saved from one of text, and refuse other ZIP files."""
+    from firth.formats.archive import is_model
+
     path = Path(name)
     if name == "-" or not path.is_file():  # looking into a pipe would use it up
         return False
+    if path.suffix == ".npz" or is_model(path):
+        return True
     with path.open("rb") as file:
-        return path.suffix == ".npz" or file.read(4) == b"PK\x03\x04"
+        if file.read(4) == b"PK\x03\x04":
+            raise ValueError(
+                f"{name} is an office document or another ZIP file; "
+                "export it as text or CSV, or unpack it"
+            )
+    return False
 
 
 def label(files: list[str]) -> str:

@@ -94,8 +94,7 @@ class Reader:
         try:
             self._members = {info.filename: info for info in zipfile.ZipFile(file).infolist()}
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-            file.seek(0)
-            if b"manifest.json" in file.read(_ALIGNMENT):
+            if _starts_with_manifest(file):
                 raise ValueError(f"{label} is a firth model that is cut short or damaged") from None
             raise ValueError(f"{label} is not a firth model: it is not a ZIP file") from None
         self._size = file.seek(0, io.SEEK_END)
@@ -188,6 +187,17 @@ class Reader:
             if start + info.file_size <= self._size:
                 return start
         raise ValueError(f"{info.filename} lies outside the file")
+
+
+def is_model(path: PathLike) -> bool:
+    """Tell whether a file begins as `Writer` begins one, though it may be damaged further on."""
+    with as_path(path).open("rb") as file:
+        return _starts_with_manifest(file) and b'{"format":"firth"' in file.read(3 * _ALIGNMENT)
+
+
+def _starts_with_manifest(file: BinaryIO) -> bool:
+    file.seek(0)
+    return b"manifest.json" in file.read(_ALIGNMENT)
 
 
 @contextmanager
