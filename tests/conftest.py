@@ -26,5 +26,5 @@ def data():
 @pytest.fixture
 def tiny_tasks(monkeypatch):
     """Cut even the smallest input into many tasks, so that tests cross thread boundaries."""
-    monkeypatch.setattr("firth.engine.threads.SMALLEST_TASK", 1)
-    monkeypatch.setattr("firth.engine.matrices.SMALLEST_TASK", 1)
+    for module in ("threads", "matrices", "marginals"):
+        monkeypatch.setattr(f"firth.engine.{module}.SMALLEST_TASK", 1)

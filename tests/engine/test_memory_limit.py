@@ -151,6 +151,24 @@ def test_no_step_allocates_more_than_the_limit(tokens, threads):
     within(limit, partial(firth.cosine_topk, weights[:200], **options))
 
 
+@pytest.mark.parametrize(
+    ("dtype", "step"), [(np.int32, 1), (np.int32, 2), (np.uint16, 1), (np.int64, 1), (">i4", 1)]
+)
+def test_tokens_of_any_type_stay_within_the_limit(dtype, step):
+    ids, limit = np.tile(TOKENS.clip(0), 10).astype(dtype)[::step], 500_000
+    offsets = np.arange(0, len(ids) + 1, 6, dtype=np.int32)
+    for count in (firth.cooccurrence, firth.document_term):
+        counts = within(limit, partial(count, ids, offsets=offsets, memory=limit))
+        assert_same_bits(counts, count(ids, offsets=offsets))
+
+
+def test_a_very_wide_window_stays_within_the_limit(monkeypatch):
+    monkeypatch.setattr("firth.engine.row_plans.ROW_PIECE", 1)
+    ids, limit = np.arange(15_000) % 200, 2_000_000
+    count = partial(firth.cooccurrence, ids, 400, n_types=3000, decay="linear")
+    assert_same_bits(within(limit, partial(count, memory=limit)), count())
+
+
 def test_progress_rises_to_its_total():
     calls = []
     firth.cooccurrence(TOKENS, memory="200kB", progress=lambda *call: calls.append(call))

@@ -50,7 +50,7 @@ def cooccurrence(
            [2, 0]])
     """
     threads, cell_dtype = thread_count(threads), read_dtype(dtype)
-    corpus = read_tokens(tokens, offsets, n_types, threads)
+    corpus = read_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
     require_memory(BYTES_PER_TYPE * corpus.n_types, f"counting with n_types={corpus.n_types}")
     if memory is not None:
         return cooccurrence_on_disk(corpus, window, decay, cell_dtype, memory, threads, progress)
@@ -79,7 +79,7 @@ def document_term(
     threads, cell_dtype = thread_count(threads), read_dtype(dtype)
     if offsets is None:
         raise TypeError("offsets must mark the documents, not be None")
-    corpus = read_tokens(tokens, offsets, n_types, threads)
+    corpus = read_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
     if memory is not None:
         return document_term_on_disk(corpus, cell_dtype, memory, threads, progress)
     return count_rows(plan_documents(corpus), cell_dtype, threads, progress)

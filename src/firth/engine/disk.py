@@ -23,7 +23,8 @@ from firth.kernels.rows import Rows
 Memory: TypeAlias = float | str
 """A number of bytes, or a size such as ``"500MB"`` or ``"2GiB"``."""
 
-PIECE = 1 << 20  # items converted or written at a time; a write ignores Ctrl-C
+PIECE = 1 << 20  # items written at a time; a write ignores Ctrl-C
+CONVERTED_PIECE = 1 << 14  # if they must be copied first, since the copy counts against the limit
 LEAST_SPARE = 1 << 16
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b)\s*", re.IGNORECASE)
 
@@ -83,10 +84,13 @@ class Spool:
 
     def append(self, values: Array) -> None:
         """Write the values, converted to the spool's type."""
+        step = (
+            PIECE if values.dtype == self.dtype and values.flags.c_contiguous else CONVERTED_PIECE
+        )
         try:
-            for first in range(0, len(values), PIECE):
+            for first in range(0, len(values), step):
                 self._file.write(
-                    np.ascontiguousarray(values[first : first + PIECE], self.dtype).data
+                    np.ascontiguousarray(values[first : first + step], self.dtype).data
                 )
             self._file.flush()
         except OSError as error:

@@ -18,6 +18,7 @@ from firth.engine.disk import Blocks, Budget, Cells, Memory, share_out, spool_cs
 from firth.engine.matrices import freeze, offsets_of
 from firth.engine.row_plans import (
     CELL_COST,
+    SUMS_PER_OCCURRENCE,
     RowPlan,
     plan_cooccurrence,
     plan_documents,
@@ -37,7 +38,8 @@ BYTES_PER_CELL = 20  # a column and a sum, and that sum converted
 BYTES_PER_DOCUMENT = 64
 BYTES_PER_TOKEN = 16  # the position index, the census, and the tokens, which are read at random
 BYTES_PER_BAGGED_TOKEN = 40  # whole documents as windows: the bags of words, and their transpose
-NARROW, WIDE = 7, 64  # a byte more for each step of radius between: the commonest words' sums
+# A token takes a byte more for each step of radius between these: the commonest words' sums.
+NARROW, WIDE = 7, 8 * SUMS_PER_OCCURRENCE
 BLOCKS_SHARE = 8  # one part in this many of the spare bytes goes to blocks under way
 
 

@@ -30,6 +30,7 @@ CELL_COST = 4  # writing a cell out, against adding one to it
 ROW_PIECE = 1 << 22  # additions
 PIECE_PER_TYPE = 16  # so that a piece outweighs its table
 MOST_PRESUMMED = 256
+SUMS_PER_OCCURRENCE = 8  # bounds the tables of presummed words, however wide the window
 
 
 class RowPlan(NamedTuple):
@@ -110,7 +111,8 @@ def _presum(
 ) -> Presummed:
     """Sum the rows that would be long tasks in pieces, which do not depend on the threads."""
     dtype, piece = window.weights.dtype.type, max(ROW_PIECE, PIECE_PER_TYPE * corpus.n_types)
-    words = np.flatnonzero(additions > max(piece, additions.sum() // MOST_PRESUMMED))
+    by_width = (window.left + window.right) * corpus.n_types // SUMS_PER_OCCURRENCE
+    words = np.flatnonzero(additions > max(piece, by_width, additions.sum() // MOST_PRESUMMED))
     places = np.full(corpus.n_types, -1, np.int16)
     places[words] = np.arange(len(words))
     sums = np.zeros((len(words), tally_size(corpus.n_types)), dtype)

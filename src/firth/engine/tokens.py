@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from firth.engine.checks import MAX_ID, choice, count_array, number_array, whole_number
+from firth.engine.disk import spooled
 from firth.engine.threads import run, split_evenly
 from firth.kernels.counting import Window
 from firth.kernels.jit import Array, frozen
@@ -31,9 +32,17 @@ class Tokens(NamedTuple):
 
 
 def read_tokens(
-    tokens: ArrayLike, offsets: ArrayLike | None, n_types: int | None, threads: int
+    tokens: ArrayLike,
+    offsets: ArrayLike | None,
+    n_types: int | None,
+    threads: int,
+    *,
+    on_disk: bool = False,
 ) -> Tokens:
-    """Check the arguments that describe a corpus. No offsets mean one document."""
+    """Check the arguments that describe a corpus. No offsets mean one document.
+
+    With ``on_disk``, an array that must be converted goes to a temporary file.
+    """
     ids = _integer_vector("tokens", tokens)
     jobs = split_evenly(len(ids), threads, weight=0.2)
     ranges = run(lambda first, stop: (ids[first:stop].min(), ids[first:stop].max()), jobs, threads)
@@ -47,12 +56,19 @@ def read_tokens(
     n_types = whole_number("n_types", n_types, maximum=MAX_ID + 1)
     if largest >= n_types:
         raise ValueError(f"tokens holds the id {largest}, but n_types is only {n_types}")
-    bounds = read_offsets([0, len(ids)] if offsets is None else offsets, len(ids))
-    return Tokens(frozen(ids.astype(np.int32, copy=False)), bounds, n_types)
+    bounds = _checked_offsets([0, len(ids)] if offsets is None else offsets, len(ids))
+    return Tokens(
+        _converted(ids, np.int32, on_disk), _converted(bounds, np.int64, on_disk), n_types
+    )
 
 
-def read_offsets(offsets: ArrayLike, n_tokens: int) -> Array:
-    """Return document offsets as read-only int64."""
+def _converted(values: Array, dtype: type[np.generic], on_disk: bool) -> Array:
+    if on_disk and not (values.dtype == dtype and values.flags.c_contiguous):
+        values = spooled([values], dtype)
+    return frozen(values.astype(dtype, copy=False))
+
+
+def _checked_offsets(offsets: ArrayLike, n_tokens: int) -> Array:
     bounds = _integer_vector("offsets", offsets)
     if not bounds.size or bounds[0] != 0 or bounds[-1] != n_tokens:
         shown = np.array2string(bounds, threshold=10)
@@ -60,7 +76,7 @@ def read_offsets(offsets: ArrayLike, n_tokens: int) -> Array:
     if (falls := np.flatnonzero(bounds[1:] < bounds[:-1])).size:
         before, after = bounds[falls[0] : falls[0] + 2]
         raise ValueError(f"offsets must not decrease, but goes from {before} to {after}")
-    return frozen(bounds.astype(np.int64, copy=False))
+    return bounds
 
 
 def _integer_vector(name: str, values: ArrayLike) -> Array:
