@@ -2,12 +2,15 @@ import pickle
 import re
 import sys
 import unicodedata
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import Corpus, Tokenizer
+from firth.kernels import scanner as kernels
+from firth.text import scanning
 from tests import naive_text as naive
 from tests.text.helpers import spelled, texts
 
@@ -117,3 +120,32 @@ def test_bad_text_and_bad_stems():
         Tokenizer()(b"a")
     with pytest.raises(TypeError, match="gave None for 'a'"):
         Corpus.from_texts(["a"], tokenizer=Tokenizer(stemmer={}.get))
+
+
+def test_a_subclass_cannot_split_in_its_own_way():
+    class Plain(Tokenizer):
+        pass
+
+    class Own(Tokenizer):
+        def __call__(self, text):
+            return text.split()
+
+    assert Corpus.from_texts(["a-b"], tokenizer=Plain()).vocabulary.words == ["a", "b"]
+    with pytest.raises(TypeError, match=r"Own, a subclass that overrides __call__.*from_tokens"):
+        Corpus.from_texts(["a-b"], tokenizer=Own())
+
+
+def test_another_thread_may_classify_a_character_just_after_it_is_read(monkeypatch):
+    scanner, read = scanning.Scanner(partial(scanning.class_of, joiners="-")), kernels._read
+
+    def read_and_be_overtaken(*arguments):
+        kind, following = read(*arguments)
+        if kind == kernels.UNCLASSIFIED:
+            scanner._fill(ord("é") // kernels.PAGE)
+        return kind, following
+
+    monkeypatch.setattr(scanning, "scan", kernels.scan.py_func)
+    monkeypatch.setattr(kernels, "_plain_run", lambda *_: (0, 0))
+    monkeypatch.setattr(kernels, "_read", read_and_be_overtaken)
+    tokens, _ = scanner.split(bytearray("a-é".encode() + scanning.PADDING), lowercase=False)
+    assert tokens.edges.tolist() == [0, 4]

@@ -38,15 +38,14 @@ class Classes(NamedTuple):
 @kernel
 def scan(
     text: Array, classes: Classes, edges: Array, ends: Array, wanted: Array
-) -> tuple[int, int, bool]:
+) -> tuple[int, int]:
     """Write each token's start and stop to ``edges``, and the tokens before each end to ``ends``.
 
     ``text`` is valid UTF-8 and ``END_BYTE``, and finishes with ``STRIDE`` spaces. Both outputs are
-    as long as it is. Returns the numbers of tokens and of ends, and whether to trust them: if not,
-    ``wanted`` flags the pages of ``classes`` that must be filled in first.
+    as long as it is. Returns the numbers of tokens and of ends. They are void if ``wanted`` flags
+    a page of ``classes``, which must be filled in first.
     """
     at = n_edges = n_ends = inside = 0
-    complete = True
     while at <= len(text) - STRIDE:
         size, in_word = _plain_run(text, at, classes.ascii_joiners)
         if size:
@@ -63,7 +62,6 @@ def scan(
         following = SPACE
         if kind == JOINER and inside:
             following = _read(text, at, classes.table, wanted)[0]
-        complete &= kind != UNCLASSIFIED
         if kind == MARK or following == WORD:
             continue
         edges[unsigned(n_edges)] = start  # always written, and kept only if it is an edge
@@ -77,7 +75,7 @@ def scan(
             ends[n_ends] = n_edges // 2
             n_ends += 1
     edges[n_edges] = at  # closes a token that touches the final spaces
-    return (n_edges + inside) // 2, n_ends, complete
+    return (n_edges + inside) // 2, n_ends
 
 
 @inline

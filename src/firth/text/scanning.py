@@ -74,8 +74,8 @@ class Scanner:
         edges, ends = np.empty(len(text), np.int64), np.empty(len(text), np.int64)
         while True:
             wanted = np.zeros(_CODE_POINTS // PAGE, bool)
-            n_tokens, n_ends, complete = scan(text, self._classes, edges, ends, wanted)
-            if complete:
+            n_tokens, n_ends = scan(text, self._classes, edges, ends, wanted)
+            if not np.count_nonzero(wanted):
                 return Spans(text, frozen(edges[: 2 * n_tokens])), ends[:n_ends].copy()
             for page in np.flatnonzero(wanted).tolist():
                 self._fill(page)

@@ -17,7 +17,7 @@ from firth.text import numbering
 from firth.text.checks import excerpt
 from firth.text.encoding import Stream, collect
 from firth.text.renumbering import Segment, renumber, size_after
-from firth.text.tokenizer import Tokenizer
+from firth.text.tokenizer import Tokenizer, check_stemmer
 from firth.text.vocabulary import Vocabulary
 
 _PLAIN = {str, int, float, bool, type(None)}
@@ -170,8 +170,7 @@ def read_tokenizer(
     file: Reader, label: PathLike, stemmer: Callable[[str], str] | None
 ) -> Tokenizer | None:
     """Return the tokenizer of a model, with the stemmer that the caller has brought for it."""
-    if not (stemmer is None or callable(stemmer)):
-        raise TypeError(f"stemmer must be a function from a word to its stem, not {stemmer!r}")
+    check_stemmer(stemmer)
     with file.checking():
         saved = file.manifest["tokenizer"]
         stemmed = saved is not None and saved["stemmer"]

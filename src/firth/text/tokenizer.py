@@ -65,8 +65,7 @@ class Tokenizer:
         analyzer: str = "word",
         ngrams: tuple[int, int] = (1, 1),
     ) -> None:
-        if not (stemmer is None or callable(stemmer)):
-            raise TypeError(f"stemmer must be a function from a word to its stem, not {stemmer!r}")
+        check_stemmer(stemmer)
         if pattern is not None and joiners:
             raise ValueError("joiners has no effect on a pattern; write them into the pattern")
         vars(self).update(
@@ -161,11 +160,21 @@ def as_tokenizer(tokenizer: object) -> Tokenizer:
     if tokenizer is None:
         return Tokenizer()
     if not isinstance(tokenizer, Tokenizer):
-        raise TypeError(
-            f"tokenizer must be a firth.Tokenizer, not {tokenizer!r}; "
-            "for a function of your own, write Corpus.from_tokens(map(function, texts))"
-        )
-    return tokenizer
+        found = repr(tokenizer)
+    elif type(tokenizer).__call__ is not Tokenizer.__call__:  # the kernels would not call it
+        found = f"{type(tokenizer).__name__}, a subclass that overrides __call__"
+    else:
+        return tokenizer
+    raise TypeError(
+        f"tokenizer must be a firth.Tokenizer, not {found}; "
+        "for a function of your own, write Corpus.from_tokens(map(function, texts))"
+    )
+
+
+def check_stemmer(stemmer: object) -> None:
+    """Check a ``stemmer`` argument."""
+    if not (stemmer is None or callable(stemmer)):
+        raise TypeError(f"stemmer must be a function from a word to its stem, not {stemmer!r}")
 
 
 @lru_cache(maxsize=16)
