@@ -1,4 +1,4 @@
-"""However a write ends, the old file stays whole and nothing else is left."""
+"""However a write ends, the old file stays whole, and only a kill leaves anything else."""
 
 import errno
 import os
@@ -16,17 +16,9 @@ from firth.formats.atomic import atomic_write
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX system")
 
 
-@pytest.fixture(params=["nameless", "named", "copied"])
-def path(request, tmp_path, monkeypatch):
-    """A file that holds b"old", on each kind of system."""
-
-    def refuse(*arguments, **options):
-        raise FileNotFoundError
-
-    if request.param == "named":
-        monkeypatch.setattr("firth.formats.atomic._nameless", lambda folder: None)
-    if request.param == "copied":
-        monkeypatch.setattr(os, "link", refuse)
+@pytest.fixture
+def path(tmp_path):
+    """A file that holds b"old"."""
     (tmp_path / "model").write_bytes(b"old")
     return tmp_path / "model"
 
@@ -56,10 +48,8 @@ def test_ctrl_c(path, monkeypatch, step):
     assert files_beside(path) == {"model": b"old"}
 
 
-@pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="elsewhere a hidden file is left")
-def test_a_killed_process(tmp_path):
-    path = tmp_path / "model"
-    path.write_bytes(b"old")
+@posix
+def test_a_killed_process_leaves_one_hidden_file(path):
     script = """if True:
         import os, sys
         from firth.formats.atomic import atomic_write
@@ -68,6 +58,8 @@ def test_a_killed_process(tmp_path):
             os.kill(os.getpid(), 9)
     """
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == -9
+    [left] = path.parent.glob(".firth-*.tmp")
+    left.unlink()
     assert files_beside(path) == {"model": b"old"}
 
 

@@ -45,8 +45,8 @@ def check_destination(path: PathLike) -> Path:
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Yield a binary file that takes the place of ``path`` if the block ends without an error.
 
-    Until then an earlier file stays whole. On Linux the new one has no name while it is written,
-    so that even a killed process leaves nothing behind. A pipe or a device is written directly.
+    Until then it has a hidden name, which only a killed process leaves behind, and an earlier file
+    stays whole. A pipe or a device is written directly.
     """
     if is_stream(path):
         with Path(path).open("wb") as device:
@@ -55,14 +55,12 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     target = check_destination(path)
     temporary = target.with_name(f".firth-{secrets.token_hex(8)}.tmp")
     try:
-        with _naming_a_full_disk(path), _nameless(target.parent) or temporary.open("xb") as file:
-            if os.name == "posix":
-                with suppress(OSError):  # there is no earlier file, or this disk has no modes
-                    os.fchmod(file.fileno(), target.stat().st_mode)
+        with _naming_a_full_disk(path), temporary.open("xb") as file:
+            with suppress(OSError):  # there is no earlier file, or this disk has no modes
+                shutil.copymode(target, temporary)
             yield file
-            _sync(file)
-            if not temporary.exists():
-                _give_name(file, temporary)
+            file.flush()
+            os.fsync(file.fileno())
         temporary.replace(target)
     except BaseException:
         temporary.unlink(missing_ok=True)
@@ -84,31 +82,6 @@ def _naming_a_full_disk(path: PathLike) -> Iterator[None]:
             raise
         message = f"{os.strerror(error.errno)}, so nothing was saved or replaced"
         raise _failure(error.errno, path, message) from None
-
-
-def _nameless(folder: Path) -> BinaryIO | None:
-    """Open a file that has no name yet, if this system and this disk can."""
-    if hasattr(os, "O_TMPFILE"):
-        with suppress(OSError):
-            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
-    return None
-
-
-def _give_name(file: BinaryIO, path: Path) -> None:
-    try:
-        with _opened(path.parent) as folder:  # only with a folder does Python follow the link
-            os.link(f"/proc/self/fd/{file.fileno()}", path.name, dst_dir_fd=folder)
-    except OSError:  # a container without /proc
-        file.seek(0)
-        with path.open("xb") as copy:
-            path.chmod(os.fstat(file.fileno()).st_mode)
-            shutil.copyfileobj(file, copy)
-            _sync(copy)
-
-
-def _sync(file: BinaryIO) -> None:
-    file.flush()
-    os.fsync(file.fileno())
 
 
 @contextmanager
