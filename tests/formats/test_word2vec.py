@@ -3,6 +3,7 @@ import struct
 
 import numpy as np
 import pytest
+from xopen import xopen
 
 from firth import WordSpace
 from tests.formats.models import words
@@ -26,7 +27,7 @@ def test_gensim_reads_the_same_bits(tmp_path, name, binary):
     spelled = ["fool", "किताब", "a b", "line\nbreak\r", " wi", "no\xa0break", "1599"]
     random = np.random.default_rng(0)
     vectors = random.normal(size=(7, 40)) * 10.0 ** random.integers(-30, 30, (7, 40))
-    WordSpace(vectors, spelled).save_word2vec(tmp_path / name, binary)
+    WordSpace(vectors, spelled).save_word2vec(tmp_path / name, binary=binary)
     loaded = gensim.models.KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=binary)
     spelled[2:5] = ["a_b", "line_break_", "_wi"]
     assert loaded.index_to_key == spelled
@@ -47,3 +48,12 @@ def test_what_the_format_cannot_hold_is_refused(tmp_path, make, message):
     with pytest.raises(ValueError, match=message):
         make().save_word2vec(tmp_path / "vectors")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("suffix", ["gz", "GZ", "bz2", "xz", "zst"])
+def test_a_file_is_compressed_as_its_name_says(tmp_path, suffix):
+    path = tmp_path / f"vectors.txt.{suffix}"
+    WordSpace([[1.0]], ["a"]).save_word2vec(path)
+    assert not path.read_bytes().startswith(b"1 1")
+    with xopen(path, "rb", threads=0, format=suffix.lower()) as file:
+        assert file.read() == b"1 1\na 1\n"

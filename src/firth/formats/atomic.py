@@ -21,6 +21,12 @@ def as_path(path: PathLike) -> Path:
     return Path(path)
 
 
+def compression_of(path: PathLike) -> str | None:
+    """Return the suffix, as in ``"gz"``, by which a name says that its file is compressed."""
+    suffix = as_path(path).suffix[1:].lower()
+    return suffix if suffix in ("gz", "bz2", "xz", "zst") else None
+
+
 def is_stream(path: PathLike) -> bool:
     """Tell whether a path leads to a pipe or a device."""
     given = as_path(path)

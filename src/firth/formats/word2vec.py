@@ -6,25 +6,24 @@ from contextlib import nullcontext
 import numpy as np
 from xopen import xopen
 
-from firth.formats.atomic import PathLike, as_path, atomic_write
+from firth.formats.atomic import PathLike, atomic_write, compression_of
 from firth.formats.spelling import unbroken
 from firth.kernels.jit import Array
-
-_COMPRESSED = ("gz", "bz2", "xz")  # readers go by the file's name
 
 
 def write_word2vec(path: PathLike, words: Sequence[str], vectors: Array, binary: bool) -> None:
     """Write a line of sizes, and then each word with its vector as float32."""
-    spelled, suffix = unbroken(words), as_path(path).suffix[1:]
+    spelled, packed = unbroken(words), compression_of(path)
     largest = max(vectors.max(initial=0), -vectors.min(initial=0))
     if largest > np.finfo(np.float32).max:
         raise ValueError(f"word2vec files hold float32, for which {largest} is too large")
     numbers = b" ".join([b"%.9g"] * vectors.shape[1])  # nine digits give back every float32
-    with atomic_write(path) as raw:
-        packed = suffix in _COMPRESSED
-        with xopen(raw, "wb", threads=0, format=suffix) if packed else nullcontext(raw) as file:
-            file.write(b"%d %d\n" % vectors.shape)
-            for word, vector in zip(spelled, vectors, strict=True):
-                single = vector.astype("<f4")
-                values = single.tobytes() if binary else numbers % tuple(single.tolist())
-                file.write(b"%b %b\n" % (word, values))
+    with (
+        atomic_write(path) as raw,
+        xopen(raw, "wb", threads=0, format=packed) if packed else nullcontext(raw) as file,
+    ):
+        file.write(b"%d %d\n" % vectors.shape)
+        for word, vector in zip(spelled, vectors, strict=True):
+            single = vector.astype("<f4")
+            values = single.tobytes() if binary else numbers % tuple(single.tolist())
+            file.write(b"%b %b\n" % (word, values))

@@ -269,7 +269,7 @@ class WordSpace(space.Space):
         tokenizer, weighting = self.tokenizer, self.weighting
         return type(self)(vectors, self.vocabulary, tokenizer=tokenizer, weighting=weighting)
 
-    def save_word2vec(self, path: PathLike, binary: bool = False) -> None:
+    def save_word2vec(self, path: PathLike, *, binary: bool = False) -> None:
         """Write a dense space as float32, for gensim and other readers of word2vec's formats.
 
         White space in a word becomes ``_``. A name such as ``vectors.txt.gz`` is compressed.

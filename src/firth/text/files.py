@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 from firth.engine.checks import choice
 from firth.engine.threads import Progress
-from firth.formats.atomic import PathLike
+from firth.formats.atomic import PathLike, compression_of
 from firth.text.blocks import Batch, batches_of
 from firth.text.checks import check_iterable
 from firth.text.reading import check_encoding, pieces_of
@@ -23,7 +23,6 @@ from firth.text.records import Columns, checked_columns, records_of
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _BLANK_LINES = re.compile(r"\n\s*\n")
 
 
@@ -44,7 +43,7 @@ class Source(NamedTuple):
     def unpacked(self) -> Path:
         """The path without the suffix of a compressed file."""
         path = Path(self.label)
-        return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+        return path.with_suffix("") if compression_of(path) else path
 
 
 class FileReader:
