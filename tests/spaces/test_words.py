@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from firth import Corpus, Tokenizer, WordSpace
+from firth import Corpus, DocumentSpace, Tokenizer, WordSpace
 from tests import naive_spaces as naive
 
 WORDS = ["apricot", "pineapple", "digital", "information"]
@@ -212,3 +212,27 @@ def test_a_small_corpus_is_not_subsampled():
     corpus = Corpus.from_texts(["a b a c a b d"])
     default, whole = (WordSpace.fit(corpus, min_count=1, subsample=s) for s in ("auto", None))
     assert (default.vectors != whole.vectors).nnz == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: WordSpace([[1]], ["a"], weighting=5), "weighting must be a string or None, not 5"),
+        (lambda: WordSpace([[1]], ["a"], {"x"}), "contexts must be a list of names, not a set"),
+        (lambda: DocumentSpace([[1]], ["a"], {"x"}), "names must be a list of names, not a set"),
+        (lambda: WordSpace.from_counts([[1]], "a", ["x"]), "words must be a list of strings"),
+        (lambda: DocumentSpace.from_counts([[1]], None, "a"), "terms must be a list of strings"),
+    ],
+)
+def test_bad_labels_are_refused_under_their_own_name(call, message):
+    with pytest.raises(TypeError, match=message):
+        call()
+
+
+def test_a_flag_is_no_row_number(fruit):
+    with pytest.raises(KeyError, match="unknown word True"):
+        fruit.most_similar(True)
+
+
+def test_one_query_is_singular(fruit):
+    assert repr(fruit.neighbors(2, ["digital"])) == "<Neighbors: the top 2 of 4 rows for 1 query>"

@@ -165,3 +165,23 @@ def test_the_real_plays(data):
     bags = [plays.bag_of_words(plays.names.index(name)) for name in four]
     table = [[bag[word] for bag in bags] for word in ["battle", "good", "fool", "wit"]]
     assert table == [[1, 0, 7, 13], [115, 81, 71, 91], [36, 58, 2, 4], [21, 15, 2, 3]]
+
+
+def test_names_must_have_an_order():
+    assert Corpus.from_texts(["a", "b"], names={"y": 1, "x": 2}.keys()).names == ["y", "x"]
+    with pytest.raises(TypeError, match="not a set, which has no order"):
+        Corpus.from_texts(["a", "b"], names={"x", "y"})
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda **options: Corpus.from_texts(["a"], **options),
+        lambda **options: Corpus.from_texts(["a"], vocabulary=["a"], **options),
+        lambda **options: Corpus.from_tokens([["a"]], **options),
+        lambda **options: Corpus.from_files(__file__, **options),
+    ],
+)
+def test_progress_must_be_a_function(read):
+    with pytest.raises(TypeError, match=r"progress must be a function .*, not True"):
+        read(progress=True)

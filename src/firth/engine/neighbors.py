@@ -50,4 +50,6 @@ class Neighbors:
 
     def __repr__(self) -> str:
         n_queries, k = self.indices.shape
-        return f"<Neighbors: the top {k:,} of {self.n_candidates:,} rows for {n_queries:,} queries>"
+        rows = "1 row" if self.n_candidates == 1 else f"{self.n_candidates:,} rows"
+        queries = "1 query" if n_queries == 1 else f"{n_queries:,} queries"
+        return f"<Neighbors: the top {k:,} of {rows} for {queries}>"

@@ -34,6 +34,12 @@ def thread_count(threads: int | None) -> int:
     return os.cpu_count() or 1
 
 
+def check_progress(progress: object) -> None:
+    """Check a ``progress`` argument."""
+    if not (progress is None or callable(progress)):
+        raise TypeError(f"progress must be a function of (done, total), not {progress!r}")
+
+
 def split(bounds: Array, threads: int, *, weight: float = 1.0) -> list[Range]:
     """Cut items into short tasks for ``threads``, as ``(first, stop)``.
 
@@ -80,8 +86,7 @@ def run(
     An exception, Ctrl-C included, cancels the jobs that have not begun and waits for the rest, so
     nothing is written after the call ends.
     """
-    if not (progress is None or callable(progress)):
-        raise TypeError(f"progress must be a function of (done, total), not {progress!r}")
+    check_progress(progress)
     if threads == 1 or len(jobs) <= 1:
         return _collect((task(*job) for job in jobs), len(jobs), progress)
     pool = ThreadPoolExecutor(threads, thread_name_prefix="firth")
@@ -102,6 +107,7 @@ def _collect(results: Iterable[T], total: int, progress: Progress | None) -> lis
 
 def stage(progress: Progress | None, number: int, n_stages: int) -> Progress | None:
     """Report one of several equal stages as a part of the whole, in thousandths."""
+    check_progress(progress)
     if progress is None:
         return None
     return lambda done, total: progress(1000 * number + 1000 * done // total, 1000 * n_stages)

@@ -15,12 +15,13 @@ from firth.engine.search import CosineIndex, DotIndex, cosine_pairs, cosine_topk
 from firth.engine.search.scanning import Scan, index_or_scan
 from firth.engine.threads import Progress, thread_count
 from firth.spaces import sources, space
-from firth.spaces.labels import Labels, WordLabels, read_names
+from firth.spaces.labels import Labels, WordLabels
 from firth.spaces.results import Name, Pair, Ranking, Scored, best_first, named
 from firth.spaces.term_weights import TermWeights
 from firth.spaces.words import WordSpace
 from firth.text.checks import check_iterable, excerpt
 from firth.text.corpus import Corpus
+from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
 
@@ -60,7 +61,7 @@ class DocumentSpace(space.Space):
     ) -> None:
         self.vectors = space.read_csr("vectors", vectors)
         self.vocabulary: Vocabulary = as_vocabulary(vocabulary)
-        self.names = range(len(self)) if names is None else read_names("names", names)
+        self.names = range(len(self)) if names is None else as_names("names", names)
         space.check_shape(self.vectors, names=len(self.names), terms=len(self.vocabulary))
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self.weights = (weights or TermWeights()).checked(len(self.vocabulary))
@@ -117,6 +118,7 @@ class DocumentSpace(space.Space):
         Henry V             13     4
         """
         threads = thread_count(threads)
+        terms = as_vocabulary(terms, "terms")
         counts = space.read_counts(table, threads)
         weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
         vectors = weights.apply(counts, threads)

@@ -6,8 +6,6 @@ import numbers
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
-import numpy as np
-
 from firth.spaces.results import Name
 from firth.text.checks import check_iterable, excerpt
 from firth.text.tokenizer import Tokenizer
@@ -23,7 +21,9 @@ class Labels:
         """Return the position of a name, or ``None`` if it is unknown."""
         if not isinstance(name, Hashable):
             raise TypeError(f"expected one {self.noun}, not {excerpt(name)}")
-        number = int(name) if isinstance(name, numbers.Integral) else None
+        number = (
+            int(name) if isinstance(name, numbers.Integral) and type(name) is not bool else None
+        )
         if isinstance(self.names, range):
             return self.names.index(number) if number is not None and number in self.names else None
         if number is not None and self._all_strings:
@@ -85,11 +85,3 @@ class WordLabels(Labels):
     @cached_property
     def _split(self) -> Tokenizer:
         return dataclasses.replace(self._tokenizer, analyzer="word", ngrams=(1, 1))
-
-
-def read_names(argument: str, names: Iterable[Name]) -> Sequence[Name]:
-    """Return an argument that lists names."""
-    check_iterable(argument, names, "names")
-    if isinstance(names, range):
-        return names
-    return names.tolist() if isinstance(names, np.ndarray) else list(names)

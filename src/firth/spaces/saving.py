@@ -70,8 +70,6 @@ def _write_words(file: Writer, space: WordSpace) -> None:
 def _read_words(file: Reader, tokenizer: Tokenizer | None) -> WordSpace:
     columns = choice("columns", file.manifest["columns"], ("words", "contexts", "dimensions"))
     vocabulary, weighting = _read_vocabulary(file), file.manifest["weighting"]
-    if not isinstance(weighting, str | None):
-        raise ValueError(f"weighting must be a string or null, not {weighting!r}")
     if columns == "dimensions":
         vectors, contexts = file.array("vectors", *_FLOATS, ndim=2), None
     else:

@@ -25,9 +25,10 @@ from firth.kernels.association import MEASURES
 from firth.kernels.jit import Array
 from firth.spaces import sources, space
 from firth.spaces.analogies import METHODS, Analogist
-from firth.spaces.labels import Labels, WordLabels, read_names
+from firth.spaces.labels import Labels, WordLabels
 from firth.spaces.results import Name, Ranking, Scored, ranked
 from firth.text import numbering
+from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
 
@@ -74,8 +75,10 @@ class WordSpace(space.Space):
         weighting: str | None = None,
     ) -> None:
         self.vocabulary: Vocabulary = as_vocabulary(vocabulary)
-        self.contexts = None if contexts is None else read_names("contexts", contexts)
+        self.contexts = None if contexts is None else as_names("contexts", contexts)
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
+        if not isinstance(weighting, str | None):
+            raise TypeError(f"weighting must be a string or None, not {weighting!r}")
         self.weighting = weighting
         if contexts is not None:
             self.vectors = space.read_csr("vectors", vectors)
@@ -167,6 +170,7 @@ class WordSpace(space.Space):
         wit   0.0000  0.6781
         """
         checks.choice("weighting", weighting, WEIGHTINGS)
+        words = as_vocabulary(words, "words")
         vectors = _weigh(
             space.read_counts(table, threads), weighting, alpha, shift, threads=threads
         )

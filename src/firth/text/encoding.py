@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.engine.threads import Progress, map_ahead
+from firth.engine.threads import Progress, check_progress, map_ahead
 from firth.kernels.jit import Array
 from firth.kernels.lexicon import Spans
 from firth.text import blocks
@@ -106,6 +106,7 @@ def look_up_short(
     progress: Progress | None,
 ) -> tuple[Array, Array]:
     """Encode a query or a few, in time that does not depend on the size of the vocabulary."""
+    check_progress(progress)
     split = tokenizer if tokenizer._makes_ngrams else tokenizer._words
     tokens: list[int] = []
     offsets = [0]
@@ -121,6 +122,7 @@ def look_up_short(
 def _reporting(
     chunks: Generator[Chunk, None, None], documents: object, progress: Progress | None
 ) -> Generator[Chunk, None, None]:
+    check_progress(progress)
     done, total = 0, len(documents) if isinstance(documents, Sized) else 0
     with closing(chunks):
         for chunk in chunks:

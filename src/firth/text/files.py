@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
 from firth.engine.checks import choice
-from firth.engine.threads import Progress
+from firth.engine.threads import Progress, check_progress
 from firth.formats.atomic import PathLike, compression_of
 from firth.text.blocks import Batch, batches_of
 from firth.text.checks import check_iterable
@@ -73,6 +73,7 @@ class FileReader:
 
     def batches(self, progress: Progress | None) -> Iterator[Batch]:
         """Yield the text of every file, and report the bytes read."""
+        check_progress(progress)
         sizes = [_size(source.path) for source in self.sources]
         done, total = 0, 0 if None in sizes else sum(filter(None, sizes))
         for source, size in zip(self.sources, sizes, strict=True):

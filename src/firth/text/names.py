@@ -8,12 +8,21 @@ from firth.text.checks import check_iterable
 from firth.text.vocabulary import counted
 
 
+def as_names(argument: str, names: Iterable[Hashable]) -> Sequence[Hashable]:
+    """Return an argument that lists names as a new list, or as the range that it is."""
+    check_iterable(argument, names, "names")
+    if isinstance(names, set | frozenset):
+        raise TypeError(f"{argument} must be a list of names, not a set, which has no order")
+    if isinstance(names, range):
+        return names
+    return names.tolist() if isinstance(names, np.ndarray) else list(names)
+
+
 def checked_names(names: Iterable[Hashable] | None, size: int) -> Sequence[Hashable]:
     """Return a ``names`` argument as a new list, or as the row numbers."""
     if names is None or (isinstance(names, range) and names == range(size)):
         return range(size)
-    check_iterable("names", names, "names")
-    listed = names.tolist() if isinstance(names, np.ndarray) else list(names)
+    listed = as_names("names", list(names) if isinstance(names, range) else names)
     if len(listed) != size:
         raise ValueError(
             f"names has {counted(len(listed), 'name')} for {counted(size, 'document')}"

@@ -90,11 +90,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def as_vocabulary(vocabulary: Iterable[str]) -> Vocabulary:
-    """Return a ``vocabulary`` argument, which may also be a list of words."""
+def as_vocabulary(vocabulary: Iterable[str], argument: str = "vocabulary") -> Vocabulary:
+    """Return an argument that is a `Vocabulary` or a list of words."""
     if isinstance(vocabulary, Vocabulary):
         return vocabulary
-    check_iterable("vocabulary", vocabulary, "strings")
+    check_iterable(argument, vocabulary, "strings")
     return Vocabulary(vocabulary)
 
 
