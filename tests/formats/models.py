@@ -41,7 +41,7 @@ def contents(model):
         name: getattr(model.vocabulary, name) for name in ["words", "counts", "document_counts"]
     }
     if isinstance(model, DocumentSpace):
-        held |= model.weights._asdict()
+        held |= model._weights._asdict()
     return type(model), {name: _comparable(value) for name, value in held.items()}
 
 

@@ -280,14 +280,21 @@ def bm25(
     k1 = checks.real_number("k1", k1, minimum=0)
     b = checks.real_number("b", b, minimum=0, maximum=1)
     matrix, threads, (lengths, _, total) = read_summed(counts, inplace, memory, threads)
-    df = column_sizes(matrix, threads)
-    weights = np.log1p((matrix.n_rows - df + 0.5) / (df + 0.5))
-    saturation = k1 * (1 - b + b * lengths / (total or 1) * matrix.n_rows)
-
-    def weigh(rows: Rows, first: int, stop: int) -> None:
-        kernels.weigh_bm25(rows, first, stop, weights, saturation)
-
+    relative_lengths = lengths / (total / max(matrix.n_rows, 1) or 1)
+    weigh = bm25_weigher(bm25_idf(matrix, threads), relative_lengths, k1, b)
     return apply(weigh, matrix, counts if inplace else None, threads, memory)
+
+
+def bm25_idf(matrix: Matrix, threads: int) -> Array:
+    """Return the weight that BM25 gives each term of a collection."""
+    df = column_sizes(matrix, threads)
+    return np.asarray(np.log1p((matrix.n_rows - df + 0.5) / (df + 0.5)))
+
+
+def bm25_weigher(idf: Array, relative_lengths: Array, k1: float, b: float) -> Weigh:
+    """Return the step that turns counts into BM25, given each length over the mean length."""
+    weights, saturation = frozen(idf), k1 * (1 - b + b * relative_lengths)
+    return lambda rows, first, stop: kernels.weigh_bm25(rows, first, stop, weights, saturation)
 
 
 def normalize(

@@ -30,7 +30,8 @@ class DocumentSpace(space.Space):
     """A vector for each document. Make one with `fit` or `from_counts`.
 
     A document goes by its name or by its row number. The arguments are also the space's
-    attributes; they are not copied, so treat them as read-only.
+    attributes; they are not copied, so treat them as read-only. A space made from finished vectors
+    has the weighting ``"count"``: a query stands for its plain counts.
 
     Args:
         vectors: A row of weights for each document, kept as a ``csr_array``. Rows are not scaled
@@ -39,7 +40,6 @@ class DocumentSpace(space.Space):
         names: By default the row numbers.
         tokenizer: What splits queries. Without one, a query is a list of tokens, or is split at
             white space, and a piece that is not a term goes through the default `Tokenizer`.
-        weights: How the vectors were made from counts, so that new texts can be weighed alike.
 
     >>> texts = ["the fool and his wit", "the king in battle", "a battle of wit"]
     >>> documents = DocumentSpace.fit(Corpus.from_texts(texts, names=["comedy", "history", "duel"]))
@@ -57,14 +57,27 @@ class DocumentSpace(space.Space):
         names: Iterable[Name] | None = None,
         *,
         tokenizer: Tokenizer | None = None,
-        weights: TermWeights | None = None,
     ) -> None:
         self.vectors = space.read_csr("vectors", vectors)
         self.vocabulary: Vocabulary = as_vocabulary(vocabulary)
         self.names = range(len(self)) if names is None else as_names("names", names)
         space.check_shape(self.vectors, names=len(self.names), terms=len(self.vocabulary))
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
-        self.weights = (weights or TermWeights()).checked(len(self.vocabulary))
+        self._weights = TermWeights()
+
+    @classmethod
+    def _weighed(
+        cls,
+        weights: TermWeights,
+        vectors: MatrixLike,
+        terms: Vocabulary,
+        names: Iterable[Name] | None,
+        tokenizer: Tokenizer | None,
+    ) -> Self:
+        """Return a space that weighs new texts as its vectors were weighed."""
+        documents = cls(vectors, terms, names, tokenizer=tokenizer)
+        documents._weights = weights.checked(len(terms))
+        return documents
 
     @classmethod
     def fit(
@@ -92,7 +105,7 @@ class DocumentSpace(space.Space):
         counts = sources.count_terms(corpus, memory, threads, progress)
         weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
         vectors, terms = weights.apply(counts, threads, memory), corpus.vocabulary
-        return cls(vectors, terms, corpus.names, tokenizer=corpus.tokenizer, weights=weights)
+        return cls._weighed(weights, vectors, terms, corpus.names, corpus.tokenizer)
 
     @classmethod
     def from_counts(
@@ -122,12 +135,12 @@ class DocumentSpace(space.Space):
         counts = space.read_counts(table, threads)
         weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
         vectors = weights.apply(counts, threads)
-        return cls(vectors, terms, names, tokenizer=tokenizer, weights=weights)
+        return cls._weighed(weights, vectors, terms, names, tokenizer)
 
     @property
     def weighting(self) -> str:
         """``"tfidf"``, ``"bm25"`` or ``"count"``."""
-        return self.weights.weighting
+        return self._weights.weighting
 
     @cached_property
     def _rows(self) -> Labels:
@@ -171,12 +184,12 @@ class DocumentSpace(space.Space):
         match texts, self.tokenizer, index:
             case [str(text)], Tokenizer() as split, CosineIndex() as ready:
                 ids = self.vocabulary._ids  # building a corpus would outlast the search itself
-                query = self.weights.query(
+                query = self._weights.query(
                     [ids[word] for word in split(text) if word in ids], self.vectors
                 )
                 return ready._search(query, k, threshold, None, threads, progress)
         counts = self._count(texts, threads)
-        queries = counts if bm25 else self.weights.apply(counts, threads)
+        queries = counts if bm25 else self._weights.apply(counts, threads)
         return index.search(queries, k=k, threshold=threshold, threads=threads, progress=progress)
 
     def transform(
@@ -184,7 +197,7 @@ class DocumentSpace(space.Space):
     ) -> sparse.csr_array:
         """Return vectors for new texts, weighed as this space's documents were, with their idf."""
         threads = thread_count(threads)
-        return self.weights.apply(self._count(texts, threads), threads)
+        return self._weights.apply(self._count(texts, threads), threads)
 
     def most_similar(self, name: Name, k: int = 10) -> Ranking[Scored]:
         """Return the ``k`` other documents that have the highest positive cosine with this one."""

@@ -82,11 +82,11 @@ def _read_words(file: Reader, tokenizer: Tokenizer | None) -> WordSpace:
 
 
 def _write_documents(file: Writer, space: DocumentSpace) -> None:
-    parameters = {name: getattr(space.weights, name) for name in _PARAMETERS}
+    parameters = {name: getattr(space._weights, name) for name in _PARAMETERS}
     _write_shared(file, "document_space", space, **parameters)
     storage.write_names(file, "names", space.names)
-    if space.weights.idf is not None:
-        file.array("idf", space.weights.idf)
+    if space._weights.idf is not None:
+        file.array("idf", space._weights.idf)
 
 
 def _read_documents(file: Reader, tokenizer: Tokenizer | None) -> DocumentSpace:
@@ -94,8 +94,7 @@ def _read_documents(file: Reader, tokenizer: Tokenizer | None) -> DocumentSpace:
     idf = None if parameters["weighting"] == "count" else file.array("idf", "<f8")
     vectors, weights = _read_sparse(file), TermWeights(idf=idf, **parameters)
     names = storage.read_names(file, "names", vectors.shape[0])
-    vocabulary = _read_vocabulary(file)
-    return DocumentSpace(vectors, vocabulary, names, tokenizer=tokenizer, weights=weights)
+    return DocumentSpace._weighed(weights, vectors, _read_vocabulary(file), names, tokenizer)
 
 
 def _write_shared(

@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 from firth.engine import checks, rewriting, weighting
 from firth.engine.disk import Memory
 from firth.engine.marginals import marginals
-from firth.engine.matrices import Matrix, column_sizes, matrix_of
+from firth.engine.matrices import Matrix, matrix_of
 from firth.kernels.jit import Array, frozen
 from firth.kernels.rows import Rows
-from firth.kernels.weighting import weigh_bm25, weigh_tfidf
+from firth.kernels.weighting import weigh_tfidf
 
 WEIGHTINGS = ("tfidf", "bm25", "count")
 
@@ -46,8 +46,7 @@ class TermWeights(NamedTuple):
         n_documents, n_terms = counts.shape
         learned: dict[str, Any] = {"idf": idf}
         if self.weighting == "bm25":
-            df = column_sizes(matrix_of(counts, counts.dtype), threads)
-            learned["idf"] = np.log1p((n_documents - df + 0.5) / (df + 0.5))
+            learned["idf"] = weighting.bm25_idf(matrix_of(counts, counts.dtype), threads)
             learned["mean_length"] = counts.data.sum(dtype=float) / max(n_documents, 1) or 1.0
         elif self.weighting == "tfidf" and isinstance(idf, str):
             scheme = checks.choice("idf", idf, weighting.IDF_SCHEMES)
@@ -64,12 +63,8 @@ class TermWeights(NamedTuple):
             options: dict[str, Any] = {"inplace": inplace, "memory": memory, "threads": threads}
             return weighting.tfidf(counts, tf=self.tf, idf=idf, **options)
         matrix = matrix_of(counts, counts.dtype)
-        lengths = marginals(matrix, threads).rows
-        saturation = self.k1 * (1 - self.b + self.b * lengths / self.mean_length)
-
-        def weigh(rows: Rows, first: int, stop: int) -> None:
-            weigh_bm25(rows, first, stop, idf, saturation)
-
+        relative_lengths = marginals(matrix, threads).rows / self.mean_length
+        weigh = weighting.bm25_weigher(idf, relative_lengths, self.k1, self.b)
         return rewriting.apply(weigh, matrix, counts if inplace else None, threads, memory)
 
     def query(self, ids: list[int], like: csr_array) -> Matrix:
