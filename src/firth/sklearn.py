@@ -21,7 +21,7 @@ from firth.engine.matrices import Matrix
 from firth.engine.threads import thread_count
 from firth.kernels.jit import Array
 from firth.kernels.scanner import SPACE, WORD
-from firth.text import encoding
+from firth.text import encoding, numbering
 from firth.text.lexicon import Lexicon, by_count, strings_of
 from firth.text.renumbering import count_words, ids_by_order, renumber
 from firth.text.scanning import Scanner
@@ -99,7 +99,7 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
         self._check_vocabulary()
         threads = thread_count(None)
         tokens, offsets, lexicon = self._encode(raw_documents, threads)
-        new_ids = encoding.ids_in(self.vocabulary_, lexicon, keep_positions=True)
+        new_ids = numbering.ids_under(lexicon.strings(), self.vocabulary_, keep_positions=True)
         return self._count(tokens, offsets, new_ids, threads)
 
     def _suits_kernels(self, documents: Iterable[Any]) -> bool:

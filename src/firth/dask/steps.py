@@ -50,7 +50,7 @@ def recounted(words: Vocabulary, given: Vocabulary) -> Vocabulary:
 
 def under(part: Corpus, words: Vocabulary, keep_positions: bool) -> Tokens:
     """Give a part the ids of the whole corpus."""
-    new_ids = numbering.ids_under(part.vocabulary, words, keep_positions)
+    new_ids = numbering.ids_under(part.vocabulary.words, words._ids, keep_positions)
     return renumbered(Tokens(part.tokens, part.offsets, len(new_ids)), new_ids, len(words))
 
 

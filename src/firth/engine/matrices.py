@@ -1,5 +1,6 @@
 """The engine's own view of a sparse matrix, and threaded ways to build one and hand it back."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from firth.engine.threads import (
     LARGEST_TASK,
     SMALLEST_TASK,
     Range,
-    per_thread,
+    fill_tables,
     run,
     split,
     split_into,
@@ -122,16 +123,9 @@ def column_sizes(matrix: Matrix, threads: int) -> Array:
     """Return how many cells of each column are not zero."""
     check_width(matrix)
     parts = count_pieces(matrix.rows.data.size, matrix.n_columns, threads)
-    own_table = per_thread(lambda: np.zeros(matrix.n_columns, np.int64))
-
-    def count(first: int, stop: int) -> Array:
-        count_columns(matrix.rows, first, stop, own_table())
-        return own_table()
-
-    tables = run(count, split_into(matrix.rows.indptr, parts), threads)
-    return sum(
-        {id(table): table for table in tables}.values(), np.zeros(matrix.n_columns, np.int64)
-    )
+    jobs = split_into(matrix.rows.indptr, parts)
+    zeros = partial(np.zeros, matrix.n_columns, np.int64)
+    return sum(fill_tables(partial(count_columns, matrix.rows), jobs, threads, zeros), zeros())
 
 
 def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:

@@ -146,3 +146,21 @@ def per_thread(make: Callable[[], T]) -> Callable[[], T]:
         return made[thread]
 
     return get
+
+
+def fill_tables(
+    task: Callable[[int, int, T], object],
+    jobs: Sequence[Range],
+    threads: int,
+    make: Callable[[], T],
+) -> list[T]:
+    """Run ``task(first, stop, table)`` with a table for each thread, and return the tables."""
+    tables: list[T] = []
+
+    def new_table() -> T:
+        tables.append(table := make())
+        return table
+
+    own_table = per_thread(new_table)
+    run(lambda first, stop: task(first, stop, own_table()), jobs, threads)
+    return tables

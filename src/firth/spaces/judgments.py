@@ -4,11 +4,10 @@ import csv
 import math
 from collections.abc import Callable, Iterator
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from firth.text.checks import excerpt
-from firth.text.reading import check_encoding, pieces_of
+from firth.text.reading import read_lines
 
 Record = TypeVar("Record")
 
@@ -72,9 +71,7 @@ def _read(
     expected: str,
 ) -> list[Record]:
     """Return the records of a file, which start after any title and header."""
-    check_encoding(encoding)
-    with Path(path).open("rb") as raw:
-        lines = "".join(pieces_of(raw, str(path), encoding)).split("\n")
+    lines = read_lines(path, encoding)
     records, begun = [], False
     for number, cells in _split(lines, parse).items():
         if (record := parse(cells)) is not None:

@@ -4,9 +4,8 @@ A stream's ids follow the order in which words arrived. Once it has been collect
 on disk, `numbering.of_stream` leads to the final ones.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sized
+from collections.abc import Generator, Iterable, Iterator, Sized
 from contextlib import closing
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,7 @@ from firth.text import blocks
 from firth.text.blocks import Batch, Place, batches_of, blocks_of
 from firth.text.checks import check_iterable, excerpt
 from firth.text.interning import Chunk, SharedLexicon, TextEncoder
-from firth.text.lexicon import Lexicon, spans_of, strings_of
-from firth.text.renumbering import left_out
+from firth.text.lexicon import Lexicon, spans_of
 from firth.text.scanning import utf8
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
@@ -82,13 +80,6 @@ def collect(stream: Stream) -> tuple[Array, Array]:
             tokens[start:size] = chunk.ids
     tokens.resize(size, refcheck=False)
     return tokens, np.concatenate(ends)
-
-
-def ids_in(vocabulary: Mapping[str, int], lexicon: Lexicon, keep_positions: bool) -> Array:
-    """Return the new ids that lead from a lexicon to a given vocabulary."""
-    words = strings_of(lexicon.words, np.arange(len(lexicon)))
-    found = map(vocabulary.get, words, repeat(left_out(keep_positions)))
-    return np.fromiter(found, np.int32, len(words))
 
 
 def is_short(texts: Iterable[str]) -> bool:

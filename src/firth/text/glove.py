@@ -10,7 +10,7 @@ from firth.formats.atomic import PathLike, as_path, atomic_write
 from firth.formats.glove import read_records, write_records
 from firth.formats.spelling import unbroken
 from firth.text.checks import excerpt
-from firth.text.reading import check_encoding, pieces_of
+from firth.text.reading import read_lines
 from firth.text.vocabulary import Vocabulary
 
 _ENTRY = re.compile(r"\s*(\S+)\s+(\d{1,18})\s*", re.ASCII)
@@ -60,11 +60,8 @@ def load_glove(
 
     The records may be shuffled. At its peak the call holds about three times their bytes.
     """
-    check_encoding(encoding)
-    with as_path(vocab_path).open("rb") as raw:
-        lines = "".join(pieces_of(raw, str(vocab_path), encoding)).split("\n")
     counts: dict[str, int] = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_lines(vocab_path, encoding), 1):
         if not line.strip():
             continue
         place = f"{vocab_path}, line {number}"

@@ -27,6 +27,10 @@ class Lexicon:
         self._size = 0
         self._table = _empty_table(room, room * _BYTES_PER_WORD)
 
+    def strings(self) -> list[str]:
+        """Return all the words, by id."""
+        return strings_of(self.words, np.arange(len(self)))
+
     def __len__(self) -> int:
         return self._size
 

@@ -4,6 +4,7 @@ No function here writes a token. The new ids are applied later, in memory or on 
 """
 
 import numbers
+from collections.abc import Mapping
 from itertools import repeat
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ import numpy as np
 
 from firth.engine.checks import real_number, whole_number
 from firth.kernels.jit import Array, frozen
-from firth.text.encoding import ids_in
 from firth.text.lexicon import Lexicon, by_count, spans_of, strings_of
 from firth.text.renumbering import count_words, ids_by_order, left_out
 from firth.text.vocabulary import Vocabulary
@@ -27,7 +27,8 @@ def of_stream(
 ) -> tuple[Array, Vocabulary]:
     """Return the new ids and the words of a stream. A given vocabulary loses its counts."""
     if given is not None:
-        return ids_in(given._ids, lexicon, keep_positions), given._with_counts(None, None)
+        new_ids = ids_under(lexicon.strings(), given._ids, keep_positions)
+        return new_ids, given._with_counts(None, None)
     return _by_count(lexicon, *count_words(tokens, offsets, len(lexicon), threads), threads)
 
 
@@ -70,15 +71,15 @@ def pruned(
     return new_ids, Vocabulary._of_distinct(words, counts[order], df[order])
 
 
-def ids_under(vocabulary: Vocabulary, given: Vocabulary, keep_positions: bool) -> Array:
-    """Return the new ids that lead from a vocabulary to another."""
-    found = map(given._ids.get, vocabulary.words, repeat(left_out(keep_positions)))
-    return np.fromiter(found, np.int32, len(vocabulary))
+def ids_under(words: list[str], given: Mapping[str, int], keep_positions: bool) -> Array:
+    """Return the new ids that lead from some words to a given vocabulary."""
+    found = map(given.get, words, repeat(left_out(keep_positions)))
+    return np.fromiter(found, np.int32, len(words))
 
 
 def under(vocabulary: Vocabulary, given: Vocabulary) -> tuple[Array, Vocabulary]:
     """Return the new ids, which close up, and the given words with a vocabulary's counts."""
-    new_ids = ids_under(vocabulary, given, keep_positions=False)
+    new_ids = ids_under(vocabulary.words, given._ids, keep_positions=False)
     known, counts = new_ids >= 0, np.zeros((2, len(given)), np.int64)
     counts[:, new_ids[known]] = np.array([vocabulary.counts, vocabulary.document_counts])[:, known]
     return new_ids, given._with_counts(*map(frozen, counts))

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from xopen import xopen
 
+from firth.formats.atomic import PathLike, as_path
 from firth.text import blocks
 
 # Signs, at the start of decoded text, that it was decoded wrongly: a byte-order mark read as
@@ -24,6 +25,13 @@ def check_encoding(encoding: str) -> None:
         raise ValueError(
             f"encoding must name a text encoding, such as 'utf-8' or 'cp1252', not {encoding!r}"
         ) from None
+
+
+def read_lines(path: PathLike, encoding: str) -> list[str]:
+    """Return the lines of a small file, without their endings."""
+    check_encoding(encoding)
+    with as_path(path).open("rb") as raw:
+        return "".join(pieces_of(raw, str(path), encoding)).split("\n")
 
 
 def pieces_of(raw: BinaryIO, label: str, encoding: str) -> Iterator[str]:

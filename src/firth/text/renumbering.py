@@ -1,11 +1,12 @@
 """Count the words of a corpus, and give them new ids, on threads."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from firth.engine.matrices import offsets_of
-from firth.engine.threads import per_thread, run, split, split_evenly
+from firth.engine.threads import fill_tables, run, split, split_evenly
 from firth.kernels.jit import Array, frozen
 from firth.kernels.renumbering import DROP, GAP, copy_renumbered, count_kept, tally
 
@@ -23,14 +24,8 @@ def count_words(tokens: Array, offsets: Array, n_words: int, threads: int) -> tu
     tokens, offsets = frozen(tokens), frozen(offsets)
     threads = min(threads, len(tokens) // (8 * n_words + 1) + 1)  # keeps the tables small
     total = np.zeros((2, n_words), np.int64)
-    own_table = per_thread(lambda: np.zeros((n_words + 1, 3), np.int64))
-
-    def count(first: int, stop: int) -> Array:
-        tally(tokens, offsets, first, stop, own_table())
-        return own_table()
-
-    tables = run(count, split(offsets, threads, weight=2), threads)
-    for table in {id(table): table for table in tables}.values():
+    jobs, zeros = split(offsets, threads, weight=2), partial(np.zeros, (n_words + 1, 3), np.int64)
+    for table in fill_tables(partial(tally, tokens, offsets), jobs, threads, zeros):
         total += table[1:, :2].T
     return total[0], total[1]
 
