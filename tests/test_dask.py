@@ -16,6 +16,7 @@ import firth.dask
 from firth.cli import main
 from firth.dask import reading
 from firth.engine.disk import is_mapped
+from firth.spaces.saving import load_rows
 from firth.text.files import FileReader
 from tests.matrices import assert_same_bits, assert_same_neighbors, zipf_texts
 
@@ -90,7 +91,7 @@ def test_a_file_can_be_cut_anywhere(tmp_path, pieces, unit, part_size):
     path.write_bytes(("\ufeffx " + "".join(pieces)).encode())
     reader = FileReader(path, unit, None, None, None, "utf-8-sig")
     parts = [
-        reading.read_share(reading.narrowed(reader, share), firth.Tokenizer(), False)[0]
+        reading.read_share(reader.over(share), firth.Tokenizer(), False)[0]
         for share in reading.shares_of(reader, part_size)
     ]
     cut, whole = firth.Corpus.concat(parts), firth.Corpus.from_files(path, unit=unit)
@@ -162,6 +163,24 @@ def test_spaces_fit_on_the_cluster_and_are_searched_there(client, corpus, tmp_pa
     assert len(vectors.blocks) > 1
     assert_same_bits(vectors.gather(), kind.fit(LOCAL).vectors)
     assert_same_neighbors(firth.dask.cosine_topk(vectors), kind.fit(LOCAL).neighbors())
+
+
+def test_a_stemmed_space_loads_without_its_stemmer(client, tmp_path):
+    corpus = firth.Corpus.from_texts(TEXTS, tokenizer=firth.Tokenizer(stemmer=str.upper))
+    (space := firth.DocumentSpace.fit(corpus)).save(tmp_path / "space.npz")
+    assert_same_bits(firth.dask.Matrix.load(client, tmp_path / "space.npz").gather(), space.vectors)
+
+
+@pytest.mark.parametrize("contexts", [None, ["x"]])
+def test_the_driver_checks_all_rows_and_a_worker_its_own(client, tmp_path, contexts):
+    path, (sound, damaged) = tmp_path / "space.npz", np.array([[1.25], [np.nan]])
+    firth.WordSpace([[2.0], sound], ["a", "b"], contexts).save(path)
+    path.write_bytes(path.read_bytes().replace(sound.tobytes(), damaged.tobytes()))
+    with pytest.raises(ValueError, match="fails its checksum"):
+        firth.dask.Matrix.load(client, path)
+    assert load_rows((0, 1), path).sum() == 2
+    with pytest.raises(ValueError, match="is damaged: vectors must be finite"):
+        load_rows((1, 2), path)
 
 
 def test_a_dense_space_is_searched_there(client, tmp_path):

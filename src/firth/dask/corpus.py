@@ -83,7 +83,7 @@ class Corpus:
         size = part_bytes(client, part_size, sum(map(reading.size_of, reader.sources)))
         shares = reading.shares_of(reader, size)
         read = partial(reading.read_share, tokenizer=tokenizer, keep_positions=keep_positions)
-        readers = [reading.narrowed(reader, share) for share in shares]
+        readers = [reader.over(share) for share in shares]
         tasks = finished(client.map(read, readers, pure=False), progress)
         listings = client.gather([submit(steps.item, task, index=1) for task in tasks])
         names = reading.names_of(reader, shares, listings)

@@ -21,6 +21,7 @@ from firth.engine.search.problem import check_widths, read_threshold
 from firth.engine.threads import Progress, split_at_most
 from firth.formats.atomic import PathLike, as_path
 from firth.kernels.jit import Array
+from firth.spaces.saving import load_rows, map_vectors
 from firth.text.vocabulary import counted
 
 
@@ -42,14 +43,14 @@ class Matrix:
         """Have the workers read the vectors of a saved space, about ``part_size`` to a block."""
         check_client(client)
         file = str(as_path(path).absolute())
-        vectors = steps.saved_vectors(file)
+        vectors = map_vectors(file)
         n_rows, n_columns = vectors.shape
         if sparse.issparse(vectors):
             bounds = vectors.indptr.astype(np.int64) * (vectors.dtype.itemsize + 4)
         else:
             bounds = np.arange(n_rows + 1) * n_columns * vectors.dtype.itemsize
         spans = split_at_most(bounds, part_bytes(client, part_size, bounds[-1])) or [(0, 0)]
-        blocks = finished(client.map(partial(steps.saved_rows, path=file), spans, pure=False))
+        blocks = finished(client.map(partial(load_rows, path=file), spans, pure=False))
         return cls(blocks, np.array([0, *(stop for _, stop in spans)]), n_columns, vectors.dtype)
 
     @property

@@ -1,47 +1,29 @@
 """Share out files among workers, and cut large ones between documents."""
 
 import codecs
-import io
 import re
 from collections.abc import Hashable, Iterator
-from copy import copy
-from itertools import chain, pairwise
+from itertools import pairwise
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import TypeAlias
 
 from xopen import xopen
 
-from firth.engine.threads import Range
 from firth.text import encoding as encoder
 from firth.text import storage
-from firth.text.blocks import Batch
 from firth.text.corpus import Corpus
-from firth.text.files import FileReader, Source, documents_of
-from firth.text.reading import pieces_of
+from firth.text.files import FileReader, Listing, Source
 from firth.text.tokenizer import Tokenizer
 
 WINDOW = 1 << 16  # bytes in which to look for the end of a document
-LEAD = "    "  # keeps the start of a span from being taken for the mark of some format
 _ENDS = {
     # Blank lines that end a span would be lost, so it ends at a line with a whole character.
     "line": re.compile(r"[^\s\udc80-\udcff][^\S\r\n]*(\r?\n|\r(?=[^\n]))"),
     "paragraph": re.compile(r"\n[^\S\n]*\n"),
 }
 
-
-class Share(NamedTuple):
-    """What one task reads: whole files, or a span of the bytes of one."""
-
-    sources: list[Source]
-    span: Range | None = None
-
-
-class Listing(NamedTuple):
-    """Where each file of a share begins, how many documents it has, and its records' names."""
-
-    first_rows: list[int]
-    n_rows: int
-    record_names: list[Hashable]
+Share: TypeAlias = list[Source]
+"""What one task reads: whole files, or a span of the bytes of one."""
 
 
 def size_of(source: Source) -> int:
@@ -57,19 +39,19 @@ def shares_of(reader: FileReader, part_size: int) -> list[Share]:
     room = 0
     for given in reader.sources:
         source, size = given._replace(path=Path(given.label).absolute()), size_of(given)
-        if size > part_size and _can_cut(source, reader._encoding):
+        if size > part_size and _can_cut(source, reader.encoding):
             cuts = {
                 0,
                 size,
                 *_cuts(source, range(0, size, size // (size // part_size + 1) + 1)[1:]),
             }
-            shares += [Share([source], span) for span in pairwise(sorted(cuts))]
+            shares += [[source._replace(span=span)] for span in pairwise(sorted(cuts))]
             room = 0
         elif size < room:
-            shares[-1].sources.append(source)
+            shares[-1].append(source)
             room -= size
         else:
-            shares.append(Share([source]))
+            shares.append([source])
             room = part_size - size
     return shares
 
@@ -93,46 +75,16 @@ def _cuts(source: Source, targets: range) -> Iterator[int]:
                     break
 
 
-class _SpanReader(FileReader):
-    """Reads a span of a plain file that begins and ends between documents."""
-
-    def __init__(self, reader: FileReader, span: Range) -> None:
-        vars(self).update(vars(reader))
-        self._span = span
-
-    def place(self, row: int) -> str:
-        return f"{super().place(row)} after byte {self._span[0]:,}"
-
-    def _read(self, source: Source, raw: BinaryIO) -> Iterator[Batch]:
-        first, stop = self._span
-        lead, label = (
-            (LEAD, f"{source.label} after byte {first:,}") if first else ("", source.label)
-        )
-        raw.seek(first)
-        pieces = pieces_of(
-            io.BytesIO(lead.encode() + raw.read(stop - first)), label, self._encoding
-        )
-        return documents_of(chain([next(pieces, "")[len(lead) :]], pieces), source.unit)
-
-
-def narrowed(reader: FileReader, share: Share) -> FileReader:
-    """Return a reader, which has yet to read, of only a share of the files."""
-    part = copy(reader) if share.span is None else _SpanReader(reader, share.span)
-    part.sources = share.sources
-    return part
-
-
 def read_share(
     reader: FileReader, tokenizer: Tokenizer, keep_positions: bool
 ) -> tuple[Corpus, Listing]:
     """Tokenize what a reader holds, under a vocabulary of its own."""
-    reader = copy(reader)  # a task may run again
-    reader._first_rows, reader._record_names = [], []
+    reader = reader.over(reader.sources)  # a task may run again
     batches = reader.batches(None)
     stream = encoder.stream_batches(batches, reader.place, tokenizer, keep_positions, threads=1)
     drawn = storage.draw(stream, None, keep_positions, None, threads=1)
     corpus = Corpus._of_segments(*drawn, None, None, None, threads=1)
-    return corpus, Listing(reader._first_rows, len(corpus), reader._record_names)
+    return corpus, reader.listing
 
 
 def names_of(
@@ -140,8 +92,5 @@ def names_of(
 ) -> list[Hashable] | None:
     """Return the names that the reader would have given, had it read all the shares itself."""
     for share, listing in zip(shares, listings, strict=True):
-        if share.span is None or share.span[0] == 0:
-            reader._first_rows += [reader._n_rows + row for row in listing.first_rows]
-        reader._n_rows += listing.n_rows
-        reader._record_names += listing.record_names
+        reader.listing.extend(listing, same_file=share[0].start > 0)
     return reader.names()

@@ -19,7 +19,6 @@ from firth.engine.threads import Range
 from firth.engine.tokens import Decay, Tokens, WindowLike
 from firth.kernels.jit import Array, frozen
 from firth.kernels.weighting import PmiTerms
-from firth.spaces.saving import load
 from firth.text import numbering
 from firth.text.corpus import Corpus
 from firth.text.renumbering import renumber
@@ -128,15 +127,3 @@ def idf(df: Array, scheme: str, n_documents: int) -> Array:
 
 def weigh_tfidf(block: sparse.csr_array, idf: Array, tf: str, norm: str | None) -> Any:
     return weighting.tfidf(block, tf=tf, idf=idf, norm=norm, threads=1)
-
-
-def saved_rows(span: Range, path: str) -> Any:
-    return saved_vectors(path)[slice(*span)].copy()
-
-
-def saved_vectors(path: str) -> Any:
-    """Map the vectors of a saved space."""
-    model = load(path, mmap=True)
-    if isinstance(model, Corpus):
-        raise ValueError(f"{path} holds a corpus, not the vectors of a space")
-    return model.vectors

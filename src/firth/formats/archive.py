@@ -202,7 +202,7 @@ def _starts_with_manifest(file: BinaryIO) -> bool:
 
 @contextmanager
 def reading(path: PathLike, *, mapped: bool, trusted: bool = False) -> Iterator[Reader]:
-    """Open a model file. ``trusted`` skips the checksums of a mapped one that was just written."""
+    """Open a model file. ``trusted`` skips the checksums of a mapped one just written or tested."""
     if is_stream(path):
         raise ValueError(_NOT_A_FILE.format(path))
     with as_path(path).open("rb") as file:

@@ -1,17 +1,19 @@
 """Save spaces, and load models of every kind. docs/formats.md specifies the files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from firth.engine.checks import choice, whole_number
+from firth.engine.inputs import read_dense
+from firth.engine.threads import Range, thread_count
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike
 from firth.spaces.documents import DocumentSpace
-from firth.spaces.space import Space
+from firth.spaces.space import Space, read_csr
 from firth.spaces.term_weights import TermWeights
 from firth.spaces.words import WordSpace
 from firth.text import storage
@@ -43,6 +45,32 @@ def load(path: PathLike, *, stemmer: Callable[[str], str] | None = None, mmap: b
             return _READERS[choice("kind", file.manifest["kind"], _READERS)](file, tokenizer)
 
 
+def map_vectors(path: PathLike) -> Any:
+    """Check and map only the vectors of a saved space, which need no stemmer."""
+    with archive.reading(path, mapped=True) as file:
+        if file.manifest.get("kind") == "corpus":
+            raise ValueError(f"{path} holds a corpus, not the vectors of a space")
+        with file.checking():
+            return _checked(_read_vectors(file), thread_count(None))
+
+
+def load_rows(span: Range, path: PathLike) -> Any:
+    """Copy and check some of the rows that `map_vectors` has passed. No others are read."""
+    first, stop = span
+    with archive.reading(path, mapped=True, trusted=True) as file, file.checking():
+        vectors = _read_vectors(file)
+        if not sparse.issparse(vectors):
+            return _checked(vectors[first:stop], threads=1).copy()
+        indptr = vectors.indptr[first : stop + 1]
+        cells = slice(indptr[0], indptr[-1])  # SciPy's own slicing would trust these bounds
+        arrays = vectors.data[cells].copy(), vectors.indices[cells].copy(), indptr - indptr[0]
+        return _checked(sparse.csr_array(arrays, (stop - first, vectors.shape[1])), threads=1)
+
+
+def _checked(vectors: Any, threads: int) -> Any:
+    return (read_csr if sparse.issparse(vectors) else read_dense)("vectors", vectors, threads)
+
+
 def save_space(space: Space, path: PathLike) -> None:
     """Write a space of either kind."""
     with archive.writing(path) as file:
@@ -70,14 +98,10 @@ def _write_words(file: Writer, space: WordSpace) -> None:
 def _read_words(file: Reader, tokenizer: Tokenizer | None) -> WordSpace:
     columns = choice("columns", file.manifest["columns"], ("words", "contexts", "dimensions"))
     vocabulary, weighting = _read_vocabulary(file), file.manifest["weighting"]
-    if columns == "dimensions":
-        vectors, contexts = file.array("vectors", *_FLOATS, ndim=2), None
-    else:
-        vectors = _read_sparse(file)
-        named = columns == "contexts"
-        contexts = (
-            storage.read_names(file, columns, vectors.shape[1]) if named else vocabulary.words
-        )
+    vectors = _read_vectors(file)
+    contexts: Sequence[Hashable] | None = vocabulary.words if columns == "words" else None
+    if columns == "contexts":
+        contexts = storage.read_names(file, columns, vectors.shape[1])
     return WordSpace(vectors, vocabulary, contexts, tokenizer=tokenizer, weighting=weighting)
 
 
@@ -122,6 +146,11 @@ def _write_shared(
 def _read_vocabulary(file: Reader) -> Vocabulary:
     counts = {name: file.array(name, "<i8") for name in _COUNTS if file.manifest[name]}
     return Vocabulary(storage.read_words(file), **counts)
+
+
+def _read_vectors(file: Reader) -> Any:
+    dense = file.manifest.get("columns") == "dimensions"
+    return file.array("vectors", *_FLOATS, ndim=2) if dense else _read_sparse(file)
 
 
 def _read_sparse(file: Reader) -> sparse.csr_array:

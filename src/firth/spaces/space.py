@@ -136,9 +136,9 @@ def optional_k(k: int | None) -> int | None:
     return None if k is None else whole_number("k", k, minimum=1)
 
 
-def read_csr(argument: str, x: MatrixLike) -> sparse.csr_array:
+def read_csr(argument: str, x: MatrixLike, threads: int | None = None) -> sparse.csr_array:
     """Return a checked, canonical matrix of floats: ``x`` itself if it is one, and else a copy."""
-    threads = thread_count(None)
+    threads = thread_count(threads)
     matrix = read_sparse(argument, x, threads)
     if isinstance(x, sparse.csr_array) and np.may_share_memory(x.data, matrix.rows.data):
         return x

@@ -1,6 +1,7 @@
 """Files and folders as a stream of documents."""
 
 import errno
+import io
 import os
 import re
 import sys
@@ -9,12 +10,15 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import nullcontext
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, Self, TypeAlias
 
 from firth.engine.checks import choice
-from firth.engine.threads import Progress, check_progress
+from firth.engine.threads import Progress, Range, check_progress
 from firth.formats.atomic import PathLike, compression_of
 from firth.text.blocks import Batch, batches_of
 from firth.text.checks import check_iterable
@@ -23,6 +27,7 @@ from firth.text.records import Columns, checked_columns, records_of
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
+_LEAD = "    "  # keeps the start of a span from being taken for the mark of some format
 _BLANK_LINES = re.compile(r"\n\s*\n")
 
 
@@ -34,6 +39,17 @@ class Source(NamedTuple):
     """``"line"``, ``"paragraph"``, ``"file"`` or ``"record"``."""
     folder: Path | None = None
     """The folder that it was found under."""
+    span: Range | None = None
+    """The bytes to read, if only some, of a plain UTF-8 file. They hold whole documents."""
+
+    @property
+    def start(self) -> int:
+        return self.span[0] if self.span else 0
+
+    @property
+    def after(self) -> str:
+        """What a place in the file is counted from, if not from its beginning."""
+        return f" after byte {self.start:,}" if self.start else ""
 
     @property
     def label(self) -> str:
@@ -44,6 +60,22 @@ class Source(NamedTuple):
         """The path without the suffix of a compressed file."""
         path = Path(self.label)
         return path.with_suffix("") if compression_of(path) else path
+
+
+@dataclass
+class Listing:
+    """What has been read: the row at which each file begins, all rows, and the records' names."""
+
+    first_rows: list[int] = field(default_factory=list)
+    n_rows: int = 0
+    record_names: list[Hashable] = field(default_factory=list)
+
+    def extend(self, later: Self, *, same_file: bool) -> None:
+        """Add what was read next, which may be more of the last file."""
+        if not same_file:
+            self.first_rows += [self.n_rows + row for row in later.first_rows]
+        self.n_rows += later.n_rows
+        self.record_names += later.record_names
 
 
 class FileReader:
@@ -60,16 +92,20 @@ class FileReader:
     ) -> None:
         choice("unit", unit, (None, "line", "paragraph", "file"))
         check_encoding(encoding)
-        self._encoding = encoding
+        self.encoding = encoding
         self._columns = checked_columns(column, name_column, delimiter)
         if self._columns and unit:
             raise ValueError(
                 f"unit={unit!r} cannot go with the column option, which gives a document a record"
             )
         self.sources = _sources(paths, "record" if self._columns else unit)
-        self._first_rows: list[int] = []
-        self._n_rows = 0
-        self._record_names: list[Hashable] = []
+        self.listing = Listing()
+
+    def over(self, sources: list[Source]) -> Self:
+        """Return a reader with the same settings, which has yet to read these sources."""
+        other = copy(self)
+        other.sources, other.listing = sources, Listing()
+        return other
 
     def batches(self, progress: Progress | None) -> Iterator[Batch]:
         """Yield the text of every file, and report the bytes read."""
@@ -77,10 +113,10 @@ class FileReader:
         sizes = [_size(source.path) for source in self.sources]
         done, total = 0, 0 if None in sizes else sum(filter(None, sizes))
         for source, size in zip(self.sources, sizes, strict=True):
-            self._first_rows.append(self._n_rows)
+            self.listing.first_rows.append(self.listing.n_rows)
             with source.path.open("rb") if source.path else nullcontext(sys.stdin.buffer) as raw:
                 for batch in self._read(source, raw):
-                    self._n_rows += len(batch) - 1
+                    self.listing.n_rows += len(batch) - 1
                     if progress is not None:
                         progress(done + (raw.tell() if size else 0), total)
                     yield batch
@@ -88,37 +124,49 @@ class FileReader:
 
     def place(self, row: int) -> str:
         """Say where a document came from."""
-        index = bisect_right(self._first_rows, row) - 1
-        source, number = self.sources[index], row - self._first_rows[index] + 1
-        return source.label if source.unit == "file" else f"{source.label}, {source.unit} {number}"
+        index = bisect_right(self.listing.first_rows, row) - 1
+        source, number = self.sources[index], row - self.listing.first_rows[index] + 1
+        within = "" if source.unit == "file" else f", {source.unit} {number}{source.after}"
+        return source.label + within
 
     def names(self) -> list[Hashable] | None:
         """Return the names of the documents read, or ``None`` if they are only numbered."""
         if self._columns and self._columns.name is not None:
-            return self._record_names
-        placed = zip(self._first_rows, self.sources, strict=True)
+            return self.listing.record_names
+        placed = zip(self.listing.first_rows, self.sources, strict=True)
         files = {row: source for row, source in placed if source.unit == "file"}
         if not files:
             return None
-        names: list[Hashable] = list(range(self._n_rows))
+        names: list[Hashable] = list(range(self.listing.n_rows))
         for row, name in zip(files, _file_names(list(files.values())), strict=True):
             names[row] = name
         return names
 
     def _read(self, source: Source, raw: BinaryIO) -> Iterator[Batch]:
-        pieces = pieces_of(raw, source.label, self._encoding)
+        pieces = _pieces(source, raw, self.encoding)
         if self._columns:
             return batches_of(self._texts(source, pieces, self._columns))
-        return documents_of(pieces, source.unit)
+        return _documents_of(pieces, source.unit)
 
     def _texts(self, source: Source, pieces: Iterator[str], columns: Columns) -> Iterator[str]:
         for text, *name in records_of(pieces, source.label, source.unpacked.suffix, columns):
             if name:
-                self._record_names.append(unicodedata.normalize("NFC", name[0].strip()))
+                self.listing.record_names.append(unicodedata.normalize("NFC", name[0].strip()))
             yield text
 
 
-def documents_of(pieces: Iterator[str], unit: str) -> Iterator[Batch]:
+def _pieces(source: Source, raw: BinaryIO, encoding: str) -> Iterator[str]:
+    if source.span is None:
+        return pieces_of(raw, source.label, encoding)
+    first, stop = source.span
+    lead = _LEAD if first else ""
+    raw.seek(first)
+    span = io.BytesIO(lead.encode() + raw.read(stop - first))
+    pieces = pieces_of(span, source.label + source.after, encoding)
+    return chain([next(pieces, "")[len(lead) :]], pieces)
+
+
+def _documents_of(pieces: Iterator[str], unit: str) -> Iterator[Batch]:
     """Split plain text. Blank lines at the end of a file are no documents."""
     begun = False
     for piece in pieces if unit == "file" else _without_final_space(pieces):
