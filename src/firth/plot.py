@@ -121,7 +121,7 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
     """Draw bars for the ``k`` contexts or terms that add most to the cosine of two rows."""
     parts, total = _checked(space).explain(a, b, k), space.similarity(a, b)
     shares, noun = [part.score for part in parts], space._columns.noun
-    first, second = _labels(space._rows.names[space._rows.index(name)] for name in (a, b))
+    first, second = _labels(map(space._rows.spelling, (a, b)))
 
     ax = ax or _new_axes(6.4, 1.4 + 0.3 * max(len(parts), 1))
     ax.bar_label(ax.barh(range(len(parts)), shares), fmt="{:#.2g}", padding=3, size="small")

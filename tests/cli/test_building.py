@@ -133,3 +133,9 @@ def test_glove(shell):
     vocabulary, counts = firth.load_glove("vocab.txt", "counts.bin")
     assert vocabulary.words == ["a", "b"]
     assert counts.toarray().tolist() == [[1, 3], [3, 1]]
+
+
+def test_what_was_written_is_described(shell):
+    assert "m: Corpus of 4 documents, 40 tokens and 14 words." in shell("encode texts -o m")
+    assert "m: DocumentSpace of 4 documents by 14 terms, tfidf." in shell("index texts -o m")
+    assert "m: WordSpace of 1 word by 1 context, ppmi." in shell("words texts -o m")

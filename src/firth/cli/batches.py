@@ -48,7 +48,7 @@ def neighbors(
 
             found = dask.cosine_topk(dask.Matrix.load(site.client, model), **options)
     names = space._rows.names
-    queries = [names[row] for row in space._rows.indices("words", words)] if words else names
+    queries = list(map(space._rows.spelling, words)) if words else names
     form.show(["query", "name", "score"], named_pairs(found, names, queries))
 
 

@@ -189,4 +189,13 @@ def _save(
         return
     if read:
         say(f"Read {read.phrase}.")
-    say(f"Wrote {path}: {repr(saved)[1:-1]}.")
+    say(f"Wrote {path}: {type(saved).__name__} of {_shape(saved)}.")
+
+
+def _shape(saved: "firth.Corpus | models.Space") -> str:
+    from firth.text.display import counted
+
+    if isinstance(saved, firth.Corpus):
+        return size(saved)
+    sides = (counted(len(side.names), side.noun) for side in (saved._rows, saved._columns))
+    return " by ".join(sides) + (f", {saved.weighting}" if saved.weighting else "")

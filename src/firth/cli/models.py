@@ -60,9 +60,8 @@ def row_name(space: Space, typed: str, by_row: bool) -> Any:
     if row is not None and row < len(space) and (by_row or space.names[row] == row):
         return row if row in space else space.names[row]
     name = typed if typed in space else unicodedata.normalize("NFC", typed)
-    try:
-        space._rows.index(name)
-    except KeyError as error:
+    space._rows.check_single(name, "use --row with")
+    if name not in space:
         hint = "; --row takes row numbers" * (row is not None and row < len(space))
-        raise KeyError(error.args[0].replace("use a number", "use --row with") + hint) from None
+        raise KeyError(space._rows.unknown(name) + hint)
     return name

@@ -70,7 +70,7 @@ def similarity(
     """Give the cosine of two words or documents."""
     space = models.load_space(model)
     a, b = (models.row_name(space, name, row) for name in (one, other))
-    first, second = (space._rows.names[space._rows.index(name)] for name in (a, b))
+    first, second = map(space._rows.spelling, (a, b))
     form.show(["first", "second", "score"], [(first, second, space.similarity(a, b))])
 
 

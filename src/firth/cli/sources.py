@@ -44,7 +44,10 @@ def label(files: list[str]) -> str:
 
 def size(corpus: "firth.Corpus") -> str:
     """Say how many documents, tokens and words a corpus has."""
-    return repr(corpus).removeprefix("<Corpus of ").removesuffix(">")
+    from firth.text.display import counted
+
+    documents, tokens = counted(len(corpus), "document"), counted(corpus._n_tokens, "token")
+    return f"{documents}, {tokens} and {counted(len(corpus.vocabulary), 'word')}"
 
 
 def read_corpus(

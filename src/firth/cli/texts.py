@@ -74,8 +74,8 @@ def vocabulary(
     form: Output,
 ) -> None:
     """List the words by how often they occur, and in how many documents."""
-    corpus = read_corpus(files, reading, splitting, threads)
-    counts = (column[:k].tolist() for column in corpus._counts)
-    form.show(
-        ["word", "count", "documents"], zip(corpus.vocabulary.words[:k], *counts, strict=True)
-    )
+    import numpy as np
+
+    words = read_corpus(files, reading, splitting, threads).vocabulary
+    counts = np.array([words.counts, words.document_counts])[:, :k].tolist()
+    form.show(["word", "count", "documents"], zip(words.words[:k], *counts, strict=True))

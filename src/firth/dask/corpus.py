@@ -20,10 +20,11 @@ from firth.engine.tokens import Decay, WindowLike, window_reach
 from firth.kernels.jit import Array
 from firth.text import corpus as local
 from firth.text import numbering
+from firth.text.display import counted
 from firth.text.files import FileReader, Paths
 from firth.text.names import checked_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
-from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
+from firth.text.vocabulary import Vocabulary, as_vocabulary
 
 
 class Corpus:

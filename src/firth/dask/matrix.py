@@ -22,7 +22,7 @@ from firth.engine.threads import Progress, split_at_most
 from firth.formats.atomic import PathLike, as_path
 from firth.kernels.jit import Array
 from firth.spaces.saving import load_rows, map_vectors
-from firth.text.vocabulary import counted
+from firth.text.display import counted
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,7 +67,7 @@ def collocations(
         rows, columns, total = marginals(matrix_of(pairs, pairs.dtype), threads)
         table = counts, rows[first], columns[second], total
     else:
-        occurrences, _ = corpus._counts
+        occurrences = np.asarray(corpus.vocabulary.counts)
         table = counts / span, occurrences[first], occurrences[second], occurrences.sum()
     scores = association_from_counts(*table, measure=measure, threads=threads)
 

@@ -21,9 +21,10 @@ from firth.spaces.term_weights import TermWeights
 from firth.spaces.words import WordSpace
 from firth.text.checks import check_iterable, excerpt
 from firth.text.corpus import Corpus
+from firth.text.display import counted
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
-from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
+from firth.text.vocabulary import Vocabulary, as_vocabulary
 
 
 class DocumentSpace(space.Space):

@@ -28,18 +28,30 @@ class Labels:
             return self.names.index(number) if number is not None and number in self.names else None
         if number is not None and self._all_strings:
             return number if 0 <= number < len(self.names) else None
+        self.check_single(name, "use a number")
+        return self._positions.get(name)
+
+    def check_single(self, name: Name, remedy: str) -> None:
+        """Raise a `KeyError`, which lists the positions, if several have this name."""
         if name in self._repeated:
             rows = [str(row) for row, other in enumerate(self.names) if other == name]
             shown = ", ".join(rows[:5] + ["..."] * (len(rows) > 5))
-            raise KeyError(f"{len(rows)} {self.noun}s are named {name!r}; use a number: {shown}")
-        return self._positions.get(name)
+            raise KeyError(f"{len(rows)} {self.noun}s are named {name!r}; {remedy}: {shown}")
 
     def index(self, name: Name) -> int:
-        """Return the position of a name, or raise a `KeyError` that offers close spellings."""
+        """Return the position of a name, or raise a `KeyError`."""
         position = self.find(name)
         if position is None:
-            raise KeyError(f"unknown {self.noun} {excerpt(name)}{self._hint(name)}")
+            raise KeyError(self.unknown(name))
         return position
+
+    def unknown(self, name: Name) -> str:
+        """Say that a name is unknown, and offer close spellings."""
+        return f"unknown {self.noun} {excerpt(name)}{self._hint(name)}"
+
+    def spelling(self, name: Name) -> Name:
+        """Return the listed name that a name, or a position, leads to."""
+        return self.names[self.index(name)]
 
     def indices(self, argument: str, names: Iterable[Name]) -> list[int]:
         """Return the position of each name in an argument."""
@@ -56,7 +68,7 @@ class Labels:
 
     @cached_property
     def _repeated(self) -> set[Name]:
-        if len(self._positions) == len(self.names):
+        if isinstance(self.names, range) or len(self._positions) == len(self.names):
             return set()
         return {name for row, name in enumerate(self.names) if self._positions[name] != row}
 

@@ -28,9 +28,10 @@ from firth.spaces.analogies import METHODS, Analogist
 from firth.spaces.labels import Labels, WordLabels
 from firth.spaces.results import Name, Ranking, Scored, ranked
 from firth.text import numbering
+from firth.text.display import counted
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
-from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
+from firth.text.vocabulary import Vocabulary, as_vocabulary
 
 WEIGHTINGS = ("ppmi", "count", *MEASURES)
 

@@ -20,12 +20,13 @@ from firth.text import encoding as encoder
 from firth.text import numbering, storage
 from firth.text.checks import check_iterable
 from firth.text.concordance import Concordance, ConcordanceLine, occurrences
+from firth.text.display import counted
 from firth.text.files import FileReader, Paths
 from firth.text.joining import plan_join
 from firth.text.names import checked_names
 from firth.text.renumbering import Segment, count_words, join
 from firth.text.tokenizer import Tokenizer, as_tokenizer
-from firth.text.vocabulary import Vocabulary, as_vocabulary, counted
+from firth.text.vocabulary import Vocabulary, as_vocabulary
 
 
 class Corpus:
@@ -328,11 +329,6 @@ class Corpus:
     @property
     def _n_tokens(self) -> int:
         return len(self.tokens)
-
-    @property
-    def _counts(self) -> tuple[Array, Array]:
-        """The vocabulary's counts and document counts, which a corpus always has."""
-        return np.asarray(self.vocabulary.counts), np.asarray(self.vocabulary.document_counts)
 
     def _spell(self, ids: Array) -> list[str]:
         words = self._words.words

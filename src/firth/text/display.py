@@ -1,4 +1,4 @@
-"""Lay out rows of names and numbers, for a terminal and for a notebook."""
+"""Put numbers into words, and lay out rows of them, for a terminal and for a notebook."""
 
 from collections.abc import Container, Sequence
 from html import escape
@@ -31,6 +31,11 @@ def as_html(header: Sequence[object], rows: Grid, right: Container[int] = ()) ->
     hidden = len(rows) - _MOST_HTML_ROWS
     note = f"<p>and {hidden:,} more</p>" if hidden > 0 else ""
     return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{note}"
+
+
+def counted(number: int, noun: str) -> str:
+    """Return a phrase such as ``1 word`` or ``2,048 words``."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def printable(value: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from firth.text.checks import check_iterable
-from firth.text.vocabulary import counted
+from firth.text.display import counted
 
 
 def as_names(argument: str, names: Iterable[Hashable]) -> Sequence[Hashable]:

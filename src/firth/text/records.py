@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from firth.text.checks import excerpt
-from firth.text.vocabulary import counted
+from firth.text.display import counted
 
 MAX_RECORD = 1 << 26
 """The most characters in one record."""

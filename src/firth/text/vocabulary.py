@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from firth.engine.checks import number_array
 from firth.kernels.jit import Array, frozen
 from firth.text.checks import check_iterable, strings
+from firth.text.display import counted
 
 
 class Vocabulary:
@@ -83,11 +84,6 @@ class Vocabulary:
     def __repr__(self) -> str:
         shown = [*map(repr, self.words[:8]), *["..."] * (len(self) > 8)]
         return f"<Vocabulary of {counted(len(self), 'word')}: [{', '.join(shown)}]>"
-
-
-def counted(number: int, noun: str) -> str:
-    """Return a phrase such as ``1 word`` or ``2,048 words``."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def as_vocabulary(vocabulary: Iterable[str], argument: str = "vocabulary") -> Vocabulary:
