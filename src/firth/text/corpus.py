@@ -75,8 +75,7 @@ class Corpus:
         """Take parts that are known to be sound, except for the names."""
         self.tokens, self.offsets = frozen(tokens), frozen(offsets)
         self._words = words  # may lack counts, whose cost follows the size of the vocabulary
-        self.names = checked_names(names, len(self))
-        self.tokenizer = tokenizer
+        self.names, self.tokenizer = checked_names(names, len(self)), tokenizer
         return self
 
     @classmethod
