@@ -36,7 +36,9 @@ except ModuleNotFoundError as error:
         "firth.sklearn needs scikit-learn: pip install scikit-learn", name=error.name
     ) from error
 
-__all__ = ["CountVectorizer", "PpmiTransformer", "TfidfVectorizer"]
+__all__ = ["CountVectorizer", "PpmiTransformer", "TfidfTransformer", "TfidfVectorizer"]
+
+TfidfTransformer = text.TfidfTransformer  # so that a line which imports it too can switch
 
 _DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 _FLOATS = (np.float32, np.float64)

@@ -113,6 +113,7 @@ def test_a_space_of_tokens_takes_tokens_or_text():
     space = DocumentSpace.fit(Corpus.from_tokens([["C++", "New York"], ["c", "rome"]]))
     queries = ["C++", ["New York"], "Rome!", "c++"]
     assert [[name for name, _ in space.search(q)] for q in queries] == [[0], [0], [1], [1]]
+    assert DocumentSpace.fit(Corpus.from_tokens([["c"], ["c++"]])).search("C++")[0].name == 1
 
 
 def test_a_row_number_stands_in_for_a_name_that_repeats():

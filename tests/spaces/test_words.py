@@ -236,3 +236,9 @@ def test_a_flag_is_no_row_number(fruit):
 
 def test_one_query_is_singular(fruit):
     assert repr(fruit.neighbors(2, ["digital"])) == "<Neighbors: the top 2 of 4 rows for 1 query>"
+
+
+def test_without_a_tokenizer_a_word_is_only_lowered():
+    words = WordSpace(np.eye(3), ["c", "c#", "go"])
+    assert words.similarity("C#", "c#") == 1
+    assert "C++" not in words

@@ -104,6 +104,22 @@ def test_concordance_stays_inside_documents():
     assert corpus.concordance("the") == corpus.concordance("absent") == []
 
 
+@pytest.mark.parametrize("keep_positions", [False, True])
+def test_concordance_finds_phrases(keep_positions):
+    texts = ["O'er the hill, my lord, my", "lord 权利 my"]
+    options = {"tokenizer": Tokenizer(stopwords=["the"]), "keep_positions": keep_positions}
+    corpus = Corpus.from_texts(texts, **options)
+    assert corpus.concordance("My Lord", 1) == [(0, "hill", "my lord", "my")]
+    assert corpus.concordance("the o'er the hill", 1) == [(0, "", "o er hill", "my")]
+    assert corpus.concordance("权利", 1) == [(1, "lord", "权 利", "my")]
+    assert corpus.concordance("my my") == corpus.concordance("my king") == []
+
+
+def test_limits_that_no_word_could_meet():
+    with pytest.raises(ValueError, match="min_df=3 asks for more documents than max_df=2"):
+        Corpus.from_texts(["a"] * 5).prune(min_df=3, max_df=2)
+
+
 def test_constructor_checks_its_parts():
     tokens = np.array([1, -1, 1], np.int32)
     corpus = Corpus(tokens, [0, 2, 3], Vocabulary(["a", "b"]), names=np.array(["x", "y"]))

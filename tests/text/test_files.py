@@ -172,3 +172,19 @@ def test_fuzzed_files_are_read_or_refused_by_name(any_blocks, tmp_path):
         else:
             outcomes.add(corpus.vocabulary.counts.sum() == corpus.offsets[-1] and "read")
     assert outcomes == {"read", "refused"}
+
+
+def test_a_corpus_is_not_written_over_its_text(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("red fox")
+    for paths in (path, tmp_path):
+        with pytest.raises(ValueError, match="is one of the inputs"):
+            Corpus.from_files(paths, to=path)
+    assert path.read_text() == "red fox"
+
+
+def test_files_and_texts_are_told_apart(tmp_path):
+    with pytest.raises(TypeError, match="from_texts reads its lines"):
+        Corpus.from_files(io.StringIO("red fox"))
+    with pytest.raises(TypeError, match="from_files reads files"):
+        Corpus.from_texts([tmp_path])

@@ -257,5 +257,6 @@ class DocumentSpace(space.Space):
         if not isinstance(text, str):
             return text
         split, terms = Tokenizer(), self.vocabulary
-        pieces = ([piece] if piece in terms else split(piece) for piece in text.split())
+        typed = (piece if piece in terms else piece.lower() for piece in text.split())
+        pieces = ([piece] if piece in terms else split(piece) for piece in typed)
         return [token for tokens in pieces for token in tokens]

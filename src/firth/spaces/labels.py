@@ -1,8 +1,8 @@
 """Find the rows and columns of a space by name."""
 
-import dataclasses
 import difflib
 import numbers
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
@@ -82,18 +82,16 @@ class Labels:
 
 
 class WordLabels(Labels):
-    """Words, which are looked up as they are, and then as a tokenizer would spell them."""
+    """Words, which are looked up as they are, and then as a tokenizer spells them, or lowered."""
 
     def __init__(self, names: Sequence[Name], noun: str, tokenizer: Tokenizer | None) -> None:
         super().__init__(names, noun)
-        self._tokenizer = tokenizer or Tokenizer()
+        self._tokenizer = tokenizer
 
     def find(self, name: Name) -> int | None:
         position = super().find(name)
-        if position is None and isinstance(name, str):
-            return super().find(" ".join(self._split(name)))  # a phrase may be an n-gram
-        return position
-
-    @cached_property
-    def _split(self) -> Tokenizer:
-        return dataclasses.replace(self._tokenizer, analyzer="word", ngrams=(1, 1))
+        if position is not None or not isinstance(name, str):
+            return position
+        if self._tokenizer is None:  # no rule says that "C++" is "c"
+            return super().find(unicodedata.normalize("NFC", name.lower()))
+        return super().find(" ".join(filter(None, self._tokenizer._words(name))))  # or an n-gram

@@ -1,5 +1,6 @@
 """Checks on arguments that hold text."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
@@ -38,6 +39,8 @@ def refuse_item(name: str, position: int, value: object) -> NoReturn:
     fix = "decode it first" if isinstance(value, bytes) else 'write "" for a missing text'
     if isinstance(value, list | tuple):
         fix = "Corpus.from_tokens takes lists of tokens"
+    elif isinstance(value, os.PathLike):
+        fix = "Corpus.from_files reads files"
     raise TypeError(
         f"{name} must hold strings, but position {position} holds {excerpt(value)}; {fix}"
     )

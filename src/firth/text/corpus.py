@@ -19,7 +19,7 @@ from firth.kernels.jit import Array, frozen
 from firth.text import encoding as encoder
 from firth.text import numbering, storage
 from firth.text.checks import check_iterable
-from firth.text.concordance import Concordance, ConcordanceLine, occurrences
+from firth.text.concordance import Concordance, ConcordanceLine, occurrences, phrase_ids
 from firth.text.display import counted
 from firth.text.files import FileReader, Paths
 from firth.text.joining import plan_join
@@ -183,6 +183,7 @@ class Corpus:
         tokenizer, threads = as_tokenizer(tokenizer), thread_count(threads)
         words = None if vocabulary is None else as_vocabulary(vocabulary)
         reader = FileReader(paths, unit, column, name_column, delimiter, encoding)
+        reader.check_spared(to)
         batches = reader.batches(progress)
         stream = encoder.stream_batches(batches, reader.place, tokenizer, keep_positions, threads)
         drawn = storage.draw(stream, words, keep_positions, to, threads)
@@ -306,9 +307,9 @@ class Corpus:
         return Counter(self._spell(self.tokens[self.offsets[row] : self.offsets[row + 1]]))
 
     def concordance(self, word: str, window: int = 7) -> Concordance:
-        """Return each occurrence of a word, with up to ``window`` tokens on each side.
+        """Return each occurrence of a word or a phrase, with ``window`` tokens on each side.
 
-        The word is looked up as it is, and then through the tokenizer. An unknown one has no lines.
+        It is looked up as it is, and then through the tokenizer. An unknown word has no lines.
 
         >>> Corpus.from_texts(["To be, or not to be"]).concordance("Not", window=2)
         [ConcordanceLine(name=0, left='be or', word='not', right='to be')]
@@ -316,13 +317,9 @@ class Corpus:
         window = whole_number("window", window)
         if not isinstance(word, str):
             raise TypeError(f"word must be a string, not {word!r}")
-        if word not in self._words and self.tokenizer is not None:
-            word = " ".join(filter(None, self.tokenizer._words(word)))
-        lines = Concordance()
-        if word in self._words:
-            for row, *sides in occurrences(self.tokens, self.offsets, self._words[word], window):
-                left, right = (" ".join(self._spell(side)) for side in sides)
-                lines.append(ConcordanceLine(self.names[row], left, word, right))
+        lines, ids = Concordance(), phrase_ids(word, self._words, self.tokenizer, self.tokens)
+        for row, *parts in occurrences(self.tokens, self.offsets, ids, window):
+            lines.append(ConcordanceLine(self.names[row], *map(" ".join, map(self._spell, parts))))
         return lines
 
     @property

@@ -19,7 +19,7 @@ from typing import BinaryIO, NamedTuple, Self, TypeAlias
 
 from firth.engine.checks import choice
 from firth.engine.threads import Progress, Range, check_progress
-from firth.formats.atomic import PathLike, compression_of
+from firth.formats.atomic import PathLike, as_path, compression_of
 from firth.text.blocks import Batch, batches_of
 from firth.text.checks import check_iterable
 from firth.text.reading import check_encoding, pieces_of
@@ -100,6 +100,13 @@ class FileReader:
             )
         self.sources = _sources(paths, "record" if self._columns else unit)
         self.listing = Listing()
+
+    def check_spared(self, to: PathLike | None) -> None:
+        """Refuse to write over one of the files to be read."""
+        if to is None or not as_path(to).exists():
+            return
+        if any(source.path and source.path.samefile(to) for source in self.sources):
+            raise ValueError(f"to={os.fspath(to)!r} is one of the inputs; write to another file")
 
     def over(self, sources: list[Source]) -> Self:
         """Return a reader with the same settings, which has yet to read these sources."""
@@ -192,6 +199,8 @@ def _without_final_space(pieces: Iterator[str]) -> Iterator[str]:
 def _sources(paths: Paths, unit: str | None) -> list[Source]:
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
+    if isinstance(paths, io.IOBase):
+        raise TypeError("paths must hold paths, not be an open file; from_texts reads its lines")
     check_iterable("paths", paths, "paths")
     sources = []
     for given in paths:

@@ -61,6 +61,10 @@ def pruned(
     max_size = None if max_size is None else whole_number("max_size", max_size, minimum=1)
     fewest = _document_limit("min_df", limits.min_df, n_documents)
     most = _document_limit("max_df", limits.max_df, n_documents)
+    if fewest > 1 and most < min(fewest, n_documents):
+        raise ValueError(
+            f"min_df={limits.min_df} asks for more documents than max_df={limits.max_df}"
+        )
     counts, df = np.asarray(vocabulary.counts), np.asarray(vocabulary.document_counts)
     wanted = (counts >= min_count) & (df >= fewest) & (df <= most)
     kept = np.flatnonzero(wanted)

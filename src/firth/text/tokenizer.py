@@ -66,6 +66,11 @@ class Tokenizer:
         ngrams: tuple[int, int] = (1, 1),
     ) -> None:
         check_stemmer(stemmer)
+        if isinstance(stopwords, str):
+            raise TypeError(
+                "stopwords must be a list of strings, not one string. No language's list is built "
+                f"in; to stop just this word, write [{stopwords!r}]"
+            )
         if pattern is not None and joiners:
             raise ValueError("joiners has no effect on a pattern; write them into the pattern")
         vars(self).update(
