@@ -135,9 +135,15 @@ class Inputs:
     def tenth(self):
         return Inputs(self.texts[::10], self.scale / 10)
 
+    def snippets(self, size):
+        """The first 200 characters of so many texts, with as many words."""
+        return Inputs(
+            [self.texts[row][:200] for row in evenly(len(self.texts), size)], size / 50_000
+        )
+
     @cached_property
     def small(self):
-        return Inputs([self.texts[row][:200] for row in evenly(len(self.texts), 200)], 0)
+        return self.snippets(200)
 
     @cached_property
     def corpus(self):

@@ -215,8 +215,9 @@ def test_neighbours_as_a_matrix():
 def test_progress_runs_to_its_total(form):
     calls = []
     cosine_topk(form(zipf_table(300, 50, 8)), threads=2, progress=lambda *call: calls.append(call))
-    assert len(calls) > 1
-    assert calls == [(done + 1, len(calls)) for done in range(len(calls))]
+    assert calls == sorted(set(calls))
+    assert {total for _, total in calls} == {calls[-1][0]}
+    assert calls[-1][0] > 1
 
 
 @pytest.mark.parametrize(

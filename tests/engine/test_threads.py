@@ -37,34 +37,31 @@ def test_results_come_in_order_and_progress_in_the_caller_s_thread(threads):
     calls = []
     results = run(str, JOBS, threads, lambda *call: calls.append((*call, threading.get_ident())))
     assert results == [str(job) for job in range(100)]
-    assert calls == [(done + 1, 100, threading.get_ident()) for done in range(100)]
+    assert calls == sorted({(done, 100, threading.get_ident()) for done, _, _ in calls})
+    assert calls[-1][0] == 100
+    assert threads > 1 or len(calls) == 100
 
 
 def test_ctrl_c_drops_the_waiting_jobs_and_waits_for_the_running(monkeypatch):
     begun, ended, release = [], [], threading.Event()
-    all_busy = threading.Barrier(4)
+    all_busy = threading.Barrier(3)
 
     class Pool(ThreadPoolExecutor):
-        def shutdown(self, wait=True, *, cancel_futures=False):
-            super().shutdown(False, cancel_futures=cancel_futures)
-            release.set()  # only now can a job end, so none ends before the rest are dropped
-            super().shutdown(wait)
+        def shutdown(self, *arguments, **options):
+            release.set()  # only now can the others end, so none ends before the rest are dropped
+            super().shutdown(*arguments, **options)
 
     def task(job):
         begun.append(job)
-        if 1 <= job <= 3:
-            all_busy.wait()
+        all_busy.wait(60)
+        if threading.current_thread() is not threading.main_thread():
             release.wait()
         ended.append(job)
 
-    def progress(done, total):
-        all_busy.wait()
-        press()
-
     monkeypatch.setattr("firth.engine.threads.ThreadPoolExecutor", Pool)
     with interrupted():
-        run(task, JOBS, 3, progress)
-    assert sorted(begun) == sorted(ended) == [0, 1, 2, 3]
+        run(task, JOBS, 3, press)
+    assert sorted(begun) == sorted(ended) == [0, 1, 2]
 
 
 @pytest.mark.parametrize("threads", [1, 4])

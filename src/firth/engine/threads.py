@@ -20,7 +20,7 @@ Progress: TypeAlias = Callable[[int, int], object]
 """Called as ``progress(done, total)`` in the caller's thread. An exception ends the call."""
 
 # A cost of 1 is about a nanosecond: one cell read or one count raised.
-SMALLEST_TASK = 1 << 18  # less than this does not repay starting a thread
+SMALLEST_TASK = 1 << 20  # less than this does not repay starting a thread
 LARGEST_TASK = 1 << 25  # kernels ignore Ctrl-C, so they must return soon
 TASKS_PER_THREAD = 4  # evens out errors in the costs
 
@@ -83,26 +83,43 @@ def run(
 ) -> list[T]:
     """Return ``task(*job)`` for each job, in order.
 
-    An exception, Ctrl-C included, cancels the jobs that have not begun and waits for the rest, so
+    The caller is one of the threads, so a short call need not wait for others to wake. An
+    exception, Ctrl-C included, drops the jobs that have not begun and waits for the rest, so
     nothing is written after the call ends.
     """
     check_progress(progress)
-    if threads == 1 or len(jobs) <= 1:
-        return _collect((task(*job) for job in jobs), len(jobs), progress)
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="firth")
+    if progress is None and len(jobs) == 1:
+        return [task(*jobs[0])]
+    waiting = deque(enumerate(jobs))
+    results: dict[int, T] = {}
+
+    def work(report: Progress | None = None) -> None:
+        try:
+            while numbered := _take(waiting):
+                results[numbered[0]] = task(*numbered[1])
+                if report is not None and (done := len(results)) < len(jobs):
+                    report(done, len(jobs))
+        finally:
+            waiting.clear()
+
+    with ThreadPoolExecutor(threads, thread_name_prefix="firth") as pool:
+        try:
+            others = [pool.submit(work) for _ in range(min(threads, len(jobs)) - 1)]
+            work(progress)
+        finally:
+            waiting.clear()
+    for other in others:
+        other.result()
+    if progress is not None and jobs:
+        progress(len(jobs), len(jobs))
+    return [results[number] for number in range(len(jobs))]
+
+
+def _take(waiting: deque[T]) -> T | None:
     try:
-        return _collect(pool.map(lambda job: task(*job), jobs), len(jobs), progress)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _collect(results: Iterable[T], total: int, progress: Progress | None) -> list[T]:
-    collected = []
-    for result in results:
-        collected.append(result)
-        if progress is not None:
-            progress(len(collected), total)
-    return collected
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 def stage(progress: Progress | None, number: int, n_stages: int) -> Progress | None:
