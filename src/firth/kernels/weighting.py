@@ -5,18 +5,22 @@ spans two rows, so the bits do not depend on where work is cut.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from firth.kernels.jit import Array, inline, kernel, reduction, span, unsigned
 from firth.kernels.logarithm import log, single_log
+from firth.kernels.machine import prefetch
 from firth.kernels.rows import Findings, Rows, cells, survey
 
 RAW, BINARY, LOG10, SUBLINEAR = range(4)
 LOG10_E = math.log10(math.e)
 NOISE = 1e-13  # a pair that occurs just as often as chance scores 0
 BATCH = 1024  # cells that wait for their logarithms, in the nearest cache
+LINE = 16  # cells
+AHEAD = 2 * BATCH
 
 
 class PmiTerms(NamedTuple):
@@ -39,18 +43,40 @@ def add_marginals(rows: Rows, first: int, stop: int, row_sums: Array, sums: Arra
     largest, unordered, infinite, negative = -1, 0, 0, 0
     for end in range(first + 1, stop + 1):
         size = rows.indptr[end] - rows.indptr[first]
-        if size >= 4 * BATCH or (end == stop and size):
+        if size >= BATCH or (end == stop and size):
             found = survey(rows, first, end)
             if found[0] >= sums.size:
                 return found
             largest, unordered = max(largest, found[0]), unordered + found[1]
             infinite, negative = infinite + found[2], negative + found[3]
-            for at in span(rows.indptr[first], rows.indptr[end]):
-                sums[rows.indices[at]] += rows.data[at]
+            _stream(_add_to_column, rows, rows.indptr[first], rows.indptr[end], sums)
             for row in range(first, end):
                 row_sums[row] = _sum_of_sizes(rows.data, rows.indptr[row], rows.indptr[row + 1])
             first = end
     return largest, unordered, infinite, negative
+
+
+@inline
+def _stream(step: Callable[..., None], rows: Rows, start: int, end: int, table: Any) -> None:
+    """Apply a step to cells, a cache line at a time, and start to load those well ahead."""
+    rest = end - (end - start) % LINE
+    for line in range(start, rest, LINE):
+        prefetch(rows.indices, line + AHEAD)
+        prefetch(rows.data, line + AHEAD)
+        for offset in range(LINE):
+            step(rows, unsigned(line + offset), table)
+    for at in span(rest, end):
+        step(rows, at, table)
+
+
+@inline
+def _add_to_column(rows: Rows, at: int, sums: Array) -> None:
+    sums[rows.indices[at]] += rows.data[at]
+
+
+@inline
+def _scale_to_ratio(rows: Rows, at: int, factors: tuple[float, Array]) -> None:
+    rows.data[at] *= factors[0] * factors[1][rows.indices[at]]
 
 
 @kernel
@@ -76,9 +102,8 @@ def weigh_single_ppmi(terms: PmiTerms, factors: Array, rows: Rows, first: int, s
     """
     done, scale, one = rows.indptr[first], np.float32(terms.scale), np.float32(1)
     for row in range(first, stop):
-        share, end = 1 / terms.rows[row], rows.indptr[row + 1]
-        for at in cells(rows, row):
-            rows.data[at] *= share * factors[rows.indices[at]]
+        end = rows.indptr[row + 1]
+        _stream(_scale_to_ratio, rows, rows.indptr[row], end, (1 / terms.rows[row], factors))
         if end - done >= BATCH or row + 1 == stop:
             for at in span(done, end):
                 ratio = rows.data[at]
