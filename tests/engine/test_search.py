@@ -8,6 +8,7 @@ from scipy import sparse
 
 from firth import CosineIndex, cooccurrence, cosine_pairs, cosine_topk, ppmi, tfidf
 from firth.engine.search import DotIndex
+from firth.kernels.postings import CACHED_SUMS, SHORT_WALK
 from tests import naive
 from tests.matrices import COUNTS, SIGNED, scrambled, tables, zipf_table, zipf_tokens
 
@@ -84,6 +85,23 @@ def test_sizes_across_blocks_tiles_and_threads(form, n_x, n_y, signed):
         pairs = cosine_pairs(*arguments, threshold=threshold, threads=5)
         assert_pairs(pairs, naive.admitted_cosines(x, y, threshold))
         assert n_y or (pairs != pairs.T).nnz == 0
+
+
+@pytest.mark.parametrize("n_y", [20_000, CACHED_SUMS + 1_000])
+def test_short_walks_among_many_rows(n_y):
+    """Few of the rows share a column with a query. Their sums collide, and pass through zero."""
+    random, y = np.random.default_rng(0), np.zeros((n_y, 7))
+    y[:, 6] = 1
+    touched = random.choice(n_y, SHORT_WALK // 3, replace=False)
+    y[touched] = random.integers(-2, 3, (len(touched), 7))
+    x = random.integers(-1, 2, (12, 7)) * (np.arange(7) < 6)
+    arguments = sparse.csr_array(x), sparse.csr_array(y)
+    for k in (3, 400):
+        found = CosineIndex(arguments[1]).search(arguments[0], k=k)
+        assert_top(found, naive.admitted_cosines(x, y), k)
+    for threshold in (0.05, 0.7):
+        pairs = cosine_pairs(*arguments, threshold=threshold)
+        assert_pairs(pairs, naive.admitted_cosines(x, y, threshold))
 
 
 def test_differences_finer_than_a_screen_can_see(form):

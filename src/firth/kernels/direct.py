@@ -7,34 +7,26 @@ import math
 from typing import NamedTuple
 
 from firth.kernels.best import Best, keep, sort_best
-from firth.kernels.exact import DenseScorer, SparseScorer, reported, score
+from firth.kernels.exact import DenseScorer, reported, score
 from firth.kernels.jit import Array, by_class, inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.machine import leading_zeros, out_of_line, prefetch, trailing_zeros
+from firth.kernels.machine import out_of_line, trailing_zeros
+from firth.kernels.postings import (
+    PostingsSearch,
+    accumulate,
+    choose_columns,
+    list_sums,
+    read_ahead,
+    walk_length,
+)
 from firth.kernels.references import refer
-from firth.kernels.rows import Rows, cells
 from firth.kernels.simd import at_least, load, splat, store
 
-BATCH = 256  # candidates scored exactly in one go
-OCTAVES = 33  # postings lengths, by their number of bits
+BATCH = 256  # dense rows scored exactly in one go
 GROUP = 32  # sums compared at once
 BISECTIONS = 8
 STRETCH = 32 * GROUP  # sums that stay in the nearest cache from scaling to clearing
-SCAN_RATIO = 10  # looking at this many sums costs as much as following one posting again
+SCAN_RATIO = 10  # looking at this many sums costs as much as listing one posting
 SKIPPED_SHARE = 0.75  # of the threshold; a larger share walks less but leaves more to score
-
-
-class PostingsSearch(NamedTuple):
-    """The candidates by column, and one thread's scratch."""
-
-    scorer: SparseScorer
-    postings: Rows
-    skippable: float
-    """The length of the part of a query that may go unwalked; 0 to walk it all."""
-    sums: Array
-    """A float64 zero for each candidate, and `GROUP` more."""
-    masses: Array
-    ids: Array
-    scores: Array
 
 
 class DenseSearch(NamedTuple):
@@ -85,55 +77,25 @@ def search_pairs(
     return total
 
 
-@kernel
-def count_postings(search: PostingsSearch, first: int, stop: int, counts: Array) -> None:
-    """Write how many postings each query would walk. Only their ``indptr`` is read."""
-    search = refer(search)
-    rows = search.scorer.queries.rows
-    for query in range(first, stop):
-        limit, total = _choose_columns(search, query)[0], 0
-        for at in cells(rows, query):
-            size = _postings_size(search, rows.indices[at])
-            total += size if size < limit else 0
-        counts[query] = total
-
-
-@inline
-def _postings_size(search: PostingsSearch, column: int) -> int:
-    size: int = (
-        search.postings.indptr[unsigned(column) + unsigned(1)] - search.postings.indptr[column]
-    )
-    return size
-
-
-@subroutine
-def _choose_columns(search: PostingsSearch, query: int) -> tuple[int, float]:
-    """Return the postings size from which columns are skipped, and the length that they make up."""
-    if search.skippable == 0:
-        return 1 << OCTAVES, 0.0
-    rows, masses = search.scorer.queries.rows, search.masses
-    for octave in range(OCTAVES):
-        masses[octave] = 0
-    for at in cells(rows, query):
-        weight = rows.data[at] * search.scorer.queries.scales[query]
-        masses[64 - leading_zeros(_postings_size(search, rows.indices[at]))] += weight * weight
-    octave, mass = OCTAVES - 1, 0.0
-    while octave > 0 and mass + masses[octave] <= search.skippable**2:
-        mass += masses[octave]
-        octave -= 1
-    return 1 << octave, math.sqrt(mass)
-
-
 @subroutine
 def _find_in_postings(search: PostingsSearch, query: int, end: int, best: Best) -> int:
     """Fill ``best`` from the candidates before ``end``, and return how many it holds."""
     if search.scorer.queries.scales[query] == 0:
         return 0
-    limit, skipped = _choose_columns(search, query)
-    walked = _accumulate(search, query, limit)
+    limit, skipped = choose_columns(search, query)
+    read_ahead(search, query)
+    walked = walk_length(search, query, limit)
     if search.scorer.rules.least <= 0 or (not skipped and walked * SCAN_RATIO > search.sums.size):
+        accumulate(search, query)
         return _scan_sums(search, query, end, best)
-    return _collect_sums(search, query, end, limit, skipped, best)
+    met = list_sums(search, query, limit, walked)
+    waiting = _sift(search, met, end, _needed(search.scorer.rules.least, skipped))
+    if skipped:  # the sums are partial
+        return _keep_batch(search, query, waiting, best, 0) if waiting else 0
+    size, floor = 0, _first_floor(search, search.scores[:waiting], best, search.scorer.rules.least)
+    for slot in span(0, _sift(search, waiting, end, floor)):
+        size, floor = _take(search, query, search.ids[slot], search.scores[slot], best, size, floor)
+    return size
 
 
 @subroutine
@@ -162,28 +124,14 @@ def _scan_sums(search: PostingsSearch, query: int, end: int, best: Best) -> int:
 
 
 @subroutine
-def _collect_sums(
-    search: PostingsSearch, query: int, end: int, limit: int, skipped: float, best: Best
-) -> int:
-    """Walk the postings again to find the sums, and clear them.
-
-    They are set aside in batches without a branch, so that their cache misses overlap.
-    """
-    rows, postings = search.scorer.queries.rows, search.postings
-    size = waiting = 0
-    floor = _needed(search.scorer.rules.least, skipped)
-    for at in cells(rows, query):
-        if _postings_size(search, rows.indices[at]) < limit:
-            for posting in cells(postings, signed(rows.indices[at])):
-                candidate = postings.indices[posting]
-                total = search.sums[candidate] * search.scorer.candidates.scales[candidate]
-                search.sums[candidate] = 0
-                search.ids[unsigned(waiting)], search.scores[unsigned(waiting)] = candidate, total
-                waiting += (total >= floor) & (signed(candidate) < end)
-                if waiting == BATCH:
-                    size, floor = _keep_sums(search, query, waiting, skipped, best, size, floor)
-                    waiting = 0
-    return _keep_sums(search, query, waiting, skipped, best, size, floor)[0] if waiting else size
+def _sift(search: PostingsSearch, size: int, end: int, floor: float) -> int:
+    """Shorten the list to the candidates before ``end`` that reach a floor, without a branch."""
+    kept = 0
+    for slot in span(0, size):
+        candidate, total = search.ids[slot], search.scores[slot]
+        search.ids[unsigned(kept)], search.scores[unsigned(kept)] = candidate, total
+        kept += (total >= floor) & (candidate < end)
+    return kept
 
 
 @inline
@@ -197,26 +145,6 @@ def _needed(least: float, skipped: float) -> float:
         return least
     walked = math.sqrt(1 - skipped**2)
     return 0.999 * walked * (walked * least - skipped * math.sqrt(1 - least**2))
-
-
-@subroutine
-def _keep_sums(
-    search: PostingsSearch,
-    query: int,
-    waiting: int,
-    skipped: float,
-    best: Best,
-    size: int,
-    floor: float,
-) -> tuple[int, float]:
-    out_of_line()
-    if skipped:  # the sums are partial
-        return _keep_batch(search, query, waiting, best, size), floor
-    floor = _first_floor(search, search.scores[:waiting], best, floor)
-    for slot in span(0, waiting):
-        total = search.scores[slot]
-        size, floor = _take(search, query, search.ids[slot], total, best, size, floor)
-    return size, floor
 
 
 @subroutine
@@ -239,26 +167,6 @@ def _first_floor(search: PostingsSearch, totals: Array, best: Best, least: float
 def _just_under(score: float) -> float:
     """Return the lowest total that rounding may yet bring level with a score."""
     return score - 1e-6 * abs(score)
-
-
-@subroutine
-def _accumulate(search: PostingsSearch, query: int, limit: int) -> int:
-    """Add up the query's products in the columns with fewer postings than ``limit``."""
-    rows, postings, walked = search.scorer.queries.rows, search.postings, 0
-    for at in cells(rows, min(query + 1, rows.indptr.size - 2)):
-        prefetch(postings.indptr, rows.indices[at])
-    for at in cells(rows, query):
-        start = postings.indptr[rows.indices[at]]
-        prefetch(postings.indices, start)
-        prefetch(postings.data, start)
-    for at in cells(rows, query):
-        size = _postings_size(search, rows.indices[at])
-        if size < limit:
-            weight = rows.data[at] * search.scorer.queries.scales[query]
-            for posting in cells(postings, signed(rows.indices[at])):
-                search.sums[postings.indices[posting]] += weight * postings.data[posting]
-            walked += size
-    return walked
 
 
 @inline

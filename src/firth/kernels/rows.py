@@ -3,6 +3,9 @@
 from typing import NamedTuple, TypeAlias
 
 from firth.kernels.jit import Array, inline, kernel, signed, span, unsigned
+from firth.kernels.machine import prefetch
+
+AHEAD = 24  # cells
 
 Findings: TypeAlias = tuple[int, int, int, int]
 """The largest column, and how many cells are out of order, not finite and negative."""
@@ -83,8 +86,12 @@ def count_columns(rows: Rows, first: int, stop: int, counts: Array) -> None:
 @kernel
 def scatter_columns(rows: Rows, first: int, stop: int, cursors: Array, out: Rows) -> None:
     """Transpose: append each nonzero cell at its column's cursor, unless that is negative."""
+    last = unsigned(rows.indices.size - 1)
     for row in range(first, stop):
         for at in cells(rows, row):
+            soon = cursors[rows.indices[min(at + unsigned(AHEAD), last)]]
+            prefetch(out.indices, soon)
+            prefetch(out.data, soon)
             to = cursors[rows.indices[at]]
             if to >= 0 and rows.data[at] != 0:
                 out.indices[unsigned(to)], out.data[unsigned(to)] = row, rows.data[at]

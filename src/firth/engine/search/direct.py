@@ -12,8 +12,9 @@ from firth.engine.search.results import empty_best, empty_pairs, fill_roomy, gat
 from firth.engine.threads import per_thread, run, split
 from firth.kernels import direct as kernels
 from firth.kernels.best import Best
-from firth.kernels.direct import DenseSearch, Pairs, PostingsSearch
+from firth.kernels.direct import DenseSearch, Pairs
 from firth.kernels.jit import Array
+from firth.kernels.postings import OCTAVES, SLOTS, PostingsSearch, count_postings
 from firth.kernels.rows import Rows
 
 # Costs in nanoseconds on one core. Only their ratios to those of the screens matter.
@@ -42,7 +43,7 @@ def direct_costs(problem: Problem) -> Array:
 
     def count(first: int, stop: int) -> None:
         search = _postings_search(problem, sizes, scratch=False)
-        kernels.count_postings(search, first, stop, walked)
+        count_postings(search, first, stop, walked)
 
     run(count, split(queries.rows.indptr, problem.threads), problem.threads)
     taken = np.minimum(walked * kernels.SCAN_RATIO, candidates.n_rows)
@@ -97,11 +98,14 @@ def _postings_search(problem: Problem, postings: Rows, *, scratch: bool) -> Post
     skippable = (
         kernels.SKIPPED_SHARE * least if problem.largest == 1 and least >= LOWEST_PRUNED else 0.0
     )
+    n_sums = problem.candidates.matrix.n_rows + kernels.GROUP if scratch else 0
+    n_listed = 1 + (n_sums if skippable else n_sums // kernels.SCAN_RATIO)
     return PostingsSearch(
         problem.scorer(scratch=scratch and skippable > 0),
         postings,
         skippable,
-        np.zeros(problem.candidates.matrix.n_rows + kernels.GROUP if scratch else 0),
-        np.empty(kernels.OCTAVES),
-        *empty_best(kernels.BATCH),
+        np.zeros(n_sums),
+        np.empty(SLOTS, np.uint32),
+        np.empty(OCTAVES),
+        *empty_best(n_listed),
     )
