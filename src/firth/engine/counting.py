@@ -54,8 +54,9 @@ def cooccurrence(
     require_memory(BYTES_PER_TYPE * corpus.n_types, f"counting with n_types={corpus.n_types}")
     if memory is not None:
         return cooccurrence_on_disk(corpus, window, decay, cell_dtype, memory, threads, progress)
-    plan = plan_cooccurrence(corpus, window, decay, threads)
-    return count_rows(plan, cell_dtype, threads, progress)
+    return count_rows(
+        plan_cooccurrence(corpus, window, decay, threads), cell_dtype, threads, progress
+    )
 
 
 def document_term(

@@ -187,25 +187,33 @@ def count_rows(
     plan: RowPlan, dtype: np.dtype[Any], threads: int, progress: Progress | None = None
 ) -> csr_array:
     """Count blocks of rows on threads, and join them."""
-    count_block, sizes, room = row_counter(plan, dtype)
-    jobs = split(offsets_of(plan.additions + CELL_COST * room), threads)
-    blocks: dict[int, tuple[Array, Array]] = {}
-    block_bytes: list[int] = []
-
-    def count(first: int, stop: int) -> None:
-        blocks[first] = count_block(first, stop)
-        block_bytes.append(sum(cells.nbytes for cells in blocks[first]))
-        require_memory(2 * sum(block_bytes), "this matrix of counts")
-
-    run(count, jobs, threads, progress)
-    out = empty_rows(sizes, plan.n_columns, dtype)
+    sizes, blocks = _count_blocks(plan, dtype, threads, progress)
+    n_columns = plan.n_columns
+    del plan  # its position index makes way for the result, unless the caller holds on to it
+    out = empty_rows(sizes, n_columns, dtype)
 
     def join(first: int, stop: int) -> None:
         cells = slice(out.indptr[first], out.indptr[stop])
-        out.indices[cells], out.data[cells] = blocks.pop(first)
+        out.indices[cells], out.data[cells] = blocks.pop((first, stop))
 
-    run(join, jobs, threads)
-    return to_csr(out, plan.n_columns)
+    run(join, sorted(blocks), threads)
+    return to_csr(out, n_columns)
+
+
+def _count_blocks(
+    plan: RowPlan, dtype: np.dtype[Any], threads: int, progress: Progress | None
+) -> tuple[Array, dict[Range, tuple[Array, Array]]]:
+    count_block, sizes, room = row_counter(plan, dtype)
+    block_bytes: list[int] = []
+
+    def count(first: int, stop: int) -> tuple[Array, Array]:
+        block = count_block(first, stop)
+        block_bytes.append(sum(cells.nbytes for cells in block))
+        require_memory(2 * sum(block_bytes), "this matrix of counts")
+        return block
+
+    jobs = split(offsets_of(plan.additions + CELL_COST * room), threads)
+    return sizes, dict(zip(jobs, run(count, jobs, threads, progress), strict=True))
 
 
 def _lossless_dtype(plan: RowPlan, dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -57,9 +57,8 @@ def new_side(ids: Array, below: Array, above: Array, gates: Array | None) -> Sid
 
 def _capacities(k: int, side: Side) -> Array:
     """Give each list whole cache lines, with more to spare the looser its bounds are."""
-    capacities: Array = (
-        (k + k // 2 + 22 + np.minimum(side.above // LEVELS_PER_ENTRY, 1000)) // 8 * 8
-    )
+    spare = np.clip(side.above // 2, 14, 22) + np.minimum(side.above // LEVELS_PER_ENTRY, 1000)
+    capacities: Array = (k + k // 2 + spare) // 8 * 8
     return capacities
 
 
