@@ -51,6 +51,28 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
 
 
 @intrinsic
+def look_up(_: Any, table: Any, keys: Any, index: Any, width: Any) -> Any:
+    """Return ``table[keys[index : index + width]]`` for unsigned keys.
+
+    It loads lane by lane, since a gather instruction is slower on many processors.
+    """
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    kind = Vector(table.dtype, width.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = address(context, builder, keys, arguments[1], arguments[2], kind.width)
+        vector = context.get_value_type(kind)(ir.Undefined)
+        for lane in map(I32, range(kind.width)):
+            key = builder.zext(builder.load(builder.gep(first, [lane])), arguments[2].type)
+            item = builder.load(address(context, builder, table, arguments[0], key))
+            vector = builder.insert_element(vector, item, lane)
+        return vector
+
+    return kind(table, keys, types.intp, width), generate
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write a vector of the array's own type at ``array[index]`` and on."""
 
@@ -73,6 +95,17 @@ def splat(_: Any, value: Any, width: Any) -> Any:
         return _pick(builder, builder.insert_element(blank, arguments[0], I32(0)), [0] * kind.width)
 
     return kind(value, width), generate
+
+
+@intrinsic
+def multiply(_: Any, left: Any, right: Any) -> Any:
+    """Return ``left * right`` in the type of ``left``, worked out in ``right``'s, if wider."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        product = builder.fmul(builder.fpext(arguments[0], arguments[1].type), arguments[1])
+        return builder.fptrunc(product, arguments[0].type)
+
+    return left(left, right), generate
 
 
 @intrinsic

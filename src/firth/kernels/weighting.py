@@ -5,22 +5,23 @@ spans two rows, so the bits do not depend on where work is cut.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.kernels.jit import Array, inline, kernel, reduction, span, unsigned
+from firth.kernels.jit import Array, inline, kernel, reduction, signed, span, unsigned
 from firth.kernels.logarithm import log, single_log
 from firth.kernels.machine import prefetch
 from firth.kernels.rows import Findings, Rows, cells, survey
+from firth.kernels.simd import load, look_up, multiply, splat, store
 
 RAW, BINARY, LOG10, SUBLINEAR = range(4)
 LOG10_E = math.log10(math.e)
 NOISE = 1e-13  # a pair that occurs just as often as chance scores 0
-BATCH = 1024  # cells that wait for their logarithms, in the nearest cache
-LINE = 16  # cells
-AHEAD = 2 * BATCH
+LINE = 16  # cells to a cache line
+AHEAD = 2048  # cells
+RUN = 32  # logarithms taken at once
+BATCH = 1024  # cells of short rows that wait to be dealt with together, in the nearest cache
 
 
 class PmiTerms(NamedTuple):
@@ -37,46 +38,51 @@ class PmiTerms(NamedTuple):
 def add_marginals(rows: Rows, first: int, stop: int, row_sums: Array, sums: Array) -> Findings:
     """Write the sum of each row, add its cells to the ``sums`` of their columns, and `survey` them.
 
-    Each batch is surveyed just before it is summed, so that it is read from memory once. Summing
-    stops at a column that is out of range.
+    Only a row that looks amiss is surveyed, and summing stops at a column that is out of range.
     """
-    largest, unordered, infinite, negative = -1, 0, 0, 0
-    for end in range(first + 1, stop + 1):
-        size = rows.indptr[end] - rows.indptr[first]
-        if size >= BATCH or (end == stop and size):
-            found = survey(rows, first, end)
+    done, unordered, infinite, negative = rows.indptr[first], 0, 0, 0
+    for row in range(first, stop):
+        start, end = rows.indptr[row], rows.indptr[row + 1]
+        row_sums[row], amiss = _sum_row(rows, start, end, sums.size)
+        if amiss:
+            found = survey(rows, row, row + 1)
             if found[0] >= sums.size:
                 return found
-            largest, unordered = max(largest, found[0]), unordered + found[1]
-            infinite, negative = infinite + found[2], negative + found[3]
-            _stream(_add_to_column, rows, rows.indptr[first], rows.indptr[end], sums)
-            for row in range(first, end):
-                row_sums[row] = _sum_of_sizes(rows.data, rows.indptr[row], rows.indptr[row + 1])
-            first = end
-    return largest, unordered, infinite, negative
+            unordered, infinite = unordered + found[1], infinite + found[2]
+            negative += found[3]
+        if end - done >= BATCH or row + 1 == stop:
+            done = _add_to_columns(rows, done, end, sums)
+    return -1, unordered, infinite, negative
 
 
 @inline
-def _stream(step: Callable[..., None], rows: Rows, start: int, end: int, table: Any) -> None:
-    """Apply a step to cells, a cache line at a time, and start to load those well ahead."""
+def _add_to_columns(rows: Rows, start: int, end: int, sums: Array) -> int:
     rest = end - (end - start) % LINE
     for line in range(start, rest, LINE):
-        prefetch(rows.indices, line + AHEAD)
-        prefetch(rows.data, line + AHEAD)
+        _read_ahead(rows, line)
         for offset in range(LINE):
-            step(rows, unsigned(line + offset), table)
+            sums[rows.indices[unsigned(line + offset)]] += rows.data[unsigned(line + offset)]
     for at in span(rest, end):
-        step(rows, at, table)
+        sums[rows.indices[at]] += rows.data[at]
+    return end
+
+
+@reduction
+def _sum_row(rows: Rows, start: int, end: int, width: int) -> tuple[float, bool]:
+    """Return the sum of a row, and whether its columns or its counts may break a rule."""
+    if start == end:
+        return 0.0, False
+    total, amiss = np.float64(rows.data[start]), signed(rows.data[start] < 0)
+    for at in span(start + 1, end):
+        total += rows.data[at]
+        amiss += (rows.data[at] < 0) | (rows.indices[at] <= rows.indices[at - unsigned(1)])
+    return total, amiss > 0 or not total < math.inf or rows.indices[end - 1] >= unsigned(width)
 
 
 @inline
-def _add_to_column(rows: Rows, at: int, sums: Array) -> None:
-    sums[rows.indices[at]] += rows.data[at]
-
-
-@inline
-def _scale_to_ratio(rows: Rows, at: int, factors: tuple[float, Array]) -> None:
-    rows.data[at] *= factors[0] * factors[1][rows.indices[at]]
+def _read_ahead(rows: Rows, at: int) -> None:
+    prefetch(rows.indices, at + AHEAD)
+    prefetch(rows.data, at + AHEAD)
 
 
 @kernel
@@ -100,15 +106,27 @@ def weigh_single_ppmi(terms: PmiTerms, factors: Array, rows: Rows, first: int, s
 
     ``factors`` is ``exp(-terms.columns)``, and must fit float32.
     """
-    done, scale, one = rows.indptr[first], np.float32(terms.scale), np.float32(1)
+    data, done, scale = rows.data, rows.indptr[first], np.float32(terms.scale)
     for row in range(first, stop):
-        end = rows.indptr[row + 1]
-        _stream(_scale_to_ratio, rows, rows.indptr[row], end, (1 / terms.rows[row], factors))
+        share, start, end = 1 / terms.rows[row], rows.indptr[row], rows.indptr[row + 1]
+        rest = end - (end - start) % LINE
+        for line in range(start, rest, LINE):
+            _read_ahead(rows, line)
+            inverses = multiply(splat(share, LINE), look_up(factors, rows.indices, line, LINE))
+            store(data, line, multiply(load(data, line, LINE), inverses))
+            if line - done >= RUN + LINE:  # in step with the lookups, so as to fill their waits
+                done = _take_logarithms(data, done, done + RUN, scale)
+        for at in span(rest, end):
+            data[at] *= share * factors[rows.indices[at]]
         if end - done >= BATCH or row + 1 == stop:
-            for at in span(done, end):
-                ratio = rows.data[at]
-                rows.data[at] = single_log(ratio) * scale if ratio > one else np.float32(0)
-            done = end
+            done = _take_logarithms(data, done, end, scale)
+
+
+@inline
+def _take_logarithms(ratios: Array, start: int, end: int, scale: Any) -> int:
+    for at in span(start, end):
+        ratios[at] = single_log(ratios[at]) * scale if ratios[at] > np.float32(1) else np.float32(0)
+    return end
 
 
 @kernel
