@@ -122,6 +122,24 @@ def test_independence_scores_exactly_zero(dtype):
     assert pmi(np.outer([1, 7, 45], [3, 11, 90, 5]).astype(dtype)).nnz == 0
 
 
+@pytest.mark.parametrize(
+    ("part", "value", "message"),
+    [
+        ("data", np.nan, "finite"),
+        ("data", np.inf, "finite"),
+        ("data", -1, "negative"),
+        ("indices", 70, "must lie in"),
+        ("indices", -1, "must lie in"),
+    ],
+)
+def test_a_fault_is_seen_anywhere_in_a_long_row(part, value, message):
+    for at in range(140):
+        counts = sparse.csr_array(np.ones((2, 70), np.float32))
+        getattr(counts, part)[at] = value
+        with pytest.raises(ValueError, match=message):
+            ppmi(counts, inplace=True)
+
+
 def test_smoothed_ppmi_is_not_symmetric():
     weights = ppmi(cooccurrence([0, 1, 2], 1), alpha=0.75, base=math.e)
     assert (weights[0, 1], weights[1, 0]) == pytest.approx((0.783539, 0.610253), abs=1e-6)
