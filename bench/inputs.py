@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 import firth
-from firth.text.reading import pieces_of
+from firth.text.io.decoding import pieces_of
 
 WORD = r"\w+"
 FULL_CHARACTERS = 100_000_000

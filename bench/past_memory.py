@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import firth
-from firth.engine.disk import read_memory
+from firth.engine.core.memory import read_memory
 
 # The two slopes of word frequency against rank: 1 for a core of common words, and steeper beyond.
 # The tail has no practical end, so the vocabulary keeps growing, as it does in real text.

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import firth
-from firth.spaces.judgments import read_pairs
+from firth.spaces.evaluation.judgments import read_pairs
 
 PAIR_SETS = {"WordSim-353": "wordsim353", "MEN": "men3000", "SimLex-999": "simlex999"}
 VOCABULARY = 50_000

@@ -26,5 +26,5 @@ def data():
 @pytest.fixture
 def tiny_tasks(monkeypatch):
     """Cut even the smallest input into many tasks, so that tests cross thread boundaries."""
-    for module in ("threads", "matrices", "marginals"):
+    for module in ("core.threads", "core.matrices", "weight.marginals"):
         monkeypatch.setattr(f"firth.engine.{module}.SMALLEST_TASK", 1)

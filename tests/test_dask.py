@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 import firth
 import firth.dask
 from firth.cli import main
-from firth.dask import reading
-from firth.engine.disk import is_mapped
+from firth.dask import file_shares
+from firth.engine.core.memory import is_mapped
 from firth.spaces.saving import load_rows
-from firth.text.files import FileReader
+from firth.text.io.files import FileReader
 from tests.matrices import assert_same_bits, assert_same_neighbors, zipf_texts
 
 TEXTS = zipf_texts(400)
@@ -91,8 +91,8 @@ def test_a_file_can_be_cut_anywhere(tmp_path, pieces, unit, part_size):
     path.write_bytes(("\ufeffx " + "".join(pieces)).encode())
     reader = FileReader(path, unit, None, None, None, "utf-8-sig")
     parts = [
-        reading.read_share(reader.over(share), firth.Tokenizer(), False)[0]
-        for share in reading.shares_of(reader, part_size)
+        file_shares.read_share(reader.over(share), firth.Tokenizer(), False)[0]
+        for share in file_shares.shares_of(reader, part_size)
     ]
     cut, whole = firth.Corpus.concat(parts), firth.Corpus.from_files(path, unit=unit)
     assert [*map(cut.bag_of_words, range(len(cut)))] == [

@@ -17,7 +17,7 @@ from threadpoolctl import OpenBLASController, threadpool_info, threadpool_limits
 
 import firth
 from firth import Corpus, DocumentSpace, WordSpace
-from firth.engine.blas import serial_blas
+from firth.engine.core.blas import serial_blas
 from tests.interrupts import interrupted, press
 from tests.matrices import zipf_table
 
@@ -62,7 +62,7 @@ forks = pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods()
 
 @pytest.fixture(autouse=True)
 def many_tasks(tiny_tasks, monkeypatch):
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 2000)
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 2000)
 
 
 def answer(name):
@@ -162,9 +162,9 @@ def test_ctrl_c_leaves_nothing_behind(name, two_blas_threads):
 def test_ctrl_c_in_place_leaves_each_row_old_or_new(monkeypatch):
     counts = corpus().cooccurrence()
     old, new = counts.toarray(), firth.ppmi(counts).toarray()
-    run = firth.engine.threads.run
-    monkeypatch.setattr("firth.engine.threads.LARGEST_TASK", 1000)
-    monkeypatch.setattr("firth.engine.rewriting.run", lambda *job: run(*job[:3], press))
+    run = firth.engine.core.threads.run
+    monkeypatch.setattr("firth.engine.core.threads.LARGEST_TASK", 1000)
+    monkeypatch.setattr("firth.engine.weight.transform.run", lambda *job: run(*job[:3], press))
     with interrupted():
         firth.ppmi(counts, inplace=True, threads=1)
     is_old, is_new = ((counts.toarray() == table).all(axis=1) for table in (old, new))

@@ -8,51 +8,51 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from firth.engine.association import association as association
-    from firth.engine.association import association_from_counts as association_from_counts
-    from firth.engine.cosine import cosine as cosine
-    from firth.engine.counting import cooccurrence as cooccurrence
-    from firth.engine.counting import document_term as document_term
-    from firth.engine.neighbors import Neighbors as Neighbors
+    from firth.engine.count.counting import cooccurrence as cooccurrence
+    from firth.engine.count.counting import document_term as document_term
     from firth.engine.search import CosineIndex as CosineIndex
     from firth.engine.search import cosine_pairs as cosine_pairs
     from firth.engine.search import cosine_topk as cosine_topk
-    from firth.engine.svd import svd as svd
-    from firth.engine.weighting import bm25 as bm25
-    from firth.engine.weighting import idf as idf
-    from firth.engine.weighting import normalize as normalize
-    from firth.engine.weighting import pmi as pmi
-    from firth.engine.weighting import ppmi as ppmi
-    from firth.engine.weighting import tfidf as tfidf
-    from firth.spaces.collocations import collocations as collocations
+    from firth.engine.search.cosine import cosine as cosine
+    from firth.engine.search.neighbors import Neighbors as Neighbors
+    from firth.engine.svd.randomized import svd as svd
+    from firth.engine.weight.association import association as association
+    from firth.engine.weight.association import association_from_counts as association_from_counts
+    from firth.engine.weight.weighting import bm25 as bm25
+    from firth.engine.weight.weighting import idf as idf
+    from firth.engine.weight.weighting import normalize as normalize
+    from firth.engine.weight.weighting import pmi as pmi
+    from firth.engine.weight.weighting import ppmi as ppmi
+    from firth.engine.weight.weighting import tfidf as tfidf
     from firth.spaces.documents import DocumentSpace as DocumentSpace
-    from firth.spaces.evaluation import evaluate_analogies as evaluate_analogies
-    from firth.spaces.evaluation import evaluate_pairs as evaluate_pairs
+    from firth.spaces.evaluation.scoring import evaluate_analogies as evaluate_analogies
+    from firth.spaces.evaluation.scoring import evaluate_pairs as evaluate_pairs
     from firth.spaces.saving import load as load
+    from firth.spaces.statistics.collocations import collocations as collocations
     from firth.spaces.words import WordSpace as WordSpace
     from firth.text.corpus import Corpus as Corpus
-    from firth.text.glove import load_glove as load_glove
-    from firth.text.glove import save_glove as save_glove
+    from firth.text.glove_exchange import load_glove as load_glove
+    from firth.text.glove_exchange import save_glove as save_glove
     from firth.text.tokenizer import Tokenizer as Tokenizer
     from firth.text.vocabulary import Vocabulary as Vocabulary
 
 _EXPORTS = {
     "engine.search": ["CosineIndex", "cosine_pairs", "cosine_topk"],
-    "engine.neighbors": ["Neighbors"],
-    "engine.cosine": ["cosine"],
-    "engine.association": ["association", "association_from_counts"],
-    "engine.svd": ["svd"],
-    "spaces.collocations": ["collocations"],
+    "engine.search.neighbors": ["Neighbors"],
+    "engine.search.cosine": ["cosine"],
+    "engine.weight.association": ["association", "association_from_counts"],
+    "engine.svd.randomized": ["svd"],
+    "spaces.statistics.collocations": ["collocations"],
     "spaces.documents": ["DocumentSpace"],
-    "spaces.evaluation": ["evaluate_analogies", "evaluate_pairs"],
+    "spaces.evaluation.scoring": ["evaluate_analogies", "evaluate_pairs"],
     "spaces.saving": ["load"],
     "spaces.words": ["WordSpace"],
     "text.corpus": ["Corpus"],
-    "text.glove": ["load_glove", "save_glove"],
+    "text.glove_exchange": ["load_glove", "save_glove"],
     "text.tokenizer": ["Tokenizer"],
     "text.vocabulary": ["Vocabulary"],
-    "engine.weighting": ["bm25", "idf", "normalize", "pmi", "ppmi", "tfidf"],
-    "engine.counting": ["cooccurrence", "document_term"],
+    "engine.weight.weighting": ["bm25", "idf", "normalize", "pmi", "ppmi", "tfidf"],
+    "engine.count.counting": ["cooccurrence", "document_term"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 _EXTRAS = ("dask", "plot", "sklearn")

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
-from firth.engine.cosine import cosine
-from firth.kernels.jit import Array
+from firth.engine.search.cosine import cosine
+from firth.kernels.compiler.jit import Array
 from firth.spaces.results import Name
 from firth.spaces.space import Space
 from firth.text.display import printable

@@ -13,18 +13,18 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from firth.engine import rewriting, weighting
-from firth.engine.counting import document_term
-from firth.engine.inputs import read_sparse
-from firth.engine.marginals import marginals
-from firth.engine.matrices import Matrix
-from firth.engine.threads import thread_count
-from firth.kernels.jit import Array
-from firth.kernels.scanner import SPACE, WORD
-from firth.text import encoding, numbering
-from firth.text.lexicon import Lexicon, by_count, strings_of
-from firth.text.renumbering import count_words, ids_by_order, renumber
-from firth.text.scanning import Scanner
+from firth.engine.core.inputs import read_sparse
+from firth.engine.core.matrices import Matrix
+from firth.engine.core.threads import thread_count
+from firth.engine.count.counting import document_term
+from firth.engine.weight import transform, weighting
+from firth.engine.weight.marginals import marginals
+from firth.kernels.compiler.jit import Array
+from firth.kernels.text.scanner import SPACE, WORD
+from firth.text.encode import numbering, streams
+from firth.text.encode.lexicon import Lexicon, by_count, strings_of
+from firth.text.encode.renumbering import count_words, ids_by_order, renumber
+from firth.text.encode.scanning import Scanner
 from firth.text.tokenizer import Tokenizer
 
 try:
@@ -111,7 +111,7 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
         is_overridden = any(
             getattr(type(self), step) is not getattr(text.CountVectorizer, step) for step in _STEPS
         )
-        is_short = self.input == "content" and encoding.is_short(documents)
+        is_short = self.input == "content" and streams.is_short(documents)
         return is_default and not (is_overridden or is_short or isinstance(documents, str))
 
     def _encode(self, documents: Iterable[Any], threads: int) -> tuple[Array, Array, Lexicon]:
@@ -122,8 +122,8 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
         )
         prepare = _lower_in_context if only_lowers else self.build_preprocessor()
         texts = map(prepare, map(self.decode, documents))
-        stream = encoding.stream_texts(texts, tokenizer, False, threads, None)
-        return *encoding.collect(stream), stream.lexicon
+        stream = streams.stream_texts(texts, tokenizer, False, threads, None)
+        return *streams.collect(stream), stream.lexicon
 
     def _choose_terms(self, tokens: Array, offsets: Array, lexicon: Lexicon, threads: int) -> Array:
         """Return the ids that pass the limits, in alphabetical order."""
@@ -232,7 +232,7 @@ class PpmiTransformer(
         counts = self._read(X, threads, reset=False)
         terms = weighting.pmi_terms(marginals(counts, threads), self._options())
         weigh = weighting.pmi_weigher(counts, terms._replace(columns=self._column_terms.copy()))
-        return _in_sparse_interface(rewriting.apply(weigh, counts, None, threads))
+        return _in_sparse_interface(transform.apply(weigh, counts, None, threads))
 
     def _options(self) -> weighting.PmiOptions:
         return weighting.pmi_options(self.alpha, self.shift, self.add_k, self.base, positive=True)

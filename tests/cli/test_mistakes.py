@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from firth.cli.errors import describe
+from firth.cli.mistakes import describe
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_a_huge_k_asks_for_all(built):
 
 
 def test_match(built, monkeypatch):
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 4)  # texts arrive in pieces
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 4)  # texts arrive in pieces
     rows = built.rows("match index.npz - -k 1", "Some milk!\n\nunicorn\nA queen")
     assert [row[:3] for row in rows] == [(0, "Some milk!", "cats"), (3, "A queen", "queens")]
     named = built.objects("match index.npz texts --threshold 0.99")

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import cooccurrence, document_term
-from firth.engine.matrices import offsets_of
+from firth.engine.core.matrices import offsets_of
 from tests import naive
 from tests.matrices import assert_matrix, assert_same_bits, zipf_tokens
 
@@ -56,7 +56,7 @@ def test_any_thread_count_gives_the_same_bits(tiny_tasks, window, decay):
 
 @pytest.mark.parametrize("decay", ["flat", [0.3, 0.2, 0.1]])
 def test_common_words_are_summed_in_pieces(tiny_tasks, monkeypatch, decay):
-    monkeypatch.setattr("firth.engine.row_plans.ROW_PIECE", 1)
+    monkeypatch.setattr("firth.engine.count.row_plans.ROW_PIECE", 1)
     tokens, offsets = zipf_tokens(5_000, 30), np.arange(0, 5_001, 25)
     one, many = (
         cooccurrence(tokens, 3, offsets=offsets, decay=decay, dtype=float, threads=threads)
@@ -160,7 +160,7 @@ def test_bad_input_is_named(arguments, error, message):
 
 
 def test_a_result_too_large_for_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("firth.engine.checks.installed_memory", lambda: 10**6)
+    monkeypatch.setattr("firth.engine.core.checks.installed_memory", lambda: 10**6)
     for window in (None, 500):
         with pytest.raises(MemoryError, match="needs at least"):
             cooccurrence(np.arange(1000), window)

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import firth
-from firth.engine import disk
-from firth.engine.disk import is_mapped, read_memory
-from firth.engine.matrices import offsets_of
+from firth.engine.core import memory
+from firth.engine.core.matrices import offsets_of
+from firth.engine.core.memory import is_mapped, read_memory
 from tests import naive
 from tests.matrices import (
     SIGNED,
@@ -42,10 +42,10 @@ WEIGHINGS = [
 @pytest.fixture
 def tiny_budgets(monkeypatch):
     """Take a limit as the spare bytes, so that the smallest input is cut into many blocks."""
-    for module in ("parts", "search.blocks"):
+    for module in ("count.shards", "search.blockwise"):
         monkeypatch.setattr(
             f"firth.engine.{module}.share_out",
-            lambda spare, threads, *_: disk.Budget(threads, spare),
+            lambda spare, threads, *_: memory.Budget(threads, spare),
         )
 
 
@@ -98,7 +98,7 @@ def test_a_total_that_outgrows_its_dtype_raises_though_each_part_fits():
 
 
 def test_indices_widen_with_the_number_of_cells(monkeypatch):
-    monkeypatch.setattr(disk, "index_dtype", lambda *n: np.uint64 if max(n) > 999 else np.uint32)
+    monkeypatch.setattr(memory, "index_dtype", lambda *n: np.uint64 if max(n) > 999 else np.uint32)
     counts = firth.cooccurrence(TOKENS, offsets=OFFSETS, memory="1MB")
     assert counts.indices.dtype == np.int64
     assert is_mapped(counts.indices)
@@ -163,7 +163,7 @@ def test_tokens_of_any_type_stay_within_the_limit(dtype, step):
 
 
 def test_a_very_wide_window_stays_within_the_limit(monkeypatch):
-    monkeypatch.setattr("firth.engine.row_plans.ROW_PIECE", 1)
+    monkeypatch.setattr("firth.engine.count.row_plans.ROW_PIECE", 1)
     ids, limit = np.arange(15_000) % 200, 2_000_000
     count = partial(firth.cooccurrence, ids, 400, n_types=3000, decay="linear")
     assert_same_bits(within(limit, partial(count, memory=limit)), count())

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from firth import CosineIndex, cooccurrence, cosine_pairs, cosine_topk, ppmi, tfidf
 from firth.engine.search import DotIndex
-from firth.kernels.postings import CACHED_SUMS, SHORT_WALK
+from firth.kernels.search.postings import CACHED_SUMS, SHORT_WALK
 from tests import naive
 from tests.matrices import COUNTS, SIGNED, scrambled, tables, zipf_table, zipf_tokens
 
@@ -19,12 +19,12 @@ THRESHOLDS = st.sampled_from([-1, -0.33, 0, 0.21, 0.77, 1])
 def form(request, monkeypatch, tiny_tasks):
     """Force one of the four paths, with a small head and tile, and give the input it needs."""
     setup_cost = np.inf if "screen" in request.param else -np.inf
-    monkeypatch.setattr("firth.engine.search.solve.direct_setup_cost", lambda _: setup_cost)
-    monkeypatch.setattr("firth.engine.search.screening.SMALLEST_JOB", 1)
-    monkeypatch.setattr("firth.engine.search.sparse.MOST_HEAD", 5)
-    monkeypatch.setattr("firth.engine.search.sparse.TAIL_COST", 50)
-    monkeypatch.setattr("firth.engine.search.sparse.TILE_ROWS", 128)
-    monkeypatch.setattr("firth.engine.search.dense.STRIP_BYTES", 1 << 16)
+    monkeypatch.setattr("firth.engine.search.planner.direct_setup_cost", lambda _: setup_cost)
+    monkeypatch.setattr("firth.engine.search.quantized_filter.SMALLEST_JOB", 1)
+    monkeypatch.setattr("firth.engine.search.sparse_plan.MOST_HEAD", 5)
+    monkeypatch.setattr("firth.engine.search.sparse_plan.TAIL_COST", 50)
+    monkeypatch.setattr("firth.engine.search.sparse_plan.TILE_ROWS", 128)
+    monkeypatch.setattr("firth.engine.search.dense_plan.STRIP_BYTES", 1 << 16)
     return sparse.csr_array if request.param in ("postings", "sparse screen") else np.asarray
 
 
@@ -136,7 +136,7 @@ def test_the_highest_level_passes_no_shut_gate(form):
 
 
 def test_more_pairs_than_the_first_buffer_holds(form, monkeypatch):
-    monkeypatch.setattr("firth.engine.search.results.FIRST_ROOM", 3)
+    monkeypatch.setattr("firth.engine.search.buffers.FIRST_ROOM", 3)
     table = zipf_table(200, 20, 5)
     found = cosine_pairs(form(table), threshold=0.1, threads=1)
     assert_pairs(found, naive.admitted_cosines(table, threshold=0.1))

@@ -8,7 +8,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_info
 
 from firth import cooccurrence, ppmi, svd
-from firth.engine.tall import smallest_value
+from firth.engine.svd.cholesky_qr import smallest_value
 from tests.matrices import SIGNED, scrambled, tables, zipf_table, zipf_tokens
 
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

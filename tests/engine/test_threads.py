@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firth.engine.threads import LARGEST_TASK, per_thread, run, split, split_evenly
+from firth.engine.core.threads import LARGEST_TASK, per_thread, run, split, split_evenly
 from tests.interrupts import interrupted, press
 
 JOBS = [(job,) for job in range(100)]
@@ -58,7 +58,7 @@ def test_ctrl_c_drops_the_waiting_jobs_and_waits_for_the_running(monkeypatch):
             release.wait()
         ended.append(job)
 
-    monkeypatch.setattr("firth.engine.threads.ThreadPoolExecutor", Pool)
+    monkeypatch.setattr("firth.engine.core.threads.ThreadPoolExecutor", Pool)
     with interrupted():
         run(task, JOBS, 3, press)
     assert sorted(begun) == sorted(ended) == [0, 1, 2]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import firth
 from firth import Corpus, DocumentSpace, Tokenizer, Vocabulary, WordSpace
-from firth.engine.disk import is_mapped
+from firth.engine.core.memory import is_mapped
 from tests.formats.models import MODELS, contents, corpus, words
 
 either_way = pytest.mark.parametrize("mapped", [False, True], ids=["read", "mapped"])

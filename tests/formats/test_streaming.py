@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import firth
 from firth import Corpus, Tokenizer
-from firth.engine.disk import is_mapped
+from firth.engine.core.memory import is_mapped
 from tests.formats.models import contents
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcde"), max_size=12), max_size=8)
@@ -18,7 +18,7 @@ VOCABULARY = st.none() | st.lists(st.sampled_from("abcz"), unique=True)
 @pytest.fixture(params=[8, 1 << 22], ids=["tiny pieces", "real pieces"])
 def path(request, tmp_path, monkeypatch):
     monkeypatch.setattr("firth.formats.archive.PIECE", request.param)
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", request.param)
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", request.param)
     return tmp_path / "corpus.npz"
 
 
@@ -87,7 +87,7 @@ def test_bad_input_leaves_the_old_file(path):
 
 def test_the_tokens_are_never_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("firth.formats.archive.PIECE", 1 << 14)
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 1 << 14)
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 1 << 14)
     path = tmp_path / "corpus.npz"
 
     def build(n_texts):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from firth import WordSpace, evaluate_analogies, evaluate_pairs
-from firth.spaces.judgments import read_analogies, read_pairs
+from firth.spaces.evaluation.judgments import read_analogies, read_pairs
 
 WORDS = [f"w{row}" for row in range(40)]
 VECTORS = np.random.default_rng(0).normal(size=(40, 6)).astype(np.float32)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import firth
-from firth.engine.disk import is_mapped
-from firth.engine.search.scanning import Scan
+from firth.engine.core.memory import is_mapped
+from firth.engine.search.disk_scan import Scan
 from tests.matrices import assert_same_bits, assert_same_neighbors, within, zipf_texts, zipf_tokens
 
 CORPUS = firth.Corpus.from_texts(zipf_texts(400))
@@ -14,8 +14,8 @@ CORPUS = firth.Corpus.from_texts(zipf_texts(400))
 @pytest.fixture
 def scans(monkeypatch):
     """Scan every mapped space, in several blocks."""
-    monkeypatch.setattr("firth.engine.search.scanning.LARGEST_INDEXED", 0)
-    monkeypatch.setattr("firth.engine.search.blocks.DEFAULT_SPARE", 200_000)
+    monkeypatch.setattr("firth.engine.search.disk_scan.LARGEST_INDEXED", 0)
+    monkeypatch.setattr("firth.engine.search.blockwise.DEFAULT_SPARE", 200_000)
 
 
 @pytest.mark.parametrize(

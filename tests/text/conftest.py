@@ -5,4 +5,4 @@ import pytest
 def any_blocks(request, monkeypatch):
     """Run a test again with text cut every few bytes, so that it crosses every boundary."""
     if request.param:
-        monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 5)
+        monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 5)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import Corpus, Tokenizer, Vocabulary
-from firth.text.lexicon import by_count, spans_of
+from firth.text.encode.lexicon import by_count, spans_of
 from tests import naive_text as naive
 from tests.text.helpers import FRAGMENTS, contents, ids, spelled, texts
 
@@ -65,7 +65,7 @@ def test_tokens_are_taken_as_they_are(any_blocks, token_lists):
 
 
 def test_fuzzed_text_in_many_blocks(monkeypatch):
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 3000)
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 3000)
     rng = random.Random(0)
     documents = ["".join(rng.choices(FRAGMENTS, k=rng.randrange(2000))) for _ in range(40)]
     expected = naive.encode([naive.words(text, joiners="-") for text in documents])
@@ -97,7 +97,7 @@ def test_stemmer_sees_each_spelling_once(any_blocks):
 
 
 def test_text_is_drawn_as_it_is_needed(monkeypatch):
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 100)
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 100)
     drawn, reports = [], []
     source = (drawn.append(1) or "word " * 10 for _ in range(500))
     Corpus.from_texts(source, threads=2, progress=lambda *at: reports.append((*at, len(drawn))))
@@ -106,7 +106,7 @@ def test_text_is_drawn_as_it_is_needed(monkeypatch):
 
 
 def test_an_error_in_progress_ends_the_threads(monkeypatch):
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 100)
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 100)
 
     def interrupt(done, total):
         assert total == 500
@@ -123,7 +123,7 @@ def encode_sample(_=None):
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 def test_threads_and_forks(monkeypatch):
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 500)
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 500)
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(encode_sample, range(8)))
     with multiprocessing.get_context("fork").Pool(1) as pool:
@@ -169,8 +169,8 @@ def test_limit_on_tokens():
 
 
 def test_limit_on_text_that_cannot_be_cut(monkeypatch):
-    monkeypatch.setattr("firth.text.blocks.BLOCK_SIZE", 10)
-    monkeypatch.setattr("firth.text.blocks.MAX_UNBROKEN", 100)
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 10)
+    monkeypatch.setattr("firth.text.encode.blocks.MAX_UNBROKEN", 100)
     assert len(Corpus.from_texts(["a " * 500]).tokens) == 500
     with pytest.raises(ValueError, match=r"position 1 .* 100 bytes without white space"):
         Corpus.from_texts(["", "a," * 500])

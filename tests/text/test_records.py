@@ -106,7 +106,7 @@ def test_a_json_array_is_named_as_such(tmp_path):
 
 @pytest.mark.parametrize("record", ["2," + "a " * 60, '2,"' + "a\n" * 60 + '"'])
 def test_limit_on_records(any_blocks, tmp_path, monkeypatch, record):
-    monkeypatch.setattr("firth.text.records.MAX_RECORD", 100)
+    monkeypatch.setattr("firth.text.io.records.MAX_RECORD", 100)
     assert len(read(tmp_path, "id,text\n" + "1,a\n" * 99)) == 99
     with pytest.raises(ValueError, match=r"table, line 3 .* limit of 100 characters"):
         read(tmp_path, f"id,text\n1,a\n{record}\n")

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import Corpus, Tokenizer
-from firth.kernels import scanner as kernels
-from firth.text import scanning
+from firth.kernels.text import scanner as kernels
+from firth.text.encode import scanning
 from tests import naive_text as naive
 from tests.text.helpers import spelled, texts
 

@@ -10,7 +10,7 @@ from importlib import import_module
 import typer
 
 from firth.cli.app import app
-from firth.cli.errors import MISTAKES, describe
+from firth.cli.mistakes import MISTAKES, describe
 from firth.cli.terminal import abandon_output, note
 
 INTERRUPTED = 130  # as shells report SIGINT

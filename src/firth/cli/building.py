@@ -9,7 +9,7 @@ import firth
 from firth.cli import models
 from firth.cli.app import command
 from firth.cli.destinations import check_model
-from firth.cli.errors import flag
+from firth.cli.mistakes import flag
 from firth.cli.options import (
     Destination,
     Files,

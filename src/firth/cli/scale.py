@@ -16,7 +16,7 @@ _PANEL = "Large corpora"
 
 
 def _size(text: str) -> str:
-    from firth.engine.disk import read_memory
+    from firth.engine.core.memory import read_memory
 
     try:
         read_memory(text, "it")
@@ -72,7 +72,7 @@ class Scale:
             yield Site(self.memory)
             return
         from firth.dask.tasks import connected
-        from firth.engine.checks import installed_memory
+        from firth.engine.core.checks import installed_memory
 
         with connected(self.scheduler) as client:
             if not client.nthreads():

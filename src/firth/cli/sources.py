@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import firth
-from firth.cli.errors import flag
+from firth.cli.mistakes import flag
 from firth.cli.options import Pruning, Reading, Splitting, given
 from firth.cli.scale import IN_MEMORY, Site
 from firth.cli.terminal import note, stage
 
 if TYPE_CHECKING:
-    from firth.text.files import FileReader
+    from firth.text.io.files import FileReader
 
 _TABLES = {".csv", ".tsv", ".jsonl", ".ndjson"}
 
@@ -127,7 +127,7 @@ def read_words(name: str) -> list[str]:
 
 def reader(files: list[str], reading: Reading) -> "FileReader":
     """Check that some files exist, and return what reads them."""
-    from firth.text.files import FileReader
+    from firth.text.io.files import FileReader
 
     return FileReader(files, **vars(reading) | {"encoding": reading.encoding or "utf-8-sig"})
 

@@ -9,7 +9,7 @@ try:
 except ImportError as error:
     raise ImportError("firth.dask needs Dask: pip install 'dask[distributed]'") from error
 
-from firth.dask.corpus import Corpus
-from firth.dask.matrix import Matrix, cosine_topk, ppmi, tfidf
+from firth.dask.remote_corpus import Corpus
+from firth.dask.remote_matrix import Matrix, cosine_topk, ppmi, tfidf
 
 __all__ = ["Corpus", "Matrix", "cosine_topk", "ppmi", "tfidf"]

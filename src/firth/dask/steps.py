@@ -9,19 +9,19 @@ import numpy as np
 from dask.sizeof import sizeof
 from scipy import sparse
 
-from firth.engine import rewriting, weighting
-from firth.engine.inputs import read_sparse
-from firth.engine.marginals import Marginals, marginals
-from firth.engine.matrices import Matrix, column_sizes, rows_of
-from firth.engine.parts import plan_sum, undivided
-from firth.engine.row_plans import count_rows, plan_cooccurrence, plan_documents
-from firth.engine.threads import Range
-from firth.engine.tokens import Decay, Tokens, WindowLike
-from firth.kernels.jit import Array, frozen
-from firth.kernels.weighting import PmiTerms
-from firth.text import numbering
+from firth.engine.core.inputs import read_sparse
+from firth.engine.core.matrices import Matrix, column_sizes, rows_of
+from firth.engine.core.threads import Range
+from firth.engine.count.row_plans import count_rows, plan_cooccurrence, plan_documents
+from firth.engine.count.shards import plan_sum, undivided
+from firth.engine.count.tokens import Decay, Tokens, WindowLike
+from firth.engine.weight import transform, weighting
+from firth.engine.weight.marginals import Marginals, marginals
+from firth.kernels.compiler.jit import Array, frozen
+from firth.kernels.weight.formulas import PmiTerms
 from firth.text.corpus import Corpus
-from firth.text.renumbering import renumber
+from firth.text.encode import numbering
+from firth.text.encode.renumbering import renumber
 from firth.text.vocabulary import Vocabulary
 
 BYTES_PER_WORD = 150  # a string, its place in a list and a dictionary, and its counts
@@ -114,7 +114,7 @@ def stacked(*sums: Marginals) -> Marginals:
 def weigh_pmi(block: sparse.csr_array, terms: PmiTerms, span: Range) -> Any:
     counts = _counts(block)
     own = terms._replace(rows=terms.rows[slice(*span)].copy(), columns=terms.columns.copy())
-    return rewriting.apply(weighting.pmi_weigher(counts, own), counts, None, threads=1)
+    return transform.apply(weighting.pmi_weigher(counts, own), counts, None, threads=1)
 
 
 def frequencies(block: sparse.csr_array) -> Array:

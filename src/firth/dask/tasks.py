@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from distributed import CancelledError, Client, KilledWorker, as_completed
 
-from firth.engine.disk import Memory, read_memory
-from firth.engine.threads import Progress
+from firth.engine.core.memory import Memory, read_memory
+from firth.engine.core.threads import Progress
 
 Future: TypeAlias = Any
 

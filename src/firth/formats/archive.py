@@ -20,7 +20,7 @@ from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
 from firth.formats.atomic import PathLike, as_path, atomic_write, is_stream
-from firth.kernels.jit import Array
+from firth.kernels.compiler.jit import Array
 
 VERSION = 1
 PIECE = 1 << 22  # elements or bytes handled at once, which bounds memory and the wait for Ctrl-C

@@ -5,7 +5,7 @@ from typing import BinaryIO
 import numpy as np
 from scipy import sparse
 
-from firth.engine.matrices import Matrix
+from firth.engine.core.matrices import Matrix
 from firth.formats import archive
 from firth.formats.atomic import PathLike, as_path
 

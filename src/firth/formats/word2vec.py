@@ -8,7 +8,7 @@ from xopen import xopen
 
 from firth.formats.atomic import PathLike, atomic_write, compression_of
 from firth.formats.spelling import unbroken
-from firth.kernels.jit import Array
+from firth.kernels.compiler.jit import Array
 
 
 def write_word2vec(path: PathLike, words: Sequence[str], vectors: Array, binary: bool) -> None:

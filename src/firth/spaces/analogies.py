@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from firth.kernels.jit import Array
+from firth.kernels.compiler.jit import Array
 
 METHODS = ("add", "mul")
 

@@ -7,19 +7,19 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from firth.engine.disk import Memory
-from firth.engine.inputs import MatrixLike
-from firth.engine.matrices import matrix_of, transpose, without_zeros
-from firth.engine.neighbors import Neighbors
+from firth.engine.core.inputs import MatrixLike
+from firth.engine.core.matrices import matrix_of, transpose, without_zeros
+from firth.engine.core.memory import Memory
+from firth.engine.core.threads import Progress, thread_count
 from firth.engine.search import CosineIndex, DotIndex, cosine_pairs, cosine_topk
-from firth.engine.search.scanning import Scan, index_or_scan
-from firth.engine.threads import Progress, thread_count
-from firth.spaces import sources, space
+from firth.engine.search.disk_scan import Scan, index_or_scan
+from firth.engine.search.neighbors import Neighbors
+from firth.spaces import corpus_counts, space
 from firth.spaces.labels import Labels, WordLabels
 from firth.spaces.results import Name, Pair, Ranking, Scored, best_first, named
 from firth.spaces.term_weights import TermWeights
 from firth.spaces.words import WordSpace
-from firth.text.checks import check_iterable, excerpt
+from firth.text.arguments import check_iterable, excerpt
 from firth.text.corpus import Corpus
 from firth.text.display import counted
 from firth.text.names import as_names
@@ -83,7 +83,7 @@ class DocumentSpace(space.Space):
     @classmethod
     def fit(
         cls,
-        corpus: sources.AnyCorpus,
+        corpus: corpus_counts.AnyCorpus,
         *,
         weighting: str = "tfidf",
         tf: str = "sublinear",
@@ -102,8 +102,8 @@ class DocumentSpace(space.Space):
         unless ``memory`` limits it, as for `cooccurrence`.
         """
         threads = thread_count(threads)
-        sources.check_source(corpus, memory)
-        counts = sources.count_terms(corpus, memory, threads, progress)
+        corpus_counts.check_source(corpus, memory)
+        counts = corpus_counts.count_terms(corpus, memory, threads, progress)
         weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
         vectors, terms = weights.apply(counts, threads, memory), corpus.vocabulary
         return cls._weighed(weights, vectors, terms, corpus.names, corpus.tokenizer)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
 from firth.spaces.results import Name
-from firth.text.checks import check_iterable, excerpt
+from firth.text.arguments import check_iterable, excerpt
 from firth.text.tokenizer import Tokenizer
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, SupportsIndex, TypeAlias, TypeVar, ove
 import numpy as np
 from numpy.typing import DTypeLike
 
-from firth.kernels.jit import Array
+from firth.kernels.compiler.jit import Array
 from firth.text.display import Grid, as_html, as_text
 
 Name: TypeAlias = Hashable

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from firth.engine.checks import choice, whole_number
-from firth.engine.inputs import read_dense
-from firth.engine.threads import Range, thread_count
+from firth.engine.core.checks import choice, whole_number
+from firth.engine.core.inputs import read_dense
+from firth.engine.core.threads import Range, thread_count
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike

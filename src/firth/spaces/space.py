@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from firth.engine.checks import whole_number
-from firth.engine.cosine import cosine
-from firth.engine.inputs import MatrixLike, read_sparse
-from firth.engine.matrices import without_zeros
-from firth.engine.neighbors import Neighbors
+from firth.engine.core.checks import whole_number
+from firth.engine.core.inputs import MatrixLike, read_sparse
+from firth.engine.core.matrices import without_zeros
+from firth.engine.core.threads import thread_count
 from firth.engine.search import CosineIndex
-from firth.engine.search.scanning import Scan, index_or_scan
-from firth.engine.threads import thread_count
-from firth.engine.weighting import normalize
+from firth.engine.search.cosine import cosine
+from firth.engine.search.disk_scan import Scan, index_or_scan
+from firth.engine.search.neighbors import Neighbors
+from firth.engine.weight.weighting import normalize
 from firth.formats.atomic import PathLike
-from firth.kernels.jit import Array
+from firth.kernels.compiler.jit import Array
 from firth.spaces.labels import Labels
 from firth.spaces.results import Name, Ranking, Scored, Table, named, ranked
 from firth.text.corpus import Corpus

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from firth.engine import checks, rewriting, weighting
-from firth.engine.disk import Memory
-from firth.engine.marginals import marginals
-from firth.engine.matrices import Matrix, matrix_of
-from firth.kernels.jit import Array, frozen
-from firth.kernels.rows import Rows
-from firth.kernels.weighting import weigh_tfidf
+from firth.engine.core import checks
+from firth.engine.core.matrices import Matrix, matrix_of
+from firth.engine.core.memory import Memory
+from firth.engine.weight import transform, weighting
+from firth.engine.weight.marginals import marginals
+from firth.kernels.compiler.jit import Array, frozen
+from firth.kernels.csr import Rows
+from firth.kernels.weight.formulas import weigh_tfidf
 
 WEIGHTINGS = ("tfidf", "bm25", "count")
 
@@ -65,7 +66,7 @@ class TermWeights(NamedTuple):
         matrix = matrix_of(counts, counts.dtype)
         relative_lengths = marginals(matrix, threads).rows / self.mean_length
         weigh = weighting.bm25_weigher(idf, relative_lengths, self.k1, self.b)
-        return rewriting.apply(weigh, matrix, counts if inplace else None, threads, memory)
+        return transform.apply(weigh, matrix, counts if inplace else None, threads, memory)
 
     def query(self, ids: list[int], like: csr_array) -> Matrix:
         """Return the row with which to search for some terms: under BM25, their plain counts."""

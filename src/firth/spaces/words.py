@@ -7,28 +7,28 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 
-from firth.engine import checks
-from firth.engine.association import association
-from firth.engine.disk import Memory
-from firth.engine.inputs import MatrixLike, read_dense
-from firth.engine.neighbors import Neighbors
+from firth.engine.core import checks
+from firth.engine.core.inputs import MatrixLike, read_dense
+from firth.engine.core.memory import Memory
+from firth.engine.core.threads import Progress, thread_count
+from firth.engine.count.subsampling import discount_frequent
+from firth.engine.count.tokens import Decay, WindowLike
 from firth.engine.search import CosineIndex, cosine_topk
-from firth.engine.search.scanning import Scan
-from firth.engine.subsampling import discount_frequent
-from firth.engine.svd import svd
-from firth.engine.threads import Progress, thread_count
-from firth.engine.tokens import Decay, WindowLike
-from firth.engine.weighting import ppmi
+from firth.engine.search.disk_scan import Scan
+from firth.engine.search.neighbors import Neighbors
+from firth.engine.svd.randomized import svd
+from firth.engine.weight.association import association
+from firth.engine.weight.weighting import ppmi
 from firth.formats.atomic import PathLike
 from firth.formats.word2vec import write_word2vec
-from firth.kernels.association import MEASURES
-from firth.kernels.jit import Array
-from firth.spaces import sources, space
+from firth.kernels.compiler.jit import Array
+from firth.kernels.weight.measures import MEASURES
+from firth.spaces import corpus_counts, space
 from firth.spaces.analogies import METHODS, Analogist
 from firth.spaces.labels import Labels, WordLabels
 from firth.spaces.results import Name, Ranking, Scored, ranked
-from firth.text import numbering
 from firth.text.display import counted
+from firth.text.encode import numbering
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary
@@ -93,7 +93,7 @@ class WordSpace(space.Space):
     @classmethod
     def fit(
         cls,
-        corpus: sources.AnyCorpus,
+        corpus: corpus_counts.AnyCorpus,
         *,
         window: WindowLike = 5,
         decay: Decay | Literal["auto"] = "auto",
@@ -130,7 +130,7 @@ class WordSpace(space.Space):
             memory: As for `cooccurrence`. The vectors then stay on disk, memory-mapped.
         """
         threads = thread_count(threads)
-        sources.check_source(corpus, memory)
+        corpus_counts.check_source(corpus, memory)
         tuned = checks.choice("weighting", weighting, WEIGHTINGS) == "ppmi"
         if isinstance(decay, str) and decay == "auto":
             decay = "harmonic" if tuned and window is not None else "flat"
@@ -144,7 +144,9 @@ class WordSpace(space.Space):
         else:
             chosen = numbering.under(corpus.vocabulary, as_vocabulary(vocabulary))
         words = chosen[1]
-        counts = sources.count_windows(corpus, chosen, window, decay, memory, threads, progress)
+        counts = corpus_counts.count_windows(
+            corpus, chosen, window, decay, memory, threads, progress
+        )
         if limit:
             discount_frequent(counts, np.asarray(words.counts), limit, threads)
         vectors = _weigh(counts, weighting, alpha, shift, memory=memory, threads=threads)
@@ -295,7 +297,7 @@ class WordSpace(space.Space):
 
 
 def _prune(
-    corpus: sources.AnyCorpus, min_count: int, max_size: int | None, threads: int
+    corpus: corpus_counts.AnyCorpus, min_count: int, max_size: int | None, threads: int
 ) -> tuple[Array, Vocabulary]:
     if not len(corpus.vocabulary):
         raise ValueError("corpus holds no words")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.kernels.jit import Array
+from firth.kernels.compiler.jit import Array
 from firth.text.display import as_html, as_text
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary

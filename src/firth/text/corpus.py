@@ -9,22 +9,23 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
-from firth.engine.checks import whole_number
-from firth.engine.counting import cooccurrence, document_term
-from firth.engine.disk import Memory
-from firth.engine.threads import Progress, thread_count
-from firth.engine.tokens import Decay, WindowLike, read_tokens
+from firth.engine.core.checks import whole_number
+from firth.engine.core.memory import Memory
+from firth.engine.core.threads import Progress, thread_count
+from firth.engine.count.counting import cooccurrence, document_term
+from firth.engine.count.tokens import Decay, WindowLike, read_tokens
 from firth.formats.atomic import PathLike
-from firth.kernels.jit import Array, frozen
-from firth.text import encoding as encoder
-from firth.text import numbering, storage
-from firth.text.checks import check_iterable
+from firth.kernels.compiler.jit import Array, frozen
+from firth.text import storage
+from firth.text.arguments import check_iterable
 from firth.text.concordance import Concordance, ConcordanceLine, occurrences, phrase_ids
 from firth.text.display import counted
-from firth.text.files import FileReader, Paths
+from firth.text.encode import numbering
+from firth.text.encode import streams as encoder
+from firth.text.encode.renumbering import Segment, count_words, join
+from firth.text.io.files import FileReader, Paths
 from firth.text.joining import plan_join
 from firth.text.names import checked_names
-from firth.text.renumbering import Segment, count_words, join
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary
 

@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from firth.text import numbering
+from firth.text.encode import numbering
+from firth.text.encode.renumbering import Segment
 from firth.text.names import joined_names
-from firth.text.renumbering import Segment
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from firth.text.checks import check_iterable
+from firth.text.arguments import check_iterable
 from firth.text.display import counted
 
 

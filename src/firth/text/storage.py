@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from firth.engine.disk import Spool, spooled
+from firth.engine.core.memory import Spool, spooled
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike, check_destination
-from firth.kernels.jit import Array
-from firth.text import numbering
-from firth.text.checks import excerpt
-from firth.text.encoding import Stream, collect
-from firth.text.renumbering import Segment, renumber, size_after
+from firth.kernels.compiler.jit import Array
+from firth.text.arguments import excerpt
+from firth.text.encode import numbering
+from firth.text.encode.renumbering import Segment, renumber, size_after
+from firth.text.encode.streams import Stream, collect
 from firth.text.tokenizer import Tokenizer, check_stemmer
 from firth.text.vocabulary import Vocabulary
 

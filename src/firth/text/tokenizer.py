@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache, partial
 
-from firth.engine.checks import choice, whole_number
-from firth.text.checks import strings
-from firth.text.scanning import PADDING, Scanner, class_of, utf8
+from firth.engine.core.checks import choice, whole_number
+from firth.text.arguments import strings
+from firth.text.encode.scanning import PADDING, Scanner, class_of, utf8
 
 _APOSTROPHES = "'’"
 # Once decomposed, a Latin or Greek letter carries its accents as marks from these blocks.

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from firth.engine.checks import number_array
-from firth.kernels.jit import Array, frozen
-from firth.text.checks import check_iterable, strings
+from firth.engine.core.checks import number_array
+from firth.kernels.compiler.jit import Array, frozen
+from firth.text.arguments import check_iterable, strings
 from firth.text.display import counted
 
 

@@ -1,5 +1,5 @@
 """Exact cosine search."""
 
-from firth.engine.search.api import CosineIndex, DotIndex, cosine_pairs, cosine_topk
+from firth.engine.search.searches import CosineIndex, DotIndex, cosine_pairs, cosine_topk
 
 __all__ = ["CosineIndex", "DotIndex", "cosine_pairs", "cosine_topk"]

@@ -1,0 +1,96 @@
+"""Share out files among workers, and cut large ones between documents."""
+
+import codecs
+import re
+from collections.abc import Hashable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeAlias
+
+from xopen import xopen
+
+from firth.text import storage
+from firth.text.corpus import Corpus
+from firth.text.encode import streams as encoder
+from firth.text.io.files import FileReader, Listing, Source
+from firth.text.tokenizer import Tokenizer
+
+WINDOW = 1 << 16  # bytes in which to look for the end of a document
+_ENDS = {
+    # Blank lines that end a span would be lost, so it ends at a line with a whole character.
+    "line": re.compile(r"[^\s\udc80-\udcff][^\S\r\n]*(\r?\n|\r(?=[^\n]))"),
+    "paragraph": re.compile(r"\n[^\S\n]*\n"),
+}
+
+Share: TypeAlias = list[Source]
+"""What one task reads: whole files, or a span of the bytes of one."""
+
+
+def size_of(source: Source) -> int:
+    """Return the bytes in a file that workers can open too."""
+    if source.path is None or not source.path.is_file():
+        raise ValueError(f"workers cannot read {source.label}; save it as a file that they can see")
+    return source.path.stat().st_size
+
+
+def shares_of(reader: FileReader, part_size: int) -> list[Share]:
+    """Gather small files and cut up large ones. Workers may have another working folder."""
+    shares: list[Share] = []
+    room = 0
+    for given in reader.sources:
+        source, size = given._replace(path=Path(given.label).absolute()), size_of(given)
+        if size > part_size and _can_cut(source, reader.encoding):
+            cuts = {
+                0,
+                size,
+                *_cuts(source, range(0, size, size // (size // part_size + 1) + 1)[1:]),
+            }
+            shares += [[source._replace(span=span)] for span in pairwise(sorted(cuts))]
+            room = 0
+        elif size < room:
+            shares[-1].append(source)
+            room -= size
+        else:
+            shares.append([source])
+            room = part_size - size
+    return shares
+
+
+def _can_cut(source: Source, encoding: str) -> bool:
+    if source.unit not in _ENDS or not codecs.lookup(encoding).name.startswith("utf-8"):
+        return False
+    with Path(source.label).open("rb") as raw:
+        return xopen(raw, "rb", threads=0) is raw
+
+
+def _cuts(source: Source, targets: range) -> Iterator[int]:
+    """Yield the end of the first document after each target."""
+    with Path(source.label).open("rb") as raw:
+        for target in targets:
+            for start in range(target, target + targets.step, WINDOW):
+                raw.seek(start)
+                text = raw.read(WINDOW).decode("utf-8", "surrogateescape")
+                if end := _ENDS[source.unit].search(text):
+                    yield start + len(text[: end.end()].encode("utf-8", "surrogateescape"))
+                    break
+
+
+def read_share(
+    reader: FileReader, tokenizer: Tokenizer, keep_positions: bool
+) -> tuple[Corpus, Listing]:
+    """Tokenize what a reader holds, under a vocabulary of its own."""
+    reader = reader.over(reader.sources)  # a task may run again
+    batches = reader.batches(None)
+    stream = encoder.stream_batches(batches, reader.place, tokenizer, keep_positions, threads=1)
+    drawn = storage.draw(stream, None, keep_positions, None, threads=1)
+    corpus = Corpus._of_segments(*drawn, None, None, None, threads=1)
+    return corpus, reader.listing
+
+
+def names_of(
+    reader: FileReader, shares: list[Share], listings: list[Listing]
+) -> list[Hashable] | None:
+    """Return the names that the reader would have given, had it read all the shares itself."""
+    for share, listing in zip(shares, listings, strict=True):
+        reader.listing.extend(listing, same_file=share[0].start > 0)
+    return reader.names()

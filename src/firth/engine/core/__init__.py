@@ -1,0 +1,1 @@
+"""What every stage shares: checks, matrices, threads and memory limits."""

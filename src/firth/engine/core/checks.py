@@ -1,0 +1,106 @@
+"""Checks on plain arguments. Each error names the argument and its value."""
+
+import math
+import numbers
+import os
+from collections.abc import Collection
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from firth.kernels.compiler.jit import Array
+
+T = TypeVar("T")
+
+MAX_ID = 2**31 - 2
+"""The largest id of a word or a neighbour, so that one more than it still fits int32."""
+
+
+def whole_number(name: str, value: object, *, minimum: int = 0, maximum: float = math.inf) -> int:
+    """Return an integer argument, which must lie between the limits, both included."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    _check_range(name, int(value), minimum, maximum)
+    return int(value)
+
+
+def real_number(
+    name: str, value: object, *, minimum: float = -math.inf, maximum: float = math.inf
+) -> float:
+    """Return a finite argument, which must lie between the limits, both included."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}")
+    _check_range(name, float(value), minimum, maximum)
+    return float(value)
+
+
+def positive_number(name: str, value: object) -> float:
+    """Return a finite argument, which must be above zero."""
+    number = real_number(name, value)
+    if number <= 0:
+        raise ValueError(f"{name} must be above 0, not {value}")
+    return number
+
+
+def log_of_base(base: object) -> float:
+    """Return the natural logarithm of a ``base`` argument."""
+    number = real_number("base", base)
+    if number <= 1:
+        raise ValueError(f"base must be above 1, not {base}")
+    return math.log(number)
+
+
+def _check_range(name: str, value: float, minimum: float, maximum: float) -> None:
+    if value < minimum:
+        raise ValueError(f"{name} must be at least {minimum}, not {value}")
+    if value > maximum:
+        raise ValueError(f"{name} must be at most {maximum}, not {value}")
+
+
+def choice(name: str, value: T, options: Collection[T]) -> T:
+    """Return an argument that must be one of a few strings, or ``None`` if that is listed."""
+    if not (isinstance(value, str | None) and value in options):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return value
+
+
+def number_array(name: str, values: ArrayLike) -> Array:
+    """Return an argument as an array of real numbers, of any shape and in its own dtype."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked cells; give them a value with {name}.filled(...)")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        found = array.dtype.name if array.ndim else type(values).__name__
+        raise TypeError(f"{name} must hold real numbers, not {found}")
+    return array
+
+
+def count_array(name: str, values: ArrayLike) -> Array:
+    """Return an argument as a float64 array, of any shape, that is finite and not negative."""
+    array = number_array(name, values).astype(np.float64)
+    bad = array[~(np.isfinite(array) & (array >= 0))]
+    if bad.size:
+        raise ValueError(f"{name} must be finite and not negative, but holds {bad[0]}")
+    return array
+
+
+def require_memory(n_bytes: float, what: str) -> None:
+    """Refuse work that needs more memory than the machine has, before the system kills it."""
+    if n_bytes > (installed := installed_memory()):
+        raise MemoryError(
+            f"{what} needs at least {n_bytes / 1e9:,.1f} GB, "
+            f"and this machine has {installed / 1e9:,.1f} GB"
+        )
+
+
+def installed_memory() -> float:
+    """Return the bytes of physical memory, or infinity on Windows, which never overcommits."""
+    if not hasattr(os, "sysconf"):
+        return math.inf
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

@@ -1,0 +1,190 @@
+"""Turn whatever matrix a caller passes into checked arrays that kernels may trust."""
+
+from collections.abc import Callable
+from copy import copy
+from typing import Any, NamedTuple, NoReturn, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from firth.engine.core.checks import number_array
+from firth.engine.core.matrices import Matrix, matrix_of, rows_of
+from firth.engine.core.memory import spooled
+from firth.engine.core.threads import per_thread, run, split, split_evenly
+from firth.kernels.compiler.jit import Array, frozen
+from firth.kernels.csr import Findings, has_duplicates, survey
+
+MatrixLike: TypeAlias = Any
+"""Any SciPy sparse array or matrix, a dense array, or nested lists."""
+Scan: TypeAlias = Callable[[Matrix, int], list[Findings]]
+"""Surveys every cell of a matrix that is not yet checked, on so many threads."""
+
+
+class _Survey(NamedTuple):
+    ordered: bool
+    finite: bool
+    signed: bool
+
+
+def float_dtype(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    """Return the dtype of results: float32 if every input is float32, and otherwise float64."""
+    single = all(dtype.type is np.float32 for dtype in dtypes)
+    return np.dtype(np.float32 if single else np.float64)
+
+
+def read_sparse(
+    name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
+) -> Matrix:
+    """Return finite floats in canonical rows, sharing the caller's arrays where it can.
+
+    Stored zeros may remain. With ``counts``, negative values are refused.
+    """
+    csr = _as_csr(name, x, threads)
+    matrix = matrix_of(csr, float_dtype(csr.dtype))
+    found = _survey(name, matrix, threads, scan)
+    if not found.ordered:
+        csr = csr.astype(bool if csr.dtype == bool else matrix.dtype, copy=True)
+        csr.has_canonical_format = csr.has_sorted_indices = False  # SciPy's flags go stale
+        csr.sum_duplicates()
+        matrix = matrix_of(csr, matrix.dtype)
+        found = _survey(name, matrix, threads, scan)
+    return _with_sound_values(name, matrix, found, counts)
+
+
+def read_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
+    """Like `read_sparse`, but if the values of a CSR matrix must be converted, do that on disk."""
+    if sparse.issparse(x) and x.format == "csr" and x.dtype.kind in "iu":
+        x = copy(x)
+        x.data = spooled([x.data], np.float64)
+    return read_sparse(name, x, threads, counts=counts)
+
+
+def read_inplace(
+    name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
+) -> Matrix:
+    """Return a view of a CSR matrix whose ``data`` can be overwritten. Columns may be unsorted."""
+    if not (sparse.issparse(x) and x.format == "csr" and x.ndim == 2):
+        raise TypeError(f"inplace=True needs {name} to be a CSR matrix, not {type(x).__name__}")
+    check_writable(name, x.data)
+    _check_layout(name, x, x.shape[0])
+    matrix = matrix_of(x, x.dtype)
+    found = _survey(name, matrix, threads, scan)
+    if not found.ordered:
+        last_row = per_thread(lambda: np.full(matrix.n_columns, -1))
+
+        def search(first: int, stop: int) -> bool:
+            return has_duplicates(matrix.rows, first, stop, last_row())
+
+        if any(run(search, split(matrix.rows.indptr, threads), threads)):
+            raise ValueError(
+                f"inplace=True cannot merge the duplicate entries in {name}; "
+                f"call {name}.sum_duplicates() first"
+            )
+    return _with_sound_values(name, matrix, found, counts)
+
+
+def check_writable(name: str, values: Array) -> None:
+    """Refuse an array that a kernel cannot overwrite with floats."""
+    if values.dtype not in (np.float32, np.float64):
+        raise TypeError(f"inplace=True needs {name} to be float32 or float64, not {values.dtype}")
+    if not values.flags.writeable:
+        raise ValueError(f"inplace=True cannot write to {name}, which is read-only")
+    if not (values.flags.c_contiguous and values.flags.aligned):
+        raise ValueError(f"inplace=True needs the values of {name} to be C-contiguous")
+
+
+def read_dense(name: str, x: MatrixLike, threads: int) -> Array:
+    """Return a read-only, C-ordered table of finite floats, sharing the caller's where it can."""
+    array = _two_dimensional(name, number_array(name, x))
+    table = frozen(np.asarray(array, float_dtype(array.dtype), order="C"))
+    jobs = split_evenly(len(table), threads, weight=table.shape[1] / 4)
+    if not all(run(lambda first, stop: np.isfinite(table[first:stop]).all(), jobs, threads)):
+        row, column = np.argwhere(~np.isfinite(table))[0]
+        raise ValueError(
+            f"{name} must be finite, but holds {table[row, column]} at [{row}, {column}]"
+        )
+    return table
+
+
+def as_rows(name: str, x: MatrixLike) -> MatrixLike:
+    """Return a vector as a matrix of one row, and a matrix as it is."""
+    x = x if sparse.issparse(x) else number_array(name, x)
+    return x.reshape(1, -1) if x.ndim == 1 else x
+
+
+def _two_dimensional(name: str, x: Any) -> Any:
+    if x.ndim != 2:
+        raise ValueError(f"{name} must have two dimensions, not shape {x.shape}")
+    return x
+
+
+def _as_csr(name: str, x: MatrixLike, threads: int) -> Any:
+    """Convert to CSR, first checking whatever SciPy's compiled conversions would trust."""
+    if not sparse.issparse(x):
+        array = _two_dimensional(name, number_array(name, x))
+        return sparse.csr_array(array.astype(float_dtype(array.dtype), copy=False))
+    number_array(name, np.empty(0, _two_dimensional(name, x).dtype))
+    if x.format == "csr":
+        _check_layout(name, x, x.shape[0])
+        return x
+    if x.format == "csc":
+        _check_layout(name, x, x.shape[1])
+        _survey(name, Matrix(rows_of(x, float_dtype(x.dtype)), x.shape[0]), threads)
+        return x.tocsr()
+    try:
+        if x.format == "dia":
+            x = sparse.dia_array((x.data, x.offsets), x.shape)  # the constructor checks them
+        elif x.format == "lil" and [*map(len, x.rows)] != [*map(len, x.data)]:
+            raise ValueError("its rows and data differ in length")
+        coo = x.tocoo()
+        data = coo.data if coo.dtype == bool else coo.data.astype(float_dtype(coo.dtype))
+        return sparse.coo_array((data, coo.coords), x.shape).tocsr()
+    except ValueError as error:
+        raise ValueError(f"{name} is not a sound sparse matrix: {error}") from None
+
+
+def _check_layout(name: str, x: Any, n_rows: int) -> None:
+    indptr, indices = x.indptr, x.indices
+    for part, array in (("indptr", indptr), ("indices", indices)):
+        if array.dtype.kind not in "iu":
+            raise TypeError(f"{name}.{part} must hold integers, not {array.dtype}")
+    if indptr.shape != (n_rows + 1,) or indices.ndim != 1 or indices.shape != x.data.shape:
+        raise ValueError(
+            f"{name} has shape {x.shape}, which does not fit the shapes of its indptr "
+            f"{indptr.shape}, indices {indices.shape} and data {x.data.shape}"
+        )
+    if indptr[0] != 0 or indptr[-1] > indices.size or (indptr[1:] < indptr[:-1]).any():
+        raise ValueError(
+            f"{name}.indptr must run from 0 to at most {indices.size} without decreasing, "
+            f"but is {np.array2string(indptr, threshold=10)}"
+        )
+
+
+def _scan(matrix: Matrix, threads: int) -> list[Findings]:
+    rows, indptr = matrix.rows, matrix.rows.indptr
+    jobs = [job for job in split(indptr, threads, weight=0.5) if indptr[job[0]] < indptr[job[1]]]
+    return run(lambda *job: survey(rows, *job), jobs, threads)
+
+
+def _survey(name: str, matrix: Matrix, threads: int, scan: Scan | None = None) -> _Survey:
+    rows, found = matrix.rows, (scan or _scan)(matrix, threads)
+    largest, unordered, infinite, negative = map(max, zip((-1, 0, 0, 0), *found, strict=True))
+    if largest >= matrix.n_columns:
+        index = rows.indices[rows.indices >= matrix.n_columns].view(f"i{rows.indices.itemsize}")[0]
+        raise ValueError(f"{name}.indices must lie in [0, {matrix.n_columns}), but holds {index}")
+    return _Survey(not unordered, not infinite, bool(negative))
+
+
+def _with_sound_values(name: str, matrix: Matrix, found: _Survey, counts: bool) -> Matrix:
+    if not found.finite:
+        _refuse_cell(f"{name} must be finite", matrix, ~np.isfinite(matrix.rows.data))
+    if counts and found.signed:
+        _refuse_cell(f"{name} must not be negative", matrix, matrix.rows.data < 0)
+    return matrix._replace(signed=found.signed)
+
+
+def _refuse_cell(rule: str, matrix: Matrix, bad: Array) -> NoReturn:
+    indptr, indices, data = matrix.rows
+    at = bad.argmax()
+    row = np.searchsorted(indptr, at, side="right") - 1
+    raise ValueError(f"{rule}, but holds {data[at]} at [{row}, {indices[at]}]")

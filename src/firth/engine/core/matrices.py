@@ -1,0 +1,164 @@
+"""The engine's own view of a sparse matrix, and threaded ways to build one and hand it back."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from scipy.sparse import csr_array
+
+from firth.engine.core.checks import require_memory
+from firth.engine.core.threads import (
+    LARGEST_TASK,
+    SMALLEST_TASK,
+    Range,
+    fill_tables,
+    run,
+    split,
+    split_into,
+)
+from firth.kernels.compiler.jit import Array, frozen
+from firth.kernels.csr import Rows, copy_nonzero, count_columns, count_nonzero, scatter_columns
+
+
+class Matrix(NamedTuple):
+    """Read-only compressed rows that have passed every check."""
+
+    rows: Rows
+    n_columns: int
+    signed: bool = False
+    """Whether any value is negative."""
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows.indptr) - 1
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_rows, self.n_columns
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.rows.data.dtype
+
+
+def matrix_of(csr: Any, dtype: DTypeLike) -> Matrix:
+    """View a CSR matrix that is known to be sound, copying its values if they are not ``dtype``."""
+    return Matrix(rows_of(csr, dtype), csr.shape[1])
+
+
+def rows_of(compressed: Any, dtype: DTypeLike) -> Rows:
+    """View the arrays of a CSR or CSC matrix in the types that kernels expect."""
+    size = compressed.indptr[-1]
+    indices = compressed.indices[:size]
+    width = 4 if indices.dtype == np.int32 else 8
+    return freeze(
+        Rows(
+            compressed.indptr.astype(np.int64, copy=False),
+            np.ascontiguousarray(indices, f"i{width}").view(f"u{width}"),
+            compressed.data[:size].astype(dtype, copy=False),
+        )
+    )
+
+
+def freeze(rows: Rows) -> Rows:
+    """Return read-only views of compressed rows."""
+    return Rows(frozen(rows.indptr), frozen(rows.indices), frozen(rows.data))
+
+
+def offsets_of(sizes: ArrayLike) -> Array:
+    """Return the int64 running total of ``sizes``, from 0: an ``indptr``."""
+    sizes = np.asarray(sizes)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def empty_rows(sizes: Array, n_columns: int, dtype: DTypeLike) -> Rows:
+    """Allocate rows of the given sizes, with indices as wide as SciPy will want them."""
+    indptr = offsets_of(sizes)
+    indices = np.empty(indptr[-1], index_dtype(indptr[-1], len(sizes), n_columns))
+    return Rows(indptr, indices, np.empty(indptr[-1], dtype))
+
+
+def index_dtype(*sizes: int) -> type[np.generic]:
+    """Return the unsigned type of the indices of a matrix with so many cells, rows and columns."""
+    return np.uint64 if max(sizes) > np.iinfo(np.int32).max else np.uint32
+
+
+def to_csr(rows: Rows, n_columns: int) -> csr_array:
+    """Hand canonical rows from `empty_rows` to SciPy, without copying the cells."""
+    indices = rows.indices.view(f"i{rows.indices.itemsize}")
+    shape = (len(rows.indptr) - 1, n_columns)
+    csr = csr_array((rows.data, indices, rows.indptr.astype(indices.dtype)), shape)
+    csr.has_canonical_format = True
+    return csr
+
+
+def without_zeros(matrix: Matrix, threads: int) -> csr_array:
+    """Return a copy that stores no zeros."""
+    jobs = split(matrix.rows.indptr, threads)
+    sizes = np.empty(matrix.n_rows, np.int64)
+    run(count_nonzero, [(matrix.rows, *job, sizes) for job in jobs], threads)
+    out = empty_rows(sizes, matrix.n_columns, matrix.dtype)
+    run(copy_nonzero, [(matrix.rows, *job, out) for job in jobs], threads)
+    return to_csr(out, matrix.n_columns)
+
+
+def count_pieces(n_items: int, n_slots: int, threads: int) -> int:
+    """Return into how many pieces to cut items, when each piece fills a table of ``n_slots``.
+
+    There are only so many that the tables stay small beside the items.
+    """
+    wanted = max(min(threads, n_items // SMALLEST_TASK), n_items // LARGEST_TASK + 1)
+    return max(1, min(wanted, n_items // (8 * n_slots + 1)))
+
+
+def check_width(matrix: Matrix) -> None:
+    """Refuse a matrix so wide that the few tables by column which weighting takes cannot fit."""
+    require_memory(32 * matrix.n_columns, f"a matrix of {matrix.n_columns:,} columns")
+
+
+def column_sizes(matrix: Matrix, threads: int) -> Array:
+    """Return how many cells of each column are not zero."""
+    check_width(matrix)
+    parts = count_pieces(matrix.rows.data.size, matrix.n_columns, threads)
+    jobs = split_into(matrix.rows.indptr, parts)
+    zeros = partial(np.zeros, matrix.n_columns, np.int64)
+    return sum(fill_tables(partial(count_columns, matrix.rows), jobs, threads, zeros), zeros())
+
+
+def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:
+    parts = count_pieces(matrix.rows.data.size, matrix.n_columns, threads)
+    pieces = split_into(matrix.rows.indptr, parts)
+    sizes = np.zeros((len(pieces), matrix.n_columns), np.int64)
+    jobs = [(matrix.rows, *piece, table) for piece, table in zip(pieces, sizes, strict=True)]
+    run(count_columns, jobs, threads)
+    return pieces, sizes
+
+
+def cursors_for(sizes: Array) -> Array:
+    """Turn sizes by piece and slot into where each piece starts writing, in a counting sort."""
+    cursors = np.cumsum(sizes, axis=0)
+    cursors += offsets_of(sizes.sum(axis=0))[:-1]
+    cursors -= sizes
+    return cursors
+
+
+def transpose(matrix: Matrix, threads: int, wanted: Array | None = None) -> Matrix:
+    """Return the transpose, without stored zeros. Columns not ``wanted`` come out empty."""
+    pieces, sizes = _sizes_by_piece(matrix, threads)
+    if wanted is not None:
+        sizes *= wanted
+    out = empty_rows(sizes.sum(axis=0), matrix.n_rows, matrix.dtype)
+    cursors = np.where(sizes, cursors_for(sizes), -1)
+    jobs = [(matrix.rows, *piece, at, out) for piece, at in zip(pieces, cursors, strict=True)]
+    run(scatter_columns, jobs, threads)
+    return Matrix(freeze(out), matrix.n_rows, matrix.signed)
+
+
+def aligned_zeros(size: int, dtype: DTypeLike) -> Array:
+    """Return zeros that start on a cache line, so that no vector load straddles two."""
+    n_bytes = size * np.dtype(dtype).itemsize
+    raw = np.zeros(n_bytes + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:n_bytes].view(dtype)

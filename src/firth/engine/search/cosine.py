@@ -1,0 +1,82 @@
+"""Cosines between given vectors, with no search."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from firth.engine.core.blas import serial_blas
+from firth.engine.core.checks import require_memory
+from firth.engine.core.inputs import MatrixLike, as_rows, float_dtype
+from firth.engine.core.matrices import Matrix, offsets_of
+from firth.engine.core.threads import run, split, thread_count
+from firth.engine.search.request import narrowed, read_matrix, unit_operand, used_columns
+from firth.kernels.compiler.jit import Array
+
+
+def cosine(
+    a: MatrixLike, b: MatrixLike, *, paired: bool = False, threads: int | None = None
+) -> Any:
+    """Return ``a . b / (|a| |b|)``, or 0 where either is a zero vector.
+
+    Two vectors give a float. Two matrices give a dense table with a row for each row of ``a``, or
+    with ``paired`` a vector, row against row. A vector and a matrix give a vector. The work is done
+    on float64 copies of both.
+
+    >>> cosine([1, 0], [4, 0])
+    1.0
+    >>> cosine([[1, 0], [0, 1]], [[3, 4], [0, 2]], paired=True)
+    array([0.6, 1. ])
+    """
+    threads = thread_count(threads)
+    dense = not (sparse.issparse(a) or sparse.issparse(b))
+    first = read_matrix("a", as_rows("a", a), dense, threads)
+    second = read_matrix("b", as_rows("b", b), dense, threads)
+    if first.n_columns != second.n_columns:
+        raise ValueError(f"a has {first.n_columns} columns, but b has {second.n_columns}")
+    if paired and first.n_rows != second.n_rows:
+        raise ValueError(f"paired=True, but a has {first.n_rows} rows and b has {second.n_rows}")
+
+    dtype, columns = float_dtype(first.dtype, second.dtype), None if dense else used_columns(second)
+    left, right = (_unit_rows(narrowed(side, columns), dense, threads) for side in (first, second))
+    if paired:
+        scores = np.clip((left * right).sum(axis=1), -1, 1).astype(dtype)
+    else:
+        scores = _table(left, right, dtype, threads)
+    if np.ndim(a) == np.ndim(b) == 1:
+        return scores.item()
+    return scores.ravel() if 1 in (np.ndim(a), np.ndim(b)) else scores
+
+
+def _unit_rows(matrix: Matrix, dense: bool, threads: int) -> Any:
+    (indptr, indices, values), scales = unit_operand(matrix, dense, threads).vectors
+    if dense:
+        return values.reshape(matrix.shape) * scales[:, None]
+    unit = values * np.repeat(scales, np.diff(indptr))
+    return sparse.csr_array((unit, indices.astype(np.int64), indptr), matrix.shape)
+
+
+def _table(left: Any, right: Any, dtype: np.dtype[Any], threads: int) -> Array:
+    n_rows, n_others = left.shape[0], right.shape[0]
+    require_memory(n_rows * n_others * dtype.itemsize, f"a table of {n_rows:,} by {n_others:,}")
+    scores = np.empty((n_rows, n_others), dtype)
+    others = right.T.tocsr() if sparse.issparse(right) else right.T
+
+    def multiply(first: int, stop: int) -> None:
+        block = left[first:stop] @ others
+        np.clip(block.toarray() if sparse.issparse(block) else block, -1, 1, scores[first:stop])
+
+    with serial_blas():
+        run(multiply, split(_cost_bounds(left, others), threads), threads)
+    return scores
+
+
+def _cost_bounds(left: Any, others: Any) -> Array:
+    """Return the running cost of multiplying the rows of ``left`` by ``others``."""
+    cells = np.arange(left.shape[0] + 1) * others.shape[1]
+    if sparse.issparse(left):
+        products = offsets_of(np.diff(others.indptr)[left.indices])[left.indptr]
+    else:
+        products = cells * (left.shape[1] // 128)  # BLAS does that many in the time of one
+    bounds: Array = 4 * (cells + products)
+    return bounds

@@ -1,0 +1,209 @@
+"""Plan and prepare the screen for sparse rows."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.engine.core.matrices import aligned_zeros, freeze, offsets_of
+from firth.engine.core.threads import per_thread, run, split
+from firth.engine.search.quantized_filter import (
+    SIGNED_LEVELS,
+    SIGNED_UNIT,
+    UNSIGNED_LEVELS,
+    UNSIGNED_UNIT,
+    Screen,
+    least_level,
+    new_side,
+)
+from firth.engine.search.request import Operand, Problem
+from firth.kernels.compiler.jit import Array
+from firth.kernels.csr import Rows
+from firth.kernels.search.candidate_generation import LANES, Job, PairSink, Sides, TopSink
+from firth.kernels.search.candidate_lists import Side
+from firth.kernels.search.sparse_filter import (
+    QUEUE,
+    RUN,
+    STEP,
+    SparseScreen,
+    Split,
+    Workspace,
+    fill_split,
+    index_tails,
+    measure_split,
+    screen_sparse,
+)
+
+# Costs in nanoseconds on one core.
+SETUP_COST = 500_000
+PREPARE_COST = 8.0
+VISIT_COST = 8.0
+HEAD_COST = 1.1
+TAIL_COST = 0.8
+LOOKUP_COST = 4.0
+PANEL_COST = 2.0
+OFFER_COST = 400  # all the offers that it takes to find one neighbour
+RESCORE_COST = 1.2
+MOST_HEAD = 8192
+TILE_ROWS = 8192  # so that one lane's sums stay in the nearest cache
+MOST_POSTINGS = 2**30
+LONGEST_SIGNED = 15_000  # the rounding errors of a longer row could wrap a level around
+
+
+class Plan(NamedTuple):
+    """Which columns go where."""
+
+    ranks: Array
+    """Each column's place, the head's first; -1 for a column that joins no pair."""
+    n_head: int
+    n_tail: int
+    tail_cost: float
+    cost: float
+
+
+def least_sparse_screen_cost(problem: Problem) -> float:
+    """Return the time that any plan takes at least, without the work of making one."""
+    queries, candidates = problem.queries.matrix, problem.candidates.matrix
+    cells = candidates.rows.data.size + (0 if problem.mirrored else queries.rows.data.size)
+    return SETUP_COST + PREPARE_COST * cells + VISIT_COST * _visits(problem)
+
+
+def _visits(problem: Problem) -> float:
+    blocks = -(-problem.queries.matrix.n_rows // LANES)
+    return blocks * problem.candidates.matrix.n_rows / (2 if problem.mirrored else 1)
+
+
+def plan_sparse_screen(problem: Problem) -> Plan:
+    """Put in the head the columns that cost less there than in the tail."""
+    asked, offered = problem.queries.column_sizes, problem.candidates.column_sizes
+    lengths = np.diff(problem.candidates.matrix.rows.indptr)
+    products = asked * ((offered - 1) / 2 if problem.mirrored else offered.astype(np.float64))
+    tiles = -(-len(lengths) // TILE_ROWS) * (0.7 if problem.mirrored else 1)
+    tail_costs = TAIL_COST * products + LOOKUP_COST * tiles * asked * (products > 0)
+    head_costs = HEAD_COST * _blocks_met(problem, lengths) * offered + PANEL_COST * tiles * asked
+    savings = tail_costs - head_costs
+    head = np.flatnonzero(savings > 0)
+    head = head[np.argsort(-savings[head], kind="stable")[:MOST_HEAD]]
+    tail_costs[head] = 0
+    tail = np.flatnonzero(tail_costs)
+    ranks = np.full(len(products), -1, np.int32)
+    ranks[np.concatenate([head, tail])] = np.arange(len(head) + len(tail))
+
+    rescored = problem.queries.matrix.n_rows * min(1.5 * (problem.k or 0) + 3, len(lengths))
+    cost = least_sparse_screen_cost(problem) + head_costs[head].sum() + tail_costs.sum()
+    typical = np.sqrt(np.square(lengths, dtype=float).mean())  # long rows are neighbours more often
+    cost += rescored * (OFFER_COST + RESCORE_COST * typical)
+    too_long = problem.signed and lengths.max() > LONGEST_SIGNED
+    if too_long or min(lengths.sum(), TILE_ROWS * lengths.max()) > MOST_POSTINGS:
+        cost = np.inf
+    return Plan(ranks, len(head), len(tail), tail_costs.sum(), cost)
+
+
+def _blocks_met(problem: Problem, lengths: Array) -> float:
+    """Return how many blocks a streamed cell meets: when mirrored, only those of longer rows."""
+    blocks = -(-problem.queries.matrix.n_rows // LANES)
+    if not problem.mirrored:
+        return blocks
+    return float(np.average(np.linspace(blocks, 1, len(lengths)), weights=np.sort(lengths)))
+
+
+def sparse_screen(problem: Problem, plan: Plan) -> Screen:
+    """Prepare the screen, with the queries in the lanes."""
+    lane_ids, lanes = _split(problem, problem.queries, plan)
+    stream_ids, stream = lane_ids, lanes
+    if not problem.mirrored:
+        stream_ids, stream = _split(problem, problem.candidates, plan)
+    asking = _side(problem, lane_ids, lanes, stream.head)
+    other = asking if problem.mirrored else _side(problem, stream_ids, stream, None)
+    levels = SIGNED_LEVELS if problem.signed else UNSIGNED_LEVELS
+    screen = SparseScreen(lanes, stream, levels.zero)
+
+    tile_rows = min(TILE_ROWS, -(-len(stream_ids) // LANES) * LANES)
+    tile_ends = np.minimum(np.arange(len(stream_ids)) + tile_rows, len(stream_ids))
+    tile_cells = (stream.tail.indptr[tile_ends] - stream.tail.indptr[:-1]).max()
+    workspace = per_thread(
+        lambda: Workspace(
+            aligned_zeros(plan.n_head * LANES, lanes.head.data.dtype),
+            aligned_zeros((tile_rows + RUN) * LANES, np.uint16),  # a run more staggers the lanes
+            aligned_zeros(RUN * LANES, np.uint16),
+            np.empty(plan.n_tail + 2, np.uint32),
+            np.empty(2 * (tile_cells + STEP), np.uint16),
+            np.empty(np.diff(lanes.tail.indptr).max(), np.int64),
+            np.empty(2 * (QUEUE + STEP), np.uint16),
+        )
+    )
+
+    indexed = per_thread(list[int])
+
+    def kernel(sides: Sides, job: Job, sink: TopSink | PairSink) -> None:
+        if indexed() != [job.first_row]:
+            index_tails(stream.tail, job.first_row, job.stop_row, workspace())
+            indexed()[:] = [job.first_row]
+        screen_sparse(screen, workspace(), sides, job, sink)
+
+    sides = Sides(asking, other, True, problem.mirrored)
+    return Screen(kernel, sides, levels, tile_rows, partial(_block_costs, screen, plan))
+
+
+def _block_costs(screen: SparseScreen, plan: Plan, first: int, stop: int) -> Array:
+    """Share out the tail's cost by the tail cells on both sides, and add that of the heads."""
+    heads, tails = screen.stream.head.indptr, screen.stream.tail.indptr
+    lane_tails = screen.lanes.tail.indptr
+    block_tails = np.diff(lane_tails[:-1:LANES], append=lane_tails[-1])
+    share = (tails[stop] - tails[first]) / max(tails[-1], 1) * block_tails / max(lane_tails[-1], 1)
+    triangles = 2 if screen.lanes is screen.stream else 1
+    visits = VISIT_COST * (stop - first) + HEAD_COST * (heads[stop] - heads[first])
+    costs: Array = visits + triangles * plan.tail_cost * share
+    return costs
+
+
+def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split]:
+    """Return the rows that are not zero, shortest head first, and their 16-bit weights.
+
+    In that order a pair costs the shorter head, and runs of equal length keep branches predictable.
+    """
+    rows, threads = operand.matrix.rows, problem.threads
+    sizes = np.empty((2, operand.matrix.n_rows), np.int64)
+    jobs = [(rows, plan.ranks, plan.n_head, *job, sizes) for job in split(rows.indptr, threads)]
+    run(measure_split, jobs, threads)
+    ids = operand.live[np.argsort(sizes[0, operand.live].astype(np.uint16), kind="stable")]
+
+    unit, dtype = (SIGNED_UNIT, np.int16) if problem.signed else (UNSIGNED_UNIT, np.uint16)
+    heads, tails = offsets_of(sizes[0, ids]), offsets_of(sizes[1, ids])
+    out = Split(
+        Rows(heads, np.empty(heads[-1], np.uint16), np.empty(heads[-1], dtype)),
+        Rows(tails, np.empty(tails[-1], np.uint32), np.empty(tails[-1], dtype)),
+    )
+    shared = (operand.vectors, ids, plan.ranks, plan.n_head, float(unit))
+    run(
+        fill_split,
+        [(*shared, *job, out) for job in split(heads + tails, threads, weight=3)],
+        threads,
+    )
+    return ids, Split(freeze(out.head), freeze(out.tail))
+
+
+def _side(problem: Problem, ids: Array, rows: Split, opposite: Rows | None) -> Side:
+    """Bound each row's errors and, given the heads that it will meet, set its first gate.
+
+    Each product is cut by less than a level. Cutting the weights moves the sum by less than the
+    sum of both rows' weights, which for unit rows of n cells is at most 2 root n.
+    """
+    sizes = np.diff(rows.head.indptr + rows.tail.indptr)
+    drift = np.ceil(2 * np.sqrt(sizes)).astype(np.int64) + 2
+    below, above = (drift if problem.signed else np.full_like(drift, 2)), sizes + drift
+    if opposite is None:
+        return new_side(ids, below, above, None)
+    gates = least_level(problem, SIGNED_LEVELS if problem.signed else UNSIGNED_LEVELS) - above
+    if not problem.signed and problem.least > 0:
+        gates = np.maximum(gates, _every_overlap_shows(rows.head, opposite))
+    return new_side(ids, below, above, gates)
+
+
+def _every_overlap_shows(head: Rows, opposite: Rows) -> Array:
+    """Tell, for each row, whether all its products reach a level, so that level 0 means 0."""
+    smallest = np.full(len(head.indptr) - 1, 2**16)
+    filled = np.diff(head.indptr) > 0
+    smallest[filled] = np.minimum.reduceat(head.data, head.indptr[:-1][filled])
+    shows: Array = smallest * int(opposite.data.min(initial=UNSIGNED_UNIT)) >= 2**16
+    return shows | ~filled

@@ -1,0 +1,1 @@
+"""Weights to dense vectors."""

@@ -1,0 +1,58 @@
+"""The row sums, column sums and total of a table of counts."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.engine.core.matrices import Matrix, check_width
+from firth.engine.core.threads import SMALLEST_TASK, Range, map_ahead, split_into
+from firth.kernels.compiler.jit import Array
+from firth.kernels.csr import Findings
+from firth.kernels.weight.formulas import add_marginals
+
+MOST_PIECES = 64
+
+
+class Marginals(NamedTuple):
+    """Sums in float64."""
+
+    rows: Array
+    columns: Array
+    total: float
+
+
+class Summing:
+    """A scan for the readers of `inputs`, which also takes the marginals of what it looks over."""
+
+    def __call__(self, matrix: Matrix, threads: int) -> list[Findings]:
+        check_width(matrix)
+        size, width = matrix.rows.data.size, matrix.n_columns
+        # The pieces depend on the matrix alone, so the rounding is the same for any threads.
+        parts = max(1, min(math.isqrt(size // (width + 1)), size // SMALLEST_TASK, MOST_PIECES))
+        pieces = split_into(matrix.rows.indptr, 1 << (parts.bit_length() - 1))  # shares out evenly
+        self._rows, self._columns, findings = np.zeros(matrix.n_rows), np.zeros(width), []
+
+        def sum_piece(piece: Range) -> tuple[Array, Findings]:
+            sums = np.zeros(width)
+            return sums, add_marginals(matrix.rows, *piece, self._rows, sums)
+
+        with np.errstate(over="ignore", invalid="ignore"):
+            for sums, found in map_ahead(sum_piece, pieces, threads):  # holds few tables at a time
+                self._columns += sums
+                findings.append(found)
+            self._total = float(self._rows.sum())
+        return findings
+
+    def result(self) -> Marginals:
+        """Return the sums of the last matrix, once it has proved sound."""
+        if self._total == np.inf:
+            raise ValueError("counts must have a finite sum, but it overflows float64")
+        return Marginals(self._rows, self._columns, self._total)
+
+
+def marginals(matrix: Matrix, threads: int) -> Marginals:
+    """Sum a matrix of counts both ways."""
+    summing = Summing()
+    summing(matrix, threads)
+    return summing.result()

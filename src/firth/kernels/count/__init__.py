@@ -1,0 +1,1 @@
+"""Kernels that turn word ids into rows of counts."""

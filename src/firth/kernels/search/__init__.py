@@ -1,0 +1,1 @@
+"""Kernels that find the rows with the highest scores."""

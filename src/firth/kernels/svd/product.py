@@ -1,0 +1,41 @@
+"""Sparse times dense, a panel of columns at a time."""
+
+from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.jit import Array, kernel, signed, unsigned
+from firth.kernels.compiler.simd import load, multiply_add, splat, store
+from firth.kernels.csr import Rows, cells
+
+PANEL_WIDTH = 64
+"""How many sums of one row stay in registers."""
+
+_LINE = 16  # float32 values in a cache line
+_AHEAD = 32  # cells between asking for a panel's row and reading it
+
+
+@kernel
+def multiply_panel(
+    rows: Rows, first: int, stop: int, dense: Array, column: int, out: Array
+) -> None:
+    """Write the panel of ``rows @ dense`` that starts at ``column``.
+
+    ``dense`` and ``out`` have the same width and the dtype of ``rows``, and the panel fits in them.
+    """
+    width = dense.shape[1]
+    last = unsigned(len(rows.indices) - 1)
+    for row in range(first, stop):
+        total = splat(dense.dtype.type(0), PANEL_WIDTH)
+        for at in cells(rows, row):
+            soon = signed(rows.indices[min(at + unsigned(_AHEAD), last)]) * width + column
+            for lane in range(0, PANEL_WIDTH, _LINE):
+                prefetch(dense, soon + lane)
+            lanes = load(dense, signed(rows.indices[at]) * width + column, PANEL_WIDTH)
+            total = multiply_add(total, splat(rows.data[at], PANEL_WIDTH), lanes)
+        store(out, row * width + column, total)
+
+
+@kernel
+def scale_cells(rows: Rows, first: int, stop: int, factors: Array, out: Array) -> None:
+    """Multiply each cell of a square matrix by the factors of its row and of its column."""
+    for row in range(first, stop):
+        for at in cells(rows, row):
+            out[at] = rows.data[at] * factors[row] * factors[rows.indices[at]]

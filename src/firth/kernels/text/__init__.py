@@ -1,0 +1,1 @@
+"""Kernels that turn UTF-8 bytes into word ids."""

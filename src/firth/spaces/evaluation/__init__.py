@@ -1,0 +1,1 @@
+"""Score word vectors against people's judgments."""

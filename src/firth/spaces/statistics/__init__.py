@@ -1,0 +1,1 @@
+"""What the counts of a corpus say about its words."""

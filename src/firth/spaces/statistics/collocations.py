@@ -1,0 +1,81 @@
+"""Pairs of words that go together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.engine.core.checks import choice, whole_number
+from firth.engine.core.matrices import matrix_of
+from firth.engine.core.threads import Progress, thread_count
+from firth.engine.weight.association import WHOLE_TABLE_MEASURES, association_from_counts
+from firth.engine.weight.marginals import marginals
+from firth.kernels.weight.measures import MEASURES
+from firth.spaces.results import Ranking, best_first, named
+from firth.spaces.space import check_corpus, optional_k
+from firth.text.corpus import Corpus
+
+
+class Collocation(NamedTuple):
+    """Two words in order, how often they occur so, and how strongly they go together."""
+
+    first: str
+    second: str
+    count: int  # type: ignore[assignment]  # hides the method of tuples
+    score: float
+
+
+def collocations(
+    corpus: Corpus,
+    *,
+    span: int = 1,
+    measure: str = "pmi",
+    min_count: int = 5,
+    k: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Ranking[Collocation]:
+    """Rank the pairs of a word and one of the ``span`` words after it in the same document.
+
+    PMI, NPMI, t and Dice use the two words' counts, the number of tokens, and the pair's count
+    divided by ``span``, as NLTK does. ``"llr"`` and ``"chi2"`` use the sums of the table of pairs,
+    since word counts can make one of their cells negative. Memory follows the distinct pairs.
+
+    Args:
+        corpus: The text.
+        span: 1 gives adjacent pairs.
+        measure: One of those of `association`.
+        min_count: Rarer pairs are left out. PMI ranks the rarest highest.
+        k: Return only so many, the best.
+
+    >>> corpus = Corpus.from_texts(["in new york", "new york is big", "it is in here, it is"])
+    >>> print(collocations(corpus, min_count=2))
+    first  second  count   score
+    new    york        2  2.7004
+    it     is          2  2.1155
+    """
+    threads = thread_count(threads)
+    check_corpus(corpus)
+    span = whole_number("span", span, minimum=1)
+    choice("measure", measure, MEASURES)
+    min_count, k = whole_number("min_count", min_count), optional_k(k)
+
+    pairs = corpus.cooccurrence((0, span), dtype=np.float64, threads=threads, progress=progress)
+    cells = np.flatnonzero(pairs.data >= min_count)
+    first = np.repeat(np.arange(pairs.shape[0]), np.diff(np.searchsorted(cells, pairs.indptr)))
+    second, counts = pairs.indices[cells], pairs.data[cells]
+    if measure in WHOLE_TABLE_MEASURES:
+        rows, columns, total = marginals(matrix_of(pairs, pairs.dtype), threads)
+        table = counts, rows[first], columns[second], total
+    else:
+        occurrences = np.asarray(corpus.vocabulary.counts)
+        table = counts / span, occurrences[first], occurrences[second], occurrences.sum()
+    scores = association_from_counts(*table, measure=measure, threads=threads)
+
+    order, words = best_first(scores, k), corpus.vocabulary.words
+    return Ranking._of_columns(
+        Collocation,
+        named(words, first[order]),
+        named(words, second[order]),
+        counts[order].astype(np.int64).data,
+        scores[order].data,
+    )

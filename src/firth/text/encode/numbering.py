@@ -1,0 +1,103 @@
+"""Choose the final ids of a corpus: a new one, several that are joined, or a pruned one.
+
+No function here writes a token. The new ids are applied later, in memory or on the way to a file.
+"""
+
+import numbers
+from collections.abc import Mapping
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.engine.core.checks import real_number, whole_number
+from firth.kernels.compiler.jit import Array, frozen
+from firth.text.encode.lexicon import Lexicon, by_count, spans_of, strings_of
+from firth.text.encode.renumbering import count_words, ids_by_order, left_out
+from firth.text.vocabulary import Vocabulary
+
+
+def of_stream(
+    tokens: Array,
+    offsets: Array,
+    lexicon: Lexicon,
+    given: Vocabulary | None,
+    keep_positions: bool,
+    threads: int,
+) -> tuple[Array, Vocabulary]:
+    """Return the new ids and the words of a stream. A given vocabulary loses its counts."""
+    if given is not None:
+        new_ids = ids_under(lexicon.strings(), given._ids, keep_positions)
+        return new_ids, given._with_counts(None, None)
+    return _by_count(lexicon, *count_words(tokens, offsets, len(lexicon), threads), threads)
+
+
+def merged(vocabularies: list[Vocabulary], threads: int) -> tuple[list[Array], Vocabulary]:
+    """Return the new ids for each of several counted vocabularies, and the words of them all."""
+    lexicon = Lexicon()
+    places = [lexicon.add(spans_of(vocabulary.words)) for vocabulary in vocabularies]
+    counts, df = np.zeros((2, len(lexicon)), np.int64)
+    for vocabulary, ids in zip(vocabularies, places, strict=True):
+        counts[ids] += np.asarray(vocabulary.counts)
+        df[ids] += np.asarray(vocabulary.document_counts)
+    new_ids, words = _by_count(lexicon, counts, df, threads)
+    return [new_ids[ids] for ids in places], words
+
+
+class Limits(NamedTuple):
+    """The arguments of `Corpus.prune` that choose words, not yet checked."""
+
+    min_count: int
+    max_size: int | None
+    min_df: float = 1
+    max_df: float = 1.0
+
+
+def pruned(
+    vocabulary: Vocabulary, n_documents: int, limits: Limits, keep_positions: bool, threads: int
+) -> tuple[Array, Vocabulary]:
+    """Return the new ids and the words that are left of a counted vocabulary."""
+    min_count, max_size = whole_number("min_count", limits.min_count), limits.max_size
+    max_size = None if max_size is None else whole_number("max_size", max_size, minimum=1)
+    fewest = _document_limit("min_df", limits.min_df, n_documents)
+    most = _document_limit("max_df", limits.max_df, n_documents)
+    if fewest > 1 and most < min(fewest, n_documents):
+        raise ValueError(
+            f"min_df={limits.min_df} asks for more documents than max_df={limits.max_df}"
+        )
+    counts, df = np.asarray(vocabulary.counts), np.asarray(vocabulary.document_counts)
+    wanted = (counts >= min_count) & (df >= fewest) & (df <= most)
+    kept = np.flatnonzero(wanted)
+    words = [vocabulary.words[word] for word in kept.tolist()]
+    best = by_count(spans_of(words), np.arange(len(kept)), counts[kept], threads)[:max_size]
+    order, words = kept[best], [words[word] for word in best.tolist()]
+    new_ids = ids_by_order(order, len(vocabulary), keep_positions)
+    return new_ids, Vocabulary._of_distinct(words, counts[order], df[order])
+
+
+def ids_under(words: list[str], given: Mapping[str, int], keep_positions: bool) -> Array:
+    """Return the new ids that lead from some words to a given vocabulary."""
+    found = map(given.get, words, repeat(left_out(keep_positions)))
+    return np.fromiter(found, np.int32, len(words))
+
+
+def under(vocabulary: Vocabulary, given: Vocabulary) -> tuple[Array, Vocabulary]:
+    """Return the new ids, which close up, and the given words with a vocabulary's counts."""
+    new_ids = ids_under(vocabulary.words, given._ids, keep_positions=False)
+    known, counts = new_ids >= 0, np.zeros((2, len(given)), np.int64)
+    counts[:, new_ids[known]] = np.array([vocabulary.counts, vocabulary.document_counts])[:, known]
+    return new_ids, given._with_counts(*map(frozen, counts))
+
+
+def _document_limit(name: str, limit: float, n_documents: int) -> float:
+    """Return a limit on document frequency as a number of documents."""
+    if isinstance(limit, numbers.Integral):
+        return whole_number(name, limit)
+    return real_number(f"{name}, as a share,", limit, minimum=0, maximum=1) * n_documents
+
+
+def _by_count(lexicon: Lexicon, counts: Array, df: Array, threads: int) -> tuple[Array, Vocabulary]:
+    used = np.flatnonzero(counts)
+    order = by_count(lexicon.words, used, counts[used], threads)
+    words = Vocabulary._of_distinct(strings_of(lexicon.words, order), counts[order], df[order])
+    return ids_by_order(order, len(lexicon), keep_positions=True), words

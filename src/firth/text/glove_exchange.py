@@ -1,0 +1,74 @@
+"""Exchange a vocabulary and its co-occurrence counts with the GloVe tools."""
+
+import re
+
+from scipy.sparse import csr_array
+
+from firth.engine.core.inputs import MatrixLike, read_sparse
+from firth.engine.core.threads import thread_count
+from firth.formats.atomic import PathLike, as_path, atomic_write
+from firth.formats.glove import read_records, write_records
+from firth.formats.spelling import unbroken
+from firth.text.arguments import excerpt
+from firth.text.io.decoding import read_lines
+from firth.text.vocabulary import Vocabulary
+
+_ENTRY = re.compile(r"\s*(\S+)\s+(\d{1,18})\s*", re.ASCII)
+_LONGEST_WORD = 999  # in bytes; GloVe would read the rest of a longer one as its count
+
+
+def save_glove(
+    vocabulary: Vocabulary, counts: MatrixLike, vocab_path: PathLike, cooccurrence_path: PathLike
+) -> None:
+    """Write the two files that GloVe's ``vocab_count`` and ``cooccur`` would.
+
+    White space in a word becomes ``_``. The files are replaced only once both are written.
+
+    Args:
+        vocabulary: A corpus's vocabulary, which has counts.
+        counts: Its word-word matrix. GloVe's own is ``corpus.cooccurrence(15, decay="harmonic")``.
+    """
+    if not isinstance(vocabulary, Vocabulary) or vocabulary.counts is None:
+        raise TypeError("vocabulary must be a Vocabulary with counts, such as corpus.vocabulary")
+    matrix = read_sparse("counts", counts, thread_count(None), counts=True)
+    if matrix.shape != (len(vocabulary),) * 2:
+        raise ValueError(
+            f"counts must have a row and a column for each of the {len(vocabulary):,} words, "
+            f"not shape {matrix.shape}"
+        )
+    if as_path(vocab_path).resolve() == as_path(cooccurrence_path).resolve():
+        raise ValueError(f"vocab_path and cooccurrence_path are the same file, {vocab_path}")
+    words = unbroken(vocabulary.words)
+    for word in words:
+        if word == b"<unk>" or len(word) > _LONGEST_WORD:
+            raise ValueError(
+                f"GloVe cannot take the word {excerpt(word.decode())}: it reserves <unk>, and "
+                f"reads at most {_LONGEST_WORD} bytes of a word; rename it or prune it"
+            )
+    with atomic_write(vocab_path) as vocab_file:
+        entries = zip(words, vocabulary.counts.tolist(), strict=True)
+        vocab_file.writelines(b"%b %d\n" % entry for entry in entries)
+        vocab_file.flush()
+        with atomic_write(cooccurrence_path) as cooccurrence_file:
+            write_records(cooccurrence_file, matrix)
+
+
+def load_glove(
+    vocab_path: PathLike, cooccurrence_path: PathLike, *, encoding: str = "utf-8-sig"
+) -> tuple[Vocabulary, csr_array]:
+    """Return the vocabulary and the float64 word-word counts in GloVe's two files.
+
+    The records may be shuffled. At its peak the call holds about three times their bytes.
+    """
+    counts: dict[str, int] = {}
+    for number, line in enumerate(read_lines(vocab_path, encoding), 1):
+        if not line.strip():
+            continue
+        place = f"{vocab_path}, line {number}"
+        if not (entry := _ENTRY.fullmatch(line)):
+            raise ValueError(f"{place} must hold a word, a space and a count, not {excerpt(line)}")
+        if entry[1] in counts:
+            raise ValueError(f"{place} repeats the word {excerpt(entry[1])}")
+        counts[entry[1]] = int(entry[2])
+    vocabulary = Vocabulary(list(counts), counts=list(counts.values()))
+    return vocabulary, read_records(cooccurrence_path, len(vocabulary))
