@@ -12,11 +12,12 @@ import pytest
 import firth
 
 PACKAGE = Path(firth.__file__).parent
+JIT = "from firth.kernels.compiler.jit import inline, kernel\n"
 MODULES = {
-    "inner": "from firth.kernels.jit import inline\n@inline\ndef step(x): return x + 1",
-    "middle": "from firth.kernels.jit import inline\nfrom firth.kernels.inner import step\n"
+    "count/inner": JIT + "@inline\ndef step(x): return x + 1",
+    "middle": JIT + "from firth.kernels.count.inner import step\n"
     "@inline\ndef twice(x): return step(step(x))",
-    "outer": "from firth.kernels.jit import kernel\nfrom firth.kernels.middle import twice\n"
+    "outer": JIT + "from firth.kernels.middle import twice\n"
     "@kernel\ndef last(values, at): return twice(values[at])",
 }
 CALL = """
@@ -32,13 +33,11 @@ print(result, "cached" if last.stats.cache_hits else "compiled")
 
 
 class Install:
-    """A copy of the JIT layer with one tiny kernel, whose callees lie in other files."""
+    """A copy of the package with one tiny kernel, whose callees lie in other files."""
 
     def __init__(self, root):
         self.root, self.kernels = root, root / "site/firth/kernels"
-        self.kernels.mkdir(parents=True)
-        for name in ("__init__.py", "kernels/__init__.py", "kernels/cache.py", "kernels/jit.py"):
-            shutil.copy(PACKAGE / name, root / "site/firth" / name)
+        shutil.copytree(PACKAGE, root / "site/firth", ignore=shutil.ignore_patterns("__pycache__"))
         for name, source in MODULES.items():
             (self.kernels / f"{name}.py").write_text(source)
 
@@ -69,7 +68,7 @@ def install(tmp_path):
 
 def test_an_upgrade_never_runs_a_stale_kernel(install):
     assert [install.call(), install.call()] == ["3 compiled", "3 cached"]
-    inner = install.kernels / "inner.py"
+    inner = install.kernels / "count/inner.py"
     stat = inner.stat()
     inner.write_text(inner.read_text().replace("x + 1", "x + 2"))
     os.utime(inner, ns=(stat.st_atime_ns, stat.st_mtime_ns))  # same size, same time
@@ -78,11 +77,12 @@ def test_an_upgrade_never_runs_a_stale_kernel(install):
 
 
 def test_kernels_import_each_other_only_in_the_form_that_the_cache_follows():
-    for path in (PACKAGE / "kernels").glob("*.py"):
+    for path in (PACKAGE / "kernels").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom) and "firth" in ast.unparse(node):
                 assert ast.unparse(node).startswith("from firth.kernels."), path
                 assert node.col_offset == 0, path
+                assert (PACKAGE.parent / f"{node.module.replace('.', '/')}.py").is_file(), path
 
 
 def test_bounds_checks_do_not_take_a_kernel_compiled_without_them(install):

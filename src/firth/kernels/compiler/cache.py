@@ -21,6 +21,10 @@ import numba
 from numba.core import caching, compiler, config, serialize
 from numba.core.compiler_lock import global_compiler_lock as _lock
 
+_KERNELS = Path(__file__).parents[1]
+# The only form in which kernel modules import one another. A test holds them to it.
+_KERNEL_IMPORT = re.compile(r"^from firth\.kernels\.([\w.]+) import", re.MULTILINE)
+
 if hasattr(os, "register_at_fork"):
     # A child forked while another thread loads or compiles a kernel would wait for ever on it.
     os.register_at_fork(
@@ -40,8 +44,10 @@ def cache_for(function: Callable[..., Any]) -> Any:
 def fingerprint(source: Path) -> bytes:
     """Hash a source file together with every kernel module that it imports, at any depth."""
     text = source.read_bytes()
-    imported = re.findall(rb"^from firth\.kernels\.(\w+) import", text, re.MULTILINE)
-    below = (fingerprint(Path(__file__).with_name(f"{name.decode()}.py")) for name in imported)
+    imported = _KERNEL_IMPORT.findall(text.decode())
+    below = (
+        fingerprint(_KERNELS.joinpath(*name.split(".")).with_suffix(".py")) for name in imported
+    )
     return hashlib.sha256(b"".join([numba.__version__.encode(), text, *below])).digest()
 
 
