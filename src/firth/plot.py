@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from firth.engine.search.cosine import cosine
+from firth.errors import InvalidTypeError, InvalidValueError, MissingPackageError
 from firth.kernels.compiler.jit import Array
 from firth.spaces.results import Name
 from firth.spaces.space import Space
@@ -20,8 +21,8 @@ try:
     from matplotlib import pyplot
     from matplotlib.axes import Axes
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "firth.plot needs matplotlib: pip install matplotlib", name=error.name
+    raise MissingPackageError(
+        "firth.plot needs matplotlib: pip install matplotlib", error.name
     ) from error
 
 __all__ = ["explain", "heatmap", "scatter"]
@@ -48,7 +49,7 @@ def heatmap(
     table = _checked(space).table(rows, columns)
     values, row_labels, column_labels = table.values, _labels(table.rows), _labels(table.columns)
     if not 1 <= min(values.shape) <= max(values.shape) <= _MOST_TICKS:
-        raise ValueError(
+        raise InvalidValueError(
             f"a heat map takes 1 to {_MOST_TICKS} rows and columns, not {values.shape}"
         )
     numbered = max(values.shape) <= _MOST_NUMBERS
@@ -98,7 +99,9 @@ def scatter(
         groups = {title: labels.indices("names", group) for title, group in lists.items()}
     rows = [row for group in groups.values() for row in group]
     if not 2 <= len(rows) <= _MOST_POINTS:
-        raise ValueError(f"a map takes 2 to {_MOST_POINTS:,} {labels.noun}s, not {len(rows):,}")
+        raise InvalidValueError(
+            f"a map takes 2 to {_MOST_POINTS:,} {labels.noun}s, not {len(rows):,}"
+        )
     points, shares = _principal_components(space.vectors[rows])
 
     ax = ax or _new_axes(*((8, 6) if len(rows) <= _FIRST_POINTS else (12, 9)))
@@ -138,7 +141,9 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
 
 def _checked(space: Space) -> Space:
     if not isinstance(space, Space):
-        raise TypeError(f"space must be a WordSpace or a DocumentSpace, not {type(space).__name__}")
+        raise InvalidTypeError(
+            f"space must be a WordSpace or a DocumentSpace, not {type(space).__name__}"
+        )
     return space
 
 

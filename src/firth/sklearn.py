@@ -19,6 +19,7 @@ from firth.engine.core.threads import thread_count
 from firth.engine.count.counting import document_term
 from firth.engine.weight import transform, weighting
 from firth.engine.weight.marginals import marginals
+from firth.errors import InvalidValueError, MissingPackageError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.text.scanner import SPACE, WORD
 from firth.text.encode import numbering, streams
@@ -32,8 +33,8 @@ try:
     from sklearn.feature_extraction import text
     from sklearn.utils import validation
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "firth.sklearn needs scikit-learn: pip install scikit-learn", name=error.name
+    raise MissingPackageError(
+        "firth.sklearn needs scikit-learn: pip install scikit-learn", error.name
     ) from error
 
 __all__ = ["CountVectorizer", "PpmiTransformer", "TfidfTransformer", "TfidfVectorizer"]
@@ -129,16 +130,18 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
         """Return the ids that pass the limits, in alphabetical order."""
         counts, df = count_words(tokens, offsets, len(lexicon), threads)
         if not counts.any():
-            raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
+            raise InvalidValueError(
+                "empty vocabulary; perhaps the documents only contain stop words"
+            )
         fewest, most = (
             limit if isinstance(limit, numbers.Integral) else limit * (len(offsets) - 1)
             for limit in (self.min_df, self.max_df)
         )
         if most < fewest:
-            raise ValueError("max_df corresponds to < documents than min_df")
+            raise InvalidValueError("max_df corresponds to < documents than min_df")
         kept = np.flatnonzero((df > 0) & (df >= fewest) & (df <= most))
         if not len(kept):
-            raise ValueError(
+            raise InvalidValueError(
                 "After pruning, no terms remain. Try a lower min_df or a higher max_df."
             )
         order = by_count(lexicon.words, kept, np.zeros_like(kept), threads)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from firth.cli.options import Reading
 from firth.cli.sources import reader
+from firth.errors import InvalidValueError
 
 
 def check_export(path: Path, inputs: Iterable[str | None]) -> None:
@@ -15,11 +16,11 @@ def check_export(path: Path, inputs: Iterable[str | None]) -> None:
     from firth.formats.atomic import check_destination
 
     if str(path) == "-":
-        raise ValueError("the output must be a file, and cannot be -")
+        raise InvalidValueError("the output must be a file, and cannot be -")
     if path.is_file() or path.is_dir() or not path.exists():  # a device or a pipe needs no folder
         check_destination(path)
     if path.is_file() and any(os.path.samestat(each, path.stat()) for each in _files(inputs)):
-        raise ValueError(f"{path} is one of the inputs; write to another file")
+        raise InvalidValueError(f"{path} is one of the inputs; write to another file")
 
 
 def check_model(path: Path, inputs: Iterable[str | None]) -> None:
@@ -28,9 +29,11 @@ def check_model(path: Path, inputs: Iterable[str | None]) -> None:
 
     check_export(path, inputs)
     if path.exists() and not path.is_file():
-        raise ValueError(f"a model must be a file, and {path} is a pipe or a device")
+        raise InvalidValueError(f"a model must be a file, and {path} is a pipe or a device")
     if path.exists() and path.stat().st_size and not is_model(path):
-        raise ValueError(f"{path} is not a file that firth saved; remove it, or write to another")
+        raise InvalidValueError(
+            f"{path} is not a file that firth saved; remove it, or write to another"
+        )
 
 
 def _files(inputs: Iterable[str | None]) -> Iterator[os.stat_result]:

@@ -23,6 +23,7 @@ from firth.cli.scale import Memory, Site
 from firth.cli.settings import Counting
 from firth.cli.sources import prune, read_corpus, size
 from firth.cli.terminal import say, stage
+from firth.errors import InvalidValueError
 
 _PANEL = "Other tools"
 
@@ -41,7 +42,9 @@ def word2vec(
     check_export(output, [model])
     space = models.load_words(model)
     if space.contexts is not None:
-        raise ValueError(f"{model} is sparse; make dense vectors with 'firth reduce' or --dim")
+        raise InvalidValueError(
+            f"{model} is sparse; make dense vectors with 'firth reduce' or --dim"
+        )
     with stage("Writing"):
         space.save_word2vec(output, binary=binary)
 

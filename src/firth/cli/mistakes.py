@@ -1,30 +1,12 @@
-"""Put an error into one line, in the terms of the command line."""
-
-import re
+"""Put a user's mistake into one line, in the terms of the command line."""
 
 import typer
 
 from firth.cli.app import OPTION_NAMES
+from firth.errors import Argument, FirthError
 
-MISTAKES = (
-    typer.TyperException,
-    ImportError,
-    KeyError,
-    MemoryError,
-    OSError,
-    TypeError,
-    ValueError,
-)
-"""What the library and the parser raise for input that they cannot use."""
-
-# The ways in which the library names an argument. What stands in quotes is the user's own text.
-_MENTION = re.compile(
-    r"""(?<!\w)(['"]).*?\1
-    | (?:the\ )?(\w+)\ option\b
-    | (?<!\S)(\w+)=(?!\S*/)
-    | ^(\w+)(?=\ (?:must|needs|has\ no\ effect)\b|,\ as\ a\ share|\ ')""",
-    re.VERBOSE,
-)
+MISTAKES = (FirthError, MemoryError, OSError, typer.TyperException)
+"""What comes of unusable input or of the machine. Any other exception is a bug, and shows as one."""
 
 
 def describe(error: Exception) -> str:
@@ -35,9 +17,10 @@ def describe(error: Exception) -> str:
         return f"{message} (see '{context.command_path} --help')" if context else message
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    message = error.spelled(_as_option) if isinstance(error, FirthError) else str(error)
     if isinstance(error, MemoryError):
-        return f"out of memory: {error}".removesuffix(": ")
-    return _MENTION.sub(_as_flag, str(error.args[0] if isinstance(error, KeyError) else error))
+        return f"out of memory: {message}".removesuffix(": ")
+    return message
 
 
 def flag(name: str) -> str:
@@ -45,6 +28,7 @@ def flag(name: str) -> str:
     return "-k" if name == "k" else f"--{name.replace('_', '-')}"
 
 
-def _as_flag(mention: re.Match[str]) -> str:
-    name = mention[2] or mention[3] or mention[4]
-    return flag(name) + " " * bool(mention[3]) if name in OPTION_NAMES else mention[0]
+def _as_option(argument: Argument) -> str:
+    if argument.name not in OPTION_NAMES:
+        return str(argument)
+    return flag(argument.name) + ("" if argument.value is ... else f" {argument.value!r}")

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, cast
 
 import firth
 from firth.cli.terminal import stage
+from firth.errors import InvalidValueError, UnknownNameError
 
 Space: TypeAlias = "firth.WordSpace | firth.DocumentSpace"
 
@@ -42,8 +43,8 @@ def load_documents(path: str) -> "firth.DocumentSpace":
     return saved
 
 
-def _wrong_kind(path: str, saved: object, wanted: str) -> ValueError:
-    return ValueError(
+def _wrong_kind(path: str, saved: object, wanted: str) -> InvalidValueError:
+    return InvalidValueError(
         f"{path} holds {_KINDS[type(saved).__name__]}, and this command needs {wanted}"
     )
 
@@ -52,16 +53,16 @@ def row_name(space: Space, typed: str, by_row: bool) -> Any:
     """Return a word or a document as the space knows it, given that all arguments are text."""
     if isinstance(space, firth.WordSpace):
         if by_row:
-            raise ValueError("--row is for documents, and this is a model of words")
+            raise InvalidValueError("--row is for documents, and this is a model of words")
         return typed
     row = int(typed) if typed.isdecimal() else None
     if by_row and (row is None or row >= len(space)):
-        raise ValueError(f"--row takes a number below {len(space)}, not {typed!r}")
+        raise InvalidValueError(f"--row takes a number below {len(space)}, not {typed!r}")
     if row is not None and row < len(space) and (by_row or space.names[row] == row):
         return row if row in space else space.names[row]
     name = typed if typed in space else unicodedata.normalize("NFC", typed)
     space._rows.check_single(name, "use --row with")
     if name not in space:
         hint = "; --row takes row numbers" * (row is not None and row < len(space))
-        raise KeyError(space._rows.unknown(name) + hint)
+        raise UnknownNameError(space._rows.unknown(name) + hint)
     return name

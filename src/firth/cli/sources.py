@@ -11,6 +11,7 @@ from firth.cli.mistakes import flag
 from firth.cli.options import Pruning, Reading, Splitting, given
 from firth.cli.scale import IN_MEMORY, Site
 from firth.cli.terminal import note, stage
+from firth.errors import InvalidValueError
 
 if TYPE_CHECKING:
     from firth.text.io.files import FileReader
@@ -29,7 +30,7 @@ def is_saved(name: str) -> bool:
         return True
     with path.open("rb") as file:
         if file.read(4) == b"PK\x03\x04":
-            raise ValueError(
+            raise InvalidValueError(
                 f"{name} is an office document or another ZIP file; "
                 "export it as text or CSV, or unpack it"
             )
@@ -62,13 +63,17 @@ def read_corpus(
     from_files: Callable[..., Any] = firth.Corpus.from_files
     if site.client is not None:
         if name := next(filter(is_saved, files), None):
-            raise ValueError(f"{name} is a saved file, and --scheduler needs the text itself")
+            raise InvalidValueError(
+                f"{name} is a saved file, and --scheduler needs the text itself"
+            )
         from firth import dask
 
         from_files = partial(dask.Corpus.from_files, site.client)
     saved = {name: _load_corpus(name) for name in files if is_saved(name)}
     if reading.given and all(name in saved for name in files):
-        raise ValueError(f"{flag(next(iter(reading.given)))} has no effect on a saved corpus")
+        raise InvalidValueError(
+            f"{flag(next(iter(reading.given)))} has no effect on a saved corpus"
+        )
     tokenizer = _tokenizer(splitting, saved)
     options = reading.given | given(keep_positions=keep_positions, tokenizer=tokenizer)
     parts = []
@@ -84,7 +89,7 @@ def read_corpus(
             )
     corpus = parts[0] if len(parts) == 1 else site.make(firth.Corpus.concat, parts, threads=threads)
     if not len(corpus.vocabulary):
-        raise ValueError(f"found no words in {label(files)}")
+        raise InvalidValueError(f"found no words in {label(files)}")
     return corpus
 
 
@@ -97,14 +102,16 @@ def prune(
     pruned: firth.Corpus = site.make(corpus.prune, **pruning.given, threads=threads)
     if not len(pruned.vocabulary):
         limits = " ".join(f"{flag(name)} {value}" for name, value in pruning.given.items())
-        raise ValueError(f"no word is left by {limits.removesuffix(' --keep-positions True')}")
+        raise InvalidValueError(
+            f"no word is left by {limits.removesuffix(' --keep-positions True')}"
+        )
     return pruned
 
 
 def read_texts(files: list[str], reading: Reading) -> tuple[list[str], Sequence[Hashable] | None]:
     """Return the documents of some files as they were written, and their names if they have any."""
     if saved := next(filter(is_saved, files), None):
-        raise ValueError(f"{saved} is a saved file, and this command needs the text itself")
+        raise InvalidValueError(f"{saved} is a saved file, and this command needs the text itself")
     _note_tables(files, reading)
     source = reader(files, reading)
     texts: list[str] = []
@@ -135,7 +142,9 @@ def reader(files: list[str], reading: Reading) -> "FileReader":
 def _load_corpus(name: str) -> "firth.Corpus":
     corpus = firth.load(name, mmap=True)
     if not isinstance(corpus, firth.Corpus):
-        raise ValueError(f"{name} is a model, which holds no text; give the files it was made from")
+        raise InvalidValueError(
+            f"{name} is a model, which holds no text; give the files it was made from"
+        )
     return corpus
 
 
@@ -146,7 +155,7 @@ def _tokenizer(splitting: Splitting, saved: dict[str, "firth.Corpus"]) -> "firth
     tokenizer = firth.Tokenizer(**options)
     for name, corpus in saved.items():
         if options and corpus.tokenizer != tokenizer:
-            raise ValueError(
+            raise InvalidValueError(
                 f"{name} is already split into words, in another way; "
                 f"leave out {', '.join(map(flag, options))}, or start from the text"
             )

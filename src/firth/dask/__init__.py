@@ -4,10 +4,14 @@ A `Corpus` lies on the workers in parts, and a `Matrix` in blocks of rows. Each 
 its result is complete. Every result is a plain Dask task, so Dask recomputes what a worker loses.
 """
 
+from firth.errors import MissingPackageError
+
 try:
     import distributed  # noqa: F401
 except ImportError as error:
-    raise ImportError("firth.dask needs Dask: pip install 'dask[distributed]'") from error
+    raise MissingPackageError(
+        "firth.dask needs Dask: pip install 'dask[distributed]'", error.name
+    ) from error
 
 from firth.dask.remote_corpus import Corpus
 from firth.dask.remote_matrix import Matrix, cosine_topk, ppmi, tfidf

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from xopen import xopen
 
+from firth.errors import InvalidValueError
 from firth.text import storage
 from firth.text.corpus import Corpus
 from firth.text.encode import streams as encoder
@@ -29,7 +30,9 @@ Share: TypeAlias = list[Source]
 def size_of(source: Source) -> int:
     """Return the bytes in a file that workers can open too."""
     if source.path is None or not source.path.is_file():
-        raise ValueError(f"workers cannot read {source.label}; save it as a file that they can see")
+        raise InvalidValueError(
+            f"workers cannot read {source.label}; save it as a file that they can see"
+        )
     return source.path.stat().st_size
 
 

@@ -17,6 +17,7 @@ from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress, split_into, stage
 from firth.engine.count.counting import read_dtype
 from firth.engine.count.tokens import Decay, WindowLike, window_reach
+from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
 from firth.text import corpus as local
 from firth.text.display import counted
@@ -107,7 +108,7 @@ class Corpus:
         tokenizer = as_tokenizer(tokenizer)
         given = None if vocabulary is None else as_vocabulary(vocabulary)
         if not hasattr(texts, "to_delayed"):
-            raise TypeError(
+            raise InvalidTypeError(
                 f"texts must be a Dask bag or series, not {type(texts).__name__}; "
                 "make one with dask.bag.read_text or dask.bag.from_sequence"
             )

@@ -21,6 +21,7 @@ from firth.engine.search.blockwise import merged, search_block
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.request import check_widths, read_threshold
 from firth.engine.weight import weighting
+from firth.errors import Argument, InvalidTypeError
 from firth.formats.atomic import PathLike, as_path
 from firth.kernels.compiler.jit import Array
 from firth.spaces.saving import load_rows, map_vectors
@@ -132,7 +133,7 @@ def cosine_topk(
     check_widths(x.n_columns, offered.n_columns)
     k = checks.whole_number("k", k, minimum=1)
     threshold = None if threshold is None else read_threshold(threshold)
-    checks.require_memory(32 * k * x.shape[0], f"k={k} for {x.shape[0]:,} rows")
+    checks.require_memory(32 * k * x.shape[0], Argument("k", k), f" for {x.shape[0]:,} rows")
     options = {"search": search.cosine_topk, "k": k, "threshold": threshold, "threads": 1}
 
     def search_pair(row: int, column: int) -> Future:
@@ -150,7 +151,8 @@ def cosine_topk(
 
 def _check_matrix(name: str, matrix: object) -> None:
     if not isinstance(matrix, Matrix):
-        raise TypeError(
-            f"{name} must be a firth.dask.Matrix, not {type(matrix).__name__}; "
-            "the function of the same name in firth takes a matrix on this machine"
+        raise InvalidTypeError(
+            Argument(name),
+            f" must be a firth.dask.Matrix, not {type(matrix).__name__}; the function of "
+            "the same name in firth takes a matrix on this machine",
         )

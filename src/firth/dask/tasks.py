@@ -9,6 +9,7 @@ from distributed import CancelledError, Client, KilledWorker, as_completed
 
 from firth.engine.core.memory import Memory, read_memory
 from firth.engine.core.threads import Progress
+from firth.errors import InvalidTypeError
 
 Future: TypeAlias = Any
 
@@ -20,7 +21,9 @@ PARTS_PER_THREAD = 2
 def check_client(client: object) -> None:
     """Check a ``client`` argument."""
     if not isinstance(client, Client):
-        raise TypeError(f"client must be a dask.distributed.Client, not {type(client).__name__}")
+        raise InvalidTypeError(
+            f"client must be a dask.distributed.Client, not {type(client).__name__}"
+        )
 
 
 def part_bytes(client: Client, part_size: Memory | None, total: int) -> int:

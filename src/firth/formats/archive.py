@@ -19,6 +19,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
+from firth.errors import InvalidValueError
 from firth.formats.atomic import PathLike, as_path, atomic_write, is_stream
 from firth.kernels.compiler.jit import Array
 
@@ -81,7 +82,7 @@ class Writer:
 def writing(path: PathLike) -> Iterator[Writer]:
     """Write a model file, whole or not at all."""
     if is_stream(path):
-        raise ValueError(_NOT_A_FILE.format(path))
+        raise InvalidValueError(_NOT_A_FILE.format(path))
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         yield Writer(file, archive)
 
@@ -95,8 +96,10 @@ class Reader:
             self._members = {info.filename: info for info in zipfile.ZipFile(file).infolist()}
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
             if _starts_with_manifest(file):
-                raise ValueError(f"{label} is a firth model that is cut short or damaged") from None
-            raise ValueError(f"{label} is not a firth model: it is not a ZIP file") from None
+                raise InvalidValueError(
+                    f"{label} is a firth model that is cut short or damaged"
+                ) from None
+            raise InvalidValueError(f"{label} is not a firth model: it is not a ZIP file") from None
         self._size = file.seek(0, io.SEEK_END)
         self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else None
         self.manifest = self._checked_manifest()
@@ -107,7 +110,7 @@ class Reader:
         try:
             yield
         except KeyError as error:
-            raise ValueError(f"{self._label} is damaged: it lacks {error}") from None
+            raise InvalidValueError(f"{self._label} is damaged: it lacks {error}") from None
         except (
             ValueError,
             TypeError,
@@ -116,7 +119,7 @@ class Reader:
             SyntaxError,
             TokenError,
         ) as error:
-            raise ValueError(f"{self._label} is damaged: {error}") from None
+            raise InvalidValueError(f"{self._label} is damaged: {error}") from None
 
     def json(self, name: str) -> Any:
         """Return plain values."""
@@ -127,17 +130,19 @@ class Reader:
         raw = self._bytes(f"{name}.npy")
         magic, size = _NPY_START.unpack(raw[: _NPY_START.size].tobytes().ljust(_NPY_START.size))
         if magic != _NPY_MAGIC:
-            raise ValueError(f"{name}.npy is not an array in version 1.0 of NumPy's format")
+            raise InvalidValueError(f"{name}.npy is not an array in version 1.0 of NumPy's format")
         start = _NPY_START.size + size
         header = io.BytesIO(raw[len(magic) : start].tobytes())
         shape, fortran_order, dtype = npy.read_array_header_1_0(header)
         if dtype.str not in dtypes or len(shape) != ndim or fortran_order:
-            raise ValueError(
+            raise InvalidValueError(
                 f"{name}.npy must hold {' or '.join(dtypes)} in C order with ndim {ndim}, "
                 f"not {dtype.str} of shape {shape}"
             )
         if len(raw) - start != math.prod(shape) * dtype.itemsize:
-            raise ValueError(f"{name}.npy does not hold as many values as its shape, {shape}")
+            raise InvalidValueError(
+                f"{name}.npy does not hold as many values as its shape, {shape}"
+            )
         values = np.frombuffer(raw[start:].data, dtype)  # SciPy would copy a view of more bytes
         return np.require(values.reshape(shape), requirements="A")
 
@@ -145,12 +150,14 @@ class Reader:
         with self.checking():
             manifest = self.json("manifest") if "manifest.json" in self._members else None
         if not (isinstance(manifest, dict) and manifest.get("format") == "firth"):
-            raise ValueError(f"{self._label} is not a firth model: it has no manifest of firth's")
+            raise InvalidValueError(
+                f"{self._label} is not a firth model: it has no manifest of firth's"
+            )
         version = manifest.get("version")
         if type(version) is not int or version < 1:
-            raise ValueError(f"{self._label} is damaged: its format version is {version!r}")
+            raise InvalidValueError(f"{self._label} is damaged: its format version is {version!r}")
         if version > VERSION:
-            raise ValueError(
+            raise InvalidValueError(
                 f"{self._label} has format version {version}, and this firth reads up to version "
                 f"{VERSION}; upgrade firth"
             )
@@ -173,20 +180,20 @@ class Reader:
                 self._file.readinto(piece)
             checksum = zlib.crc32(piece, checksum)
         if checksum != info.CRC:
-            raise ValueError(f"{filename} fails its checksum")
+            raise InvalidValueError(f"{filename} fails its checksum")
         return raw
 
     def _start(self, info: zipfile.ZipInfo) -> int:
         """Return where a member's bytes begin."""
         if info.compress_type != zipfile.ZIP_STORED:
-            raise ValueError(f"{info.filename} is compressed, and members must be stored")
+            raise InvalidValueError(f"{info.filename} is compressed, and members must be stored")
         start = info.header_offset + _LOCAL_HEADER.size
         if info.header_offset >= 0 and start <= self._size:
             self._file.seek(info.header_offset)
             start += sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size)))
             if start + info.file_size <= self._size:
                 return start
-        raise ValueError(f"{info.filename} lies outside the file")
+        raise InvalidValueError(f"{info.filename} lies outside the file")
 
 
 def is_model(path: PathLike) -> bool:
@@ -204,6 +211,6 @@ def _starts_with_manifest(file: BinaryIO) -> bool:
 def reading(path: PathLike, *, mapped: bool, trusted: bool = False) -> Iterator[Reader]:
     """Open a model file. ``trusted`` skips the checksums of a mapped one just written or tested."""
     if is_stream(path):
-        raise ValueError(_NOT_A_FILE.format(path))
+        raise InvalidValueError(_NOT_A_FILE.format(path))
     with as_path(path).open("rb") as file:
         yield Reader(file, str(path), mapped, trusted)

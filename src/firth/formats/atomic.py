@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
+from firth.errors import InvalidTypeError
+
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -17,7 +19,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 def as_path(path: PathLike) -> Path:
     """Check a ``path`` argument."""
     if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be a string or a Path, not {type(path).__name__}")
+        raise InvalidTypeError(f"path must be a string or a Path, not {type(path).__name__}")
     return Path(path)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from firth.engine.core.matrices import Matrix
+from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.atomic import PathLike, as_path
 
@@ -30,7 +31,7 @@ def read_records(path: PathLike, n_words: int) -> sparse.csr_array:
     """Return the sum of the records, which may be shuffled, as a float64 matrix."""
     contents = as_path(path).read_bytes()
     if len(contents) % RECORD.itemsize:
-        raise ValueError(
+        raise InvalidValueError(
             f"{path} is cut short, or is not GloVe's file of co-occurrences: its "
             f"{len(contents):,} bytes are not whole records of {RECORD.itemsize}"
         )
@@ -40,7 +41,7 @@ def read_records(path: PathLike, n_words: int) -> sparse.csr_array:
         sound &= (ids >= 1) & (ids <= n_words)
     if not sound.all():
         at = sound.argmin()
-        raise ValueError(
+        raise InvalidValueError(
             f"{path}, record {at + 1:,} holds ({rows[at]}, {columns[at]}, {values[at]}), not two "
             f"ids from 1 to {n_words:,} and a count; it is damaged, or has another vocabulary"
         )

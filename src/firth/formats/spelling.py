@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from firth.errors import InvalidValueError
+
 _SEPARATOR = re.compile(r"[\s\0]", re.ASCII)
 
 
@@ -13,11 +15,11 @@ def unbroken(words: Sequence[str]) -> list[bytes]:
         try:
             spelled = _SEPARATOR.sub("_", word).encode()
         except UnicodeEncodeError:
-            raise ValueError(f"the word {word!r} is not valid Unicode; rename it") from None
+            raise InvalidValueError(f"the word {word!r} is not valid Unicode; rename it") from None
         if not spelled:
-            raise ValueError("the empty word cannot be written in this format; rename it")
+            raise InvalidValueError("the empty word cannot be written in this format; rename it")
         if (other := originals.setdefault(spelled, word)) != word:
-            raise ValueError(
+            raise InvalidValueError(
                 f"this format allows no spaces in a word, so {other!r} and {word!r} would both be "
                 f"written as {spelled.decode()!r}; rename one"
             )

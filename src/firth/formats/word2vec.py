@@ -6,6 +6,7 @@ from contextlib import nullcontext
 import numpy as np
 from xopen import xopen
 
+from firth.errors import InvalidValueError
 from firth.formats.atomic import PathLike, atomic_write, compression_of
 from firth.formats.spelling import unbroken
 from firth.kernels.compiler.jit import Array
@@ -16,7 +17,7 @@ def write_word2vec(path: PathLike, words: Sequence[str], vectors: Array, binary:
     spelled, packed = unbroken(words), compression_of(path)
     largest = max(vectors.max(initial=0), -vectors.min(initial=0))
     if largest > np.finfo(np.float32).max:
-        raise ValueError(f"word2vec files hold float32, for which {largest} is too large")
+        raise InvalidValueError(f"word2vec files hold float32, for which {largest} is too large")
     numbers = b" ".join([b"%.9g"] * vectors.shape[1])  # nine digits give back every float32
     with (
         atomic_write(path) as raw,

@@ -14,6 +14,7 @@ from firth.engine.core.threads import Progress, thread_count
 from firth.engine.search import CosineIndex, DotIndex, cosine_pairs, cosine_topk
 from firth.engine.search.disk_scan import Scan, index_or_scan
 from firth.engine.search.neighbors import Neighbors
+from firth.errors import InvalidTypeError
 from firth.spaces import corpus_counts, space
 from firth.spaces.labels import Labels, WordLabels
 from firth.spaces.results import Name, Pair, Ranking, Scored, best_first, named
@@ -162,7 +163,9 @@ class DocumentSpace(space.Space):
     def search(self, query: str | list[str], k: int = 10) -> Ranking[Scored]:
         """Return the ``k`` documents that best match a query, as `match` scores them."""
         if not (isinstance(query, str) or (self.tokenizer is None and isinstance(query, list))):
-            raise TypeError(f"query must be a string, not {excerpt(query)}; match takes several")
+            raise InvalidTypeError(
+                f"query must be a string, not {excerpt(query)}; match takes several"
+            )
         return self._hits(self.match([query], self._at_most_all(k)))
 
     def match(

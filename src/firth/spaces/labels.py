@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
+from firth.errors import InvalidTypeError, UnknownNameError
 from firth.spaces.results import Name
 from firth.text.arguments import check_iterable, excerpt
 from firth.text.tokenizer import Tokenizer
@@ -20,7 +21,7 @@ class Labels:
     def find(self, name: Name) -> int | None:
         """Return the position of a name, or ``None`` if it is unknown."""
         if not isinstance(name, Hashable):
-            raise TypeError(f"expected one {self.noun}, not {excerpt(name)}")
+            raise InvalidTypeError(f"expected one {self.noun}, not {excerpt(name)}")
         number = (
             int(name) if isinstance(name, numbers.Integral) and type(name) is not bool else None
         )
@@ -36,13 +37,15 @@ class Labels:
         if name in self._repeated:
             rows = [str(row) for row, other in enumerate(self.names) if other == name]
             shown = ", ".join(rows[:5] + ["..."] * (len(rows) > 5))
-            raise KeyError(f"{len(rows)} {self.noun}s are named {name!r}; {remedy}: {shown}")
+            raise UnknownNameError(
+                f"{len(rows)} {self.noun}s are named {name!r}; {remedy}: {shown}"
+            )
 
     def index(self, name: Name) -> int:
         """Return the position of a name, or raise a `KeyError`."""
         position = self.find(name)
         if position is None:
-            raise KeyError(self.unknown(name))
+            raise UnknownNameError(self.unknown(name))
         return position
 
     def unknown(self, name: Name) -> str:

@@ -9,6 +9,7 @@ from scipy import sparse
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.inputs import read_dense
 from firth.engine.core.threads import Range, thread_count
+from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike
@@ -49,7 +50,7 @@ def map_vectors(path: PathLike) -> Any:
     """Check and map only the vectors of a saved space, which need no stemmer."""
     with archive.reading(path, mapped=True) as file:
         if file.manifest.get("kind") == "corpus":
-            raise ValueError(f"{path} holds a corpus, not the vectors of a space")
+            raise InvalidValueError(f"{path} holds a corpus, not the vectors of a space")
         with file.checking():
             return _checked(_read_vectors(file), thread_count(None))
 
@@ -159,7 +160,9 @@ def _read_sparse(file: Reader) -> sparse.csr_array:
     indptr, indices = (file.array(name, "<i4", "<i8") for name in ("indptr", "indices"))
     data = file.array("data", *_FLOATS)
     if len(indptr) != n_rows + 1 or not indptr[-1] == len(indices) == len(data):
-        raise ValueError("the sizes of indptr, indices and data do not fit each other or the shape")
+        raise InvalidValueError(
+            "the sizes of indptr, indices and data do not fit each other or the shape"
+        )
     return sparse.csr_array((data, indices, indptr), (n_rows, n_columns))
 
 

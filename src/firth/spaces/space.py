@@ -17,6 +17,7 @@ from firth.engine.search.cosine import cosine
 from firth.engine.search.disk_scan import Scan, index_or_scan
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.weight.weighting import normalize
+from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike
 from firth.kernels.compiler.jit import Array
 from firth.spaces.labels import Labels
@@ -125,7 +126,7 @@ class Space:
 
     def _require_sparse(self, method: str) -> None:
         if not sparse.issparse(self.vectors):
-            raise ValueError(
+            raise InvalidValueError(
                 f"{method} needs contexts, and a dense space has none; "
                 "ask the space that it was reduced from"
             )
@@ -155,7 +156,7 @@ def check_shape(table: Array, **labels: int) -> None:
     """Refuse a table unless it has a row and a column for each of its labels."""
     if table.shape != tuple(labels.values()):
         (rows, n_rows), (columns, n_columns) = labels.items()
-        raise ValueError(
+        raise InvalidValueError(
             f"a table of shape {table.shape} needs as many {rows} as rows and {columns} as "
             f"columns, but has {n_rows} and {n_columns}"
         )
@@ -164,7 +165,7 @@ def check_shape(table: Array, **labels: int) -> None:
 def check_corpus(corpus: object) -> None:
     """Check a ``corpus`` argument."""
     if not isinstance(corpus, Corpus):
-        raise TypeError(
+        raise InvalidTypeError(
             f"corpus must be a Corpus, not a {type(corpus).__name__}; "
             "make one with Corpus.from_texts, from_tokens or from_files"
         )

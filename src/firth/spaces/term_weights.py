@@ -12,6 +12,7 @@ from firth.engine.core.matrices import Matrix, matrix_of
 from firth.engine.core.memory import Memory
 from firth.engine.weight import transform, weighting
 from firth.engine.weight.marginals import marginals
+from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Rows
 from firth.kernels.weight.formulas import weigh_tfidf
@@ -81,7 +82,8 @@ class TermWeights(NamedTuple):
 def _read_idf(idf: Any, n_terms: int) -> Array:
     weights = checks.count_array("idf", idf)
     if weights.shape != (n_terms,):
-        raise ValueError(
-            f"idf must have a weight for each of the {n_terms} terms, not shape {weights.shape}"
+        raise InvalidValueError(
+            Argument("idf"),
+            f" must have a weight for each of the {n_terms} terms, not shape {weights.shape}",
         )
     return frozen(weights)

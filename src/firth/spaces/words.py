@@ -19,6 +19,7 @@ from firth.engine.search.neighbors import Neighbors
 from firth.engine.svd.randomized import svd
 from firth.engine.weight.association import association
 from firth.engine.weight.weighting import ppmi
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike
 from firth.formats.word2vec import write_word2vec
 from firth.kernels.compiler.jit import Array
@@ -79,12 +80,14 @@ class WordSpace(space.Space):
         self.contexts = None if contexts is None else as_names("contexts", contexts)
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         if not isinstance(weighting, str | None):
-            raise TypeError(f"weighting must be a string or None, not {weighting!r}")
+            raise InvalidTypeError(
+                Argument("weighting"), f" must be a string or None, not {weighting!r}"
+            )
         self.weighting = weighting
         if contexts is not None:
             self.vectors = space.read_csr("vectors", vectors)
         elif sparse.issparse(vectors):
-            raise TypeError("sparse vectors need contexts to name their columns")
+            raise InvalidTypeError("sparse vectors need contexts to name their columns")
         else:
             self.vectors = read_dense("vectors", vectors, thread_count(None))
         n_words, n_contexts = len(self.vocabulary), len(self._columns.names)
@@ -282,7 +285,7 @@ class WordSpace(space.Space):
         White space in a word becomes ``_``. A name such as ``vectors.txt.gz`` is compressed.
         """
         if sparse.issparse(self.vectors):
-            raise ValueError("word2vec files hold dense vectors; reduce the space first")
+            raise InvalidValueError("word2vec files hold dense vectors; reduce the space first")
         write_word2vec(path, self.vocabulary.words, self.vectors, binary)
 
     def _context_weight(self, add_contexts: float | str) -> float:
@@ -292,7 +295,9 @@ class WordSpace(space.Space):
         number = float(add_contexts) if isinstance(add_contexts, bool | np.bool) else add_contexts
         weight = checks.real_number("add_contexts", number, minimum=0)
         if weight and not possible:
-            raise ValueError("add_contexts needs the contexts to be the words, in the same order")
+            raise InvalidValueError(
+                Argument("add_contexts"), " needs the contexts to be the words, in the same order"
+            )
         return weight
 
 
@@ -300,11 +305,13 @@ def _prune(
     corpus: corpus_counts.AnyCorpus, min_count: int, max_size: int | None, threads: int
 ) -> tuple[Array, Vocabulary]:
     if not len(corpus.vocabulary):
-        raise ValueError("corpus holds no words")
+        raise InvalidValueError("corpus holds no words")
     limits = numbering.Limits(min_count, max_size)
     new_ids, words = numbering.pruned(corpus.vocabulary, len(corpus), limits, False, threads)
     if not len(words):
-        raise ValueError(f"no word of the corpus occurs min_count={min_count} times; lower it")
+        raise InvalidValueError(
+            "no word of the corpus occurs ", Argument("min_count", min_count), " times; lower it"
+        )
     return new_ids, words
 
 

@@ -4,22 +4,25 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
+from firth.errors import Argument, InvalidTypeError
+
 
 def check_iterable(name: str, value: object, items: str) -> None:
     """Refuse what is not iterable, and what would be iterated in a way that nobody means."""
     if isinstance(value, str):
-        raise TypeError(
-            f"{name} must be a list of {items}, not one string; write [{excerpt(value)}]"
+        raise InvalidTypeError(
+            Argument(name), f" must be a list of {items}, not one string; write [{excerpt(value)}]"
         )
     if isinstance(value, Mapping) or hasattr(value, "columns"):
-        raise TypeError(
-            f"{name} must be a list of {items}, not a {type(value).__name__}; "
-            "pass the keys, the values or the column that you mean"
+        raise InvalidTypeError(
+            Argument(name),
+            f" must be a list of {items}, not a {type(value).__name__}; pass the keys, the"
+            " values or the column that you mean",
         )
     if isinstance(value, bytes) or not (
         isinstance(value, Iterable) or hasattr(value, "__getitem__")
     ):
-        raise TypeError(f"{name} must be a list of {items}, not {excerpt(value)}")
+        raise InvalidTypeError(Argument(name), f" must be a list of {items}, not {excerpt(value)}")
 
 
 def strings(name: str, values: Iterable[Any]) -> list[str]:
@@ -41,8 +44,8 @@ def refuse_item(name: str, position: int, value: object) -> NoReturn:
         fix = "Corpus.from_tokens takes lists of tokens"
     elif isinstance(value, os.PathLike):
         fix = "Corpus.from_files reads files"
-    raise TypeError(
-        f"{name} must hold strings, but position {position} holds {excerpt(value)}; {fix}"
+    raise InvalidTypeError(
+        Argument(name), f" must hold strings, but position {position} holds {excerpt(value)}; {fix}"
     )
 
 

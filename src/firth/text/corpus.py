@@ -14,6 +14,7 @@ from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.counting import cooccurrence, document_term
 from firth.engine.count.tokens import Decay, WindowLike, read_tokens
+from firth.errors import InvalidTypeError, OutOfRangeError
 from firth.formats.atomic import PathLike
 from firth.kernels.compiler.jit import Array, frozen
 from firth.text import storage
@@ -206,7 +207,9 @@ class Corpus:
         parts, threads = list(corpora), thread_count(threads)
         for part in parts:
             if not isinstance(part, Corpus):
-                raise TypeError(f"corpora must hold Corpus objects, not {type(part).__name__}")
+                raise InvalidTypeError(
+                    f"corpora must hold Corpus objects, not {type(part).__name__}"
+                )
         return cls._of_segments(*plan_join(parts, threads), to, threads)
 
     def save(self, path: PathLike) -> None:
@@ -303,7 +306,7 @@ class Corpus:
         [('to', 2), ('be', 2)]
         """
         if not -len(self) <= whole_number("i", i, minimum=-(2**63)) < len(self):
-            raise IndexError(f"i must be the row of one of {len(self):,} documents, not {i}")
+            raise OutOfRangeError(f"i must be the row of one of {len(self):,} documents, not {i}")
         row = int(i) % len(self)
         return Counter(self._spell(self.tokens[self.offsets[row] : self.offsets[row + 1]]))
 
@@ -317,7 +320,7 @@ class Corpus:
         """
         window = whole_number("window", window)
         if not isinstance(word, str):
-            raise TypeError(f"word must be a string, not {word!r}")
+            raise InvalidTypeError(f"word must be a string, not {word!r}")
         lines, ids = Concordance(), phrase_ids(word, self._words, self.tokenizer, self.tokens)
         for row, *parts in occurrences(self.tokens, self.offsets, ids, window):
             lines.append(ConcordanceLine(self.names[row], *map(" ".join, map(self._spell, parts))))

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 
 from firth.engine.core.inputs import MatrixLike, read_sparse
 from firth.engine.core.threads import thread_count
+from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike, as_path, atomic_write
 from firth.formats.glove import read_records, write_records
 from firth.formats.spelling import unbroken
@@ -29,19 +30,21 @@ def save_glove(
         counts: Its word-word matrix. GloVe's own is ``corpus.cooccurrence(15, decay="harmonic")``.
     """
     if not isinstance(vocabulary, Vocabulary) or vocabulary.counts is None:
-        raise TypeError("vocabulary must be a Vocabulary with counts, such as corpus.vocabulary")
+        raise InvalidTypeError(
+            "vocabulary must be a Vocabulary with counts, such as corpus.vocabulary"
+        )
     matrix = read_sparse("counts", counts, thread_count(None), counts=True)
     if matrix.shape != (len(vocabulary),) * 2:
-        raise ValueError(
+        raise InvalidValueError(
             f"counts must have a row and a column for each of the {len(vocabulary):,} words, "
             f"not shape {matrix.shape}"
         )
     if as_path(vocab_path).resolve() == as_path(cooccurrence_path).resolve():
-        raise ValueError(f"vocab_path and cooccurrence_path are the same file, {vocab_path}")
+        raise InvalidValueError(f"vocab_path and cooccurrence_path are the same file, {vocab_path}")
     words = unbroken(vocabulary.words)
     for word in words:
         if word == b"<unk>" or len(word) > _LONGEST_WORD:
-            raise ValueError(
+            raise InvalidValueError(
                 f"GloVe cannot take the word {excerpt(word.decode())}: it reserves <unk>, and "
                 f"reads at most {_LONGEST_WORD} bytes of a word; rename it or prune it"
             )
@@ -66,9 +69,11 @@ def load_glove(
             continue
         place = f"{vocab_path}, line {number}"
         if not (entry := _ENTRY.fullmatch(line)):
-            raise ValueError(f"{place} must hold a word, a space and a count, not {excerpt(line)}")
+            raise InvalidValueError(
+                f"{place} must hold a word, a space and a count, not {excerpt(line)}"
+            )
         if entry[1] in counts:
-            raise ValueError(f"{place} repeats the word {excerpt(entry[1])}")
+            raise InvalidValueError(f"{place} repeats the word {excerpt(entry[1])}")
         counts[entry[1]] = int(entry[2])
     vocabulary = Vocabulary(list(counts), counts=list(counts.values()))
     return vocabulary, read_records(cooccurrence_path, len(vocabulary))

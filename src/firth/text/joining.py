@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+from firth.errors import InvalidValueError
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import Segment
 from firth.text.names import joined_names
@@ -18,11 +19,13 @@ def plan_join(
 ) -> tuple[list[Segment], Vocabulary, list[Hashable] | None, Tokenizer | None]:
     """Return the segments, words, names and tokenizer of the whole."""
     if not parts:
-        raise ValueError("corpora must hold at least one corpus")
+        raise InvalidValueError("corpora must hold at least one corpus")
     tokenizer = next((part.tokenizer for part in parts if part.tokenizer), None)
     for other in (part.tokenizer for part in parts):
         if other not in (None, tokenizer):
-            raise ValueError(f"corpora must share a tokenizer, but use {tokenizer} and {other}")
+            raise InvalidValueError(
+                f"corpora must share a tokenizer, but use {tokenizer} and {other}"
+            )
     words = parts[0]._words._with_counts(None, None)
     segments = [Segment(part.tokens, part.offsets, None) for part in parts]
     if any(part._words != words for part in parts):

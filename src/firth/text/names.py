@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
+from firth.errors import InvalidTypeError, InvalidValueError
 from firth.text.arguments import check_iterable
 from firth.text.display import counted
 
@@ -12,7 +13,7 @@ def as_names(argument: str, names: Iterable[Hashable]) -> Sequence[Hashable]:
     """Return an argument that lists names as a new list, or as the range that it is."""
     check_iterable(argument, names, "names")
     if isinstance(names, set | frozenset):
-        raise TypeError(f"{argument} must be a list of names, not a set, which has no order")
+        raise InvalidTypeError(f"{argument} must be a list of names, not a set, which has no order")
     if isinstance(names, range):
         return names
     return names.tolist() if isinstance(names, np.ndarray) else list(names)
@@ -24,7 +25,7 @@ def checked_names(names: Iterable[Hashable] | None, size: int) -> Sequence[Hasha
         return range(size)
     listed = as_names("names", list(names) if isinstance(names, range) else names)
     if len(listed) != size:
-        raise ValueError(
+        raise InvalidValueError(
             f"names has {counted(len(listed), 'name')} for {counted(size, 'document')}"
         )
     return listed

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from firth.engine.core.memory import Spool, spooled
+from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike, check_destination
@@ -112,7 +113,7 @@ def read_words(file: Reader) -> list[str]:
     """Return the words of a model, not yet checked as a vocabulary."""
     words = file.json("words")
     if not isinstance(words, list):
-        raise ValueError("words.json must hold a list")
+        raise InvalidValueError("words.json must hold a list")
     return words
 
 
@@ -130,7 +131,7 @@ def read_names(file: Reader, member: str, size: int) -> Sequence[Hashable]:
     if isinstance(names, dict):
         names = range(names["start"], names["stop"], names["step"])
     if not (isinstance(names, list | range) and len(names) == size):
-        raise ValueError(f"{member}.json must hold {size:,} names")
+        raise InvalidValueError(f"{member}.json must hold {size:,} names")
     if isinstance(names, range) or _are_plain(names):
         return names
     return list(map(_plain, _tuples(names)))
@@ -146,7 +147,7 @@ def _plain(name: object) -> Hashable:
     if isinstance(name, np.integer | np.floating | np.bool):
         return name.item()
     if not isinstance(name, str | int | float | None):
-        raise TypeError(
+        raise InvalidTypeError(
             "a saved name must be a string, a number, None or a tuple of those, not the "
             f"{type(name).__name__} {excerpt(name)}; convert the names with str"
         )
@@ -176,10 +177,10 @@ def read_tokenizer(
         stemmed = saved is not None and saved["stemmer"]
         tokenizer = None if saved is None else Tokenizer(**saved | {"stemmer": stemmer})
     if stemmed and stemmer is None:
-        raise ValueError(
+        raise InvalidValueError(
             f"{label} was made with a stemmer, which a file cannot hold; "
             "pass the same one to firth.load(path, stemmer=...)"
         )
     if stemmer is not None and not stemmed:
-        raise ValueError(f"{label} was made without a stemmer, so stemmer must be None")
+        raise InvalidValueError(f"{label} was made without a stemmer, so stemmer must be None")
     return tokenizer

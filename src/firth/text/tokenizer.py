@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache, partial
 
 from firth.engine.core.checks import choice, whole_number
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.text.arguments import strings
 from firth.text.encode.scanning import PADDING, Scanner, class_of, utf8
 
@@ -67,12 +68,15 @@ class Tokenizer:
     ) -> None:
         check_stemmer(stemmer)
         if isinstance(stopwords, str):
-            raise TypeError(
-                "stopwords must be a list of strings, not one string. No language's list is built "
-                f"in; to stop just this word, write [{stopwords!r}]"
+            raise InvalidTypeError(
+                Argument("stopwords"),
+                " must be a list of strings, not one string. No language's list is built in; "
+                f"to stop just this word, write [{stopwords!r}]",
             )
         if pattern is not None and joiners:
-            raise ValueError("joiners has no effect on a pattern; write them into the pattern")
+            raise InvalidValueError(
+                Argument("joiners"), " has no effect on a pattern; write them into the pattern"
+            )
         vars(self).update(
             lowercase=_flag("lowercase", lowercase),
             strip_accents=_flag("strip_accents", strip_accents),
@@ -87,7 +91,7 @@ class Tokenizer:
     def __call__(self, text: str) -> list[str]:
         """Return the words of a text, or its n-grams: the shortest first, each size in order."""
         if not isinstance(text, str):
-            raise TypeError(f"text must be a string, not {type(text).__name__}")
+            raise InvalidTypeError(f"text must be a string, not {type(text).__name__}")
         words = [word for word in self._words(text) if word]
         if not self._makes_ngrams or not words:
             return words
@@ -146,7 +150,7 @@ class Tokenizer:
             return word
         stem = self.stemmer(word)
         if not isinstance(stem, str):
-            raise TypeError(f"stemmer must return a string, but gave {stem!r} for {word!r}")
+            raise InvalidTypeError(f"stemmer must return a string, but gave {stem!r} for {word!r}")
         return stem
 
     def _spelling(self, token: str) -> str:
@@ -170,7 +174,7 @@ def as_tokenizer(tokenizer: object) -> Tokenizer:
         found = f"{type(tokenizer).__name__}, a subclass that overrides __call__"
     else:
         return tokenizer
-    raise TypeError(
+    raise InvalidTypeError(
         f"tokenizer must be a firth.Tokenizer, not {found}; "
         "for a function of your own, write Corpus.from_tokens(map(function, texts))"
     )
@@ -179,7 +183,9 @@ def as_tokenizer(tokenizer: object) -> Tokenizer:
 def check_stemmer(stemmer: object) -> None:
     """Check a ``stemmer`` argument."""
     if not (stemmer is None or callable(stemmer)):
-        raise TypeError(f"stemmer must be a function from a word to its stem, not {stemmer!r}")
+        raise InvalidTypeError(
+            f"stemmer must be a function from a word to its stem, not {stemmer!r}"
+        )
 
 
 @lru_cache(maxsize=16)
@@ -189,15 +195,19 @@ def _scanner_for(joiners: str) -> Scanner:
 
 def _flag(name: str, value: object) -> bool:
     if value not in (True, False):
-        raise TypeError(f"{name} must be True or False, not {value!r}")
+        raise InvalidTypeError(Argument(name), f" must be True or False, not {value!r}")
     return bool(value)
 
 
 def _checked_joiners(joiners: object) -> str:
     if not isinstance(joiners, str):
-        raise TypeError(f"""joiners must be one string, such as "'-", not {joiners!r}""")
+        raise InvalidTypeError(
+            Argument("joiners"), f' must be one string, such as "\'-", not {joiners!r}'
+        )
     if any(character.isspace() for character in joiners):
-        raise ValueError(f"joiners must not hold white space, but is {joiners!r}; use ngrams")
+        raise InvalidValueError(
+            Argument("joiners"), f" must not hold white space, but is {joiners!r}; use ngrams"
+        )
     return joiners
 
 
@@ -205,16 +215,22 @@ def _checked_pattern(pattern: object) -> str | None:
     if pattern is None:
         return None
     if not isinstance(pattern, str):
-        raise TypeError(f"pattern must be a string, with any flags as in '(?i)', not {pattern!r}")
+        raise InvalidTypeError(
+            Argument("pattern"), f" must be a string, with any flags as in '(?i)', not {pattern!r}"
+        )
     try:
         re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"pattern {pattern!r} is not a regular expression: {error}") from None
+        raise InvalidValueError(
+            Argument("pattern"), f" {pattern!r} is not a regular expression: {error}"
+        ) from None
     return pattern
 
 
 def _checked_ngrams(ngrams: object) -> tuple[int, int]:
     if not (isinstance(ngrams, tuple | list) and len(ngrams) == 2):
-        raise TypeError(f"ngrams must be a pair of sizes, such as (1, 2), not {ngrams!r}")
+        raise InvalidTypeError(
+            Argument("ngrams"), f" must be a pair of sizes, such as (1, 2), not {ngrams!r}"
+        )
     least = whole_number("ngrams[0]", ngrams[0], minimum=1)
     return least, whole_number("ngrams[1]", ngrams[1], minimum=least, maximum=2**31)

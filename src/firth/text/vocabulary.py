@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from firth.engine.core.checks import number_array
+from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.text.arguments import check_iterable, strings
 from firth.text.display import counted
@@ -41,7 +42,7 @@ class Vocabulary:
             self.words.sort()
         if len(self._ids) < len(self.words):
             word, times = Counter(self.words).most_common(1)[0]
-            raise ValueError(f"words must be distinct, but holds {word!r} {times} times")
+            raise InvalidValueError(f"words must be distinct, but holds {word!r} {times} times")
         self.counts = _checked_counts("counts", counts, len(self))
         self.document_counts = _checked_counts("document_counts", document_counts, len(self))
 
@@ -99,8 +100,12 @@ def _checked_counts(name: str, values: ArrayLike | None, size: int) -> Array | N
         return None
     array = number_array(name, values)
     if array.shape != (size,):
-        raise ValueError(f"{name} must have one entry for each of {size} words, not {array.shape}")
+        raise InvalidValueError(
+            Argument(name), f" must have one entry for each of {size} words, not {array.shape}"
+        )
     bad = array[~((array >= 0) & (array < 2.0**63) & (array == np.floor(array)))]
     if bad.size:
-        raise ValueError(f"{name} must hold whole numbers that are not negative, not {bad[0]}")
+        raise InvalidValueError(
+            Argument(name), f" must hold whole numbers that are not negative, not {bad[0]}"
+        )
     return frozen(array.astype(np.int64))

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from firth.errors import Argument, InvalidTypeError, InvalidValueError, TooLargeError
 from firth.kernels.compiler.jit import Array
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ MAX_ID = 2**31 - 2
 def whole_number(name: str, value: object, *, minimum: int = 0, maximum: float = math.inf) -> int:
     """Return an integer argument, which must lie between the limits, both included."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
+        raise InvalidTypeError(Argument(name), f" must be an integer, not {value!r}")
     _check_range(name, int(value), minimum, maximum)
     return int(value)
 
@@ -30,9 +31,9 @@ def real_number(
 ) -> float:
     """Return a finite argument, which must lie between the limits, both included."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
+        raise InvalidTypeError(Argument(name), f" must be a number, not {value!r}")
     if not math.isfinite(value):
-        raise ValueError(f"{name} must be finite, not {value}")
+        raise InvalidValueError(Argument(name), f" must be finite, not {value}")
     _check_range(name, float(value), minimum, maximum)
     return float(value)
 
@@ -41,7 +42,7 @@ def positive_number(name: str, value: object) -> float:
     """Return a finite argument, which must be above zero."""
     number = real_number(name, value)
     if number <= 0:
-        raise ValueError(f"{name} must be above 0, not {value}")
+        raise InvalidValueError(Argument(name), f" must be above 0, not {value}")
     return number
 
 
@@ -49,35 +50,41 @@ def log_of_base(base: object) -> float:
     """Return the natural logarithm of a ``base`` argument."""
     number = real_number("base", base)
     if number <= 1:
-        raise ValueError(f"base must be above 1, not {base}")
+        raise InvalidValueError(f"base must be above 1, not {base}")
     return math.log(number)
 
 
 def _check_range(name: str, value: float, minimum: float, maximum: float) -> None:
     if value < minimum:
-        raise ValueError(f"{name} must be at least {minimum}, not {value}")
+        raise InvalidValueError(Argument(name), f" must be at least {minimum}, not {value}")
     if value > maximum:
-        raise ValueError(f"{name} must be at most {maximum}, not {value}")
+        raise InvalidValueError(Argument(name), f" must be at most {maximum}, not {value}")
 
 
 def choice(name: str, value: T, options: Collection[T]) -> T:
     """Return an argument that must be one of a few strings, or ``None`` if that is listed."""
     if not (isinstance(value, str | None) and value in options):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+        raise InvalidValueError(
+            Argument(name), f" must be one of {', '.join(map(repr, options))}, not {value!r}"
+        )
     return value
 
 
 def number_array(name: str, values: ArrayLike) -> Array:
     """Return an argument as an array of real numbers, of any shape and in its own dtype."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked cells; give them a value with {name}.filled(...)")
+        raise InvalidValueError(
+            f"{name} has masked cells; give them a value with {name}.filled(...)"
+        )
     try:
         array = np.asarray(values)
     except ValueError as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+        raise InvalidValueError(
+            Argument(name), f" must be a rectangular array of numbers: {error}"
+        ) from None
     if array.dtype.kind not in "biuf":
         found = array.dtype.name if array.ndim else type(values).__name__
-        raise TypeError(f"{name} must hold real numbers, not {found}")
+        raise InvalidTypeError(Argument(name), f" must hold real numbers, not {found}")
     return array
 
 
@@ -86,16 +93,19 @@ def count_array(name: str, values: ArrayLike) -> Array:
     array = number_array(name, values).astype(np.float64)
     bad = array[~(np.isfinite(array) & (array >= 0))]
     if bad.size:
-        raise ValueError(f"{name} must be finite and not negative, but holds {bad[0]}")
+        raise InvalidValueError(
+            Argument(name), f" must be finite and not negative, but holds {bad[0]}"
+        )
     return array
 
 
-def require_memory(n_bytes: float, what: str) -> None:
+def require_memory(n_bytes: float, *what: str | Argument) -> None:
     """Refuse work that needs more memory than the machine has, before the system kills it."""
     if n_bytes > (installed := installed_memory()):
-        raise MemoryError(
-            f"{what} needs at least {n_bytes / 1e9:,.1f} GB, "
-            f"and this machine has {installed / 1e9:,.1f} GB"
+        raise TooLargeError(
+            *what,
+            f" needs at least {n_bytes / 1e9:,.1f} GB, "
+            f"and this machine has {installed / 1e9:,.1f} GB",
         )
 
 

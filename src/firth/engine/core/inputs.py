@@ -11,6 +11,7 @@ from firth.engine.core.checks import number_array
 from firth.engine.core.matrices import Matrix, matrix_of, rows_of
 from firth.engine.core.memory import spooled
 from firth.engine.core.threads import per_thread, run, split, split_evenly
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Findings, has_duplicates, survey
 
@@ -64,7 +65,9 @@ def read_inplace(
 ) -> Matrix:
     """Return a view of a CSR matrix whose ``data`` can be overwritten. Columns may be unsorted."""
     if not (sparse.issparse(x) and x.format == "csr" and x.ndim == 2):
-        raise TypeError(f"inplace=True needs {name} to be a CSR matrix, not {type(x).__name__}")
+        raise InvalidTypeError(
+            f"inplace=True needs {name} to be a CSR matrix, not {type(x).__name__}"
+        )
     check_writable(name, x.data)
     _check_layout(name, x, x.shape[0])
     matrix = matrix_of(x, x.dtype)
@@ -76,7 +79,7 @@ def read_inplace(
             return has_duplicates(matrix.rows, first, stop, last_row())
 
         if any(run(search, split(matrix.rows.indptr, threads), threads)):
-            raise ValueError(
+            raise InvalidValueError(
                 f"inplace=True cannot merge the duplicate entries in {name}; "
                 f"call {name}.sum_duplicates() first"
             )
@@ -86,11 +89,13 @@ def read_inplace(
 def check_writable(name: str, values: Array) -> None:
     """Refuse an array that a kernel cannot overwrite with floats."""
     if values.dtype not in (np.float32, np.float64):
-        raise TypeError(f"inplace=True needs {name} to be float32 or float64, not {values.dtype}")
+        raise InvalidTypeError(
+            f"inplace=True needs {name} to be float32 or float64, not {values.dtype}"
+        )
     if not values.flags.writeable:
-        raise ValueError(f"inplace=True cannot write to {name}, which is read-only")
+        raise InvalidValueError(f"inplace=True cannot write to {name}, which is read-only")
     if not (values.flags.c_contiguous and values.flags.aligned):
-        raise ValueError(f"inplace=True needs the values of {name} to be C-contiguous")
+        raise InvalidValueError(f"inplace=True needs the values of {name} to be C-contiguous")
 
 
 def read_dense(name: str, x: MatrixLike, threads: int) -> Array:
@@ -100,8 +105,8 @@ def read_dense(name: str, x: MatrixLike, threads: int) -> Array:
     jobs = split_evenly(len(table), threads, weight=table.shape[1] / 4)
     if not all(run(lambda first, stop: np.isfinite(table[first:stop]).all(), jobs, threads)):
         row, column = np.argwhere(~np.isfinite(table))[0]
-        raise ValueError(
-            f"{name} must be finite, but holds {table[row, column]} at [{row}, {column}]"
+        raise InvalidValueError(
+            Argument(name), f" must be finite, but holds {table[row, column]} at [{row}, {column}]"
         )
     return table
 
@@ -114,7 +119,7 @@ def as_rows(name: str, x: MatrixLike) -> MatrixLike:
 
 def _two_dimensional(name: str, x: Any) -> Any:
     if x.ndim != 2:
-        raise ValueError(f"{name} must have two dimensions, not shape {x.shape}")
+        raise InvalidValueError(Argument(name), f" must have two dimensions, not shape {x.shape}")
     return x
 
 
@@ -135,26 +140,26 @@ def _as_csr(name: str, x: MatrixLike, threads: int) -> Any:
         if x.format == "dia":
             x = sparse.dia_array((x.data, x.offsets), x.shape)  # the constructor checks them
         elif x.format == "lil" and [*map(len, x.rows)] != [*map(len, x.data)]:
-            raise ValueError("its rows and data differ in length")
+            raise InvalidValueError("its rows and data differ in length")
         coo = x.tocoo()
         data = coo.data if coo.dtype == bool else coo.data.astype(float_dtype(coo.dtype))
         return sparse.coo_array((data, coo.coords), x.shape).tocsr()
     except ValueError as error:
-        raise ValueError(f"{name} is not a sound sparse matrix: {error}") from None
+        raise InvalidValueError(f"{name} is not a sound sparse matrix: {error}") from None
 
 
 def _check_layout(name: str, x: Any, n_rows: int) -> None:
     indptr, indices = x.indptr, x.indices
     for part, array in (("indptr", indptr), ("indices", indices)):
         if array.dtype.kind not in "iu":
-            raise TypeError(f"{name}.{part} must hold integers, not {array.dtype}")
+            raise InvalidTypeError(f"{name}.{part} must hold integers, not {array.dtype}")
     if indptr.shape != (n_rows + 1,) or indices.ndim != 1 or indices.shape != x.data.shape:
-        raise ValueError(
+        raise InvalidValueError(
             f"{name} has shape {x.shape}, which does not fit the shapes of its indptr "
             f"{indptr.shape}, indices {indices.shape} and data {x.data.shape}"
         )
     if indptr[0] != 0 or indptr[-1] > indices.size or (indptr[1:] < indptr[:-1]).any():
-        raise ValueError(
+        raise InvalidValueError(
             f"{name}.indptr must run from 0 to at most {indices.size} without decreasing, "
             f"but is {np.array2string(indptr, threshold=10)}"
         )
@@ -171,7 +176,9 @@ def _survey(name: str, matrix: Matrix, threads: int, scan: Scan | None = None) -
     largest, unordered, infinite, negative = map(max, zip((-1, 0, 0, 0), *found, strict=True))
     if largest >= matrix.n_columns:
         index = rows.indices[rows.indices >= matrix.n_columns].view(f"i{rows.indices.itemsize}")[0]
-        raise ValueError(f"{name}.indices must lie in [0, {matrix.n_columns}), but holds {index}")
+        raise InvalidValueError(
+            f"{name}.indices must lie in [0, {matrix.n_columns}), but holds {index}"
+        )
     return _Survey(not unordered, not infinite, bool(negative))
 
 
@@ -187,4 +194,4 @@ def _refuse_cell(rule: str, matrix: Matrix, bad: Array) -> NoReturn:
     indptr, indices, data = matrix.rows
     at = bad.argmax()
     row = np.searchsorted(indptr, at, side="right") - 1
-    raise ValueError(f"{rule}, but holds {data[at]} at [{row}, {indices[at]}]")
+    raise InvalidValueError(f"{rule}, but holds {data[at]} at [{row}, {indices[at]}]")

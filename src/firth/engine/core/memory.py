@@ -17,6 +17,7 @@ from scipy.sparse import csr_array
 
 from firth.engine.core.checks import positive_number
 from firth.engine.core.matrices import index_dtype, to_csr
+from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Rows
 
@@ -34,7 +35,9 @@ def read_memory(memory: Memory, name: str = "memory") -> int:
     if not isinstance(memory, str):
         return int(positive_number(name, memory))
     if not (size := _SIZE.fullmatch(memory)):
-        raise ValueError(f"{name} must be a size with a unit, such as '500MB', not {memory!r}")
+        raise InvalidValueError(
+            Argument(name), f" must be a size with a unit, such as '500MB', not {memory!r}"
+        )
     number, prefix, binary = size.groups("")
     return int(float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix.lower()))
 
@@ -50,8 +53,9 @@ def share_out(memory: Memory, threads: int, shared: int, per_thread: int, what: 
     """Set aside the bytes of the tables that a job needs, however small its blocks."""
     limit, least = read_memory(memory), shared + 2 * per_thread + LEAST_SPARE
     if limit < least:
-        raise ValueError(
-            f"memory={memory!r} is too little for {what}; allow at least {-(-least // 10**6):,}MB"
+        raise InvalidValueError(
+            Argument("memory", memory),
+            f" is too little for {what}; allow at least {-(-least // 10**6):,}MB",
         )
     threads = min(threads, (limit - shared) // (2 * per_thread + 1))
     return Budget(threads, limit - shared - threads * per_thread)

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from firth.engine.core.checks import whole_number
+from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ def thread_count(threads: int | None) -> int:
 def check_progress(progress: object) -> None:
     """Check a ``progress`` argument."""
     if not (progress is None or callable(progress)):
-        raise TypeError(f"progress must be a function of (done, total), not {progress!r}")
+        raise InvalidTypeError(f"progress must be a function of (done, total), not {progress!r}")
 
 
 def split(bounds: Array, threads: int, *, weight: float = 1.0) -> list[Range]:

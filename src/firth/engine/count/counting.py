@@ -12,6 +12,7 @@ from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.row_plans import count_rows, plan_cooccurrence, plan_documents
 from firth.engine.count.shards import cooccurrence_on_disk, document_term_on_disk
 from firth.engine.count.tokens import Decay, WindowLike, read_tokens
+from firth.errors import InvalidTypeError
 
 BYTES_PER_TYPE = 48  # the tables by word that every count needs, whatever the corpus
 
@@ -79,7 +80,7 @@ def document_term(
     """
     threads, cell_dtype = thread_count(threads), read_dtype(dtype)
     if offsets is None:
-        raise TypeError("offsets must mark the documents, not be None")
+        raise InvalidTypeError("offsets must mark the documents, not be None")
     corpus = read_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
     if memory is not None:
         return document_term_on_disk(corpus, cell_dtype, memory, threads, progress)
@@ -91,7 +92,7 @@ def read_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     try:
         resolved = np.dtype(dtype)
     except TypeError:
-        raise TypeError(f"dtype must be a NumPy type, not {dtype!r}") from None
+        raise InvalidTypeError(f"dtype must be a NumPy type, not {dtype!r}") from None
     if not (resolved.kind in "iu" or resolved in (np.float32, np.float64)):
-        raise TypeError(f"dtype must be float32, float64 or an integer type, not {resolved}")
+        raise InvalidTypeError(f"dtype must be float32, float64 or an integer type, not {resolved}")
     return resolved

@@ -21,6 +21,7 @@ from firth.engine.core.matrices import (
 )
 from firth.engine.core.threads import Progress, Range, map_ahead, per_thread, run, split
 from firth.engine.count.tokens import Decay, Tokens, WindowLike, read_window, window_reach
+from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.count import windows as kernels
 from firth.kernels.count.accumulator import Block, Tally, new_tally, tally_size
@@ -88,7 +89,12 @@ def _plan_windows(
     entry_bits = len(corpus.ids).bit_length() + 2 * window.reach_bits
     if entry_bits > 63:
         reach = max(window.left, window.right)
-        raise ValueError(f"window={reach} is too wide; window=None counts whole documents")
+        raise InvalidValueError(
+            Argument("window", reach),
+            " is too wide; ",
+            Argument("window", None),
+            " counts whole documents",
+        )
     starts = offsets_of(frequencies)
     entries = np.empty(starts[-1], np.uint32 if entry_bits <= 32 else np.int64)
 
@@ -145,7 +151,9 @@ def plan_documents(corpus: Tokens) -> RowPlan:
 def _plan_company(corpus: Tokens, threads: int) -> RowPlan:
     bags = matrix_of(count_rows(plan_documents(corpus), np.dtype(np.int64), threads), np.int64)
     widest = int(np.diff(bags.rows.indptr).max(initial=0))
-    require_memory(8 * widest**2, f"window=None on a document of {widest:,} different words")
+    require_memory(
+        8 * widest**2, Argument("window", None), f" on a document of {widest:,} different words"
+    )
     postings = transpose(bags, threads).rows
     additions = np.empty(corpus.n_types, np.int64)
     jobs = [(postings, bags.rows, *job, additions) for job in split(postings.indptr, threads)]
@@ -232,5 +240,7 @@ def _converted(data: Array, dtype: np.dtype[Any]) -> Array:
         converted = data.astype(dtype)
     lost = data[np.isinf(converted) if dtype.kind == "f" else converted != data]
     if lost.size:
-        raise ValueError(f"dtype={dtype} cannot hold the count {lost[0]}; use dtype=np.float64")
+        raise InvalidValueError(
+            f"dtype={dtype} cannot hold the count {lost[0]}; use dtype=np.float64"
+        )
     return converted

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from firth.engine.core.checks import MAX_ID, choice, count_array, number_array, whole_number
 from firth.engine.core.memory import spooled
 from firth.engine.core.threads import run, split_evenly
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.count.windows import Window
 
@@ -50,12 +51,14 @@ def read_tokens(
     largest = max((int(high) for _, high in ranges), default=-1)
     if smallest < -1 or largest > MAX_ID:
         bad = smallest if smallest < -1 else largest
-        raise ValueError(f"tokens must lie in [0, {MAX_ID}], or be -1 for a gap, but holds {bad}")
+        raise InvalidValueError(
+            f"tokens must lie in [0, {MAX_ID}], or be -1 for a gap, but holds {bad}"
+        )
     if n_types is None:
         n_types = largest + 1
     n_types = whole_number("n_types", n_types, maximum=MAX_ID + 1)
     if largest >= n_types:
-        raise ValueError(f"tokens holds the id {largest}, but n_types is only {n_types}")
+        raise InvalidValueError(f"tokens holds the id {largest}, but n_types is only {n_types}")
     bounds = _checked_offsets([0, len(ids)] if offsets is None else offsets, len(ids))
     return Tokens(
         _converted(ids, np.int32, on_disk), _converted(bounds, np.int64, on_disk), n_types
@@ -72,19 +75,23 @@ def _checked_offsets(offsets: ArrayLike, n_tokens: int) -> Array:
     bounds = _integer_vector("offsets", offsets)
     if not bounds.size or bounds[0] != 0 or bounds[-1] != n_tokens:
         shown = np.array2string(bounds, threshold=10)
-        raise ValueError(f"offsets must run from 0 to len(tokens), {n_tokens}, but is {shown}")
+        raise InvalidValueError(
+            f"offsets must run from 0 to len(tokens), {n_tokens}, but is {shown}"
+        )
     if (falls := np.flatnonzero(bounds[1:] < bounds[:-1])).size:
         before, after = bounds[falls[0] : falls[0] + 2]
-        raise ValueError(f"offsets must not decrease, but goes from {before} to {after}")
+        raise InvalidValueError(f"offsets must not decrease, but goes from {before} to {after}")
     return bounds
 
 
 def _integer_vector(name: str, values: ArrayLike) -> Array:
     array = number_array(name, values)
     if array.size and array.dtype.kind not in "iu":  # an empty list arrives as float64
-        raise TypeError(f"{name} must hold integers, not {array.dtype.name}")
+        raise InvalidTypeError(Argument(name), f" must hold integers, not {array.dtype.name}")
     if array.ndim != 1:
-        raise ValueError(f"{name} must have one dimension, not shape {array.shape}")
+        raise InvalidValueError(
+            Argument(name), f" must have one dimension, not shape {array.shape}"
+        )
     return array
 
 
@@ -98,7 +105,9 @@ def read_window(window: WindowLike, decay: Decay, longest_document: int) -> tupl
     if not isinstance(decay, str):
         listed = count_array("decay", decay)
         if listed.shape != (radius,):
-            raise ValueError(f"decay must list {radius} weights, one a distance, not {decay!r}")
+            raise InvalidValueError(
+                Argument("decay"), f" must list {radius} weights, one a distance, not {decay!r}"
+            )
         weights = listed[distances - 1]
     elif choice("decay", decay, ("flat", "harmonic", "linear")) == "flat":
         weights = np.ones(distances.size)
@@ -117,7 +126,9 @@ def window_reach(window: WindowLike, decay: Decay) -> int:
         read_window(window, decay, 0)
         return max(_radii(window))
     if not (isinstance(decay, str) and decay == "flat"):
-        raise ValueError(f"window=None needs decay='flat', not {decay!r}")
+        raise InvalidValueError(
+            Argument("window", None), " needs ", Argument("decay", "flat"), f", not {decay!r}"
+        )
     return 0
 
 
@@ -126,8 +137,12 @@ def _radii(window: object) -> tuple[int, int]:
         radius = whole_number("window", window, minimum=1)
         return radius, radius
     if len(window) != 2:
-        raise ValueError(f"window must be a radius, (left, right) or None, not {window!r}")
+        raise InvalidValueError(
+            Argument("window"), f" must be a radius, (left, right) or None, not {window!r}"
+        )
     left, right = (whole_number("each side of window", side) for side in window)
     if left == right == 0:
-        raise ValueError(f"window must reach at least one word, not {window!r}")
+        raise InvalidValueError(
+            Argument("window"), f" must reach at least one word, not {window!r}"
+        )
     return left, right

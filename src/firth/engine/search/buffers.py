@@ -9,6 +9,7 @@ from scipy.sparse import coo_array, csr_array
 from firth.engine.core.checks import require_memory
 from firth.engine.core.threads import per_thread, run
 from firth.engine.search.request import Problem
+from firth.errors import Argument
 from firth.kernels.search.heap import Best
 from firth.kernels.search.term_at_a_time import Pairs
 
@@ -21,7 +22,9 @@ BYTES_PER_PAIR = 40  # as found, joined, and in the result
 def no_neighbors(problem: Problem, k: int) -> Best:
     """Return a table of neighbours with every slot unused."""
     shape = (problem.queries.matrix.n_rows, k)
-    require_memory(shape[0] * k * (8 + problem.dtype.itemsize), f"k={k} for {shape[0]:,} rows")
+    require_memory(
+        shape[0] * k * (8 + problem.dtype.itemsize), Argument("k", k), f" for {shape[0]:,} rows"
+    )
     return Best(np.full(shape, -1, np.int64), np.full(shape, -np.inf, problem.dtype))
 
 
@@ -82,4 +85,6 @@ def gather_pairs(
 
 def check_pairs_fit(problem: Problem, n_pairs: int) -> None:
     """Refuse a threshold that lets in more pairs than memory holds."""
-    require_memory(n_pairs * BYTES_PER_PAIR, f"threshold={problem.threshold}, with so many pairs,")
+    require_memory(
+        n_pairs * BYTES_PER_PAIR, Argument("threshold", problem.threshold), ", with so many pairs,"
+    )

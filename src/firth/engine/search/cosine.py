@@ -11,6 +11,7 @@ from firth.engine.core.inputs import MatrixLike, as_rows, float_dtype
 from firth.engine.core.matrices import Matrix, offsets_of
 from firth.engine.core.threads import run, split, thread_count
 from firth.engine.search.request import narrowed, read_matrix, unit_operand, used_columns
+from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
 
 
@@ -33,9 +34,11 @@ def cosine(
     first = read_matrix("a", as_rows("a", a), dense, threads)
     second = read_matrix("b", as_rows("b", b), dense, threads)
     if first.n_columns != second.n_columns:
-        raise ValueError(f"a has {first.n_columns} columns, but b has {second.n_columns}")
+        raise InvalidValueError(f"a has {first.n_columns} columns, but b has {second.n_columns}")
     if paired and first.n_rows != second.n_rows:
-        raise ValueError(f"paired=True, but a has {first.n_rows} rows and b has {second.n_rows}")
+        raise InvalidValueError(
+            f"paired=True, but a has {first.n_rows} rows and b has {second.n_rows}"
+        )
 
     dtype, columns = float_dtype(first.dtype, second.dtype), None if dense else used_columns(second)
     left, right = (_unit_rows(narrowed(side, columns), dense, threads) for side in (first, second))

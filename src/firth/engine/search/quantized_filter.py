@@ -13,6 +13,7 @@ from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import per_thread, run, split, split_into
 from firth.engine.search.buffers import empty_best, empty_pairs, fill_roomy, gather_pairs
 from firth.engine.search.request import Problem
+from firth.errors import Argument
 from firth.kernels.compiler.jit import Array
 from firth.kernels.search.candidate_generation import LANES, Job, PairSink, Sides, TopSink
 from firth.kernels.search.candidate_lists import TOP_LEVEL, Judge, Levels, Shortlists, Side, settle
@@ -69,7 +70,7 @@ def top_by_screen(problem: Problem, screen: Screen, out: Best) -> None:
     k = min(out.ids.shape[1], len(problem.candidates.live))
     n_lists, capacities = len(side.ids), _capacities(k, side)
     starts, capacity = offsets_of(capacities), capacities.max()
-    require_memory(8 * starts[-1] + out.ids.nbytes, f"k={k} for {n_lists:,} rows")
+    require_memory(8 * starts[-1] + out.ids.nbytes, Argument("k", k), f" for {n_lists:,} rows")
     lists = Shortlists(
         np.empty(starts[-1], np.int64),
         starts,

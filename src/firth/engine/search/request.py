@@ -11,6 +11,7 @@ from firth.engine.core.checks import MAX_ID, real_number
 from firth.engine.core.inputs import MatrixLike, float_dtype, read_dense, read_sparse
 from firth.engine.core.matrices import Matrix, column_sizes, freeze
 from firth.engine.core.threads import Progress, run, split
+from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Rows
 from firth.kernels.search.rescoring import (
@@ -62,7 +63,7 @@ def read_matrix(name: str, x: MatrixLike, dense: bool, threads: int) -> Matrix:
     else:
         matrix = read_sparse(name, x, threads)
     if matrix.n_rows > MAX_ID:
-        raise ValueError(f"{name} may have at most {MAX_ID:,} rows, not {matrix.n_rows:,}")
+        raise InvalidValueError(f"{name} may have at most {MAX_ID:,} rows, not {matrix.n_rows:,}")
     return matrix
 
 
@@ -149,4 +150,4 @@ def read_threshold(threshold: object, largest: float = 1) -> float:
 def check_widths(x_columns: int, y_columns: int) -> None:
     """Refuse two sides of a search that differ in width."""
     if x_columns != y_columns:
-        raise ValueError(f"x has {x_columns} columns, but y has {y_columns}")
+        raise InvalidValueError(f"x has {x_columns} columns, but y has {y_columns}")

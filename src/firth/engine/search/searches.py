@@ -26,6 +26,7 @@ from firth.engine.search.request import (
     unit_operand,
     used_columns,
 )
+from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Rows
 
@@ -188,9 +189,11 @@ class CosineIndex:
             return np.full(n_queries, -1)
         rows = number_array("exclude", exclude)
         if rows.shape != (n_queries,) or (rows.size and rows.dtype.kind not in "iu"):
-            raise ValueError(f"exclude must list a row for each of {n_queries} queries, not {rows}")
+            raise InvalidValueError(
+                f"exclude must list a row for each of {n_queries} queries, not {rows}"
+            )
         if (bad := rows[(rows < -1) | (rows >= len(self))]).size:
-            raise ValueError(f"exclude must lie in [-1, {len(self)}), but holds {bad[0]}")
+            raise InvalidValueError(f"exclude must lie in [-1, {len(self)}), but holds {bad[0]}")
         return rows.astype(np.int64)
 
 

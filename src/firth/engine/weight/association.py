@@ -11,6 +11,7 @@ from firth.engine.core.memory import Memory
 from firth.engine.core.threads import run, split, split_evenly, thread_count
 from firth.engine.weight.marginals import marginals
 from firth.engine.weight.transform import apply_on_disk, read_counts
+from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.weight.measures import MEASURES, score_cells, score_tables
 
@@ -101,7 +102,7 @@ def _read_tables(**counts: ArrayLike) -> tuple[Array, ...]:
         return np.broadcast_arrays(*arrays.values())
     except ValueError:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-        raise ValueError(f"the shapes of the counts do not broadcast: {shapes}") from None
+        raise InvalidValueError(f"the shapes of the counts do not broadcast: {shapes}") from None
 
 
 def _check_tables(*tables: Array, whole: bool) -> None:
@@ -117,7 +118,7 @@ def _check_tables(*tables: Array, whole: bool) -> None:
         rules.append(("first + second - together", first - together + second, "total", total))
     for part_name, part, sum_name, limit in rules:
         if (bad := part - limit > limit * _SLACK).any():
-            raise ValueError(
+            raise InvalidValueError(
                 f"{part_name} must not exceed {sum_name}, "
                 f"but is {part[bad][0]:.15g} against {limit[bad][0]:.15g}"
             )

@@ -7,6 +7,7 @@ import numpy as np
 
 from firth.engine.core.matrices import Matrix, check_width
 from firth.engine.core.threads import SMALLEST_TASK, Range, map_ahead, split_into
+from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Findings
 from firth.kernels.weight.formulas import add_marginals
@@ -47,7 +48,7 @@ class Summing:
     def result(self) -> Marginals:
         """Return the sums of the last matrix, once it has proved sound."""
         if self._total == np.inf:
-            raise ValueError("counts must have a finite sum, but it overflows float64")
+            raise InvalidValueError("counts must have a finite sum, but it overflows float64")
         return Marginals(self._rows, self._columns, self._total)
 
 

@@ -27,6 +27,7 @@ from firth.engine.core.memory import Memory
 from firth.engine.core.threads import per_thread, run, split, thread_count
 from firth.engine.weight.marginals import Marginals
 from firth.engine.weight.transform import Weigh, apply, read_counts, read_summed
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Rows
 from firth.kernels.weight import formulas as kernels
@@ -193,11 +194,13 @@ def idf(
         matrix = read_sparse("counts", counts, threads, counts=True)
         return _idf(column_sizes(matrix, threads), matrix.n_rows, scheme)
     if counts is not None or df is None or n_documents is None:
-        raise ValueError("idf needs either counts, or both df and n_documents")
+        raise InvalidValueError(Argument("idf"), " needs either counts, or both df and n_documents")
     n_documents = checks.whole_number("n_documents", n_documents)
     frequencies = checks.count_array("df", df)
     if (largest := frequencies.max(initial=0)) > n_documents:
-        raise ValueError(f"df must not exceed n_documents, {n_documents}, but holds {largest:g}")
+        raise InvalidValueError(
+            f"df must not exceed n_documents, {n_documents}, but holds {largest:g}"
+        )
     return _idf(frequencies, n_documents, scheme)
 
 
@@ -254,12 +257,15 @@ def _term_weights(idf: str | ArrayLike, matrix: Matrix, threads: int) -> Array:
         return _idf(column_sizes(matrix, threads), matrix.n_rows, scheme)
     weights = checks.number_array("idf", idf).astype(np.float64, copy=False)
     if weights.shape != (matrix.n_columns,):
-        raise ValueError(
-            f"idf must have a weight for each of the {matrix.n_columns} columns of counts, "
-            f"not shape {weights.shape}"
+        raise InvalidValueError(
+            Argument("idf"),
+            f" must have a weight for each of the {matrix.n_columns} columns of counts, "
+            f"not shape {weights.shape}",
         )
     if not np.isfinite(weights).all():
-        raise ValueError(f"idf must be finite, but holds {weights[~np.isfinite(weights)][0]}")
+        raise InvalidValueError(
+            Argument("idf"), f" must be finite, but holds {weights[~np.isfinite(weights)][0]}"
+        )
     return weights
 
 
@@ -330,7 +336,7 @@ def normalize(
 def _normalize_dense(x: MatrixLike, euclidean: bool, inplace: bool, threads: int) -> Array:
     if inplace:
         if not isinstance(x, np.ndarray):
-            raise TypeError(f"inplace=True needs x to be an array, not {type(x).__name__}")
+            raise InvalidTypeError(f"inplace=True needs x to be an array, not {type(x).__name__}")
         check_writable("x", x)
     table = read_dense("x", x, threads)
     out: Array = x if inplace else table.copy()

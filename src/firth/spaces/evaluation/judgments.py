@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from os import PathLike
 from typing import NamedTuple, TypeVar
 
+from firth.errors import InvalidValueError
 from firth.text.arguments import excerpt
 from firth.text.io.decoding import read_lines
 
@@ -37,7 +38,7 @@ def read_analogies(path: str | PathLike[str], encoding: str) -> dict[str, list[l
         else:
             sections.setdefault(section, []).append(line)
     if not sections:
-        raise ValueError(f"{path} holds no line of four words")
+        raise InvalidValueError(f"{path} holds no line of four words")
     return sections
 
 
@@ -78,10 +79,14 @@ def _read(
             records.append(record)
         elif begun:
             line = excerpt(lines[number - 1])
-            raise ValueError(f"{path}, line {number} must hold just {expected}, but is {line}")
+            raise InvalidValueError(
+                f"{path}, line {number} must hold just {expected}, but is {line}"
+            )
         begun = begun or record is not None or len(cells) >= width  # a title is narrower
     if not records:
-        raise ValueError(f"{path} has no line of just {expected}; it begins {excerpt(lines[0])}")
+        raise InvalidValueError(
+            f"{path} has no line of just {expected}; it begins {excerpt(lines[0])}"
+        )
     return records
 
 

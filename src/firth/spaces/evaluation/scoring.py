@@ -9,6 +9,7 @@ import numpy as np
 
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.search.cosine import cosine
+from firth.errors import InvalidTypeError
 from firth.spaces.analogies import METHODS, Analogist
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
 from firth.spaces.words import WordSpace
@@ -104,4 +105,4 @@ def _find(words: WordSpace, spellings: Iterable[str], size: int) -> list[int]:
 
 def _check_space(words: object) -> None:
     if not isinstance(words, WordSpace):
-        raise TypeError(f"words must be a WordSpace, not a {type(words).__name__}")
+        raise InvalidTypeError(f"words must be a WordSpace, not a {type(words).__name__}")

@@ -8,6 +8,7 @@ size can arrive in pieces.
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from firth.errors import InvalidValueError
 from firth.text.arguments import refuse_item
 from firth.text.encode.scanning import END, PADDING, utf8
 
@@ -64,7 +65,7 @@ def blocks_of(batches: Iterable[Batch], place: Place, *, whole: bool) -> Iterato
         size += len(rest)
         if size > MAX_UNBROKEN:
             what = "for pattern or ngrams" if whole else "without white space"
-            raise ValueError(
+            raise InvalidValueError(
                 f"{place(n_ended)} is longer than the limit of {MAX_UNBROKEN:,} bytes {what}; "
                 "split it into shorter documents"
             )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.engine.core.matrices import offsets_of
+from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.hash_table import Spans, flag_non_ascii
 from firth.text.encode.blocks import Block, Place
@@ -118,7 +119,7 @@ class TextEncoder:
             return
         for token in np.flatnonzero(tokens.edges[1::2] - tokens.edges[::2] > MAX_TOKEN):
             start = tokens.text[tokens.edges[2 * token] :][:20].tobytes().decode(errors="ignore")
-            raise ValueError(
+            raise InvalidValueError(
                 f"{self._place(first + int(np.searchsorted(ends, token, 'right')))} holds a token "
                 f"that starts with {start!r} and is longer than the limit of {MAX_TOKEN:,} bytes; "
                 "remove it, or choose tokens with pattern"

@@ -8,6 +8,7 @@ import numpy as np
 from firth.engine.core.checks import MAX_ID
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run
+from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.hash_table import KEY_BYTES, Spans, Table, intern, join, measure, sort_keys
 from firth.kernels.text.scanner import END_BYTE
@@ -54,7 +55,7 @@ class Lexicon:
 
     def _grow(self, n_bytes: int) -> None:
         if self._size > MAX_ID:
-            raise ValueError(f"a corpus can hold at most {MAX_ID + 1:,} distinct words")
+            raise InvalidValueError(f"a corpus can hold at most {MAX_ID + 1:,} distinct words")
         known = self.words
         n_bytes += known.edges[-1] if self._size else 0
         room = min(max(4 * self._size, len(self._table.keys) // 2), MAX_ID + 1)

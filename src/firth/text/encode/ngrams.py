@@ -4,6 +4,7 @@ import numpy as np
 
 from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import offsets_of
+from firth.errors import Argument
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.hash_table import Spans
 from firth.kernels.text.ngram_spans import ngram_edges
@@ -31,7 +32,9 @@ def ngrams_of(words: Spans, ids: Array, ends: Array, tokenizer: Tokenizer) -> tu
     of_least = np.maximum(stops - firsts - least + 1, 0)
     n_sizes = np.minimum(of_least, greatest - least + 1)  # each size has one n-gram fewer
     new_offsets = offsets_of(n_sizes * of_least - n_sizes * (n_sizes - 1) // 2)
-    require_memory(20.0 * new_offsets[-1], f"ngrams={tokenizer.ngrams} on so long a document")
+    require_memory(
+        20.0 * new_offsets[-1], Argument("ngrams", tokenizer.ngrams), " on so long a document"
+    )
     edges = np.empty(2 * new_offsets[-1], np.int64)
     ngram_edges(frozen(starts), frozen(firsts), frozen(stops), tokenizer.ngrams, between, edges)
     return Spans(text, frozen(edges)), new_offsets[1:]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.engine.core.checks import real_number, whole_number
+from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.text.encode.lexicon import Lexicon, by_count, spans_of, strings_of
 from firth.text.encode.renumbering import count_words, ids_by_order, left_out
@@ -62,8 +63,10 @@ def pruned(
     fewest = _document_limit("min_df", limits.min_df, n_documents)
     most = _document_limit("max_df", limits.max_df, n_documents)
     if fewest > 1 and most < min(fewest, n_documents):
-        raise ValueError(
-            f"min_df={limits.min_df} asks for more documents than max_df={limits.max_df}"
+        raise InvalidValueError(
+            Argument("min_df", limits.min_df),
+            " asks for more documents than ",
+            Argument("max_df", limits.max_df),
         )
     counts, df = np.asarray(vocabulary.counts), np.asarray(vocabulary.document_counts)
     wanted = (counts >= min_count) & (df >= fewest) & (df <= most)

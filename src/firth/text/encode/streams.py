@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.engine.core.threads import Progress, check_progress, map_ahead
+from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.text.hash_table import Spans
 from firth.text.arguments import check_iterable, excerpt
@@ -141,7 +142,7 @@ def _token_spans(token_lists: Iterable[Iterable[str]]) -> Iterator[tuple[Spans, 
 
 def _check_document(position: int, document: object) -> None:
     if isinstance(document, str):
-        raise TypeError(
+        raise InvalidTypeError(
             f"token_lists must hold lists of tokens, but position {position} holds the string "
             f"{excerpt(document)}; write [text.split() for text in texts], or use Corpus.from_texts"
         )
@@ -154,7 +155,7 @@ def _checked_spans(tokens: list[str], ends: list[int], stop: int) -> tuple[Spans
     except (TypeError, UnicodeEncodeError):
         at = next(at for at, token in enumerate(tokens) if not _is_text(token))
     position = stop - len(ends) + np.searchsorted(ends, at, "right")
-    raise (ValueError if isinstance(tokens[at], str) else TypeError)(
+    raise (InvalidValueError if isinstance(tokens[at], str) else InvalidTypeError)(
         f"token_lists must hold strings of valid Unicode, but the list at position {position} "
         f"holds {excerpt(tokens[at])}"
     )

@@ -8,13 +8,18 @@ from typing import BinaryIO
 
 from xopen import xopen
 
+from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
 from firth.text.encode import blocks
 
 # Signs, at the start of decoded text, that it was decoded wrongly: a byte-order mark read as
 # Latin-1, or control codes in every other place, as in UTF-16 that holds no ASCII.
 _MISREAD = re.compile("ï»¿|ÿþ|þÿ|.?[\x01-\x08\x0e-\x1a].[\x01-\x08\x0e-\x1a]", re.DOTALL)
-_NOT_TEXT = "it is a binary file, or needs another encoding option, such as 'utf-16' or 'utf-16-le'"
+_NOT_TEXT = (
+    "it is a binary file, or needs another ",
+    Argument("encoding"),
+    " option, such as 'utf-16' or 'utf-16-le'",
+)
 
 
 def check_encoding(encoding: str) -> None:
@@ -22,8 +27,9 @@ def check_encoding(encoding: str) -> None:
     try:
         "".encode(encoding)
     except (LookupError, TypeError):
-        raise ValueError(
-            f"encoding must name a text encoding, such as 'utf-8' or 'cp1252', not {encoding!r}"
+        raise InvalidValueError(
+            Argument("encoding"),
+            f" must name a text encoding, such as 'utf-8' or 'cp1252', not {encoding!r}",
         ) from None
 
 
@@ -42,14 +48,19 @@ def pieces_of(raw: BinaryIO, label: str, encoding: str) -> Iterator[str]:
         try:
             piece = decoder.decode(data, final=not data)
         except UnicodeError as error:
-            raise ValueError(_undecodable(error, label, line, encoding)) from None
+            raise InvalidValueError(
+                _undecodable(error, label, line, encoding),
+                "name its encoding with the ",
+                Argument("encoding"),
+                " option, such as 'utf-8', 'cp1252' or 'utf-16'",
+            ) from None
         if at_start and piece:
             piece, at_start = piece.removeprefix("\ufeff"), False
             if _MISREAD.match(piece):
-                raise ValueError(f"{label}, line 1 is not {encoding} text: {_NOT_TEXT}")
+                raise InvalidValueError(f"{label}, line 1 is not {encoding} text: ", *_NOT_TEXT)
         if (at := piece.find("\0")) >= 0:
             line += piece.count("\n", 0, at)
-            raise ValueError(f"{label}, line {line} holds a NUL character: {_NOT_TEXT}")
+            raise InvalidValueError(f"{label}, line {line} holds a NUL character: ", *_NOT_TEXT)
         line += piece.count("\n")
         if piece:
             yield piece
@@ -64,7 +75,7 @@ def _unpacked(raw: BinaryIO, label: str) -> Iterator[bytes]:
             done += len(data)
             yield data
     except Exception as error:  # each decompressor has error classes of its own
-        raise ValueError(
+        raise InvalidValueError(
             f"{label} cannot be read past byte {done:,} of its text, so it is damaged, cut short "
             f"or not compressed as its name says: {error}"
         ) from error
@@ -77,7 +88,4 @@ def _undecodable(error: UnicodeError, label: str, line: int, encoding: str) -> s
         before = error.object[: error.start].decode(encoding, "ignore")
         line += len(re.findall("\r\n?|\n", before))
         problem = f"byte 0x{error.object[error.start]:02x}"
-    return (
-        f"{label}, line {line} is not {encoding} text ({problem}); unless it is a binary file, "
-        "name its encoding with the encoding option, such as 'utf-8', 'cp1252' or 'utf-16'"
-    )
+    return f"{label}, line {line} is not {encoding} text ({problem}); unless it is a binary file, "

@@ -19,6 +19,7 @@ from typing import BinaryIO, NamedTuple, Self, TypeAlias
 
 from firth.engine.core.checks import choice
 from firth.engine.core.threads import Progress, Range, check_progress
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike, as_path, compression_of
 from firth.text.arguments import check_iterable
 from firth.text.encode.blocks import Batch, batches_of
@@ -95,8 +96,11 @@ class FileReader:
         self.encoding = encoding
         self._columns = checked_columns(column, name_column, delimiter)
         if self._columns and unit:
-            raise ValueError(
-                f"unit={unit!r} cannot go with the column option, which gives a document a record"
+            raise InvalidValueError(
+                Argument("unit", unit),
+                " cannot go with the ",
+                Argument("column"),
+                " option, which gives a document a record",
             )
         self.sources = _sources(paths, "record" if self._columns else unit)
         self.listing = Listing()
@@ -106,7 +110,9 @@ class FileReader:
         if to is None or not as_path(to).exists():
             return
         if any(source.path and source.path.samefile(to) for source in self.sources):
-            raise ValueError(f"to={os.fspath(to)!r} is one of the inputs; write to another file")
+            raise InvalidValueError(
+                f"to={os.fspath(to)!r} is one of the inputs; write to another file"
+            )
 
     def over(self, sources: list[Source]) -> Self:
         """Return a reader with the same settings, which has yet to read these sources."""
@@ -200,12 +206,16 @@ def _sources(paths: Paths, unit: str | None) -> list[Source]:
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
     if isinstance(paths, io.IOBase):
-        raise TypeError("paths must hold paths, not be an open file; from_texts reads its lines")
+        raise InvalidTypeError(
+            "paths must hold paths, not be an open file; from_texts reads its lines"
+        )
     check_iterable("paths", paths, "paths")
     sources = []
     for given in paths:
         if not isinstance(given, str | os.PathLike):
-            raise TypeError(f"paths must hold paths, not {given!r}; from_texts reads open files")
+            raise InvalidTypeError(
+                f"paths must hold paths, not {given!r}; from_texts reads open files"
+            )
         path = Path(given)
         if os.fspath(given) == "-":
             sources.append(Source(None, unit or "line"))
@@ -216,9 +226,9 @@ def _sources(paths: Paths, unit: str | None) -> list[Source]:
         elif found := [Source(file, unit or "file", path) for file in _files_under(path, ())]:
             sources += found
         else:
-            raise ValueError(f"the folder {path} holds no files, other than hidden ones")
+            raise InvalidValueError(f"the folder {path} holds no files, other than hidden ones")
     if not sources:
-        raise ValueError("paths must name at least one file or folder")
+        raise InvalidValueError("paths must name at least one file or folder")
     return sources
 
 

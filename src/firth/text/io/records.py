@@ -8,6 +8,7 @@ from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.text.arguments import excerpt
 from firth.text.display import counted
 
@@ -42,17 +43,28 @@ def checked_columns(column: object, name_column: object, delimiter: object) -> C
     """Check the arguments that describe a table, and return ``None`` if there are none."""
     for option, value in (("name_column", name_column), ("delimiter", delimiter)):
         if column is None and value is not None:
-            raise ValueError(f"{option} needs the column option, which says where the text is")
+            raise InvalidValueError(
+                Argument(option),
+                " needs the ",
+                Argument("column"),
+                " option, which says where the text is",
+            )
     if column is None:
         return None
     if not (isinstance(column, str) and column.strip()):
-        raise TypeError(f"column must be a name from the header, not {column!r}")
+        raise InvalidTypeError(
+            Argument("column"), f" must be a name from the header, not {column!r}"
+        )
     if not isinstance(name_column, str | None):
-        raise TypeError(f"name_column must be a name from the header, not {name_column!r}")
+        raise InvalidTypeError(
+            Argument("name_column"), f" must be a name from the header, not {name_column!r}"
+        )
     if delimiter is None:
         return Columns(column, name_column, None)
     if not (isinstance(delimiter, str) and len(delimiter) == 1 and delimiter not in '"\r\n'):
-        raise ValueError(f"delimiter must be one character, such as '|', not {delimiter!r}")
+        raise InvalidValueError(
+            Argument("delimiter"), f" must be one character, such as '|', not {delimiter!r}"
+        )
     return Columns(column, name_column, delimiter)
 
 
@@ -78,9 +90,11 @@ def _lines(pieces: Iterable[str], label: str) -> Iterator[str]:
         *ended, rest = piece.split("\n")
         size += len(ended[0] if ended else rest)
         if size > MAX_RECORD:
-            raise ValueError(
-                f"{label}, line {number} is longer than the limit of {MAX_RECORD:,} characters "
-                "for a record; leave out the column option to read plain text"
+            raise InvalidValueError(
+                f"{label}, line {number} is longer than the limit of {MAX_RECORD:,} characters"
+                " for a record; leave out the ",
+                Argument("column"),
+                " option to read plain text",
             )
         if ended:
             ended[0] = "".join([*held, ended[0]])
@@ -133,10 +147,12 @@ def _find_header(head: list[str], label: str, columns: Columns) -> _Header:
                 break
     if not found:
         shown = ", ".join(excerpt(line.strip()) for line in head[:3]) or "nothing"
-        raise ValueError(
-            f"{label} has no column {columns.text!r}; it begins with {shown}. Set the column "
-            "option to a name in the header, and the delimiter option if cells are not separated "
-            "by commas, semicolons or tabs"
+        raise InvalidValueError(
+            f"{label} has no column {columns.text!r}; it begins with {shown}. Set the ",
+            Argument("column"),
+            " option to a name in the header, and the ",
+            Argument("delimiter"),
+            " option if cells are not separated by commas, semicolons or tabs",
         )
     header = min(found, key=lambda header: (header.last_line, -len(header.cells)))
     alone = len(header.cells) == 1 and not columns.delimiter
@@ -148,10 +164,16 @@ def _position(names: Sequence[str], option: str, wanted: str, place: str) -> int
     matches = [at for at, name in enumerate(names) if name == wanted]
     matches = matches or [at for at, name in enumerate(names) if _key(name) == _key(wanted)]
     if len(matches) > 1:
-        raise ValueError(f"{place} has {len(matches)} columns named {wanted!r}; rename all but one")
+        raise InvalidValueError(
+            f"{place} has {len(matches)} columns named {wanted!r}; rename all but one"
+        )
     if not matches:
         known = ", ".join(map(excerpt, names[:20])) or "none"
-        raise ValueError(f"{place} has no column {wanted!r}; the {option} option can name: {known}")
+        raise InvalidValueError(
+            f"{place} has no column {wanted!r}; the ",
+            Argument(option),
+            f" option can name: {known}",
+        )
     return matches[0]
 
 
@@ -165,10 +187,12 @@ def _table_records(
         if not any(map(str.strip, cells)) and (width > 1 or cells != [""]):
             continue  # an empty row; but "" alone is how a table of one column writes an empty text
         if len(cells) < needed or any(map(str.strip, cells[width:])):
-            raise ValueError(
-                f"{label}, line {number} has {counted(len(cells), 'cell')} where the header has "
-                f"{width}; put quotes around a cell that holds {header.delimiter!r} or a line "
-                "break, or set the delimiter option"
+            raise InvalidValueError(
+                f"{label}, line {number} has {counted(len(cells), 'cell')} where the header "
+                f"has {width}; put quotes around a cell that holds {header.delimiter!r} or a "
+                "line break, or set the ",
+                Argument("delimiter"),
+                " option",
             )
         yield [cells[position] for position in positions]
 
@@ -185,7 +209,7 @@ def _checked_rows(
         for line in lines:
             size = size + len(line) if taken else len(line)
             if size > MAX_RECORD + 1:
-                raise ValueError(
+                raise InvalidValueError(
                     f"{label}, line {number} starts a record longer than the limit of "
                     f"{MAX_RECORD:,} characters; look there for a quote that is never closed"
                 )
@@ -203,7 +227,7 @@ def _checked_rows(
             # Tab-separated files are often written without quoting, so "Hello," she said is a cell.
             unquoted = header.delimiter in ("\t", _NO_DELIMITER) and len(taken) == 1
             if not (unquoted and taken[0].count('"') > 1 and len(cells) == len(header.cells)):
-                raise ValueError(
+                raise InvalidValueError(
                     f"{label}, line {number} starts a record with a quote that is not closed "
                     f'properly ({error}); write a quote inside a quoted cell as ""'
                 ) from None
@@ -224,11 +248,13 @@ def _json_records(lines: Iterable[str], label: str, columns: Columns) -> Iterato
             record = decoder.decode(line)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "nested too deeply")
-            raise ValueError(
+            raise InvalidValueError(
                 f"{place} is not valid JSON ({cause}); JSON Lines has one whole object a line"
             ) from None
         if not isinstance(record, dict):
-            raise ValueError(f"{place} is not a JSON object; JSON Lines has one object a line")
+            raise InvalidValueError(
+                f"{place} is not a JSON object; JSON Lines has one object a line"
+            )
         yield [_json_cell(record, option, name, place) for option, name in options]
 
 
@@ -236,7 +262,9 @@ def _json_cell(record: dict[str, object], option: str, name: str, place: str) ->
     keys = [name] if name in record else list(record)
     cell = record[keys[_position(keys, option, name, place)]]
     if not isinstance(cell, str | None):
-        raise ValueError(
-            f"{place} holds {excerpt(cell)} under {name!r}; the {option} option must name text"
+        raise InvalidValueError(
+            f"{place} holds {excerpt(cell)} under {name!r}; the ",
+            Argument(option),
+            " option must name text",
         )
     return cell or ""
