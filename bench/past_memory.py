@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import firth
-from firth.engine.core.memory import read_memory
+from firth.engine.core.memory import parse_memory
 
 # The two slopes of word frequency against rank: 1 for a core of common words, and steeper beyond.
 # The tail has no practical end, so the vocabulary keeps growing, as it does in real text.
@@ -86,7 +86,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         paths = in_child(make_corpus, options.folder or Path(scratch), size)
         free, expected = in_child(measure, paths, None, None)
-        limited, answers = in_child(measure, paths, read_memory(options.limit), options.memory)
+        limited, answers = in_child(measure, paths, parse_memory(options.limit), options.memory)
     if answers != expected:
         raise SystemExit(f"the answers differ: {answers} under the limit, {expected} in memory")
 

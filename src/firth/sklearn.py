@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from firth.engine.core.inputs import read_sparse
+from firth.engine.core.inputs import check_sparse
 from firth.engine.core.matrices import Matrix
 from firth.engine.core.threads import thread_count
 from firth.engine.count.counting import document_term
@@ -244,7 +244,7 @@ class PpmiTransformer(
         counts = validation.validate_data(
             self, counts, accept_sparse=["csr", "csc", "coo"], ensure_non_negative=True, reset=reset
         )
-        return read_sparse("X", counts, threads, counts=True)
+        return check_sparse("X", counts, threads, counts=True)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -13,7 +13,7 @@ from scipy import sparse
 import firth
 from firth.engine.core import memory
 from firth.engine.core.matrices import offsets_of
-from firth.engine.core.memory import is_mapped, read_memory
+from firth.engine.core.memory import is_mapped, parse_memory
 from tests import naive
 from tests.matrices import (
     SIGNED,
@@ -189,7 +189,7 @@ def test_progress_rises_to_its_total():
     ],
 )
 def test_sizes_as_people_write_them(memory, n_bytes):
-    assert read_memory(memory) == n_bytes
+    assert parse_memory(memory) == n_bytes
 
 
 @pytest.mark.parametrize("memory", ["lots", "4", "1,5GB", "-1GB", 0, True, float("nan")])

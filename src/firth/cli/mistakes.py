@@ -6,7 +6,7 @@ from firth.cli.app import OPTION_NAMES
 from firth.errors import Argument, FirthError
 
 MISTAKES = (FirthError, MemoryError, OSError, typer.TyperException)
-"""What comes of unusable input or of the machine. Any other exception is a bug, and shows as one."""
+"""What comes of unusable input or of the machine. Any other exception shows as a bug."""
 
 
 def describe(error: Exception) -> str:

@@ -16,10 +16,10 @@ _PANEL = "Large corpora"
 
 
 def _size(text: str) -> str:
-    from firth.engine.core.memory import read_memory
+    from firth.engine.core.memory import parse_memory
 
     try:
-        read_memory(text, "it")
+        parse_memory(text, "it")
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
     return text

@@ -15,7 +15,7 @@ from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, s
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress, split_into, stage
-from firth.engine.count.counting import read_dtype
+from firth.engine.count.counting import check_dtype
 from firth.engine.count.tokens import Decay, WindowLike, window_reach
 from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
@@ -170,7 +170,7 @@ class Corpus:
         See `firth.cooccurrence`.
         """
         window_reach(window, decay)
-        cell_dtype, n_types = read_dtype(dtype), len(self.vocabulary)
+        cell_dtype, n_types = check_dtype(dtype), len(self.vocabulary)
         sums = [submit(steps.raw_sums, part, window=window, decay=decay) for part in self._parts]
         finished(sums, stage(progress, 0, 2))
         bounds = fold(total, [submit(steps.bounds, part) for part in sums]).result()
@@ -191,7 +191,7 @@ class Corpus:
         self, *, dtype: DTypeLike = np.float32, progress: Progress | None = None
     ) -> Matrix:
         """Return the counts of each word in each document, a block for each part."""
-        cell_dtype = read_dtype(dtype)
+        cell_dtype = check_dtype(dtype)
         blocks = [submit(steps.count_terms, part, dtype=cell_dtype) for part in self._parts]
         return Matrix(finished(blocks, progress), self._offsets, len(self.vocabulary), cell_dtype)
 

@@ -19,7 +19,7 @@ from firth.engine.core.memory import Memory, cells_of, spool_csr, spooled
 from firth.engine.core.threads import Progress, split_at_most
 from firth.engine.search.blockwise import merged, search_block
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.request import check_widths, read_threshold
+from firth.engine.search.request import check_threshold, check_widths
 from firth.engine.weight import weighting
 from firth.errors import Argument, InvalidTypeError
 from firth.formats.atomic import PathLike, as_path
@@ -132,7 +132,7 @@ def cosine_topk(
     _check_matrix("y", offered)
     check_widths(x.n_columns, offered.n_columns)
     k = checks.whole_number("k", k, minimum=1)
-    threshold = None if threshold is None else read_threshold(threshold)
+    threshold = None if threshold is None else check_threshold(threshold)
     checks.require_memory(32 * k * x.shape[0], Argument("k", k), f" for {x.shape[0]:,} rows")
     options = {"search": search.cosine_topk, "k": k, "threshold": threshold, "threads": 1}
 

@@ -9,8 +9,8 @@ import numpy as np
 from dask.sizeof import sizeof
 from scipy import sparse
 
-from firth.engine.core.inputs import read_sparse
-from firth.engine.core.matrices import Matrix, column_sizes, rows_of
+from firth.engine.core.inputs import check_sparse
+from firth.engine.core.matrices import Matrix, column_sizes, csr_of
 from firth.engine.core.threads import Range
 from firth.engine.count.row_plans import count_rows, plan_cooccurrence, plan_documents
 from firth.engine.count.shards import plan_sum, undivided
@@ -93,12 +93,12 @@ def rows(part: RawSums, span: Range) -> RawSums:
 def add_up(*parts: RawSums, dtype: np.dtype[Any]) -> sparse.csr_array:
     stack = sparse.vstack([part.sums for part in parts], format="csr")
     ceiling = sum(part.ceiling for part in parts)
-    plan = plan_sum(rows_of(stack, stack.dtype), parts[0].sums.shape, ceiling, parts[0].divisor)
+    plan = plan_sum(csr_of(stack, stack.dtype), parts[0].sums.shape, ceiling, parts[0].divisor)
     return count_rows(plan, dtype, threads=1)
 
 
 def _counts(block: sparse.csr_array) -> Matrix:
-    return read_sparse("counts", block, threads=1, counts=True)
+    return check_sparse("counts", block, threads=1, counts=True)
 
 
 def sums_of(block: sparse.csr_array) -> Marginals:

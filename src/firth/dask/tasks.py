@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from distributed import CancelledError, Client, KilledWorker, as_completed
 
-from firth.engine.core.memory import Memory, read_memory
+from firth.engine.core.memory import Memory, parse_memory
 from firth.engine.core.threads import Progress
 from firth.errors import InvalidTypeError
 
@@ -29,7 +29,7 @@ def check_client(client: object) -> None:
 def part_bytes(client: Client, part_size: Memory | None, total: int) -> int:
     """Return a ``part_size`` argument, by default one that keeps the whole cluster busy."""
     if part_size is not None:
-        return max(read_memory(part_size, "part_size"), 1)
+        return max(parse_memory(part_size, "part_size"), 1)
     n_parts = PARTS_PER_THREAD * max(sum(client.nthreads().values()), 1)
     return int(min(max(total // n_parts + 1, PART_SIZES[0]), PART_SIZES[1]))
 

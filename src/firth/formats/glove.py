@@ -15,7 +15,7 @@ RECORD = np.dtype([("row", "<i4"), ("column", "<i4"), ("value", "<f8")])
 
 def write_records(file: BinaryIO, counts: Matrix) -> None:
     """Write the cells in order, but no zero, since GloVe takes the logarithm of each."""
-    indptr, indices, data = counts.rows
+    indptr, indices, data = counts.csr
     step = archive.PIECE // 4
     for first in range(0, len(data), step):
         stop = min(first + step, len(data))
@@ -36,11 +36,11 @@ def read_records(path: PathLike, n_words: int) -> sparse.csr_array:
             f"{len(contents):,} bytes are not whole records of {RECORD.itemsize}"
         )
     rows, columns, values = (np.frombuffer(contents, RECORD)[part] for part in RECORD.names or ())
-    sound = np.isfinite(values) & (values >= 0)
+    valid = np.isfinite(values) & (values >= 0)
     for ids in (rows, columns):
-        sound &= (ids >= 1) & (ids <= n_words)
-    if not sound.all():
-        at = sound.argmin()
+        valid &= (ids >= 1) & (ids <= n_words)
+    if not valid.all():
+        at = valid.argmin()
         raise InvalidValueError(
             f"{path}, record {at + 1:,} holds ({rows[at]}, {columns[at]}, {values[at]}), not two "
             f"ids from 1 to {n_words:,} and a count; it is damaged, or has another vocabulary"

@@ -11,7 +11,7 @@ Findings: TypeAlias = tuple[int, int, int, int]
 """The largest column, and how many cells are out of order, not finite and negative."""
 
 
-class Rows(NamedTuple):
+class Csr(NamedTuple):
     """The arrays of a CSR matrix: ``indptr`` is int64, and ``indices`` is viewed as unsigned."""
 
     indptr: Array
@@ -20,14 +20,14 @@ class Rows(NamedTuple):
 
 
 @inline
-def cells(rows: Rows, row: int) -> range:
+def nonzeros(rows: Csr, row: int) -> range:
     """Return the subscripts of one row's stored cells."""
     return span(rows.indptr[unsigned(row)], rows.indptr[unsigned(row + 1)])
 
 
 @kernel
-def survey(rows: Rows, first: int, stop: int) -> Findings:
-    """Look over rows that hold at least one cell between them. Only ``indptr`` must be sound."""
+def validate(rows: Csr, first: int, stop: int) -> Findings:
+    """Look over rows that hold at least one cell between them. Only ``indptr`` must be valid."""
     start, end = rows.indptr[first], rows.indptr[stop]
     largest = rows.indices[start]
     unordered = infinite = negative = 0
@@ -45,10 +45,10 @@ def survey(rows: Rows, first: int, stop: int) -> Findings:
 
 
 @kernel
-def has_duplicates(rows: Rows, first: int, stop: int, last_row: Array) -> bool:
+def has_duplicates(rows: Csr, first: int, stop: int, last_row: Array) -> bool:
     """Tell whether a row stores a column twice. ``last_row`` has a slot a column, at first -1."""
     for row in range(first, stop):
-        for at in cells(rows, row):
+        for at in nonzeros(rows, row):
             if last_row[rows.indices[at]] == row:
                 return True
             last_row[rows.indices[at]] = row
@@ -56,17 +56,17 @@ def has_duplicates(rows: Rows, first: int, stop: int, last_row: Array) -> bool:
 
 
 @kernel
-def count_nonzero(rows: Rows, first: int, stop: int, sizes: Array) -> None:
+def count_nonzero(rows: Csr, first: int, stop: int, sizes: Array) -> None:
     """Write how many cells of each row are not zero."""
     for row in range(first, stop):
         size = 0
-        for at in cells(rows, row):
+        for at in nonzeros(rows, row):
             size += rows.data[at] != 0
         sizes[row] = size
 
 
 @kernel
-def copy_nonzero(rows: Rows, first: int, stop: int, out: Rows) -> None:
+def copy_nonzero(rows: Csr, first: int, stop: int, out: Csr) -> None:
     """Copy the cells that are not zero. ``out.indptr`` already follows `count_nonzero`."""
     to, end = unsigned(out.indptr[first]), unsigned(out.indptr[stop])
     at = unsigned(rows.indptr[first])
@@ -77,18 +77,18 @@ def copy_nonzero(rows: Rows, first: int, stop: int, out: Rows) -> None:
 
 
 @kernel
-def count_columns(rows: Rows, first: int, stop: int, counts: Array) -> None:
+def count_columns(rows: Csr, first: int, stop: int, counts: Array) -> None:
     """Add to ``counts`` how many cells of each column are not zero."""
     for at in span(rows.indptr[first], rows.indptr[stop]):
         counts[rows.indices[at]] += rows.data[at] != 0
 
 
 @kernel
-def scatter_columns(rows: Rows, first: int, stop: int, cursors: Array, out: Rows) -> None:
+def scatter_columns(rows: Csr, first: int, stop: int, cursors: Array, out: Csr) -> None:
     """Transpose: append each nonzero cell at its column's cursor, unless that is negative."""
     last = unsigned(rows.indices.size - 1)
     for row in range(first, stop):
-        for at in cells(rows, row):
+        for at in nonzeros(rows, row):
             soon = cursors[rows.indices[min(at + unsigned(AHEAD), last)]]
             prefetch(out.indices, soon)
             prefetch(out.data, soon)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
 
-from firth.engine.core.memory import Memory, read_memory
+from firth.engine.core.memory import Memory, parse_memory
 from firth.engine.core.threads import Progress
 from firth.engine.count.counting import cooccurrence
 from firth.engine.count.tokens import Decay, WindowLike
@@ -40,7 +40,7 @@ def check_source(corpus: object, memory: Memory | None) -> None:
     if not isinstance(corpus, RemoteCorpus):
         check_corpus(corpus)
     if memory is not None:
-        read_memory(memory)
+        parse_memory(memory)
 
 
 def count_windows(

@@ -60,7 +60,7 @@ class DocumentSpace(space.Space):
         *,
         tokenizer: Tokenizer | None = None,
     ) -> None:
-        self.vectors = space.read_csr("vectors", vectors)
+        self.vectors = space.check_csr("vectors", vectors)
         self.vocabulary: Vocabulary = as_vocabulary(vocabulary)
         self.names = range(len(self)) if names is None else as_names("names", names)
         space.check_shape(self.vectors, names=len(self.names), terms=len(self.vocabulary))
@@ -134,7 +134,7 @@ class DocumentSpace(space.Space):
         """
         threads = thread_count(threads)
         terms = as_vocabulary(terms, "terms")
-        counts = space.read_counts(table, threads)
+        counts = space.check_counts(table, threads)
         weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
         vectors = weights.apply(counts, threads)
         return cls._weighed(weights, vectors, terms, names, tokenizer)

@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from firth.engine.core.checks import choice, whole_number
-from firth.engine.core.inputs import read_dense
+from firth.engine.core.inputs import check_dense
 from firth.engine.core.threads import Range, thread_count
 from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike
 from firth.spaces.documents import DocumentSpace
-from firth.spaces.space import Space, read_csr
+from firth.spaces.space import Space, check_csr
 from firth.spaces.term_weights import TermWeights
 from firth.spaces.words import WordSpace
 from firth.text import storage
@@ -69,7 +69,7 @@ def load_rows(span: Range, path: PathLike) -> Any:
 
 
 def _checked(vectors: Any, threads: int) -> Any:
-    return (read_csr if sparse.issparse(vectors) else read_dense)("vectors", vectors, threads)
+    return (check_csr if sparse.issparse(vectors) else check_dense)("vectors", vectors, threads)
 
 
 def save_space(space: Space, path: PathLike) -> None:

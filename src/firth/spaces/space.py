@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from firth.engine.core.checks import whole_number
-from firth.engine.core.inputs import MatrixLike, read_sparse
+from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.matrices import without_zeros
 from firth.engine.core.threads import thread_count
 from firth.engine.search import CosineIndex
@@ -137,19 +137,19 @@ def optional_k(k: int | None) -> int | None:
     return None if k is None else whole_number("k", k, minimum=1)
 
 
-def read_csr(argument: str, x: MatrixLike, threads: int | None = None) -> sparse.csr_array:
+def check_csr(argument: str, x: MatrixLike, threads: int | None = None) -> sparse.csr_array:
     """Return a checked, canonical matrix of floats: ``x`` itself if it is one, and else a copy."""
     threads = thread_count(threads)
-    matrix = read_sparse(argument, x, threads)
-    if isinstance(x, sparse.csr_array) and np.may_share_memory(x.data, matrix.rows.data):
+    matrix = check_sparse(argument, x, threads)
+    if isinstance(x, sparse.csr_array) and np.may_share_memory(x.data, matrix.csr.data):
         return x
     return without_zeros(matrix, threads)
 
 
-def read_counts(table: MatrixLike, threads: int | None) -> sparse.csr_array:
+def check_counts(table: MatrixLike, threads: int | None) -> sparse.csr_array:
     """Return a checked copy of the ``table`` argument of ``from_counts``."""
     threads = thread_count(threads)
-    return without_zeros(read_sparse("table", table, threads, counts=True), threads)
+    return without_zeros(check_sparse("table", table, threads, counts=True), threads)
 
 
 def check_shape(table: Array, **labels: int) -> None:

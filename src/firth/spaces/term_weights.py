@@ -14,7 +14,7 @@ from firth.engine.weight import transform, weighting
 from firth.engine.weight.marginals import marginals
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.csr import Rows
+from firth.kernels.csr import Csr
 from firth.kernels.weight.formulas import weigh_tfidf
 
 WEIGHTINGS = ("tfidf", "bm25", "count")
@@ -36,7 +36,7 @@ class TermWeights(NamedTuple):
         scheme = checks.choice("weighting", self.weighting, WEIGHTINGS)
         return type(self)(
             scheme,
-            None if scheme == "count" else _read_idf(self.idf, n_terms),
+            None if scheme == "count" else _check_idf(self.idf, n_terms),
             checks.choice("tf", self.tf, weighting.TF_SCHEMES),
             checks.real_number("k1", self.k1, minimum=0),
             checks.real_number("b", self.b, minimum=0, maximum=1),
@@ -56,7 +56,7 @@ class TermWeights(NamedTuple):
         return self._replace(**learned).checked(n_terms)
 
     def apply(self, counts: csr_array, threads: int, memory: Memory | None = None) -> Any:
-        """Return the weights of sound float counts, which may be overwritten to hold them."""
+        """Return the weights of valid float counts, which may be overwritten to hold them."""
         idf = self.idf
         if idf is None:
             return counts
@@ -73,13 +73,13 @@ class TermWeights(NamedTuple):
         """Return the row with which to search for some terms: under BM25, their plain counts."""
         bag = Counter(sorted(ids))
         indptr, indices = np.array([0, len(bag)]), np.array(list(bag), np.uint32)
-        rows = Rows(frozen(indptr), frozen(indices), np.array(list(bag.values()), like.dtype))
+        rows = Csr(frozen(indptr), frozen(indices), np.array(list(bag.values()), like.dtype))
         if self.weighting == "tfidf" and self.idf is not None:
             weigh_tfidf(rows, 0, 1, weighting.TF_SCHEMES[self.tf], self.idf, np.empty(len(bag)))
         return Matrix(rows._replace(data=frozen(rows.data)), like.shape[1])
 
 
-def _read_idf(idf: Any, n_terms: int) -> Array:
+def _check_idf(idf: Any, n_terms: int) -> Array:
     weights = checks.count_array("idf", idf)
     if weights.shape != (n_terms,):
         raise InvalidValueError(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from firth.engine.core import checks
-from firth.engine.core.inputs import MatrixLike, read_dense
+from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.subsampling import discount_frequent
@@ -85,11 +85,11 @@ class WordSpace(space.Space):
             )
         self.weighting = weighting
         if contexts is not None:
-            self.vectors = space.read_csr("vectors", vectors)
+            self.vectors = space.check_csr("vectors", vectors)
         elif sparse.issparse(vectors):
             raise InvalidTypeError("sparse vectors need contexts to name their columns")
         else:
-            self.vectors = read_dense("vectors", vectors, thread_count(None))
+            self.vectors = check_dense("vectors", vectors, thread_count(None))
         n_words, n_contexts = len(self.vocabulary), len(self._columns.names)
         space.check_shape(self.vectors, words=n_words, contexts=n_contexts)
 
@@ -178,7 +178,7 @@ class WordSpace(space.Space):
         checks.choice("weighting", weighting, WEIGHTINGS)
         words = as_vocabulary(words, "words")
         vectors = _weigh(
-            space.read_counts(table, threads), weighting, alpha, shift, threads=threads
+            space.check_counts(table, threads), weighting, alpha, shift, threads=threads
         )
         return cls(vectors, words, contexts, tokenizer=tokenizer, weighting=weighting)
 

@@ -13,7 +13,7 @@ from firth.engine.core.checks import whole_number
 from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.counting import cooccurrence, document_term
-from firth.engine.count.tokens import Decay, WindowLike, read_tokens
+from firth.engine.count.tokens import Decay, WindowLike, check_tokens
 from firth.errors import InvalidTypeError, OutOfRangeError
 from firth.formats.atomic import PathLike
 from firth.kernels.compiler.jit import Array, frozen
@@ -62,7 +62,7 @@ class Corpus:
         tokenizer: Tokenizer | None = None,
     ) -> None:
         words = as_vocabulary(vocabulary)._with_counts(None, None)
-        checked = read_tokens(tokens, offsets, len(words), thread_count(None))
+        checked = check_tokens(tokens, offsets, len(words), thread_count(None))
         tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self._hold(checked.ids, checked.offsets, words, names, tokenizer)
 
@@ -74,7 +74,7 @@ class Corpus:
         names: Iterable[Hashable] | None,
         tokenizer: Tokenizer | None,
     ) -> Self:
-        """Take parts that are known to be sound, except for the names."""
+        """Take parts that are known to be valid, except for the names."""
         self.tokens, self.offsets = frozen(tokens), frozen(offsets)
         self._words = words  # may lack counts, whose cost follows the size of the vocabulary
         self.names, self.tokenizer = checked_names(names, len(self)), tokenizer

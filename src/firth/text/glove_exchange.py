@@ -4,7 +4,7 @@ import re
 
 from scipy.sparse import csr_array
 
-from firth.engine.core.inputs import MatrixLike, read_sparse
+from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.threads import thread_count
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike, as_path, atomic_write
@@ -33,7 +33,7 @@ def save_glove(
         raise InvalidTypeError(
             "vocabulary must be a Vocabulary with counts, such as corpus.vocabulary"
         )
-    matrix = read_sparse("counts", counts, thread_count(None), counts=True)
+    matrix = check_sparse("counts", counts, thread_count(None), counts=True)
     if matrix.shape != (len(vocabulary),) * 2:
         raise InvalidValueError(
             f"counts must have a row and a column for each of the {len(vocabulary):,} words, "

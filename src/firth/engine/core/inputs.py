@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from firth.engine.core.checks import number_array
-from firth.engine.core.matrices import Matrix, matrix_of, rows_of
+from firth.engine.core.matrices import Matrix, csr_of, matrix_of
 from firth.engine.core.memory import spooled
 from firth.engine.core.threads import per_thread, run, split, split_evenly
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.csr import Findings, has_duplicates, survey
+from firth.kernels.csr import Findings, has_duplicates, validate
 
 MatrixLike: TypeAlias = Any
 """Any SciPy sparse array or matrix, a dense array, or nested lists."""
@@ -21,7 +21,7 @@ Scan: TypeAlias = Callable[[Matrix, int], list[Findings]]
 """Surveys every cell of a matrix that is not yet checked, on so many threads."""
 
 
-class _Survey(NamedTuple):
+class _Validity(NamedTuple):
     ordered: bool
     finite: bool
     signed: bool
@@ -33,7 +33,7 @@ def float_dtype(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float32 if single else np.float64)
 
 
-def read_sparse(
+def check_sparse(
     name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
 ) -> Matrix:
     """Return finite floats in canonical rows, sharing the caller's arrays where it can.
@@ -42,25 +42,25 @@ def read_sparse(
     """
     csr = _as_csr(name, x, threads)
     matrix = matrix_of(csr, float_dtype(csr.dtype))
-    found = _survey(name, matrix, threads, scan)
+    found = _validate(name, matrix, threads, scan)
     if not found.ordered:
         csr = csr.astype(bool if csr.dtype == bool else matrix.dtype, copy=True)
         csr.has_canonical_format = csr.has_sorted_indices = False  # SciPy's flags go stale
         csr.sum_duplicates()
         matrix = matrix_of(csr, matrix.dtype)
-        found = _survey(name, matrix, threads, scan)
-    return _with_sound_values(name, matrix, found, counts)
+        found = _validate(name, matrix, threads, scan)
+    return _with_valid_values(name, matrix, found, counts)
 
 
-def read_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
-    """Like `read_sparse`, but if the values of a CSR matrix must be converted, do that on disk."""
+def check_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
+    """Like `check_sparse`, but if the values of a CSR matrix must be converted, do that on disk."""
     if sparse.issparse(x) and x.format == "csr" and x.dtype.kind in "iu":
         x = copy(x)
         x.data = spooled([x.data], np.float64)
-    return read_sparse(name, x, threads, counts=counts)
+    return check_sparse(name, x, threads, counts=counts)
 
 
-def read_inplace(
+def check_inplace(
     name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
 ) -> Matrix:
     """Return a view of a CSR matrix whose ``data`` can be overwritten. Columns may be unsorted."""
@@ -71,19 +71,19 @@ def read_inplace(
     check_writable(name, x.data)
     _check_layout(name, x, x.shape[0])
     matrix = matrix_of(x, x.dtype)
-    found = _survey(name, matrix, threads, scan)
+    found = _validate(name, matrix, threads, scan)
     if not found.ordered:
         last_row = per_thread(lambda: np.full(matrix.n_columns, -1))
 
         def search(first: int, stop: int) -> bool:
-            return has_duplicates(matrix.rows, first, stop, last_row())
+            return has_duplicates(matrix.csr, first, stop, last_row())
 
-        if any(run(search, split(matrix.rows.indptr, threads), threads)):
+        if any(run(search, split(matrix.csr.indptr, threads), threads)):
             raise InvalidValueError(
                 f"inplace=True cannot merge the duplicate entries in {name}; "
                 f"call {name}.sum_duplicates() first"
             )
-    return _with_sound_values(name, matrix, found, counts)
+    return _with_valid_values(name, matrix, found, counts)
 
 
 def check_writable(name: str, values: Array) -> None:
@@ -98,7 +98,7 @@ def check_writable(name: str, values: Array) -> None:
         raise InvalidValueError(f"inplace=True needs the values of {name} to be C-contiguous")
 
 
-def read_dense(name: str, x: MatrixLike, threads: int) -> Array:
+def check_dense(name: str, x: MatrixLike, threads: int) -> Array:
     """Return a read-only, C-ordered table of finite floats, sharing the caller's where it can."""
     array = _two_dimensional(name, number_array(name, x))
     table = frozen(np.asarray(array, float_dtype(array.dtype), order="C"))
@@ -134,7 +134,7 @@ def _as_csr(name: str, x: MatrixLike, threads: int) -> Any:
         return x
     if x.format == "csc":
         _check_layout(name, x, x.shape[1])
-        _survey(name, Matrix(rows_of(x, float_dtype(x.dtype)), x.shape[0]), threads)
+        _validate(name, Matrix(csr_of(x, float_dtype(x.dtype)), x.shape[0]), threads)
         return x.tocsr()
     try:
         if x.format == "dia":
@@ -145,7 +145,7 @@ def _as_csr(name: str, x: MatrixLike, threads: int) -> Any:
         data = coo.data if coo.dtype == bool else coo.data.astype(float_dtype(coo.dtype))
         return sparse.coo_array((data, coo.coords), x.shape).tocsr()
     except ValueError as error:
-        raise InvalidValueError(f"{name} is not a sound sparse matrix: {error}") from None
+        raise InvalidValueError(f"{name} is not a valid sparse matrix: {error}") from None
 
 
 def _check_layout(name: str, x: Any, n_rows: int) -> None:
@@ -166,32 +166,32 @@ def _check_layout(name: str, x: Any, n_rows: int) -> None:
 
 
 def _scan(matrix: Matrix, threads: int) -> list[Findings]:
-    rows, indptr = matrix.rows, matrix.rows.indptr
+    rows, indptr = matrix.csr, matrix.csr.indptr
     jobs = [job for job in split(indptr, threads, weight=0.5) if indptr[job[0]] < indptr[job[1]]]
-    return run(lambda *job: survey(rows, *job), jobs, threads)
+    return run(lambda *job: validate(rows, *job), jobs, threads)
 
 
-def _survey(name: str, matrix: Matrix, threads: int, scan: Scan | None = None) -> _Survey:
-    rows, found = matrix.rows, (scan or _scan)(matrix, threads)
+def _validate(name: str, matrix: Matrix, threads: int, scan: Scan | None = None) -> _Validity:
+    rows, found = matrix.csr, (scan or _scan)(matrix, threads)
     largest, unordered, infinite, negative = map(max, zip((-1, 0, 0, 0), *found, strict=True))
     if largest >= matrix.n_columns:
         index = rows.indices[rows.indices >= matrix.n_columns].view(f"i{rows.indices.itemsize}")[0]
         raise InvalidValueError(
             f"{name}.indices must lie in [0, {matrix.n_columns}), but holds {index}"
         )
-    return _Survey(not unordered, not infinite, bool(negative))
+    return _Validity(not unordered, not infinite, bool(negative))
 
 
-def _with_sound_values(name: str, matrix: Matrix, found: _Survey, counts: bool) -> Matrix:
+def _with_valid_values(name: str, matrix: Matrix, found: _Validity, counts: bool) -> Matrix:
     if not found.finite:
-        _refuse_cell(f"{name} must be finite", matrix, ~np.isfinite(matrix.rows.data))
+        _refuse_cell(f"{name} must be finite", matrix, ~np.isfinite(matrix.csr.data))
     if counts and found.signed:
-        _refuse_cell(f"{name} must not be negative", matrix, matrix.rows.data < 0)
+        _refuse_cell(f"{name} must not be negative", matrix, matrix.csr.data < 0)
     return matrix._replace(signed=found.signed)
 
 
 def _refuse_cell(rule: str, matrix: Matrix, bad: Array) -> NoReturn:
-    indptr, indices, data = matrix.rows
+    indptr, indices, data = matrix.csr
     at = bad.argmax()
     row = np.searchsorted(indptr, at, side="right") - 1
     raise InvalidValueError(f"{rule}, but holds {data[at]} at [{row}, {indices[at]}]")

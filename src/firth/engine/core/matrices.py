@@ -18,20 +18,20 @@ from firth.engine.core.threads import (
     split_into,
 )
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.csr import Rows, copy_nonzero, count_columns, count_nonzero, scatter_columns
+from firth.kernels.csr import Csr, copy_nonzero, count_columns, count_nonzero, scatter_columns
 
 
 class Matrix(NamedTuple):
     """Read-only compressed rows that have passed every check."""
 
-    rows: Rows
+    csr: Csr
     n_columns: int
     signed: bool = False
     """Whether any value is negative."""
 
     @property
     def n_rows(self) -> int:
-        return len(self.rows.indptr) - 1
+        return len(self.csr.indptr) - 1
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -39,21 +39,21 @@ class Matrix(NamedTuple):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self.rows.data.dtype
+        return self.csr.data.dtype
 
 
 def matrix_of(csr: Any, dtype: DTypeLike) -> Matrix:
-    """View a CSR matrix that is known to be sound, copying its values if they are not ``dtype``."""
-    return Matrix(rows_of(csr, dtype), csr.shape[1])
+    """View a CSR matrix that is known to be valid, copying its values if they are not ``dtype``."""
+    return Matrix(csr_of(csr, dtype), csr.shape[1])
 
 
-def rows_of(compressed: Any, dtype: DTypeLike) -> Rows:
+def csr_of(compressed: Any, dtype: DTypeLike) -> Csr:
     """View the arrays of a CSR or CSC matrix in the types that kernels expect."""
     size = compressed.indptr[-1]
     indices = compressed.indices[:size]
     width = 4 if indices.dtype == np.int32 else 8
     return freeze(
-        Rows(
+        Csr(
             compressed.indptr.astype(np.int64, copy=False),
             np.ascontiguousarray(indices, f"i{width}").view(f"u{width}"),
             compressed.data[:size].astype(dtype, copy=False),
@@ -61,9 +61,9 @@ def rows_of(compressed: Any, dtype: DTypeLike) -> Rows:
     )
 
 
-def freeze(rows: Rows) -> Rows:
+def freeze(rows: Csr) -> Csr:
     """Return read-only views of compressed rows."""
-    return Rows(frozen(rows.indptr), frozen(rows.indices), frozen(rows.data))
+    return Csr(frozen(rows.indptr), frozen(rows.indices), frozen(rows.data))
 
 
 def offsets_of(sizes: ArrayLike) -> Array:
@@ -74,11 +74,11 @@ def offsets_of(sizes: ArrayLike) -> Array:
     return offsets
 
 
-def empty_rows(sizes: Array, n_columns: int, dtype: DTypeLike) -> Rows:
+def empty_csr(sizes: Array, n_columns: int, dtype: DTypeLike) -> Csr:
     """Allocate rows of the given sizes, with indices as wide as SciPy will want them."""
     indptr = offsets_of(sizes)
     indices = np.empty(indptr[-1], index_dtype(indptr[-1], len(sizes), n_columns))
-    return Rows(indptr, indices, np.empty(indptr[-1], dtype))
+    return Csr(indptr, indices, np.empty(indptr[-1], dtype))
 
 
 def index_dtype(*sizes: int) -> type[np.generic]:
@@ -86,8 +86,8 @@ def index_dtype(*sizes: int) -> type[np.generic]:
     return np.uint64 if max(sizes) > np.iinfo(np.int32).max else np.uint32
 
 
-def to_csr(rows: Rows, n_columns: int) -> csr_array:
-    """Hand canonical rows from `empty_rows` to SciPy, without copying the cells."""
+def to_csr(rows: Csr, n_columns: int) -> csr_array:
+    """Hand canonical rows from `empty_csr` to SciPy, without copying the cells."""
     indices = rows.indices.view(f"i{rows.indices.itemsize}")
     shape = (len(rows.indptr) - 1, n_columns)
     csr = csr_array((rows.data, indices, rows.indptr.astype(indices.dtype)), shape)
@@ -97,11 +97,11 @@ def to_csr(rows: Rows, n_columns: int) -> csr_array:
 
 def without_zeros(matrix: Matrix, threads: int) -> csr_array:
     """Return a copy that stores no zeros."""
-    jobs = split(matrix.rows.indptr, threads)
+    jobs = split(matrix.csr.indptr, threads)
     sizes = np.empty(matrix.n_rows, np.int64)
-    run(count_nonzero, [(matrix.rows, *job, sizes) for job in jobs], threads)
-    out = empty_rows(sizes, matrix.n_columns, matrix.dtype)
-    run(copy_nonzero, [(matrix.rows, *job, out) for job in jobs], threads)
+    run(count_nonzero, [(matrix.csr, *job, sizes) for job in jobs], threads)
+    out = empty_csr(sizes, matrix.n_columns, matrix.dtype)
+    run(copy_nonzero, [(matrix.csr, *job, out) for job in jobs], threads)
     return to_csr(out, matrix.n_columns)
 
 
@@ -122,17 +122,17 @@ def check_width(matrix: Matrix) -> None:
 def column_sizes(matrix: Matrix, threads: int) -> Array:
     """Return how many cells of each column are not zero."""
     check_width(matrix)
-    parts = count_pieces(matrix.rows.data.size, matrix.n_columns, threads)
-    jobs = split_into(matrix.rows.indptr, parts)
+    parts = count_pieces(matrix.csr.data.size, matrix.n_columns, threads)
+    jobs = split_into(matrix.csr.indptr, parts)
     zeros = partial(np.zeros, matrix.n_columns, np.int64)
-    return sum(fill_tables(partial(count_columns, matrix.rows), jobs, threads, zeros), zeros())
+    return sum(fill_tables(partial(count_columns, matrix.csr), jobs, threads, zeros), zeros())
 
 
 def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:
-    parts = count_pieces(matrix.rows.data.size, matrix.n_columns, threads)
-    pieces = split_into(matrix.rows.indptr, parts)
+    parts = count_pieces(matrix.csr.data.size, matrix.n_columns, threads)
+    pieces = split_into(matrix.csr.indptr, parts)
     sizes = np.zeros((len(pieces), matrix.n_columns), np.int64)
-    jobs = [(matrix.rows, *piece, table) for piece, table in zip(pieces, sizes, strict=True)]
+    jobs = [(matrix.csr, *piece, table) for piece, table in zip(pieces, sizes, strict=True)]
     run(count_columns, jobs, threads)
     return pieces, sizes
 
@@ -150,9 +150,9 @@ def transpose(matrix: Matrix, threads: int, wanted: Array | None = None) -> Matr
     pieces, sizes = _sizes_by_piece(matrix, threads)
     if wanted is not None:
         sizes *= wanted
-    out = empty_rows(sizes.sum(axis=0), matrix.n_rows, matrix.dtype)
+    out = empty_csr(sizes.sum(axis=0), matrix.n_rows, matrix.dtype)
     cursors = np.where(sizes, cursors_for(sizes), -1)
-    jobs = [(matrix.rows, *piece, at, out) for piece, at in zip(pieces, cursors, strict=True)]
+    jobs = [(matrix.csr, *piece, at, out) for piece, at in zip(pieces, cursors, strict=True)]
     run(scatter_columns, jobs, threads)
     return Matrix(freeze(out), matrix.n_rows, matrix.signed)
 

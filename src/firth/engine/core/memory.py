@@ -19,7 +19,7 @@ from firth.engine.core.checks import positive_number
 from firth.engine.core.matrices import index_dtype, to_csr
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array
-from firth.kernels.csr import Rows
+from firth.kernels.csr import Csr
 
 Memory: TypeAlias = float | str
 """A number of bytes, or a size such as ``"500MB"`` or ``"2GiB"``."""
@@ -30,7 +30,7 @@ LEAST_SPARE = 1 << 16
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b)\s*", re.IGNORECASE)
 
 
-def read_memory(memory: Memory, name: str = "memory") -> int:
+def parse_memory(memory: Memory, name: str = "memory") -> int:
     """Return a size in bytes."""
     if not isinstance(memory, str):
         return int(positive_number(name, memory))
@@ -51,7 +51,7 @@ class Budget(NamedTuple):
 
 def share_out(memory: Memory, threads: int, shared: int, per_thread: int, what: str) -> Budget:
     """Set aside the bytes of the tables that a job needs, however small its blocks."""
-    limit, least = read_memory(memory), shared + 2 * per_thread + LEAST_SPARE
+    limit, least = parse_memory(memory), shared + 2 * per_thread + LEAST_SPARE
     if limit < least:
         raise InvalidValueError(
             Argument("memory", memory),
@@ -140,11 +140,11 @@ Blocks: TypeAlias = Generator[Cells, None, None]
 
 
 def cells_of(csr: csr_array) -> Cells:
-    """View a sound matrix as finished rows."""
+    """View a valid matrix as finished rows."""
     return Cells(np.diff(csr.indptr), csr.indices, csr.data)
 
 
-def spool_rows(blocks: Blocks, dtype: DTypeLike, n_columns: int) -> Rows:
+def spool_rows(blocks: Blocks, dtype: DTypeLike, n_columns: int) -> Csr:
     """Stack blocks of rows on disk. The values widen from ``dtype`` to hold every block."""
     with (
         closing(blocks),
@@ -158,7 +158,7 @@ def spool_rows(blocks: Blocks, dtype: DTypeLike, n_columns: int) -> Rows:
             data.widen(block.data.dtype)
             data.append(block.data)
             indices.append(block.indices.view(f"u{block.indices.itemsize}"))
-        return Rows(indptr.mapped(), indices.mapped(), data.mapped())
+        return Csr(indptr.mapped(), indices.mapped(), data.mapped())
 
 
 def spool_csr(blocks: Blocks, dtype: DTypeLike, n_columns: int) -> csr_array:

@@ -11,7 +11,7 @@ from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.row_plans import count_rows, plan_cooccurrence, plan_documents
 from firth.engine.count.shards import cooccurrence_on_disk, document_term_on_disk
-from firth.engine.count.tokens import Decay, WindowLike, read_tokens
+from firth.engine.count.tokens import Decay, WindowLike, check_tokens
 from firth.errors import InvalidTypeError
 
 BYTES_PER_TYPE = 48  # the tables by word that every count needs, whatever the corpus
@@ -50,8 +50,8 @@ def cooccurrence(
     array([[2, 2],
            [2, 0]])
     """
-    threads, cell_dtype = thread_count(threads), read_dtype(dtype)
-    corpus = read_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
+    threads, cell_dtype = thread_count(threads), check_dtype(dtype)
+    corpus = check_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
     require_memory(BYTES_PER_TYPE * corpus.n_types, f"counting with n_types={corpus.n_types}")
     if memory is not None:
         return cooccurrence_on_disk(corpus, window, decay, cell_dtype, memory, threads, progress)
@@ -78,16 +78,16 @@ def document_term(
     array([[2, 1, 0],
            [0, 0, 1]])
     """
-    threads, cell_dtype = thread_count(threads), read_dtype(dtype)
+    threads, cell_dtype = thread_count(threads), check_dtype(dtype)
     if offsets is None:
         raise InvalidTypeError("offsets must mark the documents, not be None")
-    corpus = read_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
+    corpus = check_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
     if memory is not None:
         return document_term_on_disk(corpus, cell_dtype, memory, threads, progress)
     return count_rows(plan_documents(corpus), cell_dtype, threads, progress)
 
 
-def read_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+def check_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     """Check the ``dtype`` argument of a count."""
     try:
         resolved = np.dtype(dtype)

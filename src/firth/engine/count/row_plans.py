@@ -13,18 +13,18 @@ from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import (
     count_pieces,
     cursors_for,
-    empty_rows,
+    empty_csr,
     matrix_of,
     offsets_of,
     to_csr,
     transpose,
 )
 from firth.engine.core.threads import Progress, Range, map_ahead, per_thread, run, split
-from firth.engine.count.tokens import Decay, Tokens, WindowLike, read_window, window_reach
+from firth.engine.count.tokens import Decay, Tokens, WindowLike, check_window, window_reach
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.count import windows as kernels
-from firth.kernels.count.accumulator import Block, Tally, new_tally, tally_size
+from firth.kernels.count.accumulator import Accumulator, Block, accumulator_size, new_accumulator
 from firth.kernels.count.windows import Occurrences, Presummed, Window
 
 CELL_COST = 4  # writing a cell out, against adding one to it
@@ -37,7 +37,7 @@ SUMS_PER_OCCURRENCE = 8  # bounds the tables of presummed words, however wide th
 class RowPlan(NamedTuple):
     """How to count the rows of a matrix."""
 
-    kernel: Callable[[int, int, Tally, Block], int]
+    kernel: Callable[[int, int, Accumulator, Block], int]
     """A counting kernel, still to be given its rows, its scratch and its block."""
     additions: Array
     """How many additions each row takes, which also bounds its cells."""
@@ -54,7 +54,7 @@ def plan_cooccurrence(
     """Plan to count the windows around all the tokens, or around a range of them."""
     if not window_reach(window, decay):
         return _plan_company(corpus, threads)
-    shape, divisor = read_window(window, decay, corpus.longest_document)
+    shape, divisor = check_window(window, decay, corpus.longest_document)
     census = _take_census(corpus, centres or (0, len(corpus.ids)), threads)
     return _plan_windows(corpus, census, shape, divisor, threads)
 
@@ -121,7 +121,7 @@ def _presum(
     words = np.flatnonzero(additions > max(piece, by_width, additions.sum() // MOST_PRESUMMED))
     places = np.full(corpus.n_types, -1, np.int16)
     places[words] = np.arange(len(words))
-    sums = np.zeros((len(words), tally_size(corpus.n_types)), dtype)
+    sums = np.zeros((len(words), accumulator_size(corpus.n_types)), dtype)
     jobs = [
         (place, entries)
         for place, word in enumerate(words)
@@ -131,9 +131,9 @@ def _presum(
     ]
 
     def add_piece(job: tuple[int, Array]) -> tuple[int, Array]:
-        tally = new_tally(corpus.n_types, dtype)
-        kernels.add_windows(corpus.ids, job[1], window, tally)
-        return job[0], tally.sums
+        accumulator = new_accumulator(corpus.n_types, dtype)
+        kernels.add_windows(corpus.ids, job[1], window, accumulator)
+        return job[0], accumulator.sums
 
     with closing(map_ahead(add_piece, jobs, threads)) as parts:
         for place, part in parts:
@@ -150,21 +150,21 @@ def plan_documents(corpus: Tokens) -> RowPlan:
 
 def _plan_company(corpus: Tokens, threads: int) -> RowPlan:
     bags = matrix_of(count_rows(plan_documents(corpus), np.dtype(np.int64), threads), np.int64)
-    widest = int(np.diff(bags.rows.indptr).max(initial=0))
+    widest = int(np.diff(bags.csr.indptr).max(initial=0))
     require_memory(
         8 * widest**2, Argument("window", None), f" on a document of {widest:,} different words"
     )
-    postings = transpose(bags, threads).rows
+    postings = transpose(bags, threads).csr
     additions = np.empty(corpus.n_types, np.int64)
-    jobs = [(postings, bags.rows, *job, additions) for job in split(postings.indptr, threads)]
-    run(kernels.measure_company, jobs, threads)
+    jobs = [(postings, bags.csr, *job, additions) for job in split(postings.indptr, threads)]
+    run(kernels.measure_contexts, jobs, threads)
     ceiling = float(np.square(np.diff(corpus.offsets), dtype=np.float64).sum())
-    count = partial(kernels.count_company, postings, bags.rows, additions)
+    count = partial(kernels.count_contexts, postings, bags.csr, additions)
     return RowPlan(count, additions, corpus.n_types, ceiling, sums_dtype_for(ceiling))
 
 
 def sums_dtype_for(ceiling: float) -> type[np.generic]:
-    """Return the narrowest type for sums of whole numbers, as the tally should stay in cache."""
+    """Return the narrowest type for sums of whole numbers, so that they stay in cache."""
     return np.uint32 if ceiling < 2**32 else np.int64 if ceiling < 2**63 else np.float64
 
 
@@ -177,13 +177,13 @@ def row_counter(
     """
     room = np.minimum(plan.additions, plan.n_columns)
     sizes = np.zeros(len(room), np.int64)
-    tally = per_thread(lambda: new_tally(plan.n_columns, plan.sums_dtype))
+    accumulator = per_thread(lambda: new_accumulator(plan.n_columns, plan.sums_dtype))
     block_dtype = _lossless_dtype(plan, dtype)
 
     def count(first: int, stop: int) -> tuple[Array, Array]:
         capacity = room[first:stop].sum()
         indices, data = np.empty(capacity, np.uint32), np.empty(capacity, block_dtype)
-        size = plan.kernel(first, stop, tally(), Block(indices, data, sizes, plan.divisor))
+        size = plan.kernel(first, stop, accumulator(), Block(indices, data, sizes, plan.divisor))
         indices.resize(size, refcheck=False)  # hands the unused end back without a copy
         data.resize(size, refcheck=False)
         return indices, _converted(data, dtype)
@@ -198,7 +198,7 @@ def count_rows(
     sizes, blocks = _count_blocks(plan, dtype, threads, progress)
     n_columns = plan.n_columns
     del plan  # its position index makes way for the result, unless the caller holds on to it
-    out = empty_rows(sizes, n_columns, dtype)
+    out = empty_csr(sizes, n_columns, dtype)
 
     def join(first: int, stop: int) -> None:
         cells = slice(out.indptr[first], out.indptr[stop])

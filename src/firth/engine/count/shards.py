@@ -28,12 +28,12 @@ from firth.engine.count.row_plans import (
 )
 from firth.engine.count.tokens import Decay, Tokens, WindowLike, window_reach
 from firth.kernels.compiler.jit import frozen
-from firth.kernels.count.shard_sums import add_parts
-from firth.kernels.csr import Rows
+from firth.kernels.count.shard_sums import add_shards
+from firth.kernels.csr import Csr
 
 # Bytes, for sharing out a limit.
 TABLES_PER_TYPE = 80
-THREAD_PER_TYPE = 48  # a tally, and the longest possible row in each block under way
+THREAD_PER_TYPE = 48  # an accumulator, and the longest possible row in each block under way
 BYTES_PER_CELL = 20  # a column and a sum, and that sum converted
 BYTES_PER_DOCUMENT = 64
 BYTES_PER_TOKEN = 16  # the position index, the census, and the tokens, which are read at random
@@ -48,13 +48,13 @@ def undivided(plan: RowPlan) -> tuple[RowPlan, np.dtype[Any]]:
     return plan._replace(divisor=1.0), np.dtype(plan.sums_dtype)
 
 
-def plan_sum(stack: Rows, shape: tuple[int, int], ceiling: float, divisor: float) -> RowPlan:
+def plan_sum(stack: Csr, shape: tuple[int, int], ceiling: float, divisor: float) -> RowPlan:
     """Plan to add raw sums of one shape, stacked. ``ceiling`` is the total of their ceilings."""
     additions = np.zeros(shape[0], np.int64)
     for first in range(0, len(stack.indptr) - 1, max(shape[0], 1)):
         additions += np.diff(stack.indptr[first : first + shape[0] + 1])
     sums_dtype = np.float64 if stack.data.dtype.kind == "f" else sums_dtype_for(ceiling)
-    add = partial(add_parts, freeze(stack), frozen(additions))
+    add = partial(add_shards, freeze(stack), frozen(additions))
     return RowPlan(add, additions, shape[1], ceiling, sums_dtype, divisor)
 
 

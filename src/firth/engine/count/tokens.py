@@ -32,7 +32,7 @@ class Tokens(NamedTuple):
         return int(np.diff(self.offsets).max(initial=0))
 
 
-def read_tokens(
+def check_tokens(
     tokens: ArrayLike,
     offsets: ArrayLike | None,
     n_types: int | None,
@@ -95,7 +95,7 @@ def _integer_vector(name: str, values: ArrayLike) -> Array:
     return array
 
 
-def read_window(window: WindowLike, decay: Decay, longest_document: int) -> tuple[Window, float]:
+def check_window(window: WindowLike, decay: Decay, longest_document: int) -> tuple[Window, float]:
     """Return a window, cut to the longest document, and the divisor of its float64 weights."""
     left, right = _radii(window)
     radius = max(left, right)
@@ -123,7 +123,7 @@ def read_window(window: WindowLike, decay: Decay, longest_document: int) -> tupl
 def window_reach(window: WindowLike, decay: Decay) -> int:
     """Check a window and its decay. Return the larger radius, or 0 for whole documents."""
     if window is not None:
-        read_window(window, decay, 0)
+        check_window(window, decay, 0)
         return max(_radii(window))
     if not (isinstance(decay, str) and decay == "flat"):
         raise InvalidValueError(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from firth.engine.core.inputs import MatrixLike, float_dtype, read_dense, read_large
+from firth.engine.core.inputs import MatrixLike, check_dense, check_large, float_dtype
 from firth.engine.core.matrices import Matrix
 from firth.engine.core.memory import Memory, Spool, share_out
 from firth.engine.core.threads import Progress, Range, split_at_most, stage
@@ -54,7 +54,7 @@ def row_block(matrix: Matrix | Array, span: Range) -> Any:
     """Return some rows of a checked matrix, in time and memory that follow only them."""
     if not isinstance(matrix, Matrix):
         return matrix[slice(*span)]
-    indptr, indices, data = matrix.rows
+    indptr, indices, data = matrix.csr
     bounds = indptr[span[0] : span[1] + 1]
     cells, width = slice(bounds[0], bounds[-1]), f"i{indices.itemsize}"
     # SciPy copies a small view of a large array, but not a view of a buffer.
@@ -63,9 +63,9 @@ def row_block(matrix: Matrix | Array, span: Range) -> Any:
     return sparse.csr_array((*arrays, (bounds - bounds[0]).astype(width)), shape)
 
 
-def read_side(name: str, x: MatrixLike, threads: int) -> Matrix | Array:
+def check_side(name: str, x: MatrixLike, threads: int) -> Matrix | Array:
     """Check a sparse or a dense matrix once, for `row_block` to cut up."""
-    return (read_large if sparse.issparse(x) else read_dense)(name, x, threads)
+    return (check_large if sparse.issparse(x) else check_dense)(name, x, threads)
 
 
 def top_in_blocks(
@@ -114,7 +114,7 @@ def top_in_blocks(
 def _spans(matrix: Matrix | Array, k: int, n_bytes: int, dense: bool) -> list[Range]:
     n_rows, width = matrix.shape
     rows = np.arange(n_rows + 1)
-    cells = matrix.rows.indptr if isinstance(matrix, Matrix) else rows * width
+    cells = matrix.csr.indptr if isinstance(matrix, Matrix) else rows * width
     cell_bytes = matrix.dtype.itemsize + (0 if dense else 4)
     costs = COPIES * cell_bytes * cells + (BLOCK_PER_ROW + BLOCK_PER_SLOT * k) * rows
     return split_at_most(costs, n_bytes) or [(0, 0)]

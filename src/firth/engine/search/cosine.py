@@ -10,7 +10,7 @@ from firth.engine.core.checks import require_memory
 from firth.engine.core.inputs import MatrixLike, as_rows, float_dtype
 from firth.engine.core.matrices import Matrix, offsets_of
 from firth.engine.core.threads import run, split, thread_count
-from firth.engine.search.request import narrowed, read_matrix, unit_operand, used_columns
+from firth.engine.search.request import check_matrix, narrowed, unit_operand, used_columns
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
 
@@ -31,8 +31,8 @@ def cosine(
     """
     threads = thread_count(threads)
     dense = not (sparse.issparse(a) or sparse.issparse(b))
-    first = read_matrix("a", as_rows("a", a), dense, threads)
-    second = read_matrix("b", as_rows("b", b), dense, threads)
+    first = check_matrix("a", as_rows("a", a), dense, threads)
+    second = check_matrix("b", as_rows("b", b), dense, threads)
     if first.n_columns != second.n_columns:
         raise InvalidValueError(f"a has {first.n_columns} columns, but b has {second.n_columns}")
     if paired and first.n_rows != second.n_rows:

@@ -24,7 +24,7 @@ STRIP_BYTES = 1 << 20
 def dense_screen_cost(problem: Problem) -> float:
     """Estimate the time that `dense_screen` and its search take."""
     queries, candidates = problem.queries.matrix, problem.candidates.matrix
-    unpacked = 0 if problem.candidates.packed is not None else candidates.rows.data.size
+    unpacked = 0 if problem.candidates.packed is not None else candidates.csr.data.size
     visits = queries.n_rows * -(-candidates.n_rows // LANES) / (2 if problem.mirrored else 1)
     return SETUP_COST + PACK_COST * unpacked + visits * _visit_cost(problem)
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from firth.engine.core.checks import whole_number
 from firth.engine.core.memory import Memory, is_mapped
 from firth.engine.core.threads import Progress, thread_count
-from firth.engine.search.blockwise import read_side, top_in_blocks
+from firth.engine.search.blockwise import check_side, top_in_blocks
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.searches import CosineIndex, cosine_topk
 
@@ -21,7 +21,7 @@ class Scan:
     """Answers as an index of some ``kind`` would, but reads the rows anew for each search."""
 
     def __init__(self, y: Any, kind: type[CosineIndex], memory: Memory | None = None) -> None:
-        self._rows, self._kind, self._memory = read_side("y", y, thread_count(None)), kind, memory
+        self._rows, self._kind, self._memory = check_side("y", y, thread_count(None)), kind, memory
 
     def search(
         self,
@@ -36,7 +36,7 @@ class Scan:
         """See `CosineIndex.search`. ``x`` is a matrix, and ``exclude`` is trusted."""
         threads, k = thread_count(threads), whole_number("k", k, minimum=1)
         search = partial(self._search_block, threshold=threshold)
-        queries, wanted = read_side("x", x, threads), k + (exclude is not None)
+        queries, wanted = check_side("x", x, threads), k + (exclude is not None)
         found = top_in_blocks(search, queries, self._rows, wanted, self._memory, threads, progress)
         if exclude is None:
             return found

@@ -11,7 +11,7 @@ from firth.engine.core.threads import per_thread, run, split
 from firth.engine.search.buffers import empty_best, empty_pairs, fill_roomy, gather_pairs
 from firth.engine.search.request import NO_INDICES, Problem
 from firth.kernels.compiler.jit import Array
-from firth.kernels.csr import Rows
+from firth.kernels.csr import Csr
 from firth.kernels.search import term_at_a_time as kernels
 from firth.kernels.search.heap import Best
 from firth.kernels.search.postings import OCTAVES, SLOTS, PostingsSearch, count_postings
@@ -37,7 +37,7 @@ def direct_costs(problem: Problem) -> Array:
     if queries.n_rows == 1 and problem.candidates.postings:
         return np.zeros(1, np.int64)  # there is nothing to share out, and no screen could pay
     sizes = problem.candidates.postings or freeze(
-        Rows(offsets_of(problem.candidates.column_sizes), NO_INDICES, candidates.rows.data[:0])
+        Csr(offsets_of(problem.candidates.column_sizes), NO_INDICES, candidates.csr.data[:0])
     )
     walked = np.empty(queries.n_rows, np.int64)
 
@@ -45,7 +45,7 @@ def direct_costs(problem: Problem) -> Array:
         search = _postings_search(problem, sizes, scratch=False)
         count_postings(search, first, stop, walked)
 
-    run(count, split(queries.rows.indptr, problem.threads), problem.threads)
+    run(count, split(queries.csr.indptr, problem.threads), problem.threads)
     taken = np.minimum(walked * kernels.SCAN_RATIO, candidates.n_rows)
     if problem.least <= 0:
         taken[:] = candidates.n_rows
@@ -57,7 +57,7 @@ def direct_costs(problem: Problem) -> Array:
 def direct_setup_cost(problem: Problem) -> float:
     """Estimate the time that passes before the first query."""
     ready = problem.candidates.dense or problem.candidates.postings
-    return 0 if ready else TRANSPOSE_COST * problem.candidates.matrix.rows.data.size
+    return 0 if ready else TRANSPOSE_COST * problem.candidates.matrix.csr.data.size
 
 
 def top_directly(problem: Problem, costs: Array, out: Best) -> None:
@@ -89,11 +89,11 @@ def _searches(problem: Problem) -> Callable[[], PostingsSearch | DenseSearch]:
     postings = candidates.postings
     if postings is None:
         wanted = None if problem.mirrored else problem.queries.column_sizes > 0
-        postings = transpose(candidates.matrix, problem.threads, wanted).rows
+        postings = transpose(candidates.matrix, problem.threads, wanted).csr
     return per_thread(lambda: _postings_search(problem, postings, scratch=True))
 
 
-def _postings_search(problem: Problem, postings: Rows, *, scratch: bool) -> PostingsSearch:
+def _postings_search(problem: Problem, postings: Csr, *, scratch: bool) -> PostingsSearch:
     least = problem.least
     skippable = (
         kernels.SKIPPED_SHARE * least if problem.largest == 1 and least >= LOWEST_PRUNED else 0.0

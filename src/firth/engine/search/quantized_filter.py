@@ -89,7 +89,7 @@ def top_by_screen(problem: Problem, screen: Screen, out: Best) -> None:
         settle(lists, judge(), first, stop, out)
 
     run(screen_job, _jobs(screen, threads), threads, problem.progress)
-    lengths = np.diff(problem.queries.matrix.rows.indptr)[side.ids]
+    lengths = np.diff(problem.queries.matrix.csr.indptr)[side.ids]
     run(settle_lists, split(offsets_of(lists.sizes * (lengths + PAIR_COST)), threads), threads)
 
 

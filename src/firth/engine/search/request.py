@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from firth.engine.core.checks import MAX_ID, real_number
-from firth.engine.core.inputs import MatrixLike, float_dtype, read_dense, read_sparse
+from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse, float_dtype
 from firth.engine.core.matrices import Matrix, column_sizes, freeze
 from firth.engine.core.threads import Progress, run, split
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.csr import Rows
+from firth.kernels.csr import Csr
 from firth.kernels.search.rescoring import (
     DenseScorer,
     Rules,
@@ -37,12 +37,12 @@ class Operand:
     scales: Array
     dense: bool
     threads: int
-    postings: Rows | None = None
+    postings: Csr | None = None
     packed: Array | None = None
 
     @property
     def vectors(self) -> Vectors:
-        return Vectors(self.matrix.rows, self.scales)
+        return Vectors(self.matrix.csr, self.scales)
 
     @cached_property
     def column_sizes(self) -> Array:
@@ -54,14 +54,14 @@ class Operand:
         return np.flatnonzero(self.scales)
 
 
-def read_matrix(name: str, x: MatrixLike, dense: bool, threads: int) -> Matrix:
+def check_matrix(name: str, x: MatrixLike, dense: bool, threads: int) -> Matrix:
     """Check one side of a search."""
     if dense:
-        table = read_dense(name, x.toarray() if sparse.issparse(x) else x, threads)
-        rows = Rows(frozen(np.arange(len(table) + 1) * table.shape[1]), NO_INDICES, table.ravel())
+        table = check_dense(name, x.toarray() if sparse.issparse(x) else x, threads)
+        rows = Csr(frozen(np.arange(len(table) + 1) * table.shape[1]), NO_INDICES, table.ravel())
         matrix = Matrix(rows, table.shape[1], signed=True)
     else:
-        matrix = read_sparse(name, x, threads)
+        matrix = check_sparse(name, x, threads)
     if matrix.n_rows > MAX_ID:
         raise InvalidValueError(f"{name} may have at most {MAX_ID:,} rows, not {matrix.n_rows:,}")
     return matrix
@@ -69,33 +69,33 @@ def read_matrix(name: str, x: MatrixLike, dense: bool, threads: int) -> Matrix:
 
 def unit_operand(matrix: Matrix, dense: bool, threads: int) -> Operand:
     """Scale each row to length 1, leaving its values as they are unless they are extreme."""
-    indptr, _, values = matrix.rows
+    indptr, _, values = matrix.csr
     lengths, jobs = np.empty(matrix.n_rows), split(indptr, threads, weight=0.5)
     run(measure_lengths, [(indptr, values, *job, lengths) for job in jobs], threads)
     if lengths.max(initial=0) == np.inf:
         values = values.copy()
         run(normalize_rows, [(indptr, values, *job, True) for job in jobs], threads)
-        tamed = matrix._replace(rows=freeze(matrix.rows._replace(data=values)))
+        tamed = matrix._replace(csr=freeze(matrix.csr._replace(data=values)))
         return unit_operand(tamed, dense, threads)
     return Operand(matrix, np.divide(1, lengths, out=lengths, where=lengths > 0), dense, threads)
 
 
 def used_columns(matrix: Matrix) -> Array | None:
     """List the columns in use, if they are so few that a table of all would dwarf the matrix."""
-    if matrix.n_columns <= 2**20 + matrix.rows.data.size:
+    if matrix.n_columns <= 2**20 + matrix.csr.data.size:
         return None
-    return np.unique(matrix.rows.indices).astype(np.uint64)
+    return np.unique(matrix.csr.indices).astype(np.uint64)
 
 
 def narrowed(matrix: Matrix, columns: Array | None) -> Matrix:
     """Renumber the given columns from 0. All other cells share one more column after them."""
     if columns is None:
         return matrix
-    places = np.searchsorted(columns, matrix.rows.indices)
+    places = np.searchsorted(columns, matrix.csr.indices)
     known = places < len(columns)
-    known[known] = columns[places[known]] == matrix.rows.indices[known]
+    known[known] = columns[places[known]] == matrix.csr.indices[known]
     indices = frozen(np.where(known, places, len(columns)).astype(np.uint32))
-    return Matrix(matrix.rows._replace(indices=indices), len(columns) + 1, matrix.signed)
+    return Matrix(matrix.csr._replace(indices=indices), len(columns) + 1, matrix.signed)
 
 
 @dataclass
@@ -142,7 +142,7 @@ class Problem:
         return SparseScorer(queries, candidates, rules, np.zeros(width, self.queries.matrix.dtype))
 
 
-def read_threshold(threshold: object, largest: float = 1) -> float:
+def check_threshold(threshold: object, largest: float = 1) -> float:
     """Check a threshold on scores, which by default are cosines."""
     return real_number("threshold", threshold, minimum=-largest, maximum=largest)
 

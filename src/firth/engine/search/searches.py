@@ -12,23 +12,23 @@ from firth.engine.core.inputs import MatrixLike, as_rows
 from firth.engine.core.matrices import Matrix, freeze, transpose
 from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress, thread_count
-from firth.engine.search.blockwise import read_side, top_in_blocks
+from firth.engine.search.blockwise import check_side, top_in_blocks
 from firth.engine.search.dense_plan import packed
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.planner import find_pairs, find_top
 from firth.engine.search.request import (
     Operand,
     Problem,
+    check_matrix,
+    check_threshold,
     check_widths,
     narrowed,
-    read_matrix,
-    read_threshold,
     unit_operand,
     used_columns,
 )
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
-from firth.kernels.csr import Rows
+from firth.kernels.csr import Csr
 
 
 def cosine_topk(
@@ -60,11 +60,14 @@ def cosine_topk(
            [ 1, -1]])
     """
     k = whole_number("k", k, minimum=1)
-    threshold = None if threshold is None else read_threshold(threshold)
+    threshold = None if threshold is None else check_threshold(threshold)
     if memory is None:
         return find_top(_state(x, y, threshold, k, threads, progress), k)
     threads, search = thread_count(threads), partial(cosine_topk, threshold=threshold)
-    asking, offered = read_side("x", x, threads), None if y is None else read_side("y", y, threads)
+    asking, offered = (
+        check_side("x", x, threads),
+        None if y is None else check_side("y", y, threads),
+    )
     return top_in_blocks(search, asking, offered, k, memory, threads, progress)
 
 
@@ -87,7 +90,7 @@ def cosine_pairs(
            [1., 0., 0.],
            [0., 0., 0.]])
     """
-    return find_pairs(_state(x, y, read_threshold(threshold), None, threads, progress))
+    return find_pairs(_state(x, y, check_threshold(threshold), None, threads, progress))
 
 
 def _state(
@@ -100,8 +103,8 @@ def _state(
 ) -> Problem:
     threads = thread_count(threads)
     dense = not (sparse.issparse(x) or sparse.issparse(y))
-    asking = read_matrix("x", x, dense, threads)
-    offered = asking if y is None else read_matrix("y", y, dense, threads)
+    asking = check_matrix("x", x, dense, threads)
+    offered = asking if y is None else check_matrix("y", y, dense, threads)
     check_widths(asking.n_columns, offered.n_columns)
     columns = None if dense else used_columns(offered)
     queries = candidates = unit_operand(narrowed(asking, columns), dense, threads)
@@ -128,15 +131,15 @@ class CosineIndex:
     def __init__(self, y: MatrixLike, *, threads: int | None = None) -> None:
         threads = thread_count(threads)
         dense = self._largest == 1 and not sparse.issparse(y)
-        matrix = read_matrix("y", y, dense, threads)
-        matrix = matrix._replace(rows=freeze(Rows(*(part.copy() for part in matrix.rows))))
+        matrix = check_matrix("y", y, dense, threads)
+        matrix = matrix._replace(csr=freeze(Csr(*(part.copy() for part in matrix.csr))))
         self._shape = matrix.shape
         self._columns = None if dense else used_columns(matrix)
         self._rows = self._operand(matrix, dense, threads)
         if dense:
             packed(self._rows)
         else:
-            self._rows.postings = transpose(self._rows.matrix, threads).rows
+            self._rows.postings = transpose(self._rows.matrix, threads).csr
 
     def __len__(self) -> int:
         return self._shape[0]
@@ -159,7 +162,7 @@ class CosineIndex:
         ``exclude`` gives, for each query, one row of ``y`` to leave out, or -1 for none.
         """
         threads = thread_count(threads)
-        asking = read_matrix("x", as_rows("x", x), self._rows.dense, threads)
+        asking = check_matrix("x", as_rows("x", x), self._rows.dense, threads)
         check_widths(asking.n_columns, self._shape[1])
         return self._search(asking, k, threshold, exclude, threads, progress)
 
@@ -172,9 +175,9 @@ class CosineIndex:
         threads: int,
         progress: Progress | None,
     ) -> Neighbors:
-        """Search for rows that are known to be sound."""
-        k, excluded = whole_number("k", k, minimum=1), self._read_exclude(exclude, asking.n_rows)
-        threshold = None if threshold is None else read_threshold(threshold, self._largest)
+        """Search for rows that are known to be valid."""
+        k, excluded = whole_number("k", k, minimum=1), self._check_exclude(exclude, asking.n_rows)
+        threshold = None if threshold is None else check_threshold(threshold, self._largest)
         queries = self._operand(asking, self._rows.dense, threads)
         problem = Problem(
             queries, self._rows, threshold, k, excluded, threads, progress, self._largest
@@ -184,7 +187,7 @@ class CosineIndex:
     def _operand(self, matrix: Matrix, dense: bool, threads: int) -> Operand:
         return unit_operand(narrowed(matrix, self._columns), dense, threads)
 
-    def _read_exclude(self, exclude: ArrayLike | None, n_queries: int) -> Array:
+    def _check_exclude(self, exclude: ArrayLike | None, n_queries: int) -> Array:
         if exclude is None:
             return np.full(n_queries, -1)
         rows = number_array("exclude", exclude)

@@ -18,7 +18,7 @@ from firth.engine.search.quantized_filter import (
 )
 from firth.engine.search.request import Operand, Problem
 from firth.kernels.compiler.jit import Array
-from firth.kernels.csr import Rows
+from firth.kernels.csr import Csr
 from firth.kernels.search.candidate_generation import LANES, Job, PairSink, Sides, TopSink
 from firth.kernels.search.candidate_lists import Side
 from firth.kernels.search.sparse_filter import (
@@ -64,7 +64,7 @@ class Plan(NamedTuple):
 def least_sparse_screen_cost(problem: Problem) -> float:
     """Return the time that any plan takes at least, without the work of making one."""
     queries, candidates = problem.queries.matrix, problem.candidates.matrix
-    cells = candidates.rows.data.size + (0 if problem.mirrored else queries.rows.data.size)
+    cells = candidates.csr.data.size + (0 if problem.mirrored else queries.csr.data.size)
     return SETUP_COST + PREPARE_COST * cells + VISIT_COST * _visits(problem)
 
 
@@ -76,7 +76,7 @@ def _visits(problem: Problem) -> float:
 def plan_sparse_screen(problem: Problem) -> Plan:
     """Put in the head the columns that cost less there than in the tail."""
     asked, offered = problem.queries.column_sizes, problem.candidates.column_sizes
-    lengths = np.diff(problem.candidates.matrix.rows.indptr)
+    lengths = np.diff(problem.candidates.matrix.csr.indptr)
     products = asked * ((offered - 1) / 2 if problem.mirrored else offered.astype(np.float64))
     tiles = -(-len(lengths) // TILE_ROWS) * (0.7 if problem.mirrored else 1)
     tail_costs = TAIL_COST * products + LOOKUP_COST * tiles * asked * (products > 0)
@@ -162,7 +162,7 @@ def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split
 
     In that order a pair costs the shorter head, and runs of equal length keep branches predictable.
     """
-    rows, threads = operand.matrix.rows, problem.threads
+    rows, threads = operand.matrix.csr, problem.threads
     sizes = np.empty((2, operand.matrix.n_rows), np.int64)
     jobs = [(rows, plan.ranks, plan.n_head, *job, sizes) for job in split(rows.indptr, threads)]
     run(measure_split, jobs, threads)
@@ -171,8 +171,8 @@ def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split
     unit, dtype = (SIGNED_UNIT, np.int16) if problem.signed else (UNSIGNED_UNIT, np.uint16)
     heads, tails = offsets_of(sizes[0, ids]), offsets_of(sizes[1, ids])
     out = Split(
-        Rows(heads, np.empty(heads[-1], np.uint16), np.empty(heads[-1], dtype)),
-        Rows(tails, np.empty(tails[-1], np.uint32), np.empty(tails[-1], dtype)),
+        Csr(heads, np.empty(heads[-1], np.uint16), np.empty(heads[-1], dtype)),
+        Csr(tails, np.empty(tails[-1], np.uint32), np.empty(tails[-1], dtype)),
     )
     shared = (operand.vectors, ids, plan.ranks, plan.n_head, float(unit))
     run(
@@ -183,7 +183,7 @@ def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split
     return ids, Split(freeze(out.head), freeze(out.tail))
 
 
-def _side(problem: Problem, ids: Array, rows: Split, opposite: Rows | None) -> Side:
+def _side(problem: Problem, ids: Array, rows: Split, opposite: Csr | None) -> Side:
     """Bound each row's errors and, given the heads that it will meet, set its first gate.
 
     Each product is cut by less than a level. Cutting the weights moves the sum by less than the
@@ -200,7 +200,7 @@ def _side(problem: Problem, ids: Array, rows: Split, opposite: Rows | None) -> S
     return new_side(ids, below, above, gates)
 
 
-def _every_overlap_shows(head: Rows, opposite: Rows) -> Array:
+def _every_overlap_shows(head: Csr, opposite: Csr) -> Array:
     """Tell, for each row, whether all its products reach a level, so that level 0 means 0."""
     smallest = np.full(len(head.indptr) - 1, 2**16)
     filled = np.diff(head.indptr) > 0

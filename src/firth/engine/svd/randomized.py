@@ -9,7 +9,7 @@ from scipy import sparse
 
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory, whole_number
-from firth.engine.core.inputs import MatrixLike, read_dense, read_sparse
+from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
 from firth.engine.core.matrices import Matrix, aligned_zeros, transpose
 from firth.engine.core.threads import Progress, run, split, split_evenly, thread_count
 from firth.engine.svd.cholesky_qr import blocks, multiply, orthonormalize, smallest_value
@@ -52,7 +52,7 @@ def svd(
     threads = thread_count(threads)
     dim = whole_number("dim", dim, minimum=1)
     seed = whole_number("seed", seed)
-    table = (read_sparse if sparse.issparse(x) else read_dense)("x", x, threads)
+    table = (check_sparse if sparse.issparse(x) else check_dense)("x", x, threads)
     shape, dtype = table.shape, table.dtype
     dim = min(dim, *shape)
     if dim == 0:
@@ -88,7 +88,7 @@ def _whole_panels(width: int) -> int:
 
 def _useful_threads(table: Matrix | Array, width: int, threads: int) -> int:
     """Return how many threads repay being started afresh for each of some thirty steps."""
-    cells = table.rows.data.size if isinstance(table, Matrix) else table.size
+    cells = table.csr.data.size if isinstance(table, Matrix) else table.size
     steps = cells + sum(table.shape) * width // 4
     return min(threads, len(split_evenly(steps, threads, weight=width / PANEL_WIDTH)))
 
@@ -99,13 +99,13 @@ def _aligned_table(n_rows: int, width: int, dtype: np.dtype[np.generic]) -> Arra
 
 def _rescale(table: Matrix | Array) -> tuple[Matrix | Array, float]:
     """Return the table in a unit at which its fourth power stays in range, and that unit."""
-    values = table.rows.data if isinstance(table, Matrix) else table
+    values = table.csr.data if isinstance(table, Matrix) else table
     largest = float(max(values.max(initial=0), -values.min(initial=0)))
     if largest == 0 or 1e-3 < largest < 1e3:
         return table, 1.0
     values = frozen(values / largest)
     if isinstance(table, Matrix):
-        return table._replace(rows=table.rows._replace(data=values)), largest
+        return table._replace(csr=table.csr._replace(data=values)), largest
     return values, largest
 
 
@@ -121,10 +121,10 @@ def _products(table: Matrix | Array, threads: int) -> tuple[Product, Product]:
 
 def _multiply_sparse(matrix: Matrix, dense: Array, out: Array, threads: int) -> None:
     # All threads work on one panel at a time, so that they share it in the cache.
-    costs = matrix.rows.indptr + np.arange(matrix.n_rows + 1)
+    costs = matrix.csr.indptr + np.arange(matrix.n_rows + 1)
     tasks = split(costs, threads, weight=PANEL_WIDTH / 8)
     columns = range(0, dense.shape[1], PANEL_WIDTH)
-    jobs = [(matrix.rows, *task, frozen(dense), at, out) for at in columns for task in tasks]
+    jobs = [(matrix.csr, *task, frozen(dense), at, out) for at in columns for task in tasks]
     run(multiply_panel, jobs, threads)
 
 

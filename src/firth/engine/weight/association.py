@@ -6,11 +6,11 @@ from scipy.sparse import csr_array
 
 from firth.engine.core.checks import choice, count_array, log_of_base
 from firth.engine.core.inputs import MatrixLike
-from firth.engine.core.matrices import rows_of, without_zeros
+from firth.engine.core.matrices import csr_of, without_zeros
 from firth.engine.core.memory import Memory
 from firth.engine.core.threads import run, split, split_evenly, thread_count
 from firth.engine.weight.marginals import marginals
-from firth.engine.weight.transform import apply_on_disk, read_counts
+from firth.engine.weight.transform import apply_on_disk, check_counts
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.weight.measures import MEASURES, score_cells, score_tables
@@ -46,14 +46,14 @@ def association(
     """
     threads = thread_count(threads)
     code = MEASURES.index(choice("measure", measure, MEASURES))
-    matrix, threads = read_counts(counts, False, memory, threads)
+    matrix, threads = check_counts(counts, False, memory, threads)
     row_sums, column_sums, total = marginals(matrix, threads)
     margins = frozen(row_sums), frozen(column_sums), float(total)
     if memory is None:
         scores = without_zeros(matrix, threads)
     else:
         scores = apply_on_disk(lambda *_: None, matrix, threads, memory)
-    rows = rows_of(scores, scores.dtype)
+    rows = csr_of(scores, scores.dtype)
     tasks = split(rows.indptr, threads, weight=_COST)
     run(score_cells, [(rows, *task, margins, code, scores.data) for task in tasks], threads)
     return scores

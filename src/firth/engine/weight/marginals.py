@@ -28,15 +28,15 @@ class Summing:
 
     def __call__(self, matrix: Matrix, threads: int) -> list[Findings]:
         check_width(matrix)
-        size, width = matrix.rows.data.size, matrix.n_columns
+        size, width = matrix.csr.data.size, matrix.n_columns
         # The pieces depend on the matrix alone, so the rounding is the same for any threads.
         parts = max(1, min(math.isqrt(size // (width + 1)), size // SMALLEST_TASK, MOST_PIECES))
-        pieces = split_into(matrix.rows.indptr, 1 << (parts.bit_length() - 1))  # shares out evenly
+        pieces = split_into(matrix.csr.indptr, 1 << (parts.bit_length() - 1))  # shares out evenly
         self._rows, self._columns, findings = np.zeros(matrix.n_rows), np.zeros(width), []
 
         def sum_piece(piece: Range) -> tuple[Array, Findings]:
             sums = np.zeros(width)
-            return sums, add_marginals(matrix.rows, *piece, self._rows, sums)
+            return sums, add_marginals(matrix.csr, *piece, self._rows, sums)
 
         with np.errstate(over="ignore", invalid="ignore"):
             for sums, found in map_ahead(sum_piece, pieces, threads):  # holds few tables at a time
@@ -46,7 +46,7 @@ class Summing:
         return findings
 
     def result(self) -> Marginals:
-        """Return the sums of the last matrix, once it has proved sound."""
+        """Return the sums of the last matrix, once it has proved valid."""
         if self._total == np.inf:
             raise InvalidValueError("counts must have a finite sum, but it overflows float64")
         return Marginals(self._rows, self._columns, self._total)

@@ -6,15 +6,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from firth.engine.core.inputs import MatrixLike, read_inplace, read_large, read_sparse
+from firth.engine.core.inputs import MatrixLike, check_inplace, check_large, check_sparse
 from firth.engine.core.matrices import Matrix, freeze, offsets_of, without_zeros
 from firth.engine.core.memory import Cells, Memory, share_out, spool_csr
 from firth.engine.core.threads import Range, map_ahead, per_thread, run, split, split_at_most
 from firth.engine.weight.marginals import Marginals, Summing, marginals
 from firth.kernels.compiler.jit import frozen
-from firth.kernels.csr import Rows, copy_nonzero, count_nonzero
+from firth.kernels.csr import Csr, copy_nonzero, count_nonzero
 
-Weigh: TypeAlias = Callable[[Rows, int, int], None]
+Weigh: TypeAlias = Callable[[Csr, int, int], None]
 """Overwrites the cells of the rows from ``first`` to ``stop``."""
 
 # Bytes, for sharing out a limit.
@@ -25,23 +25,23 @@ BLOCK_PER_CELL = 24
 LARGEST_BLOCK = 1 << 19  # cells; still in the cache when they are written
 
 
-def read_counts(
+def check_counts(
     counts: MatrixLike, inplace: bool, memory: Memory | None, threads: int
 ) -> tuple[Matrix, int]:
     """Check the counts to be weighed, and return them with the threads that ``memory`` allows."""
-    read = read_inplace if inplace else read_sparse if memory is None else read_large
+    read = check_inplace if inplace else check_sparse if memory is None else check_large
     matrix = read("counts", counts, threads, counts=True)
     return matrix, threads if memory is None else _budget(matrix, memory, threads)[0]
 
 
-def read_summed(
+def check_and_sum(
     counts: MatrixLike, inplace: bool, memory: Memory | None, threads: int
 ) -> tuple[Matrix, int, Marginals]:
-    """Like `read_counts`, and also return the marginals: in the same pass, if there is no limit."""
+    """Like `check_counts`, and also return the marginals: in one pass, if there is no limit."""
     if memory is not None:
-        matrix, threads = read_counts(counts, inplace, memory, threads)
+        matrix, threads = check_counts(counts, inplace, memory, threads)
         return matrix, threads, marginals(matrix, threads)
-    read, summing = read_inplace if inplace else read_sparse, Summing()
+    read, summing = check_inplace if inplace else check_sparse, Summing()
     return read("counts", counts, threads, counts=True, scan=summing), threads, summing.result()
 
 
@@ -58,8 +58,8 @@ def apply(
     """Weigh a matrix in the ``data`` of its ``owner``, or with no owner into a new matrix."""
     if owner is None and memory is not None:
         return apply_on_disk(weigh, matrix, threads, memory)
-    indptr, _, counts = matrix.rows
-    rows = matrix.rows._replace(data=np.empty_like(counts) if owner is None else owner.data)
+    indptr, _, counts = matrix.csr
+    rows = matrix.csr._replace(data=np.empty_like(counts) if owner is None else owner.data)
 
     def task(first: int, stop: int) -> None:
         if owner is None:
@@ -68,20 +68,20 @@ def apply(
         weigh(rows, first, stop)
 
     run(task, split(indptr, threads), threads)
-    return without_zeros(matrix._replace(rows=freeze(rows)), threads) if owner is None else owner
+    return without_zeros(matrix._replace(csr=freeze(rows)), threads) if owner is None else owner
 
 
 def apply_on_disk(weigh: Weigh, matrix: Matrix, threads: int, memory: Memory) -> csr_array:
     """Weigh a block of rows at a time, and write out what is not zero."""
     threads, spare = _budget(matrix, memory, threads)
-    indptr, indices, counts = matrix.rows
+    indptr, indices, counts = matrix.csr
     own_indptr = per_thread(lambda: np.empty_like(indptr))  # so that rows keep their numbers
 
     def weigh_block(span: Range) -> Cells:
         first, stop = span
         bounds, cells = own_indptr(), slice(indptr[first], indptr[stop])
         bounds[first : stop + 1] = indptr[first : stop + 1] - indptr[first]
-        rows = Rows(frozen(bounds), indices[cells], counts[cells].copy())
+        rows = Csr(frozen(bounds), indices[cells], counts[cells].copy())
         weigh(rows, first, stop)
         block, sizes = (
             freeze(rows._replace(indptr=bounds[first:])),
@@ -89,7 +89,7 @@ def apply_on_disk(weigh: Weigh, matrix: Matrix, threads: int, memory: Memory) ->
         )
         count_nonzero(block, 0, len(sizes), sizes)
         kept = offsets_of(sizes)
-        out = Rows(kept, np.empty(kept[-1], indices.dtype), np.empty(kept[-1], counts.dtype))
+        out = Csr(kept, np.empty(kept[-1], indices.dtype), np.empty(kept[-1], counts.dtype))
         copy_nonzero(block, 0, len(sizes), out)
         return Cells(sizes, out.indices, out.data)
 

@@ -17,19 +17,19 @@ from scipy import sparse
 from firth.engine.core import checks
 from firth.engine.core.inputs import (
     MatrixLike,
+    check_dense,
+    check_inplace,
+    check_sparse,
     check_writable,
-    read_dense,
-    read_inplace,
-    read_sparse,
 )
 from firth.engine.core.matrices import Matrix, column_sizes
 from firth.engine.core.memory import Memory
 from firth.engine.core.threads import per_thread, run, split, thread_count
 from firth.engine.weight.marginals import Marginals
-from firth.engine.weight.transform import Weigh, apply, read_counts, read_summed
+from firth.engine.weight.transform import Weigh, apply, check_and_sum, check_counts
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.csr import Rows
+from firth.kernels.csr import Csr
 from firth.kernels.weight import formulas as kernels
 
 TF_SCHEMES = {
@@ -137,7 +137,7 @@ def _pmi(
     memory: Memory | None,
     threads: int | None,
 ) -> Any:
-    matrix, threads, sums = read_summed(counts, inplace, memory, thread_count(threads))
+    matrix, threads, sums = check_and_sum(counts, inplace, memory, thread_count(threads))
     terms = pmi_terms(sums, options)
     return apply(pmi_weigher(matrix, terms), matrix, counts if inplace else None, threads, memory)
 
@@ -191,7 +191,7 @@ def idf(
     threads = thread_count(threads)
     checks.choice("scheme", scheme, IDF_SCHEMES)
     if counts is not None and df is None and n_documents is None:
-        matrix = read_sparse("counts", counts, threads, counts=True)
+        matrix = check_sparse("counts", counts, threads, counts=True)
         return _idf(column_sizes(matrix, threads), matrix.n_rows, scheme)
     if counts is not None or df is None or n_documents is None:
         raise InvalidValueError(Argument("idf"), " needs either counts, or both df and n_documents")
@@ -239,11 +239,11 @@ def tfidf(
     threads = thread_count(threads)
     scheme = TF_SCHEMES[checks.choice("tf", tf, TF_SCHEMES)]
     checks.choice("norm", norm, (None, *NORMS))
-    matrix, threads = read_counts(counts, inplace, memory, threads)
+    matrix, threads = check_counts(counts, inplace, memory, threads)
     weights = frozen(_term_weights(idf, matrix, threads))
     scratch = _row_scratch(matrix)
 
-    def weigh(rows: Rows, first: int, stop: int) -> None:
+    def weigh(rows: Csr, first: int, stop: int) -> None:
         kernels.weigh_tfidf(rows, first, stop, scheme, weights, scratch())
         if norm is not None:
             kernels.normalize_rows(rows.indptr, rows.data, first, stop, norm == "l2")
@@ -291,7 +291,7 @@ def bm25(
     threads = thread_count(threads)
     k1 = checks.real_number("k1", k1, minimum=0)
     b = checks.real_number("b", b, minimum=0, maximum=1)
-    matrix, threads, (lengths, _, total) = read_summed(counts, inplace, memory, threads)
+    matrix, threads, (lengths, _, total) = check_and_sum(counts, inplace, memory, threads)
     relative_lengths = lengths / (total / max(matrix.n_rows, 1) or 1)
     weigh = bm25_weigher(bm25_idf(matrix, threads), relative_lengths, k1, b)
     return apply(weigh, matrix, counts if inplace else None, threads, memory)
@@ -325,9 +325,9 @@ def normalize(
     euclidean = checks.choice("norm", norm, NORMS) == "l2"
     if not sparse.issparse(x):
         return _normalize_dense(x, euclidean, inplace, threads)
-    matrix = (read_inplace if inplace else read_sparse)("x", x, threads)
+    matrix = (check_inplace if inplace else check_sparse)("x", x, threads)
 
-    def weigh(rows: Rows, first: int, stop: int) -> None:
+    def weigh(rows: Csr, first: int, stop: int) -> None:
         kernels.normalize_rows(rows.indptr, rows.data, first, stop, euclidean)
 
     return apply(weigh, matrix, x if inplace else None, threads)
@@ -338,7 +338,7 @@ def _normalize_dense(x: MatrixLike, euclidean: bool, inplace: bool, threads: int
         if not isinstance(x, np.ndarray):
             raise InvalidTypeError(f"inplace=True needs x to be an array, not {type(x).__name__}")
         check_writable("x", x)
-    table = read_dense("x", x, threads)
+    table = check_dense("x", x, threads)
     out: Array = x if inplace else table.copy()
     indptr, values = frozen(np.arange(len(table) + 1) * table.shape[1]), np.asarray(out).ravel()
     jobs = [(indptr, values, *job, euclidean) for job in split(indptr, threads)]
@@ -347,5 +347,5 @@ def _normalize_dense(x: MatrixLike, euclidean: bool, inplace: bool, threads: int
 
 
 def _row_scratch(matrix: Matrix) -> Callable[[], Array]:
-    longest = np.diff(matrix.rows.indptr).max(initial=0)
+    longest = np.diff(matrix.csr.indptr).max(initial=0)
     return per_thread(lambda: np.empty(longest))

@@ -12,7 +12,7 @@ FAN = 64  # slots in a group, and groups in a region
 SCAN_RATIO = 24  # looking at this many slots costs as much as marking one
 
 
-class Tally(NamedTuple):
+class Accumulator(NamedTuple):
     """One thread's scratch, all zero between rows. Id ``i`` has slot ``i + 1``; gaps go to slot 0.
 
     A short row marks what it touches on three levels, so that reading it out takes time in
@@ -36,16 +36,16 @@ class Block(NamedTuple):
     """Sums are divided by this on the way out, so that fractions can be summed as integers."""
 
 
-def tally_size(n_types: int) -> int:
-    """Return how many sums a tally has."""
+def accumulator_size(n_types: int) -> int:
+    """Return how many sums an accumulator has."""
     return (n_types // FAN + 1) * FAN
 
 
-def new_tally(n_types: int, dtype: type[np.generic]) -> Tally:
-    """Allocate a tally, with every level padded to whole vectors."""
+def new_accumulator(n_types: int, dtype: type[np.generic]) -> Accumulator:
+    """Allocate an accumulator, with every level padded to whole vectors."""
     regions = n_types // FAN**2 + 1
-    return Tally(
-        np.zeros(tally_size(n_types), dtype),
+    return Accumulator(
+        np.zeros(accumulator_size(n_types), dtype),
         np.zeros(regions * FAN, np.uint64),
         np.zeros(regions * FAN, np.uint8),
         np.zeros((regions // FAN + 1) * FAN, np.uint8),
@@ -53,59 +53,61 @@ def new_tally(n_types: int, dtype: type[np.generic]) -> Tally:
 
 
 @inline
-def is_short(tally: Tally, additions: int) -> bool:
+def is_short(accumulator: Accumulator, additions: int) -> bool:
     """Tell whether a row of so many additions should `mark` them, or be found by a full scan."""
-    return additions * SCAN_RATIO < tally.sums.size
+    return additions * SCAN_RATIO < accumulator.sums.size
 
 
 @inline
-def mark(tally: Tally, slot: int) -> None:
+def mark(accumulator: Accumulator, slot: int) -> None:
     """Record that a slot, given as unsigned, has been added to."""
     group = slot // unsigned(FAN)
-    tally.marks[group] |= unsigned(1) << slot % unsigned(FAN)
-    tally.groups[group] = 1
-    tally.regions[group // unsigned(FAN)] = 1
+    accumulator.marks[group] |= unsigned(1) << slot % unsigned(FAN)
+    accumulator.groups[group] = 1
+    accumulator.regions[group // unsigned(FAN)] = 1
 
 
 @subroutine
-def drain(tally: Tally, marked: bool, out: Block, row: int, start: int) -> int:
+def flush(accumulator: Accumulator, marked: bool, out: Block, row: int, start: int) -> int:
     """Move the row's nonzero sums to ``out`` from cell ``start`` on, and return where they end."""
-    tally.sums[0] = 0
+    accumulator.sums[0] = 0
     end = start
     if marked:
-        for first in range(0, tally.regions.size, FAN):
-            regions = nonzero(load(tally.regions, first, FAN))
+        for first in range(0, accumulator.regions.size, FAN):
+            regions = nonzero(load(accumulator.regions, first, FAN))
             while regions:
-                end = _drain_region(tally, first + signed(trailing_zeros(regions)), out, end)
+                end = _flush_region(accumulator, first + signed(trailing_zeros(regions)), out, end)
                 regions &= regions - unsigned(1)
     else:
-        for group in range(tally.sums.size // FAN):
-            end = _drain_group(tally, group, nonzero(load(tally.sums, group * FAN, FAN)), out, end)
+        for group in range(accumulator.sums.size // FAN):
+            end = _flush_group(
+                accumulator, group, nonzero(load(accumulator.sums, group * FAN, FAN)), out, end
+            )
     out.sizes[row] = end - start
     return end
 
 
 @inline
-def _drain_region(tally: Tally, region: int, out: Block, end: int) -> int:
-    tally.regions[unsigned(region)] = 0
-    groups = nonzero(load(tally.groups, region * FAN, FAN))
+def _flush_region(accumulator: Accumulator, region: int, out: Block, end: int) -> int:
+    accumulator.regions[unsigned(region)] = 0
+    groups = nonzero(load(accumulator.groups, region * FAN, FAN))
     while groups:
         group = region * FAN + signed(trailing_zeros(groups))
         groups &= groups - unsigned(1)
-        end = _drain_group(tally, group, tally.marks[unsigned(group)], out, end)
-        tally.groups[unsigned(group)] = tally.marks[unsigned(group)] = 0
+        end = _flush_group(accumulator, group, accumulator.marks[unsigned(group)], out, end)
+        accumulator.groups[unsigned(group)] = accumulator.marks[unsigned(group)] = 0
     return end
 
 
 @inline
-def _drain_group(tally: Tally, group: int, slots: int, out: Block, end: int) -> int:
+def _flush_group(accumulator: Accumulator, group: int, slots: int, out: Block, end: int) -> int:
     while slots:
         slot = unsigned(group * FAN) + trailing_zeros(slots)
         slots &= slots - unsigned(1)
-        total = tally.sums[slot]
+        total = accumulator.sums[slot]
         if total:
             out.indices[unsigned(end)] = slot - unsigned(1)
             out.data[unsigned(end)] = total if out.divisor == 1 else total / out.divisor
-            tally.sums[slot] = 0
+            accumulator.sums[slot] = 0
             end += 1
     return end

@@ -1,13 +1,13 @@
 """Add up the counts of several parts of a corpus."""
 
 from firth.kernels.compiler.jit import Array, kernel, unsigned
-from firth.kernels.count.accumulator import Block, Tally, drain, is_short, mark
-from firth.kernels.csr import Rows, cells
+from firth.kernels.count.accumulator import Accumulator, Block, flush, is_short, mark
+from firth.kernels.csr import Csr, nonzeros
 
 
 @kernel
-def add_parts(
-    stack: Rows, additions: Array, first: int, stop: int, tally: Tally, out: Block
+def add_shards(
+    stack: Csr, additions: Array, first: int, stop: int, accumulator: Accumulator, out: Block
 ) -> int:
     """Sum some rows of equally tall matrices that are stacked, as a counting kernel would.
 
@@ -15,12 +15,12 @@ def add_parts(
     """
     size = 0
     for row in range(first, stop):
-        short = is_short(tally, additions[row])
+        short = is_short(accumulator, additions[row])
         for source in range(row, stack.indptr.size - 1, additions.size):
-            for at in cells(stack, source):
+            for at in nonzeros(stack, source):
                 slot = unsigned(stack.indices[at]) + unsigned(1)
-                tally.sums[slot] += stack.data[at]
+                accumulator.sums[slot] += stack.data[at]
                 if short:
-                    mark(tally, slot)
-        size = drain(tally, short, out, row, size)
+                    mark(accumulator, slot)
+        size = flush(accumulator, short, out, row, size)
     return size

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, unsigned
-from firth.kernels.count.accumulator import Block, Tally, drain, is_short, mark
-from firth.kernels.csr import Rows, cells
+from firth.kernels.count.accumulator import Accumulator, Block, flush, is_short, mark
+from firth.kernels.csr import Csr, nonzeros
 
 LOOKAHEAD = 56  # occurrences; enough to hide one trip to main memory
 
@@ -83,7 +83,7 @@ def count_windows(
     presummed: Presummed,
     first: int,
     stop: int,
-    tally: Tally,
+    accumulator: Accumulator,
     out: Block,
 ) -> int:
     """Count the rows of the words from ``first`` to ``stop``."""
@@ -91,27 +91,33 @@ def count_windows(
     for word in range(first, stop):
         start, end = index.starts[word], index.starts[word + 1]
         place = presummed.places[word]
-        short = place < 0 and is_short(tally, (end - start) * window.weights.size)
+        short = place < 0 and is_short(accumulator, (end - start) * window.weights.size)
         if place >= 0:
-            for slot in span(0, tally.sums.size):
-                tally.sums[slot] = presummed.sums[place, slot]
+            for slot in span(0, accumulator.sums.size):
+                accumulator.sums[slot] = presummed.sums[place, slot]
         elif short:  # two copies of the loop, so that the hot one holds no test
-            _add_windows(tokens, index.entries, start, end, window, tally, True)
+            _add_windows(tokens, index.entries, start, end, window, accumulator, True)
         else:
-            _add_windows(tokens, index.entries, start, end, window, tally, False)
-        size = drain(tally, short, out, word, size)
+            _add_windows(tokens, index.entries, start, end, window, accumulator, False)
+        size = flush(accumulator, short, out, word, size)
     return size
 
 
 @kernel
-def add_windows(tokens: Array, entries: Array, window: Window, tally: Tally) -> None:
-    """Add the windows around some occurrences to the sums of a tally, without marking them."""
-    _add_windows(tokens, entries, 0, entries.size, window, tally, False)
+def add_windows(tokens: Array, entries: Array, window: Window, accumulator: Accumulator) -> None:
+    """Add the windows around some occurrences to an accumulator, without marking them."""
+    _add_windows(tokens, entries, 0, entries.size, window, accumulator, False)
 
 
 @inline
 def _add_windows(
-    tokens: Array, entries: Array, start: int, end: int, window: Window, tally: Tally, marking: bool
+    tokens: Array,
+    entries: Array,
+    start: int,
+    end: int,
+    window: Window,
+    accumulator: Accumulator,
+    marking: bool,
 ) -> None:
     bits = window.reach_bits & 31
     mask = (1 << bits) - 1
@@ -124,55 +130,61 @@ def _add_windows(
         origin = (entry >> 2 * bits) - window.left
         for step in span(window.left - (entry >> bits & mask), window.left + (entry & mask) + 1):
             slot = unsigned(tokens[unsigned(origin) + step] + 1)
-            tally.sums[slot] += window.weights[step]
+            accumulator.sums[slot] += window.weights[step]
             if marking:
-                mark(tally, slot)
+                mark(accumulator, slot)
 
 
 @kernel
 def count_documents(
-    tokens: Array, offsets: Array, first: int, stop: int, tally: Tally, out: Block
+    tokens: Array, offsets: Array, first: int, stop: int, accumulator: Accumulator, out: Block
 ) -> int:
     """Count the words of the documents from ``first`` to ``stop``."""
     size = 0
     for document in range(first, stop):
         start, end = offsets[document], offsets[document + 1]
-        short = is_short(tally, end - start)
+        short = is_short(accumulator, end - start)
         for position in span(start, end):
             slot = unsigned(tokens[position] + 1)
-            tally.sums[slot] += 1
+            accumulator.sums[slot] += 1
             if short:
-                mark(tally, slot)
-        size = drain(tally, short, out, document, size)
+                mark(accumulator, slot)
+        size = flush(accumulator, short, out, document, size)
     return size
 
 
 @kernel
-def measure_company(postings: Rows, bags: Rows, first: int, stop: int, additions: Array) -> None:
+def measure_contexts(postings: Csr, bags: Csr, first: int, stop: int, additions: Array) -> None:
     """Write, for each word, the total size of the bags of words that hold it."""
     for word in range(first, stop):
         total = 0
-        for at in cells(postings, word):
+        for at in nonzeros(postings, word):
             document = signed(postings.indices[at])
             total += bags.indptr[document + 1] - bags.indptr[document]
         additions[word] = total
 
 
 @kernel
-def count_company(
-    postings: Rows, bags: Rows, additions: Array, first: int, stop: int, tally: Tally, out: Block
+def count_contexts(
+    postings: Csr,
+    bags: Csr,
+    additions: Array,
+    first: int,
+    stop: int,
+    accumulator: Accumulator,
+    out: Block,
 ) -> int:
     """Count whole documents as windows: ``bags.T @ bags``, less each token's pair with itself."""
     size = 0
     for word in range(first, stop):
-        short = is_short(tally, additions[word])
-        for posting in cells(postings, word):
+        short = is_short(accumulator, additions[word])
+        for posting in nonzeros(postings, word):
             count = postings.data[posting]
-            for at in cells(bags, signed(postings.indices[posting])):
+            for at in nonzeros(bags, signed(postings.indices[posting])):
                 slot = unsigned(bags.indices[at]) + unsigned(1)
-                tally.sums[slot] += count * bags.data[at]
+                accumulator.sums[slot] += count * bags.data[at]
                 if short:
-                    mark(tally, slot)
-            tally.sums[word + 1] -= count
-        size = drain(tally, short, out, word, size)
+                    mark(accumulator, slot)
+            accumulator.sums[word + 1] -= count
+        size = flush(accumulator, short, out, word, size)
     return size

@@ -40,7 +40,7 @@ class DenseScreen(NamedTuple):
 @kernel
 def pack_dense(vectors: Vectors, ids: Array, first: int, stop: int, out: Array) -> None:
     """Pack the rows ``ids[first:stop]`` into zeroed int16 of shape (groups, pairs, GROUP, 2)."""
-    rows = vectors.rows
+    rows = vectors.csr
     for position in range(first, stop):
         group, lane = unsigned(position // GROUP), unsigned(position % GROUP)
         start, scale = rows.indptr[ids[position]], UNIT * vectors.scales[ids[position]]

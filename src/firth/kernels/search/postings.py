@@ -6,7 +6,7 @@ from typing import NamedTuple
 from firth.kernels.compiler.intrinsics import float_bits, leading_zeros, prefetch
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.references import refer
-from firth.kernels.csr import Rows, cells
+from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.rescoring import SparseScorer
 
 OCTAVES = 33  # postings lengths, by their number of bits
@@ -21,7 +21,7 @@ class PostingsSearch(NamedTuple):
     """The candidates by column, and one thread's scratch."""
 
     scorer: SparseScorer
-    postings: Rows
+    postings: Csr
     skippable: float
     """The length of the part of a query that may go unwalked; 0 to walk it all."""
     sums: Array
@@ -44,8 +44,8 @@ def count_postings(search: PostingsSearch, first: int, stop: int, counts: Array)
 
 @inline
 def walk_length(search: PostingsSearch, query: int, limit: int) -> int:
-    rows, total = search.scorer.queries.rows, 0
-    for at in cells(rows, query):
+    rows, total = search.scorer.queries.csr, 0
+    for at in nonzeros(rows, query):
         size = _postings_size(search, rows.indices[at])
         total += size if size < limit else 0
     return total
@@ -64,10 +64,10 @@ def choose_columns(search: PostingsSearch, query: int) -> tuple[int, float]:
     """Return the postings size from which columns are skipped, and the length that they make up."""
     if search.skippable == 0:
         return 1 << OCTAVES, 0.0
-    rows, masses = search.scorer.queries.rows, search.masses
+    rows, masses = search.scorer.queries.csr, search.masses
     for octave in range(OCTAVES):
         masses[octave] = 0
-    for at in cells(rows, query):
+    for at in nonzeros(rows, query):
         weight = rows.data[at] * search.scorer.queries.scales[query]
         masses[64 - leading_zeros(_postings_size(search, rows.indices[at]))] += weight * weight
     octave, mass = OCTAVES - 1, 0.0
@@ -80,11 +80,11 @@ def choose_columns(search: PostingsSearch, query: int) -> tuple[int, float]:
 @inline
 def read_ahead(search: PostingsSearch, query: int) -> None:
     """Start to load the next query's lists, and where those of the one after it lie."""
-    rows, postings = search.scorer.queries.rows, search.postings
+    rows, postings = search.scorer.queries.csr, search.postings
     last = rows.indptr.size - 2
-    for at in cells(rows, min(query + 2, last)):
+    for at in nonzeros(rows, min(query + 2, last)):
         prefetch(postings.indptr, rows.indices[at])
-    for at in cells(rows, min(query + 1, last)):
+    for at in nonzeros(rows, min(query + 1, last)):
         start = postings.indptr[rows.indices[at]]
         for posting in (start, start + 15):
             prefetch(postings.indices, posting)
@@ -94,10 +94,10 @@ def read_ahead(search: PostingsSearch, query: int) -> None:
 @subroutine
 def accumulate(search: PostingsSearch, query: int) -> None:
     """Add the query's products to the sums of all the candidates."""
-    rows, postings = search.scorer.queries.rows, search.postings
-    for at in cells(rows, query):
+    rows, postings = search.scorer.queries.csr, search.postings
+    for at in nonzeros(rows, query):
         weight = rows.data[at] * search.scorer.queries.scales[query]
-        for posting in cells(postings, signed(rows.indices[at])):
+        for posting in nonzeros(postings, signed(rows.indices[at])):
             search.sums[postings.indices[posting]] += weight * postings.data[posting]
 
 
@@ -108,13 +108,13 @@ def list_sums(search: PostingsSearch, query: int, limit: int, walked: int) -> in
     Return how many ``ids`` and ``scores`` that fills. The sums end up clear. Until then one that is
     zero, but already listed, is kept as -0.0.
     """
-    rows, postings, sums = search.scorer.queries.rows, search.postings, search.sums
+    rows, postings, sums = search.scorer.queries.csr, search.postings, search.sums
     scales, met = search.scorer.candidates.scales, 0
     hashed = walked <= SHORT_WALK and sums.size > CACHED_SUMS
-    for at in cells(rows, query):
+    for at in nonzeros(rows, query):
         if _postings_size(search, rows.indices[at]) < limit:
             weight = rows.data[at] * search.scorer.queries.scales[query]
-            for posting in cells(postings, signed(rows.indices[at])):
+            for posting in nonzeros(postings, signed(rows.indices[at])):
                 candidate = unsigned(postings.indices[posting])
                 prefetch(scales, candidate)
                 slot = _claim(search, candidate) if hashed else candidate

@@ -16,7 +16,7 @@ from firth.kernels.compiler.jit import (
     span,
     subroutine,
 )
-from firth.kernels.csr import Rows, cells
+from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.weight.formulas import sum_of_squares
 
 
@@ -26,7 +26,7 @@ class Vectors(NamedTuple):
     Dense rows have no ``indices``.
     """
 
-    rows: Rows
+    csr: Csr
     scales: Array
 
 
@@ -84,32 +84,32 @@ def reported(score: float, rules: Rules) -> float:
 
 @subroutine
 def _score_sparse(scorer: SparseScorer, query: int, ids: Array, size: int, scores: Array) -> None:
-    queries, candidates = scorer.queries.rows, scorer.candidates.rows
+    queries, candidates = scorer.queries.csr, scorer.candidates.csr
     for i in range(size):
         start = candidates.indptr[ids[i]]
         prefetch(candidates.indices, start)
         prefetch(candidates.data, start)
-    for at in cells(queries, query):
+    for at in nonzeros(queries, query):
         scorer.spread[queries.indices[at]] = queries.data[at]
     for i in range(size):
         dot = _gather_dot(candidates, signed(ids[i]), scorer.spread)
         scale = scorer.queries.scales[query] * scorer.candidates.scales[ids[i]]
         scores[i] = reported(dot * scale, scorer.rules)
-    for at in cells(queries, query):
+    for at in nonzeros(queries, query):
         scorer.spread[queries.indices[at]] = 0
 
 
 @reduction
-def _gather_dot(rows: Rows, row: int, spread: Array) -> float:
+def _gather_dot(rows: Csr, row: int, spread: Array) -> float:
     total = 0.0
-    for at in cells(rows, row):
+    for at in nonzeros(rows, row):
         total += np.float64(rows.data[at]) * spread[rows.indices[at]]
     return total
 
 
 @subroutine
 def _score_dense(scorer: DenseScorer, query: int, ids: Array, size: int, scores: Array) -> None:
-    queries, candidates = scorer.queries.rows, scorer.candidates.rows
+    queries, candidates = scorer.queries.csr, scorer.candidates.csr
     vector = queries.data[queries.indptr[query] : queries.indptr[query + 1]]
     for i in range(size):
         prefetch(candidates.data, signed(ids[min(i + 2, size - 1)]) * vector.size)

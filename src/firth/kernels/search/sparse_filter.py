@@ -14,7 +14,7 @@ from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subr
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import add, add_high_product, load, scale_even, splat, store
 from firth.kernels.compiler.transposition import SIDE, move_square
-from firth.kernels.csr import Rows, cells
+from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.candidate_generation import (
     LANES,
     Job,
@@ -35,8 +35,8 @@ QUEUE = 1024  # products that wait to be added
 class Split(NamedTuple):
     """Unit rows as 16-bit weights, in screen order, with the head and the tail apart."""
 
-    head: Rows
-    tail: Rows
+    head: Csr
+    tail: Csr
 
 
 class SparseScreen(NamedTuple):
@@ -69,12 +69,12 @@ class Workspace(NamedTuple):
 
 @kernel
 def measure_split(
-    rows: Rows, ranks: Array, n_head: int, first: int, stop: int, sizes: Array
+    rows: Csr, ranks: Array, n_head: int, first: int, stop: int, sizes: Array
 ) -> None:
     """Count each row's cells in the head and in the tail. A column of rank -1 is in neither."""
     for row in range(first, stop):
         head = used = 0
-        for at in cells(rows, row):
+        for at in nonzeros(rows, row):
             rank = ranks[rows.indices[at]] if rows.data[at] != 0 else -1
             used += rank >= 0
             head += unsigned(rank) < unsigned(n_head)
@@ -93,11 +93,11 @@ def fill_split(
     out: Split,
 ) -> None:
     """Write the rows ``ids[first:stop]``, scaled to length ``unit`` and rounded toward zero."""
-    rows = vectors.rows
+    rows = vectors.csr
     for position in range(first, stop):
         scale = unit * vectors.scales[ids[position]]
         head, tail = out.head.indptr[position], out.tail.indptr[position]
-        for at in cells(rows, signed(ids[position])):
+        for at in nonzeros(rows, signed(ids[position])):
             rank, weight = ranks[rows.indices[at]], np.int32(rows.data[at] * scale)
             if rank < 0 or rows.data[at] == 0:
                 continue
@@ -130,7 +130,7 @@ def screen_sparse(
 
 
 @kernel
-def index_tails(tail: Rows, first: int, stop: int, work: Workspace) -> None:
+def index_tails(tail: Csr, first: int, stop: int, work: Workspace) -> None:
     """Sort the tail cells of some rows by column, into postings small enough to stay in cache."""
     starts, postings = work.starts, work.postings
     for column in span(0, starts.size):
@@ -142,7 +142,7 @@ def index_tails(tail: Rows, first: int, stop: int, work: Workspace) -> None:
         total += starts[column]
         starts[column] = total
     for row in range(first, stop):
-        for at in cells(tail, row):
+        for at in nonzeros(tail, row):
             column = unsigned(tail.indices[at] + 1)
             postings[unsigned(2 * starts[column])] = tail.data[at]
             postings[unsigned(2 * starts[column] + 1)] = row - first
@@ -158,7 +158,7 @@ def _add_tail(screen: SparseScreen, position: int, lane: int, work: Workspace) -
     """
     tail, starts, postings, walks = screen.lanes.tail, work.starts, work.postings, work.walks
     n_walks = size = 0
-    for cell in cells(tail, position):
+    for cell in nonzeros(tail, position):
         column = tail.indices[cell]
         at, end = signed(starts[column]), signed(starts[unsigned(column + 1)])
         prefetch(postings, 2 * at)
@@ -177,12 +177,12 @@ def _add_tail(screen: SparseScreen, position: int, lane: int, work: Workspace) -
             walks[unsigned(n_walks)] = walk + (STEP << 32) - (STEP << 16)
             n_walks += left > STEP
             if size >= QUEUE:
-                size = _drain_queue(screen, size, lane, work)
-    _drain_queue(screen, size, lane, work)
+                size = _flush_queue(screen, size, lane, work)
+    _flush_queue(screen, size, lane, work)
 
 
 @inline
-def _drain_queue(screen: SparseScreen, size: int, lane: int, work: Workspace) -> int:
+def _flush_queue(screen: SparseScreen, size: int, lane: int, work: Workspace) -> int:
     trace = np.uint16(0 if screen.zero else 1)  # so that a level of 0 proves that no tails overlap
     queue, levels = work.queue, work.tile[lane * (work.tile.size // LANES) :]
     for at in span(0, size):
@@ -200,10 +200,10 @@ def _take_tails(work: Workspace, row: int) -> None:
 
 
 @subroutine
-def _write_panel(head: Rows, first: int, stop: int, panel: Array, factor: int) -> None:
+def _write_panel(head: Csr, first: int, stop: int, panel: Array, factor: int) -> None:
     """Lay out a block's head with a ``factor`` of 1, or wipe it again with 0."""
     for position in range(first, stop):
-        for at in cells(head, position):
+        for at in nonzeros(head, position):
             panel[unsigned(head.indices[at] * LANES + position - first)] = factor * head.data[at]
 
 
@@ -212,7 +212,7 @@ def _add_heads(screen: SparseScreen, panel: Array, first: int, stop: int, levels
     head, zero = screen.stream.head, splat(np.uint16(screen.zero), LANES)
     for row in range(first, stop):
         total = add(load(levels, (row - first) * LANES, LANES), zero)
-        for at in cells(head, row):
+        for at in nonzeros(head, row):
             lanes = load(panel, head.indices[at] * LANES, LANES)
             total = add_high_product(total, lanes, splat(head.data[at], LANES))
         store(levels, (row - first) * LANES, total)

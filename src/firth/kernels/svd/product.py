@@ -3,7 +3,7 @@
 from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import Array, kernel, signed, unsigned
 from firth.kernels.compiler.simd import load, multiply_add, splat, store
-from firth.kernels.csr import Rows, cells
+from firth.kernels.csr import Csr, nonzeros
 
 PANEL_WIDTH = 64
 """How many sums of one row stay in registers."""
@@ -13,9 +13,7 @@ _AHEAD = 32  # cells between asking for a panel's row and reading it
 
 
 @kernel
-def multiply_panel(
-    rows: Rows, first: int, stop: int, dense: Array, column: int, out: Array
-) -> None:
+def multiply_panel(rows: Csr, first: int, stop: int, dense: Array, column: int, out: Array) -> None:
     """Write the panel of ``rows @ dense`` that starts at ``column``.
 
     ``dense`` and ``out`` have the same width and the dtype of ``rows``, and the panel fits in them.
@@ -24,7 +22,7 @@ def multiply_panel(
     last = unsigned(len(rows.indices) - 1)
     for row in range(first, stop):
         total = splat(dense.dtype.type(0), PANEL_WIDTH)
-        for at in cells(rows, row):
+        for at in nonzeros(rows, row):
             soon = signed(rows.indices[min(at + unsigned(_AHEAD), last)]) * width + column
             for lane in range(0, PANEL_WIDTH, _LINE):
                 prefetch(dense, soon + lane)
@@ -34,8 +32,8 @@ def multiply_panel(
 
 
 @kernel
-def scale_cells(rows: Rows, first: int, stop: int, factors: Array, out: Array) -> None:
+def scale_cells(rows: Csr, first: int, stop: int, factors: Array, out: Array) -> None:
     """Multiply each cell of a square matrix by the factors of its row and of its column."""
     for row in range(first, stop):
-        for at in cells(rows, row):
+        for at in nonzeros(rows, row):
             out[at] = rows.data[at] * factors[row] * factors[rows.indices[at]]

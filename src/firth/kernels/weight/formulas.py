@@ -12,7 +12,7 @@ import numpy as np
 from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import Array, inline, kernel, reduction, signed, span, unsigned
 from firth.kernels.compiler.simd import load, look_up, multiply, splat, store
-from firth.kernels.csr import Findings, Rows, cells, survey
+from firth.kernels.csr import Csr, Findings, nonzeros, validate
 from firth.kernels.weight.logarithm import log, single_log
 
 RAW, BINARY, LOG10, SUBLINEAR = range(4)
@@ -35,7 +35,7 @@ class PmiTerms(NamedTuple):
 
 
 @kernel
-def add_marginals(rows: Rows, first: int, stop: int, row_sums: Array, sums: Array) -> Findings:
+def add_marginals(rows: Csr, first: int, stop: int, row_sums: Array, sums: Array) -> Findings:
     """Write the sum of each row, add its cells to the ``sums`` of their columns, and `survey` them.
 
     Only a row that looks amiss is surveyed, and summing stops at a column that is out of range.
@@ -45,7 +45,7 @@ def add_marginals(rows: Rows, first: int, stop: int, row_sums: Array, sums: Arra
         start, end = rows.indptr[row], rows.indptr[row + 1]
         row_sums[row], amiss = _sum_row(rows, start, end, sums.size)
         if amiss:
-            found = survey(rows, row, row + 1)
+            found = validate(rows, row, row + 1)
             if found[0] >= sums.size:
                 return found
             unordered, infinite = unordered + found[1], infinite + found[2]
@@ -56,7 +56,7 @@ def add_marginals(rows: Rows, first: int, stop: int, row_sums: Array, sums: Arra
 
 
 @inline
-def _add_to_columns(rows: Rows, start: int, end: int, sums: Array) -> int:
+def _add_to_columns(rows: Csr, start: int, end: int, sums: Array) -> int:
     rest = end - (end - start) % LINE
     for line in range(start, rest, LINE):
         _read_ahead(rows, line)
@@ -68,7 +68,7 @@ def _add_to_columns(rows: Rows, start: int, end: int, sums: Array) -> int:
 
 
 @reduction
-def _sum_row(rows: Rows, start: int, end: int, width: int) -> tuple[float, bool]:
+def _sum_row(rows: Csr, start: int, end: int, width: int) -> tuple[float, bool]:
     """Return the sum of a row, and whether its columns or its counts may break a rule."""
     if start == end:
         return 0.0, False
@@ -80,13 +80,13 @@ def _sum_row(rows: Rows, start: int, end: int, width: int) -> tuple[float, bool]
 
 
 @inline
-def _read_ahead(rows: Rows, at: int) -> None:
+def _read_ahead(rows: Csr, at: int) -> None:
     prefetch(rows.indices, at + AHEAD)
     prefetch(rows.data, at + AHEAD)
 
 
 @kernel
-def weigh_pmi(rows: Rows, first: int, stop: int, terms: PmiTerms, expected: Array) -> None:
+def weigh_pmi(rows: Csr, first: int, stop: int, terms: PmiTerms, expected: Array) -> None:
     """Replace counts by pointwise mutual information. ``expected`` is scratch for one row."""
     for row in range(first, stop):
         start, size = unsigned(rows.indptr[row]), rows.indptr[row + 1] - rows.indptr[row]
@@ -101,7 +101,7 @@ def weigh_pmi(rows: Rows, first: int, stop: int, terms: PmiTerms, expected: Arra
 
 
 @kernel
-def weigh_single_ppmi(terms: PmiTerms, factors: Array, rows: Rows, first: int, stop: int) -> None:
+def weigh_single_ppmi(terms: PmiTerms, factors: Array, rows: Csr, first: int, stop: int) -> None:
     """Do as `weigh_pmi` for float32, a floor of 0 and no ``add_k``, through each cell's ratio.
 
     ``factors`` is ``exp(-terms.columns)``, and must fit float32.
@@ -130,7 +130,7 @@ def _take_logarithms(ratios: Array, start: int, end: int, scale: Any) -> int:
 
 
 @kernel
-def weigh_tfidf(rows: Rows, first: int, stop: int, tf: int, idf: Array, scratch: Array) -> None:
+def weigh_tfidf(rows: Csr, first: int, stop: int, tf: int, idf: Array, scratch: Array) -> None:
     """Replace counts by ``tf(count) * idf[column]``. ``scratch`` holds one row."""
     for row in range(first, stop):
         start, size = unsigned(rows.indptr[row]), rows.indptr[row + 1] - rows.indptr[row]
@@ -150,10 +150,10 @@ def _term_frequency(count: float, tf: int) -> float:
 
 
 @kernel
-def weigh_bm25(rows: Rows, first: int, stop: int, idf: Array, saturation: Array) -> None:
+def weigh_bm25(rows: Csr, first: int, stop: int, idf: Array, saturation: Array) -> None:
     """Replace counts by ``idf[column] * count / (count + saturation[row])``."""
     for row in range(first, stop):
-        for at in cells(rows, row):
+        for at in nonzeros(rows, row):
             count = rows.data[at]
             if count > 0:
                 rows.data[at] = idf[rows.indices[at]] * count / (count + saturation[row])

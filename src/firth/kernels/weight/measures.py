@@ -3,7 +3,7 @@
 import math
 
 from firth.kernels.compiler.jit import Array, inline, kernel, subroutine
-from firth.kernels.csr import Rows, cells
+from firth.kernels.csr import Csr, nonzeros
 
 MEASURES = ("pmi", "npmi", "t", "dice", "llr", "chi2")
 PMI, NPMI, T, DICE, LLR, CHI2 = range(len(MEASURES))
@@ -11,12 +11,12 @@ PMI, NPMI, T, DICE, LLR, CHI2 = range(len(MEASURES))
 
 @kernel
 def score_cells(
-    rows: Rows, first: int, stop: int, margins: tuple[Array, Array, float], measure: int, out: Array
+    rows: Csr, first: int, stop: int, margins: tuple[Array, Array, float], measure: int, out: Array
 ) -> None:
     """Score each stored cell against the sums of its row, its column and the whole matrix."""
     row_sums, column_sums, total = margins
     for row in range(first, stop):
-        for at in cells(rows, row):
+        for at in nonzeros(rows, row):
             second = column_sums[rows.indices[at]]
             out[at] = _score(measure, float(rows.data[at]), row_sums[row], second, total)
 

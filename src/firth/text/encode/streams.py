@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.engine.core.threads import Progress, check_progress, map_ahead
-from firth.errors import InvalidTypeError
+from firth.errors import InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.text.hash_table import Spans
 from firth.text.arguments import check_iterable, excerpt
