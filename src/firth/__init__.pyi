@@ -1,0 +1,46 @@
+# Every public name. Type checkers read this file, and so does __init__.py, to import them lazily.
+from .engine.count.counting import cooccurrence as cooccurrence
+from .engine.count.counting import document_term as document_term
+from .engine.search import CosineIndex as CosineIndex
+from .engine.search import cosine_pairs as cosine_pairs
+from .engine.search import cosine_topk as cosine_topk
+from .engine.search.cosine import cosine as cosine
+from .engine.search.neighbors import Neighbors as Neighbors
+from .engine.svd.randomized import svd as svd
+from .engine.weight.association import association as association
+from .engine.weight.association import association_from_counts as association_from_counts
+from .engine.weight.weighting import bm25 as bm25
+from .engine.weight.weighting import idf as idf
+from .engine.weight.weighting import normalize as normalize
+from .engine.weight.weighting import pmi as pmi
+from .engine.weight.weighting import ppmi as ppmi
+from .engine.weight.weighting import tfidf as tfidf
+from .errors import FirthError as FirthError
+from .errors import InvalidTypeError as InvalidTypeError
+from .errors import InvalidValueError as InvalidValueError
+from .errors import MissingPackageError as MissingPackageError
+from .errors import OutOfRangeError as OutOfRangeError
+from .errors import TooLargeError as TooLargeError
+from .errors import UnknownNameError as UnknownNameError
+from .spaces.documents import DocumentSpace as DocumentSpace
+from .spaces.evaluation.scoring import AnalogyScore as AnalogyScore
+from .spaces.evaluation.scoring import PairScore as PairScore
+from .spaces.evaluation.scoring import evaluate_analogies as evaluate_analogies
+from .spaces.evaluation.scoring import evaluate_pairs as evaluate_pairs
+from .spaces.results import Pair as Pair
+from .spaces.results import Ranking as Ranking
+from .spaces.results import Scored as Scored
+from .spaces.results import Table as Table
+from .spaces.saving import load as load
+from .spaces.statistics.collocations import Collocation as Collocation
+from .spaces.statistics.collocations import collocations as collocations
+from .spaces.words import WordSpace as WordSpace
+from .text.concordance import Concordance as Concordance
+from .text.concordance import ConcordanceLine as ConcordanceLine
+from .text.corpus import Corpus as Corpus
+from .text.glove_exchange import load_glove as load_glove
+from .text.glove_exchange import save_glove as save_glove
+from .text.tokenizer import Tokenizer as Tokenizer
+from .text.vocabulary import Vocabulary as Vocabulary
+
+__version__: str
