@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from functools import cached_property
+from functools import cached_property, singledispatch
 from typing import Any, Self
 
 import numpy as np
@@ -348,3 +348,17 @@ class Corpus:
             f"<Corpus of {counted(len(self), 'document')}, {counted(len(self.tokens), 'token')} "
             f"and {counted(len(self._words), 'word')}>"
         )
+
+
+@singledispatch
+def n_tokens(corpus: Any) -> int:
+    """Return how many tokens a corpus has, gaps included. Other kinds of corpus register here."""
+    return len(corpus.tokens)
+
+
+def read_part(reader: FileReader, tokenizer: Tokenizer, keep_positions: bool) -> Corpus:
+    """Tokenize files on one thread, into a corpus that has only its ids and words."""
+    batches = reader.batches(None)
+    stream = encoder.stream_batches(batches, reader.place, tokenizer, keep_positions, threads=1)
+    drawn = storage.draw(stream, None, keep_positions, None, threads=1)
+    return Corpus._of_segments(*drawn, None, None, None, threads=1)

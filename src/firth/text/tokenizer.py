@@ -164,6 +164,11 @@ class Tokenizer:
         return unicodedata.normalize("NFC", word)
 
 
+def normal_forms(tokenizer: Tokenizer, text: str) -> list[str]:
+    """Return the word for each token of a text, or ``""`` where it is left out. No n-grams."""
+    return tokenizer._words(text)
+
+
 def as_tokenizer(tokenizer: object) -> Tokenizer:
     """Return a ``tokenizer`` argument, or the default one for ``None``."""
     if tokenizer is None:

@@ -1,7 +1,7 @@
 """Words by id, and ids by word."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -85,6 +85,17 @@ class Vocabulary:
     def __repr__(self) -> str:
         shown = [*map(repr, self.words[:8]), *["..."] * (len(self) > 8)]
         return f"<Vocabulary of {counted(len(self), 'word')}: [{', '.join(shown)}]>"
+
+
+def word_ids(vocabulary: Vocabulary) -> Mapping[str, int]:
+    """Return the dictionary from words to ids, which is made once for each vocabulary."""
+    return vocabulary._ids
+
+
+def spell(vocabulary: Vocabulary, ids: Array) -> list[str]:
+    """Return the words that some ids stand for, without the gaps."""
+    words = vocabulary.words
+    return [words[word] for word in ids.tolist() if word >= 0]
 
 
 def as_vocabulary(vocabulary: Iterable[str], argument: str = "vocabulary") -> Vocabulary:
