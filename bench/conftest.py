@@ -39,7 +39,7 @@ class Run:
             pytest.exit(f"--text must be UTF-8 text: {error}", pytest.ExitCode.USAGE_ERROR)
 
     def patience_for(self, job):
-        return SIZES[self.size][1] * (3 if job.goal else 1)
+        return SIZES[self.size][1] * (3 if job.headline else 1)
 
     def setting(self, machine):
         inputs = self.inputs
@@ -69,16 +69,16 @@ def pytest_addoption(parser):
     add("--size", choices=SIZES, default="quick", help="tiny only checks answers (default: quick)")
     add("--text", type=Path, help="a UTF-8 file of one document a line (default: a Zipf corpus)")
     add("--threads", type=int, default=2, help="for firth and for the peers (default: 2)")
-    add("--publish", action="store_true", help="write the tables and the chart into docs/")
+    add("--publish", action="store_true", help="update docs/ with the jobs that ran whole")
 
 
 def pytest_configure(config):
     option = config.option
     if option.text and not option.text.is_file():
         raise pytest.UsageError(f"--text: {option.text} is not a file")
-    if option.publish and (option.keyword or option.markexpr or option.size == "tiny"):
-        raise pytest.UsageError("--publish needs every job, at --size quick or full")
-    config.addinivalue_line("markers", "headline: a job that has a goal")
+    if option.publish and option.size == "tiny":
+        raise pytest.UsageError("--publish needs --size quick or full")
+    config.addinivalue_line("markers", "headline: one of the main jobs")
     config.addinivalue_line("markers", "timing: compares no answers, so --size tiny leaves it out")
     if option.size == "tiny":
         option.markexpr = f"({option.markexpr or 'not timing'}) and not timing"
@@ -101,7 +101,7 @@ def record(benchmark, run):
     return record
 
 
-def pytest_terminal_summary(terminalreporter, exitstatus, config):
+def pytest_terminal_summary(terminalreporter, config):
     run = config.stash[RUN]
     if not run.results or run.size == "tiny":
         return
@@ -110,6 +110,6 @@ def pytest_terminal_summary(terminalreporter, exitstatus, config):
     path.parent.mkdir(exist_ok=True)
     saved = {"setting": run.setting(machine), "results": run.results}
     path.write_text(json.dumps(saved))
-    terminalreporter.write(f"\n{report.as_markdown(saved)}\n\nSaved as {path}\n")
-    if config.option.publish and exitstatus == pytest.ExitCode.OK:
-        report.publish(saved)
+    terminalreporter.write(f"\n{report.as_markdown([saved])}\n\nSaved as {path}\n")
+    if config.option.publish:
+        terminalreporter.write_line(f"Published: {', '.join(report.publish(saved)) or 'no job'}")

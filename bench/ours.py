@@ -17,21 +17,6 @@ def ppmi(counts, threads):
     return partial(firth.ppmi, counts.copy(), alpha=0.75, inplace=True, threads=threads)
 
 
-def topk(search, threads):
-    return partial(firth.cosine_topk, search.x, search.y, k=search.k, threads=threads)
-
-
-def pairs(search, threads):
-    return partial(firth.cosine_pairs, search.x, threshold=search.threshold, threads=threads)
-
-
-def topk_singly(search, threads):
-    index = firth.CosineIndex(search.y, threads=threads)
-    queries = [search.x[row : row + 1] for row in range(search.x.shape[0])]
-    index.search(queries[0])  # the index completes itself on first use
-    return lambda: [index.search(query, k=search.k, threads=threads) for query in queries]
-
-
 def tfidf(inputs, threads):
     def call():
         corpus = firth.Corpus.from_texts(inputs.texts, threads=threads)
@@ -63,24 +48,3 @@ def vectors(inputs, threads):
         return words.reduce(dim, threads=threads)
 
     return call
-
-
-def bm25_index(inputs, threads):
-    queries = inputs.queries[:10]
-    return lambda: _bm25_space(inputs, threads).match(queries, threads=threads)
-
-
-def bm25(inputs, threads):
-    space = _bm25_space(inputs, threads)
-    space.match(inputs.queries[:1])
-    return partial(space.match, inputs.queries, threads=threads)
-
-
-def bm25_singly(inputs, threads):
-    match = bm25(inputs, threads).func
-    return lambda: [match([query], threads=threads) for query in inputs.queries]
-
-
-def _bm25_space(inputs, threads):
-    corpus = firth.Corpus.from_texts(inputs.texts, threads=threads)
-    return firth.DocumentSpace.fit(corpus, weighting="bm25", threads=threads)

@@ -5,23 +5,16 @@ does before that is free. Each call returns the peer's own kind of result, uncon
 """
 
 import math
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 
-import bm25s
-import faiss
 import numpy as np
-import similaripy
 from gensim.models import Phrases, Word2Vec
 from nltk.collocations import BigramCollocationFinder
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
-from sparse_dot_topn import sp_matmul_topn
-from threadpoolctl import threadpool_limits
 
-from bench.inputs import WORD, split
+from bench.inputs import WORD
 
 
 def scipy_count(ids, threads):
@@ -49,83 +42,6 @@ def numpy_ppmi(counts, threads):
         return counts
 
     return call
-
-
-# Sparse search. The rows have unit length already, so a dot product does.
-
-
-def similaripy_product(queries, postings, search, threads, **options):
-    options |= {"threshold": search.threshold, "num_threads": threads, "verbose": False}
-    return similaripy.dot_product(queries, postings, search.peer_k, **options)
-
-
-def topn_product(queries, postings, search, threads):
-    return sp_matmul_topn(queries, postings, search.peer_k, search.threshold, n_threads=threads)
-
-
-def scipy_product(queries, postings, search, threads):
-    return best_columns((queries @ postings).toarray(), search.peer_k)
-
-
-def best_columns(table, k):
-    columns = np.argpartition(table, -k, axis=1)[:, -k:].copy()
-    return columns, np.take_along_axis(table, columns, axis=1)
-
-
-def at_once(product, **options):
-    def contestant(search, threads):
-        queries, candidates = map(sparse.csr_matrix, (search.queries, search.candidates))
-        return lambda: product(queries, candidates.T.tocsr(), search, threads, **options)
-
-    return contestant
-
-
-def singly(product):
-    def contestant(search, threads):
-        queries = list(sparse.csr_matrix(search.queries))
-        postings = sparse.csr_matrix(search.candidates).T.tocsr()
-        return lambda: [product(query, postings, search, 1) for query in queries]
-
-    return contestant
-
-
-def sklearn_topk(search, threads):
-    queries = search.queries
-
-    def call():
-        finder = NearestNeighbors(n_neighbors=search.peer_k, metric="cosine", n_jobs=threads)
-        distances, columns = finder.fit(search.candidates).kneighbors(queries)
-        return columns, 1 - distances
-
-    return call
-
-
-# Dense search
-
-
-def faiss_topk(search, threads):
-    faiss.cvar.distance_compute_blas_query_bs = 1024
-    faiss.cvar.distance_compute_blas_database_bs = 2048
-    arguments = search.queries, search.candidates, search.peer_k, faiss.METRIC_INNER_PRODUCT
-    return lambda: faiss.knn(*arguments)[::-1]
-
-
-def numpy_topk(search, threads):
-    queries, block = search.queries, 64
-
-    def best(first):
-        return best_columns(queries[first : first + block] @ search.candidates.T, search.peer_k)
-
-    def call():
-        if len(queries) <= 4 * block:  # too few to repay starting threads
-            return list(map(best, range(0, len(queries), block)))
-        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(best, range(0, len(queries), block)))
-
-    return call
-
-
-# Text
 
 
 def sklearn_tfidf(inputs, threads):
@@ -163,36 +79,3 @@ def gensim_vectors(inputs, threads):
     options = {"sg": 1, "window": 5, "epochs": 5, "negative": 5, "sample": 1e-4, "workers": threads}
     sizes = {"vector_size": inputs.dim, "max_final_vocab": inputs.ids.n_types}
     return partial(Word2Vec, lists, **sizes, **options)
-
-
-def bm25s_index(inputs, threads):
-    queries = inputs.queries[:10]
-    return lambda: _retrieve(_retriever(inputs, "numpy"), queries, 0)
-
-
-def bm25s_search(inputs, threads):
-    return partial(_retrieve, _built_retriever(inputs), inputs.queries, threads)
-
-
-def bm25s_singly(inputs, threads):
-    retriever = _built_retriever(inputs)
-    return lambda: [_retrieve(retriever, [query], 1) for query in inputs.queries]
-
-
-def _retriever(inputs, backend):
-    retriever = bm25s.BM25(method="lucene", backend=backend, csc_backend="scipy")
-    tokens = bm25s.tokenize(inputs.texts, token_pattern=WORD, stopwords=None, show_progress=False)
-    retriever.index(tokens, show_progress=False)
-    return retriever
-
-
-@cache
-def _built_retriever(inputs):
-    return _retriever(inputs, "numba")
-
-
-def _retrieve(retriever, queries, threads):
-    k = min(10, retriever.scores["num_docs"])
-    return retriever.retrieve(
-        list(map(split, queries)), k=k, n_threads=threads, show_progress=False
-    )

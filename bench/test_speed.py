@@ -1,10 +1,5 @@
-"""Check and time every job of the table, then firth's scaling and its start-up."""
+"""Check and time every job of the table, then firth's scaling."""
 
-import os
-import shutil
-import subprocess
-import sys
-import sysconfig
 from functools import lru_cache
 
 import pytest
@@ -12,23 +7,16 @@ from threadpoolctl import threadpool_limits
 
 from bench.inputs import Search
 from bench.jobs import JOBS
+from bench.serial_share import profiled
 from bench.trials import Scaling, attempt, attempt_sample
 
 MOST_ROUNDS = 30
-FIRTH = shutil.which("firth", path=sysconfig.get_path("scripts"))
-# A name, the command, its limit in seconds, and whether it finds the kernels compiled.
-STARTS = {
-    "import": ("`import firth`", [sys.executable, "-c", "import firth"], None, False),
-    "help": ("`firth --help`", [FIRTH, "--help"], 0.5, False),
-    "cold": ("first `firth demo`, which compiles", [FIRTH, "demo"], 30, False),
-    "warm": ("later `firth demo`", [FIRTH, "demo"], 3, True),
-}
 
 pytestmark = pytest.mark.benchmark(disable_gc=True)
 
 
 def case(job, who):
-    marks = [pytest.mark.headline] if job.goal else []
+    marks = [pytest.mark.headline] if job.headline else []
     return pytest.param(job, who, id=f"{job.name}-{who}", marks=marks)
 
 
@@ -70,13 +58,13 @@ def test_speed(job, who, benchmark, record, run):
             contest.check(data, ours.answer, trial.answer)
         time_rounds(benchmark, job, trial, lambda: contestant(data, threads), patience, scaling)
     limit = contest.memory_limit and contest.memory_limit(data, ours.answer)
-    facts = {"title": job.title, "must": job.must, "goal": job.goal, "memory_limit": limit}
-    record(job.name, who, peak=trial.peak, share=1 / scaling.factor, **facts)
+    record(job.name, who, peak=trial.peak, share=1 / scaling.factor, memory_limit=limit)
 
 
 @pytest.mark.timing
 @pytest.mark.parametrize(
-    ("job", "variant"), [case(job, way) for job in JOBS if job.goal for way in ["serial", "tenth"]]
+    ("job", "variant"),
+    [case(job, way) for job in JOBS if job.headline for way in ["serial", "tenth"]],
 )
 def test_scaling(job, variant, benchmark, record, run):
     inputs, threads = (run.inputs, 1) if variant == "serial" else (run.inputs.tenth, run.threads)
@@ -89,13 +77,10 @@ def test_scaling(job, variant, benchmark, record, run):
 
 
 @pytest.mark.timing
-@pytest.mark.parametrize("name", STARTS)
-def test_start(name, benchmark, record, tmp_path_factory):
-    title, command, limit, compiled = STARTS[name]
-    cache = tmp_path_factory.getbasetemp() / "kernels"
-    options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(cache)}, "stdout": subprocess.DEVNULL}
-    benchmark.group = "start"
-    rounds = {"rounds": 1 if name == "cold" else 5, "warmup_rounds": int(compiled)}
-    benchmark.pedantic(subprocess.run, [command], options | {"check": True}, **rounds)
-    assert any(cache.rglob("*.kernel")) == ("demo" in command)
-    record("start", name, title=title, limit=limit)
+@pytest.mark.parametrize(("job", "variant"), [case(job, "profile") for job in JOBS if job.headline])
+def test_serial_share(job, variant, benchmark, record, run):
+    data = job.input(run.inputs)
+    with threadpool_limits(run.threads):
+        trial = attempt(profiled(job.contest.firth), data, run.threads)
+    time_rounds(benchmark, job, trial, lambda: None, 0, Scaling())
+    record(job.name, variant, serial_share=trial.answer)
