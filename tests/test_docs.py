@@ -1,4 +1,4 @@
-"""The manual's code runs, its links lead somewhere, and its reference is complete."""
+"""The manual's code runs, its links lead somewhere, and help() is enough."""
 
 import doctest
 import inspect
@@ -76,23 +76,89 @@ def test_links_resolve(page):
         assert not anchor or anchor in anchors(target), link
 
 
-def test_the_reference_names_all_that_is_public():
-    code = " ".join(re.findall(r"`[^`\n]+`", FENCE.sub("", read(ROOT / "docs/reference.md"))))
-    names = set(firth.__all__)
-    for name in firth.__all__:
-        if isinstance(member := getattr(firth, name), type):
-            names |= {attribute for attribute in dir(member) if not attribute.startswith("_")}
-    assert names - set(re.findall(r"\w+", code)) == set()
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"(?m)^\| \[.+?\]\((\S+)\)", read(ROOT / "README.md")))
+    assert {page.relative_to(ROOT).as_posix() for page in PAGES} - listed == {"README.md"}
 
 
-def test_the_reference_gives_the_true_signatures():
-    def parameters(function):
-        listed = inspect.signature(function).parameters.values()
-        shared = ("self", "threads", "progress", "memory")
-        return [(each.name, each.kind, each.default) for each in listed if each.name not in shared]
+RELEASED = re.findall(r"(?m)^([\w.]+)\((.*)\)$", read(ROOT / "tests/released_calls.txt"))
 
-    calls = re.findall(r"(?m)^\| `([\w.]+)\((.*?)\)`", read(ROOT / "docs/reference.md"))
-    assert len(calls) > len(firth.__all__)
-    for name, arguments in calls:
-        function = attrgetter(name.replace("space.", "WordSpace."))(firth)
-        assert parameters(eval(f"lambda {arguments}: 0", {"np": np})) == parameters(function), name
+
+def test_the_reference_lists_what_is_released_and_nothing_unknown():
+    names = read(ROOT / "docs/reference.md").split("## Names")[1].split("### Extras")[0]
+    listed = set(re.findall(r"`(\w+)`", names)) - {"firth"}
+    assert {name.split(".")[0] for name, _ in RELEASED} <= listed <= set(firth.__all__)
+
+
+@pytest.mark.parametrize(("name", "arguments"), RELEASED, ids=[name for name, _ in RELEASED])
+def test_a_released_call_keeps_its_arguments_and_defaults(name, arguments):
+    released = parameters(eval(f"lambda {arguments}: 0", {"np": np}))
+    current = parameters(attrgetter(name)(firth))
+    for place, old in enumerate(released.values()):
+        new = current[old.name]
+        assert old.default in (old.empty, new.default), old.name
+        if old.kind is not old.KEYWORD_ONLY:
+            assert (list(current).index(old.name), new.kind) == (place, old.kind), old.name
+
+
+def parameters(function):
+    listed = inspect.signature(function).parameters
+    return {name: parameter for name, parameter in listed.items() if name != "self"}
+
+
+def is_ours(item):
+    return str(getattr(item, "__module__", "")).startswith("firth.")
+
+
+def foreign_bases(cls):
+    return [base for base in cls.__mro__[:-1] if not is_ours(base)]
+
+
+def public_callables():
+    """Yield the functions, classes and methods that users call, with their names.
+
+    Errors and results are received, not made, so only their methods count. A method that overrides
+    one of scikit-learn's is described there.
+    """
+    for module in (firth, firth.dask, firth.plot, firth.sklearn):
+        for name in module.__all__:
+            item, path = getattr(module, name), f"{module.__name__}.{name}"
+            if not is_ours(item) or (isinstance(item, type) and issubclass(item, Exception)):
+                continue
+            if not (isinstance(item, type) and issubclass(item, tuple | list)):
+                yield path, item
+            if isinstance(item, type):
+                inherited = {name for base in foreign_bases(item) for name in dir(base)}
+                for member, method in inspect.getmembers(item, inspect.isroutine):
+                    if is_ours(method) and not member.startswith("_") and member not in inherited:
+                        yield f"{path}.{member}", method
+
+
+def missing_help(item):
+    """List what a docstring lacks."""
+    text, is_class = inspect.getdoc(item) or "", isinstance(item, type)
+    section = re.search(r"(?m)^Args:\n((?: .*\n?|\n)+)", text)
+    described = set(re.findall(r"(?m)^    \**(\w+):", section[1] if section else ""))
+    for base in foreign_bases(item) if is_class else ():  # scikit-learn describes its own
+        described |= parameters(base.__init__).keys()
+    missing = [name for name in parameters(item) if name not in described]
+    returns = not is_class and inspect.signature(item).return_annotation not in (None, "None")
+    if returns and not re.search(r"(?m)^(Returns|Yields):$", text):
+        missing.append("Returns:")
+    return missing if ">>>" in text else [*missing, ">>>"]
+
+
+@pytest.mark.parametrize("item", [pytest.param(item, id=name) for name, item in public_callables()])
+def test_help_gives_each_argument_the_result_and_an_example(item):
+    assert missing_help(item) == []
+
+
+def test_a_thin_docstring_is_found_out():
+    def scale(x, factor) -> float:
+        """Multiply ``x`` by a factor: any number.
+
+        Args:
+            x: A number.
+        """
+
+    assert missing_help(scale) == ["factor", "Returns:", ">>>"]
