@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +10,17 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from firth.dask import steps
-from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit, total
+from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit
 from firth.engine import search
 from firth.engine.core import checks
 from firth.engine.core.inputs import float_dtype
 from firth.engine.core.memory import Memory, cells_of, spool_csr, spooled
-from firth.engine.core.threads import Progress, split_at_most
+from firth.engine.core.threads import Progress, check_progress, split_at_most
 from firth.engine.search.blockwise import merged, search_block
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.request import check_threshold, check_widths
-from firth.engine.weight import weighting
+from firth.engine.weight.fitted import Weighting, combined
+from firth.engine.weight.schemes import Idf, Norm, Pmi, Tf, TfIdf
 from firth.errors import Argument, InvalidTypeError
 from firth.formats.atomic import PathLike, as_path
 from firth.kernels.compiler.jit import Array
@@ -67,9 +67,6 @@ class Matrix:
             return spool_csr((cells_of(block) for block in blocks), self.dtype, self.n_columns)
         return spooled(map(np.ravel, blocks), self.dtype).reshape(self.shape)
 
-    def _weighed(self, blocks: list[Future], progress: Progress | None) -> Self:
-        return replace(self, blocks=finished(blocks, progress), dtype=float_dtype(self.dtype))
-
     def __repr__(self) -> str:
         rows, columns = counted(self.shape[0], "row"), counted(self.n_columns, "column")
         return f"<Matrix of {rows} by {columns}, in {counted(len(self.blocks), 'block')}>"
@@ -85,34 +82,29 @@ def ppmi(
     progress: Progress | None = None,
 ) -> Matrix:
     """Weigh each block where it lies, as `firth.ppmi` does. Only the sums travel."""
-    _check_matrix("counts", counts)
-    options = weighting.pmi_options(alpha, shift, add_k, base, positive=True)
-    sums = fold(steps.stacked, [submit(steps.sums_of, block) for block in counts.blocks])
-    terms = submit(weighting.pmi_terms, sums, options=options)
-    placed = zip(counts.blocks, pairwise(counts.offsets), strict=True)
-    blocks = [submit(steps.weigh_pmi, block, terms, span=span) for block, span in placed]
-    return counts._weighed(blocks, progress)
+    return _weigh(Pmi(alpha, shift, add_k, base), counts, progress)
 
 
 def tfidf(
     counts: Matrix,
     *,
-    tf: str = "log10",
-    idf: str | ArrayLike = "log10",
-    norm: str | None = None,
+    tf: Tf = "log10",
+    idf: Idf | ArrayLike = "log10",
+    norm: Norm | None = None,
     progress: Progress | None = None,
 ) -> Matrix:
     """Weigh each block where it lies, as `firth.tfidf` does. Only the frequencies travel."""
+    return _weigh(TfIdf.of(tf, idf, norm), counts, progress)
+
+
+def _weigh(weighting: Weighting, counts: Matrix, progress: Progress | None) -> Matrix:
+    """Fit a weighting on the statistics of all the blocks, and apply it to each."""
     _check_matrix("counts", counts)
-    if isinstance(idf, str):
-        scheme = checks.choice("idf", idf, weighting.IDF_SCHEMES)
-        df = fold(total, [submit(steps.frequencies, block) for block in counts.blocks])
-        weights = submit(steps.idf, df, scheme=scheme, n_documents=counts.shape[0])
-    else:
-        client = counts.blocks[0].client
-        weights = client.submit(np.asarray, checks.number_array("idf", idf), pure=False)
-    weigh = partial(submit, steps.weigh_tfidf, tf=tf, norm=norm)
-    return counts._weighed([weigh(block, weights) for block in counts.blocks], progress)
+    check_progress(progress)
+    measured = [submit(steps.statistics, block, weighting=weighting) for block in counts.blocks]
+    fitted = submit(weighting.learn, fold(combined, measured))
+    blocks = [submit(steps.weigh, block, fitted) for block in counts.blocks]
+    return replace(counts, blocks=finished(blocks, progress), dtype=float_dtype(counts.dtype))
 
 
 def cosine_topk(
@@ -127,26 +119,28 @@ def cosine_topk(
 
     Only the neighbours come to the driver.
     """
-    offered = x if y is None else y
+    database = x if y is None else y
     _check_matrix("x", x)
-    _check_matrix("y", offered)
-    check_widths(x.n_columns, offered.n_columns)
+    _check_matrix("y", database)
+    check_widths(x.n_columns, database.n_columns)
     k = checks.whole_number("k", k, minimum=1)
     threshold = None if threshold is None else check_threshold(threshold)
     checks.require_memory(32 * k * x.shape[0], Argument("k", k), f" for {x.shape[0]:,} rows")
     options = {"search": search.cosine_topk, "k": k, "threshold": threshold, "threads": 1}
 
     def search_pair(row: int, column: int) -> Future:
-        other = [] if y is None and row == column else [offered.blocks[column]]
-        return submit(search_block, x.blocks[row], *other, first=offered.offsets[column], **options)
+        other = [] if y is None and row == column else [database.blocks[column]]
+        return submit(
+            search_block, x.blocks[row], *other, first=database.offsets[column], **options
+        )
 
-    columns = range(len(offered.blocks))
+    columns = range(len(database.blocks))
     best = [
         fold(merged, [search_pair(row, column) for column in columns])
         for row in range(len(x.blocks))
     ]
     indices, scores = zip(*best[0].client.gather(finished(best, progress)), strict=True)
-    return Neighbors(np.concatenate(indices), np.concatenate(scores), offered.shape[0])
+    return Neighbors(np.concatenate(indices), np.concatenate(scores), database.shape[0])
 
 
 def _check_matrix(name: str, matrix: object) -> None:

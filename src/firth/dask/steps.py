@@ -9,16 +9,15 @@ import numpy as np
 from dask.sizeof import sizeof
 from scipy import sparse
 
-from firth.engine.core.inputs import check_sparse
-from firth.engine.core.matrices import Matrix, column_sizes, csr_of
+from firth.engine.core.matrices import csr_of
+from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Range
 from firth.engine.count.row_plans import count_rows, plan_cooccurrence, plan_documents
 from firth.engine.count.shards import plan_sum, undivided
 from firth.engine.count.tokens import Decay, Tokens, WindowLike
-from firth.engine.weight import transform, weighting
-from firth.engine.weight.marginals import Marginals, marginals
+from firth.engine.weight.fitted import Statistics, Weighting
+from firth.engine.weight.transform import Counts
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.weight.formulas import PmiTerms
 from firth.text.corpus import Corpus
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import renumber
@@ -97,33 +96,13 @@ def add_up(*parts: RawSums, dtype: np.dtype[Any]) -> sparse.csr_array:
     return count_rows(plan, dtype, threads=1)
 
 
-def _counts(block: sparse.csr_array) -> Matrix:
-    return check_sparse("counts", block, threads=1, counts=True)
+def _counts(block: sparse.csr_array, weighting: Weighting) -> Counts:
+    return Counts.check(block, Resources(threads=1), summed=weighting.uses_sums)
 
 
-def sums_of(block: sparse.csr_array) -> Marginals:
-    return marginals(_counts(block), threads=1)
+def statistics(block: sparse.csr_array, weighting: Weighting) -> Statistics:
+    return weighting.statistics(_counts(block, weighting))
 
 
-def stacked(*sums: Marginals) -> Marginals:
-    """Return the sums of blocks that follow each other."""
-    by_row, by_column, totals = zip(*sums, strict=True)
-    return Marginals(np.concatenate(by_row), np.sum(by_column, axis=0), sum(totals))
-
-
-def weigh_pmi(block: sparse.csr_array, terms: PmiTerms, span: Range) -> Any:
-    counts = _counts(block)
-    own = terms._replace(rows=terms.rows[slice(*span)].copy(), columns=terms.columns.copy())
-    return transform.apply(weighting.pmi_weigher(counts, own), counts, None, threads=1)
-
-
-def frequencies(block: sparse.csr_array) -> Array:
-    return column_sizes(_counts(block), threads=1)
-
-
-def idf(df: Array, scheme: str, n_documents: int) -> Array:
-    return weighting.idf(scheme=scheme, df=df, n_documents=n_documents)
-
-
-def weigh_tfidf(block: sparse.csr_array, idf: Array, tf: str, norm: str | None) -> Any:
-    return weighting.tfidf(block, tf=tf, idf=idf, norm=norm, threads=1)
+def weigh(block: sparse.csr_array, fitted: Weighting) -> sparse.csr_array:
+    return fitted.apply(_counts(block, fitted))

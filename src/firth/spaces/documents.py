@@ -9,16 +9,17 @@ from scipy import sparse
 
 from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.matrices import matrix_of, transpose, without_zeros
-from firth.engine.core.memory import Memory
+from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.search import CosineIndex, DotIndex, cosine_pairs, cosine_topk
 from firth.engine.search.disk_scan import Scan, index_or_scan
 from firth.engine.search.neighbors import Neighbors
+from firth.engine.weight.transform import Counts
 from firth.errors import InvalidTypeError
 from firth.spaces import corpus_counts, space
 from firth.spaces.labels import Labels, WordLabels
 from firth.spaces.results import Name, Pair, Ranking, Scored, best_first, named
-from firth.spaces.term_weights import TermWeights
+from firth.spaces.term_weights import TermWeighting, TermWeights, query_row
 from firth.spaces.words import WordSpace
 from firth.text.arguments import check_iterable, excerpt
 from firth.text.corpus import Corpus
@@ -86,7 +87,7 @@ class DocumentSpace(space.Space):
         cls,
         corpus: corpus_counts.AnyCorpus,
         *,
-        weighting: str = "tfidf",
+        weighting: TermWeighting = "tfidf",
         tf: str = "sublinear",
         idf: str | ArrayLike = "smooth",
         k1: float = 1.5,
@@ -104,9 +105,10 @@ class DocumentSpace(space.Space):
         """
         threads = thread_count(threads)
         corpus_counts.check_source(corpus, memory)
+        terms = corpus.vocabulary
+        weights = TermWeights.of(weighting, tf, idf, k1, b, len(terms))
         counts = corpus_counts.count_terms(corpus, memory, threads, progress)
-        weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
-        vectors, terms = weights.apply(counts, threads, memory), corpus.vocabulary
+        weights, vectors = weights.fit(counts, check_resources(threads, memory))
         return cls._weighed(weights, vectors, terms, corpus.names, corpus.tokenizer)
 
     @classmethod
@@ -116,7 +118,7 @@ class DocumentSpace(space.Space):
         names: Iterable[Name] | None,
         terms: Iterable[str],
         *,
-        weighting: str = "tfidf",
+        weighting: TermWeighting = "tfidf",
         tf: str = "sublinear",
         idf: str | ArrayLike = "smooth",
         k1: float = 1.5,
@@ -135,8 +137,8 @@ class DocumentSpace(space.Space):
         threads = thread_count(threads)
         terms = as_vocabulary(terms, "terms")
         counts = space.check_counts(table, threads)
-        weights = TermWeights(weighting, tf=tf, k1=k1, b=b).learn(counts, idf, threads)
-        vectors = weights.apply(counts, threads)
+        weights = TermWeights.of(weighting, tf, idf, k1, b, counts.shape[1])
+        weights, vectors = weights.fit(counts, Resources(threads))
         return cls._weighed(weights, vectors, terms, names, tokenizer)
 
     @property
@@ -188,12 +190,18 @@ class DocumentSpace(space.Space):
         match texts, self.tokenizer, index:
             case [str(text)], Tokenizer() as split, CosineIndex() as ready:
                 ids = self.vocabulary._ids  # building a corpus would outlast the search itself
-                query = self._weights.query(
-                    [ids[word] for word in split(text) if word in ids], self.vectors
+                query = query_row(
+                    self._weights.build(),
+                    [ids[word] for word in split(text) if word in ids],
+                    self.vectors,
                 )
                 return ready._search(query, k, threshold, None, threads, progress)
         counts = self._count(texts, threads)
-        queries = counts if bm25 else self._weights.apply(counts, threads)
+        queries = (
+            counts
+            if bm25
+            else self._weights.build().consume(Counts.own(counts, Resources(threads)))
+        )
         return index.search(queries, k=k, threshold=threshold, threads=threads, progress=progress)
 
     def transform(
@@ -201,7 +209,9 @@ class DocumentSpace(space.Space):
     ) -> sparse.csr_array:
         """Return vectors for new texts, weighed as this space's documents were, with their idf."""
         threads = thread_count(threads)
-        return self._weights.apply(self._count(texts, threads), threads)
+        return self._weights.build().consume(
+            Counts.own(self._count(texts, threads), Resources(threads))
+        )
 
     def most_similar(self, name: Name, k: int = 10) -> Ranking[Scored]:
         """Return the ``k`` other documents that have the highest positive cosine with this one."""

@@ -80,7 +80,9 @@ class Space:
         The largest part comes first. All the parts add up to `similarity`; ``k`` keeps the first.
         """
         self._require_sparse("explain")
-        unit = normalize(self.vectors[[self._rows.index(a), self._rows.index(b)]].astype(float))
+        unit: sparse.csr_array = normalize(
+            self.vectors[[self._rows.index(a), self._rows.index(b)]].astype(float)
+        )
         shares = unit[[0]] * unit[[1]]
         return ranked(self._columns.names, shares.indices, shares.data, optional_k(k))
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
-from firth.engine.core.memory import Memory
+from firth.engine.core.memory import Memory, check_resources
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.subsampling import discount_frequent
 from firth.engine.count.tokens import Decay, WindowLike
@@ -17,24 +17,20 @@ from firth.engine.search import CosineIndex, cosine_topk
 from firth.engine.search.disk_scan import Scan
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.svd.randomized import svd
-from firth.engine.weight.association import association
-from firth.engine.weight.weighting import ppmi
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike
 from firth.formats.word2vec import write_word2vec
 from firth.kernels.compiler.jit import Array
-from firth.kernels.weight.measures import MEASURES
 from firth.spaces import corpus_counts, space
 from firth.spaces.analogies import METHODS, Analogist
 from firth.spaces.labels import Labels, WordLabels
 from firth.spaces.results import Name, Ranking, Scored, ranked
+from firth.spaces.word_weights import WordWeighting, check_weighting, weigh
 from firth.text.display import counted
 from firth.text.encode import numbering
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary
-
-WEIGHTINGS = ("ppmi", "count", *MEASURES)
 
 # docs/quality.md measures these.
 _SUBSAMPLE = 1e-5
@@ -100,7 +96,7 @@ class WordSpace(space.Space):
         *,
         window: WindowLike = 5,
         decay: Decay | Literal["auto"] = "auto",
-        weighting: str = "ppmi",
+        weighting: WordWeighting = "ppmi",
         alpha: float = 0.75,
         shift: float = 1.0,
         subsample: float | Literal["auto"] | None = "auto",
@@ -134,7 +130,7 @@ class WordSpace(space.Space):
         """
         threads = thread_count(threads)
         corpus_counts.check_source(corpus, memory)
-        tuned = checks.choice("weighting", weighting, WEIGHTINGS) == "ppmi"
+        scheme, tuned = check_weighting(weighting, alpha, shift), weighting == "ppmi"
         if isinstance(decay, str) and decay == "auto":
             decay = "harmonic" if tuned and window is not None else "flat"
         if subsample == "auto":
@@ -152,7 +148,7 @@ class WordSpace(space.Space):
         )
         if limit:
             discount_frequent(counts, np.asarray(words.counts), limit, threads)
-        vectors = _weigh(counts, weighting, alpha, shift, memory=memory, threads=threads)
+        vectors = weigh(scheme, counts, check_resources(threads, memory))
         return cls(vectors, words, words.words, tokenizer=corpus.tokenizer, weighting=weighting)
 
     @classmethod
@@ -162,7 +158,7 @@ class WordSpace(space.Space):
         words: Iterable[str],
         contexts: Iterable[Name],
         *,
-        weighting: str = "ppmi",
+        weighting: WordWeighting = "ppmi",
         alpha: float = 0.75,
         shift: float = 1.0,
         tokenizer: Tokenizer | None = None,
@@ -175,11 +171,9 @@ class WordSpace(space.Space):
         fool  1.0000  0.0000
         wit   0.0000  0.6781
         """
-        checks.choice("weighting", weighting, WEIGHTINGS)
+        scheme = check_weighting(weighting, alpha, shift)
         words = as_vocabulary(words, "words")
-        vectors = _weigh(
-            space.check_counts(table, threads), weighting, alpha, shift, threads=threads
-        )
+        vectors = weigh(scheme, space.check_counts(table, threads), check_resources(threads))
         return cls(vectors, words, contexts, tokenizer=tokenizer, weighting=weighting)
 
     @cached_property
@@ -317,9 +311,3 @@ def _prune(
 
 def _blank_rows(vectors: Any) -> Any:
     return vectors.count_nonzero(axis=1) == 0 if sparse.issparse(vectors) else ~vectors.any(axis=1)
-
-
-def _weigh(counts: Any, weighting: str, alpha: float, shift: float, **options: Any) -> Any:
-    if weighting == "ppmi":
-        return ppmi(counts, alpha=alpha, shift=shift, **options)
-    return counts if weighting == "count" else association(counts, weighting, **options)

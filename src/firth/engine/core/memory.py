@@ -17,6 +17,7 @@ from scipy.sparse import csr_array
 
 from firth.engine.core.checks import positive_number
 from firth.engine.core.matrices import index_dtype, to_csr
+from firth.engine.core.threads import Progress, check_progress, thread_count
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
@@ -49,16 +50,44 @@ class Budget(NamedTuple):
     spare: int
 
 
+class Limit(NamedTuple):
+    """A ``memory`` argument in bytes, and as it was written."""
+
+    size: int
+    written: Memory
+
+    def share_out(self, threads: int, shared: int, per_thread: int, what: str) -> Budget:
+        """Set aside the bytes of the tables that a job needs, however small its blocks."""
+        least = shared + 2 * per_thread + LEAST_SPARE
+        if self.size < least:
+            raise InvalidValueError(
+                Argument("memory", self.written),
+                f" is too little for {what}; allow at least {-(-least // 10**6):,}MB",
+            )
+        threads = min(threads, (self.size - shared) // (2 * per_thread + 1))
+        return Budget(threads, self.size - shared - threads * per_thread)
+
+
+class Resources(NamedTuple):
+    """What a call may use. A public function checks them once, and hands them down as one."""
+
+    threads: int
+    limit: Limit | None = None
+    progress: Progress | None = None
+
+
+def check_resources(
+    threads: int | None, memory: Memory | None = None, progress: Progress | None = None
+) -> Resources:
+    """Check the arguments that every heavy call takes."""
+    check_progress(progress)
+    limit = None if memory is None else Limit(parse_memory(memory), memory)
+    return Resources(thread_count(threads), limit, progress)
+
+
 def share_out(memory: Memory, threads: int, shared: int, per_thread: int, what: str) -> Budget:
-    """Set aside the bytes of the tables that a job needs, however small its blocks."""
-    limit, least = parse_memory(memory), shared + 2 * per_thread + LEAST_SPARE
-    if limit < least:
-        raise InvalidValueError(
-            Argument("memory", memory),
-            f" is too little for {what}; allow at least {-(-least // 10**6):,}MB",
-        )
-    threads = min(threads, (limit - shared) // (2 * per_thread + 1))
-    return Budget(threads, limit - shared - threads * per_thread)
+    """Do `Limit.share_out` for a ``memory`` argument that is not yet parsed."""
+    return Limit(parse_memory(memory), memory).share_out(threads, shared, per_thread, what)
 
 
 def is_mapped(array: Any) -> bool:

@@ -6,24 +6,26 @@ from scipy.sparse import csr_array
 
 from firth.engine.core.checks import choice, count_array, log_of_base
 from firth.engine.core.inputs import MatrixLike
-from firth.engine.core.matrices import csr_of, without_zeros
-from firth.engine.core.memory import Memory
-from firth.engine.core.threads import run, split, split_evenly, thread_count
-from firth.engine.weight.marginals import marginals
-from firth.engine.weight.transform import apply_on_disk, check_counts
+from firth.engine.core.memory import Memory, check_resources
+from firth.engine.core.threads import run, split_evenly, thread_count
+from firth.engine.weight.schemes import SCORE_COST, Association, Measure
+from firth.engine.weight.transform import Counts
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.weight.measures import MEASURES, score_cells, score_tables
+from firth.kernels.weight.measures import MEASURES, score_tables
 
 WHOLE_TABLE_MEASURES = ("llr", "chi2")
 """The measures that also read the cases that hold neither member of a pair."""
 
-_COST = 16  # of one score
 _SLACK = 1e-6  # of a sum of counts, which may have been rounded to float32
 
 
 def association(
-    counts: MatrixLike, measure: str, *, memory: Memory | None = None, threads: int | None = None
+    counts: MatrixLike,
+    measure: Measure,
+    *,
+    memory: Memory | None = None,
+    threads: int | None = None,
 ) -> csr_array:
     """Score every pair that was seen, from the matrix's own row sums, column sums and total.
 
@@ -36,27 +38,27 @@ def association(
     - ``"llr"``: G-squared, ``2 * sum(O * ln(O / E))`` over the cell's two-by-two table
     - ``"chi2"``: ``sum((O - E)**2 / E)`` over that table, without Yates's correction
 
-    The last two have no sign: they are also large for pairs that avoid each other. The result
-    stores a finite score for each count that is not zero. ``counts`` is not changed, and the call
-    takes little memory beyond the result, which with ``memory`` goes to disk as in `ppmi`.
+    The last two have no sign: they are also large for pairs that avoid each other.
+
+    Args:
+        counts: A table of counts, which is not changed.
+        measure: One of the names above.
+        memory: The most that the call may allocate, as for `ppmi`.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        A ``csr_array`` with a finite score for each count that is not zero.
+
+    Raises:
+        ValueError: A count is negative or not finite, or the measure is unknown.
 
     >>> association([[3, 1], [0, 4]], "dice").toarray().round(3)
     array([[0.857, 0.222],
            [0.   , 0.889]])
     """
-    threads = thread_count(threads)
-    code = MEASURES.index(choice("measure", measure, MEASURES))
-    matrix, threads = check_counts(counts, False, memory, threads)
-    row_sums, column_sums, total = marginals(matrix, threads)
-    margins = frozen(row_sums), frozen(column_sums), float(total)
-    if memory is None:
-        scores = without_zeros(matrix, threads)
-    else:
-        scores = apply_on_disk(lambda *_: None, matrix, threads, memory)
-    rows = csr_of(scores, scores.dtype)
-    tasks = split(rows.indptr, threads, weight=_COST)
-    run(score_cells, [(rows, *task, margins, code, scores.data) for task in tasks], threads)
-    return scores
+    weighting = Association(measure)
+    checked = Counts.check(counts, check_resources(threads, memory), summed=True)
+    return weighting.fit(checked).apply(checked)
 
 
 def association_from_counts(
@@ -65,15 +67,28 @@ def association_from_counts(
     second: ArrayLike,
     total: ArrayLike,
     *,
-    measure: str = "pmi",
+    measure: Measure = "pmi",
     base: float = 2.0,
     threads: int | None = None,
 ) -> Array:
     """Score pairs from their count, the counts of their two members and the size of the sample.
 
-    The arguments broadcast, and four numbers give a number. The measures are those of
-    `association`; ``base`` is that of PMI's logarithm. A pair never seen has a PMI and a t of 0,
-    as it does in a sparse matrix, and an NPMI of -1. Counts that contradict each other are refused.
+    A pair never seen has a PMI and a t of 0, as it does in a sparse matrix, and an NPMI of -1.
+
+    Args:
+        together: How often each pair occurs. The four counts broadcast against each other.
+        first: How often its first member occurs.
+        second: How often its second member occurs.
+        total: The size of the sample.
+        measure: One of the measures of `association`.
+        base: The base of PMI's logarithm.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        A score for each pair, in float64. Four numbers give a number.
+
+    Raises:
+        ValueError: The counts are negative, contradict each other or do not broadcast.
 
     >>> round(float(association_from_counts(1159, 1938, 1311, 50_000_952, base=np.e)), 4)
     10.0349
@@ -81,7 +96,7 @@ def association_from_counts(
     threads = thread_count(threads)
     code = MEASURES.index(choice("measure", measure, MEASURES))
     bits = np.log(2) / log_of_base(base)
-    tables = _read_tables(together=together, first=first, second=second, total=total)
+    tables = _broadcast(together=together, first=first, second=second, total=total)
     _check_tables(*tables, whole=measure in WHOLE_TABLE_MEASURES)
     columns = [frozen(table.ravel()) for table in tables]
     scores = np.empty(tables[0].size)
@@ -90,13 +105,13 @@ def association_from_counts(
         both, one, other, size = (column[start:stop] for column in columns)
         score_tables(both, one, other, size, code, scores[start:stop])
 
-    run(task, split_evenly(len(scores), threads, weight=_COST), threads)
+    run(task, split_evenly(len(scores), threads, weight=SCORE_COST), threads)
     if measure == "pmi":
         scores *= bits
     return scores.reshape(tables[0].shape)[()]
 
 
-def _read_tables(**counts: ArrayLike) -> tuple[Array, ...]:
+def _broadcast(**counts: ArrayLike) -> tuple[Array, ...]:
     arrays = {name: count_array(name, values) for name, values in counts.items()}
     try:
         return np.broadcast_arrays(*arrays.values())

@@ -1,17 +1,26 @@
 """Give every cell of a matrix a new value: in place, in a new matrix, or on disk."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from firth.engine.core.inputs import MatrixLike, check_inplace, check_large, check_sparse
-from firth.engine.core.matrices import Matrix, freeze, offsets_of, without_zeros
-from firth.engine.core.memory import Cells, Memory, share_out, spool_csr
+from firth.engine.core.matrices import (
+    Matrix,
+    column_sizes,
+    freeze,
+    matrix_of,
+    offsets_of,
+    without_zeros,
+)
+from firth.engine.core.memory import Budget, Cells, Limit, Resources, spool_csr
 from firth.engine.core.threads import Range, map_ahead, per_thread, run, split, split_at_most
 from firth.engine.weight.marginals import Marginals, Summing, marginals
-from firth.kernels.compiler.jit import frozen
+from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr, copy_nonzero, count_nonzero
 
 Weigh: TypeAlias = Callable[[Csr, int, int], None]
@@ -25,39 +34,66 @@ BLOCK_PER_CELL = 24
 LARGEST_BLOCK = 1 << 19  # cells; still in the cache when they are written
 
 
-def check_counts(
-    counts: MatrixLike, inplace: bool, memory: Memory | None, threads: int
-) -> tuple[Matrix, int]:
-    """Check the counts to be weighed, and return them with the threads that ``memory`` allows."""
-    read = check_inplace if inplace else check_sparse if memory is None else check_large
-    matrix = read("counts", counts, threads, counts=True)
-    return matrix, threads if memory is None else _budget(matrix, memory, threads)[0]
+@dataclass(eq=False)
+class Counts:
+    """Checked counts, with the sums that weightings ask for, each taken at most once."""
+
+    matrix: Matrix
+    resources: Resources
+    owner: csr_array | None = None
+    """The SciPy matrix that holds the counts, if they may be overwritten."""
+
+    @classmethod
+    def check(
+        cls, x: MatrixLike, resources: Resources, *, inplace: bool = False, summed: bool = False
+    ) -> Self:
+        """Check a ``counts`` argument. With ``summed``, the same pass takes its marginals."""
+        threads, owner = resources.threads, x if inplace else None
+        if resources.limit is not None:
+            matrix = (check_inplace if inplace else check_large)("counts", x, threads, counts=True)
+            return cls(matrix, _within_limit(matrix, resources), owner)
+        check, summing = check_inplace if inplace else check_sparse, Summing() if summed else None
+        counts = cls(check("counts", x, threads, counts=True, scan=summing), resources, owner)
+        if summing is not None:
+            counts.sums = summing.result()
+        return counts
+
+    @classmethod
+    def own(cls, x: csr_array, resources: Resources) -> Self:
+        """Take over canonical float counts that firth has made, and that nobody else holds."""
+        matrix = matrix_of(x, x.dtype)
+        return cls(matrix, _within_limit(matrix, resources), x)
+
+    @cached_property
+    def sums(self) -> Marginals:
+        """The row sums, the column sums and the total."""
+        return marginals(self.matrix, self.resources.threads)
+
+    @cached_property
+    def df(self) -> Array:
+        """In how many rows each column is not zero."""
+        return column_sizes(self.matrix, self.resources.threads)
 
 
-def check_and_sum(
-    counts: MatrixLike, inplace: bool, memory: Memory | None, threads: int
-) -> tuple[Matrix, int, Marginals]:
-    """Like `check_counts`, and also return the marginals: in one pass, if there is no limit."""
-    if memory is not None:
-        matrix, threads = check_counts(counts, inplace, memory, threads)
-        return matrix, threads, marginals(matrix, threads)
-    read, summing = check_inplace if inplace else check_sparse, Summing()
-    return read("counts", counts, threads, counts=True, scan=summing), threads, summing.result()
+def _within_limit(matrix: Matrix, resources: Resources) -> Resources:
+    if resources.limit is None:
+        return resources
+    return resources._replace(threads=_budget(matrix, resources.limit, resources.threads).threads)
 
 
-def _budget(matrix: Matrix, memory: Memory, threads: int) -> tuple[int, int]:
+def _budget(matrix: Matrix, limit: Limit, threads: int) -> Budget:
     n_rows, n_columns = matrix.shape
     own = THREAD_PER_ROW * n_rows + THREAD_PER_COLUMN * n_columns
     what = f"weighing {n_rows:,} rows of {n_columns:,} columns"
-    return share_out(memory, threads, TABLES_PER_LINE * (n_rows + n_columns), own, what)
+    return limit.share_out(threads, TABLES_PER_LINE * (n_rows + n_columns), own, what)
 
 
 def apply(
-    weigh: Weigh, matrix: Matrix, owner: Any | None, threads: int, memory: Memory | None = None
-) -> Any:
+    weigh: Weigh, matrix: Matrix, owner: csr_array | None, threads: int, limit: Limit | None = None
+) -> csr_array:
     """Weigh a matrix in the ``data`` of its ``owner``, or with no owner into a new matrix."""
-    if owner is None and memory is not None:
-        return apply_on_disk(weigh, matrix, threads, memory)
+    if owner is None and limit is not None:
+        return apply_on_disk(weigh, matrix, threads, limit)
     indptr, _, counts = matrix.csr
     rows = matrix.csr._replace(data=np.empty_like(counts) if owner is None else owner.data)
 
@@ -71,9 +107,9 @@ def apply(
     return without_zeros(matrix._replace(csr=freeze(rows)), threads) if owner is None else owner
 
 
-def apply_on_disk(weigh: Weigh, matrix: Matrix, threads: int, memory: Memory) -> csr_array:
+def apply_on_disk(weigh: Weigh, matrix: Matrix, threads: int, limit: Limit) -> csr_array:
     """Weigh a block of rows at a time, and write out what is not zero."""
-    threads, spare = _budget(matrix, memory, threads)
+    threads, spare = _budget(matrix, limit, threads)
     indptr, indices, counts = matrix.csr
     own_indptr = per_thread(lambda: np.empty_like(indptr))  # so that rows keep their numbers
 

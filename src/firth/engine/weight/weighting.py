@@ -6,13 +6,11 @@ matrices often share their index arrays. Every check comes before the first writ
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from firth.engine.core import checks
 from firth.engine.core.inputs import (
@@ -23,39 +21,26 @@ from firth.engine.core.inputs import (
     check_writable,
 )
 from firth.engine.core.matrices import Matrix, column_sizes
-from firth.engine.core.memory import Memory
-from firth.engine.core.threads import per_thread, run, split, thread_count
+from firth.engine.core.memory import Memory, Resources, check_resources
+from firth.engine.core.threads import run, split, thread_count
+from firth.engine.weight.fitted import Statistics, Weighting
 from firth.engine.weight.marginals import Marginals
-from firth.engine.weight.transform import Weigh, apply, check_and_sum, check_counts
+from firth.engine.weight.schemes import (
+    IDF_SCHEMES,
+    NORMS,
+    Bm25,
+    Idf,
+    Norm,
+    Pmi,
+    Tf,
+    TfIdf,
+    inverse_frequencies,
+)
+from firth.engine.weight.transform import Counts, Weigh, apply
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr
 from firth.kernels.weight import formulas as kernels
-
-TF_SCHEMES = {
-    "log10": kernels.LOG10,
-    "raw": kernels.RAW,
-    "binary": kernels.BINARY,
-    "sublinear": kernels.SUBLINEAR,
-}
-IDF_SCHEMES: dict[str, Callable[[Array, float], Array]] = {
-    "log10": lambda df, n: np.log10(n / df),
-    "ln": lambda df, n: np.log(n / df),
-    "log2": lambda df, n: np.log2(n / df),
-    "smooth": lambda df, n: np.log((1 + n) / (1 + df)) + 1,
-}
-NORMS = ("l2", "l1")
-LARGEST_SINGLE_PMI = 80  # in nats; float32 holds ratios up to e**88
-
-
-class PmiOptions(NamedTuple):
-    """The checked arguments of `ppmi` or `pmi`."""
-
-    alpha: float
-    shift: float
-    add_k: float
-    log_of_base: float
-    positive: bool
 
 
 def ppmi(
@@ -68,11 +53,11 @@ def ppmi(
     inplace: bool = False,
     memory: Memory | None = None,
     threads: int | None = None,
-) -> Any:
+) -> csr_array:
     """Weigh counts by positive pointwise mutual information.
 
     A cell becomes ``max(0, log(P(w,c) / (P(w) * P_alpha(c))) - log(shift))``, from the matrix's
-    own sums. The result is a new ``csr_array`` without stored zeros, unless ``inplace``.
+    own sums.
 
     Args:
         counts: Words in rows and contexts in columns, in any shape.
@@ -87,13 +72,20 @@ def ppmi(
             duplicates. Clipped cells stay as stored zeros. Extra memory follows rows plus columns.
         memory: The most that the call may allocate, as for `cooccurrence`. A new result then goes
             to temporary files.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.
+
+    Raises:
+        ValueError: A count is negative or not finite, or an option is out of range.
+        TypeError: ``counts`` holds no numbers, or cannot be overwritten as ``inplace`` asks.
 
     >>> ppmi([[3, 1], [0, 4]]).toarray().round(3)
     array([[1.   , 0.   ],
            [0.   , 0.678]])
     """
-    options = pmi_options(alpha, shift, add_k, base, positive=True)
-    return _pmi(counts, options, inplace, memory, threads)
+    return _weigh(Pmi(alpha, shift, add_k, base), counts, inplace, check_resources(threads, memory))
 
 
 def pmi(
@@ -106,72 +98,37 @@ def pmi(
     inplace: bool = False,
     memory: Memory | None = None,
     threads: int | None = None,
-) -> Any:
+) -> csr_array:
     """Weigh counts as `ppmi` does, but keep negative values. A pair never seen stays 0.
+
+    Args:
+        counts: Words in rows and contexts in columns, in any shape.
+        alpha: The power that smooths the contexts' probabilities, as for `ppmi`.
+        shift: Lowers every weight by its logarithm.
+        add_k: Is added to every cell for the sums and the probabilities, as for `ppmi`.
+        base: The base of the logarithm.
+        inplace: Overwrite ``counts.data``, as for `ppmi`.
+        memory: The most that the call may allocate, as for `ppmi`.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.
+
+    Raises:
+        ValueError: A count is negative or not finite, or an option is out of range.
+        TypeError: ``counts`` holds no numbers, or cannot be overwritten as ``inplace`` asks.
 
     >>> pmi([[3, 1], [0, 4]]).toarray().round(3)
     array([[ 1.   , -1.322],
            [ 0.   ,  0.678]])
     """
-    options = pmi_options(alpha, shift, add_k, base, positive=False)
-    return _pmi(counts, options, inplace, memory, threads)
-
-
-def pmi_options(
-    alpha: float, shift: float, add_k: float, base: float, *, positive: bool
-) -> PmiOptions:
-    """Check the arguments of `ppmi` or `pmi`."""
-    return PmiOptions(
-        checks.real_number("alpha", alpha, minimum=0),
-        checks.positive_number("shift", shift),
-        checks.real_number("add_k", add_k, minimum=0, maximum=1e100),
-        checks.log_of_base(base),
-        positive,
-    )
-
-
-def _pmi(
-    counts: MatrixLike,
-    options: PmiOptions,
-    inplace: bool,
-    memory: Memory | None,
-    threads: int | None,
-) -> Any:
-    matrix, threads, sums = check_and_sum(counts, inplace, memory, thread_count(threads))
-    terms = pmi_terms(sums, options)
-    return apply(pmi_weigher(matrix, terms), matrix, counts if inplace else None, threads, memory)
-
-
-def pmi_terms(sums: Marginals, options: PmiOptions) -> kernels.PmiTerms:
-    """Work out the part of each weight that depends only on its row or only on its column."""
-    rows = sums.rows + options.add_k * sums.columns.size
-    columns = sums.columns + options.add_k * sums.rows.size
-    column_terms = np.zeros(columns.size)
-    if largest := columns.max(initial=0):  # powers are taken relative to it, so none overflows
-        used = columns > 0
-        np.log(columns, out=column_terms, where=used)
-        column_terms -= math.log(largest)
-        column_terms *= options.alpha
-        powers = np.exp(column_terms, out=columns, where=used | (options.alpha == 0))
-        column_terms += math.log(options.shift) - math.log(powers.sum())
-    rows[rows == 0] = 1
-    floor = 0.0 if options.positive else -math.inf
-    return kernels.PmiTerms(rows, column_terms, options.add_k, 1 / options.log_of_base, floor)
-
-
-def pmi_weigher(matrix: Matrix, terms: kernels.PmiTerms) -> Weigh:
-    """Return the step that turns this matrix's counts into PMI."""
-    single = matrix.dtype == np.float32 and terms.floor == terms.add_k == 0
-    if single and terms.columns.min(initial=0) > -LARGEST_SINGLE_PMI:
-        factors = np.exp(-terms.columns)
-        return partial(kernels.weigh_single_ppmi, terms, factors)
-    scratch = _row_scratch(matrix)
-    return lambda rows, first, stop: kernels.weigh_pmi(rows, first, stop, terms, scratch())
+    weighting = Pmi(alpha, shift, add_k, base, positive=False)
+    return _weigh(weighting, counts, inplace, check_resources(threads, memory))
 
 
 def idf(
     counts: MatrixLike | None = None,
-    scheme: str = "log10",
+    scheme: Idf = "log10",
     *,
     df: ArrayLike | None = None,
     n_documents: int | None = None,
@@ -184,6 +141,14 @@ def idf(
         scheme: ``"log10"``, ``"ln"`` or ``"log2"`` of N/df, or scikit-learn's ``"smooth"``,
             ln((1 + N)/(1 + df)) + 1.
         df: Published document frequencies, to use with ``n_documents`` instead of ``counts``.
+        n_documents: The size of the collection that ``df`` comes from.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        One weight for each term.
+
+    Raises:
+        ValueError: A count is negative, a df exceeds N, or both or neither source is given.
 
     >>> idf(df=[1, 21, 37], n_documents=37).round(3)
     array([1.568, 0.246, 0.   ])
@@ -192,7 +157,7 @@ def idf(
     checks.choice("scheme", scheme, IDF_SCHEMES)
     if counts is not None and df is None and n_documents is None:
         matrix = check_sparse("counts", counts, threads, counts=True)
-        return _idf(column_sizes(matrix, threads), matrix.n_rows, scheme)
+        return inverse_frequencies(column_sizes(matrix, threads), matrix.n_rows, scheme)
     if counts is not None or df is None or n_documents is None:
         raise InvalidValueError(Argument("idf"), " needs either counts, or both df and n_documents")
     n_documents = checks.whole_number("n_documents", n_documents)
@@ -201,72 +166,42 @@ def idf(
         raise InvalidValueError(
             f"df must not exceed n_documents, {n_documents}, but holds {largest:g}"
         )
-    return _idf(frequencies, n_documents, scheme)
-
-
-def _idf(df: Array, n_documents: int, scheme: str) -> Array:
-    weights = np.zeros(df.shape)
-    weights[df > 0] = IDF_SCHEMES[scheme](df[df > 0], float(n_documents))
-    return weights
+    return inverse_frequencies(frequencies, n_documents, scheme)
 
 
 def tfidf(
     counts: MatrixLike,
     *,
-    tf: str = "log10",
-    idf: str | ArrayLike = "log10",
-    norm: str | None = None,
+    tf: Tf = "log10",
+    idf: Idf | ArrayLike = "log10",
+    norm: Norm | None = None,
     inplace: bool = False,
     memory: Memory | None = None,
     threads: int | None = None,
-) -> Any:
+) -> csr_array:
     """Weigh counts by ``tf(count) * idf(term)``.
-
-    The result is a new ``csr_array`` without stored zeros, unless ``inplace``.
 
     Args:
         counts: Documents in rows and terms in columns.
         tf: ``"log10"`` log10(1 + n), ``"raw"``, ``"binary"`` or ``"sublinear"`` 1 + ln n.
         idf: A scheme of `idf`, or a vector with a weight for each term.
         norm: ``"l2"`` or ``"l1"`` to `normalize` the rows afterwards.
-        inplace: As for `ppmi`.
-        memory: Likewise.
+        inplace: Overwrite ``counts.data``, as for `ppmi`.
+        memory: The most that the call may allocate, as for `ppmi`.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.
+
+    Raises:
+        ValueError: A count is negative or not finite, or an option is out of range.
+        TypeError: ``counts`` holds no numbers, or cannot be overwritten as ``inplace`` asks.
 
     >>> tfidf([[9, 1], [0, 1]]).toarray().round(3)
     array([[0.301, 0.   ],
            [0.   , 0.   ]])
     """
-    threads = thread_count(threads)
-    scheme = TF_SCHEMES[checks.choice("tf", tf, TF_SCHEMES)]
-    checks.choice("norm", norm, (None, *NORMS))
-    matrix, threads = check_counts(counts, inplace, memory, threads)
-    weights = frozen(_term_weights(idf, matrix, threads))
-    scratch = _row_scratch(matrix)
-
-    def weigh(rows: Csr, first: int, stop: int) -> None:
-        kernels.weigh_tfidf(rows, first, stop, scheme, weights, scratch())
-        if norm is not None:
-            kernels.normalize_rows(rows.indptr, rows.data, first, stop, norm == "l2")
-
-    return apply(weigh, matrix, counts if inplace else None, threads, memory)
-
-
-def _term_weights(idf: str | ArrayLike, matrix: Matrix, threads: int) -> Array:
-    if isinstance(idf, str):
-        scheme = checks.choice("idf", idf, IDF_SCHEMES)
-        return _idf(column_sizes(matrix, threads), matrix.n_rows, scheme)
-    weights = checks.number_array("idf", idf).astype(np.float64, copy=False)
-    if weights.shape != (matrix.n_columns,):
-        raise InvalidValueError(
-            Argument("idf"),
-            f" must have a weight for each of the {matrix.n_columns} columns of counts, "
-            f"not shape {weights.shape}",
-        )
-    if not np.isfinite(weights).all():
-        raise InvalidValueError(
-            Argument("idf"), f" must be finite, but holds {weights[~np.isfinite(weights)][0]}"
-        )
-    return weights
+    return _weigh(TfIdf.of(tf, idf, norm), counts, inplace, check_resources(threads, memory))
 
 
 def bm25(
@@ -277,45 +212,56 @@ def bm25(
     inplace: bool = False,
     memory: Memory | None = None,
     threads: int | None = None,
-) -> Any:
+) -> csr_array:
     """Weigh counts by Lucene's BM25, so that a query's score is a dot product with its counts.
 
     A count n becomes ``ln(1 + (N - df + .5)/(df + .5)) * n / (n + k1 * (1 - b + b * L))``, where L
-    is the document's length over the mean length. Rows are documents. The result is a new
-    ``csr_array`` without stored zeros, unless ``inplace``. That and ``memory`` are as for `ppmi`.
+    is the document's length over the mean length.
+
+    Args:
+        counts: Documents in rows and terms in columns.
+        k1: How slowly repeats of a term saturate. At 0, only its presence counts.
+        b: How much a document's length counts against it, from 0 to 1.
+        inplace: Overwrite ``counts.data``, as for `ppmi`.
+        memory: The most that the call may allocate, as for `ppmi`.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.
+
+    Raises:
+        ValueError: A count is negative or not finite, or an option is out of range.
+        TypeError: ``counts`` holds no numbers, or cannot be overwritten as ``inplace`` asks.
 
     >>> bm25([[2, 1], [0, 1]]).toarray().round(3)
     array([[0.341, 0.06 ],
            [0.   , 0.094]])
     """
-    threads = thread_count(threads)
-    k1 = checks.real_number("k1", k1, minimum=0)
-    b = checks.real_number("b", b, minimum=0, maximum=1)
-    matrix, threads, (lengths, _, total) = check_and_sum(counts, inplace, memory, threads)
-    relative_lengths = lengths / (total / max(matrix.n_rows, 1) or 1)
-    weigh = bm25_weigher(bm25_idf(matrix, threads), relative_lengths, k1, b)
-    return apply(weigh, matrix, counts if inplace else None, threads, memory)
+    return _weigh(Bm25(k1, b), counts, inplace, check_resources(threads, memory))
 
 
-def bm25_idf(matrix: Matrix, threads: int) -> Array:
-    """Return the weight that BM25 gives each term of a collection."""
-    df = column_sizes(matrix, threads)
-    return np.asarray(np.log1p((matrix.n_rows - df + 0.5) / (df + 0.5)))
-
-
-def bm25_weigher(idf: Array, relative_lengths: Array, k1: float, b: float) -> Weigh:
-    """Return the step that turns counts into BM25, given each length over the mean length."""
-    weights, saturation = frozen(idf), k1 * (1 - b + b * relative_lengths)
-    return lambda rows, first, stop: kernels.weigh_bm25(rows, first, stop, weights, saturation)
+def _weigh(weighting: Weighting, x: MatrixLike, inplace: bool, resources: Resources) -> csr_array:
+    counts = Counts.check(x, resources, inplace=inplace, summed=weighting.uses_sums)
+    return weighting.fit(counts).apply(counts)
 
 
 def normalize(
-    x: MatrixLike, norm: str = "l2", *, inplace: bool = False, threads: int | None = None
-) -> Any:
+    x: MatrixLike, norm: Norm = "l2", *, inplace: bool = False, threads: int | None = None
+) -> csr_array | Array:
     """Scale each row to length 1, by its ``"l2"`` or ``"l1"`` norm. A zero row stays zero.
 
-    Sparse input gives a ``csr_array`` and dense input an array. ``inplace`` is as for `ppmi`, and
-    also takes a C-ordered float array.
+    Args:
+        x: A sparse or dense matrix.
+        norm: ``"l2"`` for the Euclidean length, or ``"l1"`` for the sum of absolute values.
+        inplace: Overwrite ``x``, which is then float CSR or a C-ordered float array.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        A ``csr_array`` for sparse input and an array for dense, or with ``inplace`` ``x`` itself.
+
+    Raises:
+        ValueError: A value is not finite, or the norm is unknown.
+        TypeError: ``x`` holds no numbers, or cannot be overwritten as ``inplace`` asks.
 
     >>> normalize([[3, 4], [0, 0]])
     array([[0.6, 0.8],
@@ -346,6 +292,20 @@ def _normalize_dense(x: MatrixLike, euclidean: bool, inplace: bool, threads: int
     return out
 
 
-def _row_scratch(matrix: Matrix) -> Callable[[], Array]:
-    longest = np.diff(matrix.csr.indptr).max(initial=0)
-    return per_thread(lambda: np.empty(longest))
+# The next three serve `firth.sklearn.PpmiTransformer` alone.
+PmiOptions = Pmi
+
+
+def pmi_options(alpha: float, shift: float, add_k: float, base: float, *, positive: bool) -> Pmi:
+    return Pmi(alpha, shift, add_k, base, positive)
+
+
+def pmi_terms(sums: Marginals, options: Pmi) -> kernels.PmiTerms:
+    learned = options.learn(Statistics(len(sums.rows), sums.total, sums.columns, np.empty(0)))
+    scale = 1 / math.log(options.base)
+    return kernels.PmiTerms(sums.rows, learned.column_terms, options.add_k, scale, 0.0)
+
+
+def pmi_weigher(matrix: Matrix, terms: kernels.PmiTerms) -> Weigh:
+    fitted = Pmi(add_k=terms[2], base=math.exp(1 / terms[3]), column_terms=terms.columns)
+    return fitted.weigher(Counts(matrix, check_resources(None)))

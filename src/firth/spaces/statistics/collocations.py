@@ -9,6 +9,7 @@ from firth.engine.core.matrices import matrix_of
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.weight.association import WHOLE_TABLE_MEASURES, association_from_counts
 from firth.engine.weight.marginals import marginals
+from firth.engine.weight.schemes import Measure
 from firth.kernels.weight.measures import MEASURES
 from firth.spaces.results import Ranking, best_first, named
 from firth.spaces.space import check_corpus, optional_k
@@ -28,7 +29,7 @@ def collocations(
     corpus: Corpus,
     *,
     span: int = 1,
-    measure: str = "pmi",
+    measure: Measure = "pmi",
     min_count: int = 5,
     k: int | None = None,
     threads: int | None = None,
