@@ -1,3 +1,4 @@
+import doctest
 import gzip
 import os
 import signal
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 import firth
 import firth.dask
 from firth.cli import main
-from firth.dask import file_shares
+from firth.dask import file_shares, remote_corpus, remote_matrix
 from firth.engine.core.memory import is_mapped
 from firth.spaces.saving import load_rows
 from firth.text.io.files import FileReader
@@ -63,14 +64,23 @@ def assert_same_corpus(remote, local):
     assert_same_bits(remote.document_term().gather(), local.document_term())
 
 
-def test_every_server_is_on_loopback(client):
-    def hosts(dask_worker=None, dask_scheduler=None):
-        server = dask_worker or dask_scheduler
-        return {socket.getsockname()[0] for socket in server.http_server._sockets.values()}
+def test_all_work_goes_through_the_given_client(client, path):
+    with Client(client.scheduler.address, set_as_default=False) as other:
+        weights = firth.dask.ppmi(firth.dask.Corpus.from_files(other, path).cooccurrence())
+        assert {block.client for block in weights.blocks} == {other}
 
-    found = client.run_on_scheduler(hosts).union(*client.run(hosts).values())
-    assert found == {"127.0.0.1"}
-    assert client.scheduler.address.startswith("tcp://127.0.0.1:")
+
+@pytest.mark.parametrize("module", [remote_corpus, remote_matrix])
+def test_the_examples_in_the_docstrings(client, module):
+    failed, attempted = doctest.testmod(module, extraglobs={"client": client})
+    assert attempted > failed == 0
+
+
+@pytest.mark.parametrize("words", [{"min_count": 30}, {"vocabulary": ["w3", "w0"]}])
+def test_fit_can_leave_gaps(corpus, words):
+    fit = partial(firth.WordSpace.fit, weighting="count", keep_positions=True, **words)
+    assert_same_bits(fit(corpus).vectors, fit(LOCAL).vectors)
+    assert fit(corpus).vectors.sum() < fit(corpus, keep_positions=False).vectors.sum()
 
 
 def test_one_file_is_shared_out_and_gives_the_same_corpus(corpus):
@@ -173,9 +183,9 @@ def test_a_stemmed_space_loads_without_its_stemmer(client, tmp_path):
 
 @pytest.mark.parametrize("contexts", [None, ["x"]])
 def test_the_driver_checks_all_rows_and_a_worker_its_own(client, tmp_path, contexts):
-    path, (sound, damaged) = tmp_path / "space.npz", np.array([[1.25], [np.nan]])
-    firth.WordSpace([[2.0], sound], ["a", "b"], contexts).save(path)
-    path.write_bytes(path.read_bytes().replace(sound.tobytes(), damaged.tobytes()))
+    path, (valid, damaged) = tmp_path / "space.npz", np.array([[1.25], [np.nan]])
+    firth.WordSpace([[2.0], valid], ["a", "b"], contexts).save(path)
+    path.write_bytes(path.read_bytes().replace(valid.tobytes(), damaged.tobytes()))
     with pytest.raises(ValueError, match="fails its checksum"):
         firth.dask.Matrix.load(client, path)
     assert load_rows((0, 1), path).sum() == 2

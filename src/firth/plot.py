@@ -14,7 +14,7 @@ from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError, InvalidValueError, MissingPackageError
 from firth.kernels.compiler.jit import Array
 from firth.spaces.results import Name
-from firth.spaces.space import Space
+from firth.spaces.space import Space, column_labels, row_labels
 from firth.text.display import printable
 
 try:
@@ -45,9 +45,28 @@ def heatmap(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw ``space.table(rows, columns)`` in colour, with its numbers if it is small."""
+    """Draw ``space.table(rows, columns)`` in colour, with its numbers if it is small.
+
+    Args:
+        space: A `WordSpace` or a `DocumentSpace`.
+        rows: Words or documents; by default the first eight.
+        columns: Contexts or terms; by default the first eight.
+        ax: Where to draw; by default a new figure of a fitting size.
+
+    Returns:
+        The axes.
+
+    Raises:
+        KeyError: A name is unknown or ambiguous.
+        ValueError: There are no rows or columns, or more than 100.
+
+    >>> from firth import WordSpace
+    >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+    >>> [label.get_text() for label in heatmap(words).get_yticklabels()]
+    ['cat', 'dog']
+    """
     table = _checked(space).table(rows, columns)
-    values, row_labels, column_labels = table.values, _labels(table.rows), _labels(table.columns)
+    values, down, across = table.values, _labels(table.rows), _labels(table.columns)
     if not 1 <= min(values.shape) <= max(values.shape) <= _MOST_TICKS:
         raise InvalidValueError(
             f"a heat map takes 1 to {_MOST_TICKS} rows and columns, not {values.shape}"
@@ -55,8 +74,8 @@ def heatmap(
     numbered = max(values.shape) <= _MOST_NUMBERS
     cell_width, cell_height = (0.65, 0.42) if numbered else (0.2, 0.2)
     ax = ax or _new_axes(
-        1.5 + cell_width * len(column_labels) + 0.085 * max(map(len, row_labels)),
-        0.8 + cell_height * len(row_labels) + 0.06 * max(map(len, column_labels)),
+        1.5 + cell_width * len(across) + 0.085 * max(map(len, down)),
+        0.8 + cell_height * len(down) + 0.06 * max(map(len, across)),
     )
 
     top, signed = float(np.abs(values).max()) or 1.0, values.min() < 0
@@ -64,9 +83,9 @@ def heatmap(
     image = ax.imshow(values, colours, vmin=-top if signed else 0, vmax=top, aspect="auto")
     bar = ax.figure.colorbar(image, ax=ax)
     bar.set_label(_weight_name(space), **_PLAIN)
-    fits = max(map(len, column_labels)) <= (6 if numbered else 2)
-    ax.set_xticks(range(len(column_labels)), column_labels, **({} if fits else _SLANTED), **_PLAIN)
-    ax.set_yticks(range(len(row_labels)), row_labels, **_PLAIN)
+    fits = max(map(len, across)) <= (6 if numbered else 2)
+    ax.set_xticks(range(len(across)), across, **({} if fits else _SLANTED), **_PLAIN)
+    ax.set_yticks(range(len(down)), down, **_PLAIN)
     ax.tick_params(length=0)
     if numbered:
         form = "{:,.0f}" if (values % 1 == 0).all() or top >= 100 else "{:.2f}"
@@ -88,10 +107,24 @@ def scatter(
     The axes are the first two principal components of the chosen vectors, each of unit length.
 
     Args:
+        space: A `WordSpace` or a `DocumentSpace`.
         names: The rows to draw, by default the first 50. A dictionary of lists gives each list a
             colour. Where the dots crowd, a label that finds no free place is left out.
+        ax: Where to draw; by default a new figure of a fitting size.
+
+    Returns:
+        The axes.
+
+    Raises:
+        KeyError: A name is unknown or ambiguous.
+        ValueError: There are fewer than 2 rows, or more than 2,000.
+
+    >>> from firth import WordSpace
+    >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+    >>> scatter(words).get_xlabel()
+    'first component, 100% of the variance'
     """
-    labels = _checked(space)._rows
+    labels = row_labels(_checked(space))
     if names is None:
         groups = {"": list(range(min(len(space), _FIRST_POINTS)))}
     else:
@@ -121,10 +154,30 @@ def scatter(
 
 
 def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = None) -> Axes:
-    """Draw bars for the ``k`` contexts or terms that add most to the cosine of two rows."""
+    """Draw bars for the contexts or terms that add most to the cosine of two rows.
+
+    Args:
+        space: A sparse `WordSpace`, or a `DocumentSpace`.
+        a: A word, or a document's name or row number.
+        b: Another.
+        k: How many bars to draw, at most.
+        ax: Where to draw; by default a new figure of a fitting size.
+
+    Returns:
+        The axes.
+
+    Raises:
+        KeyError: A name is unknown or ambiguous.
+        ValueError: The space is dense.
+
+    >>> from firth import WordSpace
+    >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+    >>> explain(words, "cat", "dog").get_title()
+    'cat and dog: cosine 0.640'
+    """
     parts, total = _checked(space).explain(a, b, k), space.similarity(a, b)
-    shares, noun = [part.score for part in parts], space._columns.noun
-    first, second = _labels(map(space._rows.spelling, (a, b)))
+    shares, noun = [part.score for part in parts], column_labels(space).noun
+    first, second = _labels(map(row_labels(space).spelling, (a, b)))
 
     ax = ax or _new_axes(6.4, 1.4 + 0.3 * max(len(parts), 1))
     ax.bar_label(ax.barh(range(len(parts)), shares), fmt="{:#.2g}", padding=3, size="small")

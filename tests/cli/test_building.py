@@ -139,3 +139,19 @@ def test_what_was_written_is_described(shell):
     assert "m: Corpus of 4 documents, 40 tokens and 14 words." in shell("encode texts -o m")
     assert "m: DocumentSpace of 4 documents by 14 terms, tfidf." in shell("index texts -o m")
     assert "m: WordSpace of 1 word by 1 context, ppmi." in shell("words texts -o m")
+
+
+@pytest.mark.parametrize("words", ["--min-count 2", "--vocabulary list.txt"])
+def test_counts_with_and_without_gaps(shell, words):
+    Path("text.txt").write_text("the rare fool\nthe fool")
+    Path("list.txt").write_text("the\nfool")
+    for gaps, count in [("", 2), ("--keep-positions", 1)]:
+        shell(f"words text.txt -o m --weighting count --window 1 {words} {gaps}")
+        assert shell.rows("associates m fool") == [("the", count)]
+
+
+def test_documents_named_by_numbers_go_by_name_or_by_row(shell):
+    Path("items.csv").write_text("id,text\n1,fool\n0,wit")
+    shell("index items.csv -o m --column text --name-column id")
+    assert shell.rows("keywords m 0")[0][0] == "wit"
+    assert shell.rows("keywords m 0 --row")[0][0] == "fool"

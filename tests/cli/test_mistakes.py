@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from firth.cli.mistakes import describe
+from firth.errors import Argument, InvalidValueError
 
 
 @pytest.mark.parametrize(
@@ -24,15 +25,15 @@ from firth.cli.mistakes import describe
         ("words texts -o m --vocabulary lines.txt --max-size 3", "--max-size cannot go with"),
         ("index texts -o m --k1 2", "--k1 needs --weighting bm25"),
         ("index texts -o m --min-df 9", "no word is left by --min-df 9"),
-        ("index texts -o m --max-df 1.5", "--max-df, as a share, must be at most 1"),
+        ("index texts -o m --max-df 1.5", "as a share, must be at most 1"),
         ("index texts -o m --ngrams 2,1", "the smaller first"),
         ("index texts -o m --pattern '('", "--pattern '(' is not a regular expression"),
         ("index texts -o m --encoding ebcdic9", "--encoding must name a text encoding"),
-        ("index texts -o m --name-column id", "--name-column needs --column"),
-        ("index texts -o m --column a --unit line", "--unit 'line' cannot go with --column"),
-        ("index texts -o m --column a", "Set --column to a name in the header, and --delimiter"),
+        ("index texts -o m --name-column id", "--name-column needs the --column option"),
+        ("index texts -o m --column a --unit line", "--unit 'line' cannot go with the --column"),
+        ("index texts -o m --column a", "Set the --column option to a name in the header"),
         ("index latin.txt -o m", "latin.txt, line 1 is not utf-8"),
-        ("index latin.txt -o m", "with --encoding, such as"),
+        ("index latin.txt -o m", "with the --encoding option"),
         ("index wide.txt -o m", "needs another --encoding"),
         ("index - -o m", "found no words in standard input"),
         ("index 'no\x1b\nsuch' -o m", r"no\x1b\nsuch: No such file"),
@@ -85,9 +86,10 @@ def test_with_a_model(built):
         ("index -o texts/cats.txt texts/dogs.txt", "not a file that firth saved"),
     ],
 )
-def test_a_bad_destination_is_refused_before_the_reading(shell, monkeypatch, line, cause):
+def test_a_bad_destination_is_refused_before_the_reading(shell, line, cause):
     Path("link").hardlink_to("lines.txt")
-    monkeypatch.delattr("firth.Corpus.from_files")
+    for path in Path().rglob("*.txt"):
+        path.write_bytes(b"caf\xe9")  # which the reading would refuse with another message
     before = {path: path.read_bytes() for path in Path().rglob("*.txt")}
     assert cause in shell.error(line)
     assert {path: path.read_bytes() for path in before} == before
@@ -99,12 +101,28 @@ def test_a_model_may_be_replaced(shell):
     assert shell.objects("info model")[0]["kind"] == "WordSpace"
 
 
-@pytest.mark.parametrize(
-    "message",
-    ["unknown word ' k=3'", 'it\'s in "the column option"', "unit=3/a.txt is bad", "size=3 is big"],
-)
-def test_the_users_own_text_is_not_respelled(message):
-    assert describe(ValueError(message)) == message
+@pytest.mark.parametrize("text", ["unknown word ' k=3'", "the column option", "unit=3/a.txt"])
+def test_the_users_own_text_is_not_respelled(text):
+    error = InvalidValueError(Argument("min_count"), f" clashes with {text}")
+    assert describe(error) == f"--min-count clashes with {text}"
+
+
+@pytest.mark.parametrize("line", ["--debug similar lines.txt cat", "similar lines.txt cat --debug"])
+def test_debug_adds_the_traceback(shell, line):
+    status, out, err = shell.run(line)
+    assert (status, out) == (1, "")
+    assert err.startswith("Traceback") or "\nTraceback" in err
+    assert err.splitlines()[-1] == shell.error("similar lines.txt cat")
+
+
+@pytest.mark.parametrize("bug", [TypeError, KeyError, ValueError, IndexError])
+def test_a_bug_is_not_blamed_on_the_user(shell, monkeypatch, bug):
+    def fail(*arguments, **options):
+        raise bug("inside firth")
+
+    monkeypatch.setattr("firth.DocumentSpace.fit", fail)
+    with pytest.raises(bug, match="inside firth"):
+        shell.run("index texts -o m")
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,12 @@ def test_version_and_bare_command(shell):
     assert shell("") == shell("--help")
 
 
+@pytest.mark.parametrize("line", ["-h", "words -h", "export -h", "export glove -h"])
+def test_help_shows_flags_without_a_type(shell, line):
+    assert "--help" in shell(line)
+    assert "<bool>" not in shell(line)
+
+
 def test_data_is_utf8_and_a_closed_pipe_is_quiet(shell):
     Path("long.txt").write_text("λόγος " * 20_000, encoding="utf-8")
     command = [*FIRTH, "concordance", "long.txt", "λόγος", "--tsv"]

@@ -57,7 +57,7 @@ def test_from_counts_neither_changes_nor_shares_its_table(weighting):
 
 @given(documents, st.sampled_from([None, 0, 0.2, "auto"]))
 def test_fit_subsamples_and_weighs(tiny_tasks, monkeypatch, texts, subsample):
-    monkeypatch.setattr("firth.spaces.words._FEWEST_SUBSAMPLED", 1)
+    monkeypatch.setattr("firth.spaces.word_counts.FEWEST_SUBSAMPLED", 1)
     corpus = Corpus.from_tokens(texts)
     space = WordSpace.fit(corpus, window=3, shift=1.2, subsample=subsample, min_count=1, threads=2)
     frequencies = corpus.vocabulary.counts / len(corpus.tokens)

@@ -4,14 +4,15 @@ So that ``firth --help`` is quick, no module here imports NumPy or the library u
 """
 
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
 import typer
 
-from firth.cli.app import app
+from firth.cli.app import Run, app
 from firth.cli.mistakes import MISTAKES, describe
-from firth.cli.terminal import abandon_output, note
+from firth.cli.terminal import abandon_output, harmless, note
 
 INTERRUPTED = 130  # as shells report SIGINT
 
@@ -24,11 +25,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default that of ``sys.argv``, and return its exit status."""
     if not (sys.argv[1:] if arguments is None else arguments):
         arguments = ["--help"]
+    run, root = Run(), typer.main.get_command(app)
     try:
-        return typer.main.get_command(app).main(arguments, "firth", standalone_mode=False) or 0
+        return root.main(arguments, "firth", standalone_mode=False, obj=run) or 0
     except KeyboardInterrupt:
         return INTERRUPTED
     except MISTAKES as error:
+        if run.debug:
+            print(*map(harmless, traceback.format_exc().splitlines()), sep="\n", file=sys.stderr)
         note(describe(error))
         abandon_output()
         return getattr(error, "exit_code", 1)

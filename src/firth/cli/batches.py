@@ -37,9 +37,9 @@ def neighbors(
     """List the nearest neighbours of every word or document."""
     if scale.scheduler is not None and (words or scale.memory):
         raise typer.BadParameter("--scheduler cannot go with WORDS or --memory")
-    space = models.load_words(model) if words else models.load_space(model)
+    space = (models.load_words if words else models.load_space)(model, threads)
     with scale.site() as site, stage("Searching") as progress:
-        options = given(k=space._at_most_all(k), threshold=threshold, progress=progress)
+        options = given(k=min(k, max(len(space), 1)), threshold=threshold, progress=progress)
         if site.client is None:
             options |= given(words=words or None, memory=site.memory, threads=threads)
             found = space.neighbors(**options)
@@ -47,8 +47,8 @@ def neighbors(
             from firth import dask
 
             found = dask.cosine_topk(dask.Matrix.load(site.client, model), **options)
-    names = space._rows.names
-    queries = list(map(space._rows.spelling, words)) if words else names
+    names = models.rows(space).names
+    queries = list(map(models.rows(space).spelling, words)) if words else names
     form.show(["query", "name", "score"], named_pairs(found, names, queries))
 
 
@@ -61,7 +61,7 @@ def duplicates(
     form: Output,
 ) -> None:
     """List the pairs of documents that are nearly the same."""
-    space = models.load_documents(model)
+    space = models.load_documents(model, threads)
     with stage("Searching") as progress:
         pairs = space.duplicates(threshold, threads=threads, progress=progress)
     form.show(["first", "second", "score"], pairs)
@@ -79,10 +79,10 @@ def match(
     form: Output,
 ) -> None:
     """List the documents that best match each of many texts."""
-    space = models.load_documents(model)
+    space = models.load_documents(model, threads)
     texts, names = read_texts(files, reading)
     with stage("Searching") as progress:
-        k = space._at_most_all(k)
+        k = min(k, max(len(space), 1))
         found = space.match(texts, k, threshold, threads=threads, progress=progress)
     queries = {"query": names} if names else {"query": range(len(texts)), "text": texts}
     form.show([*queries, "name", "score"], named_pairs(found, space.names, *queries.values()))
@@ -93,7 +93,7 @@ def transform(
     model: Model, files: Texts, *, reading: Reading, threads: Threads = None, form: Output
 ) -> None:
     """List the weight of each term in new texts, under a model of documents."""
-    space = models.load_documents(model)
+    space = models.load_documents(model, threads)
     texts, names = read_texts(files, reading)
     vectors, terms = space.transform(texts, threads=threads), space.vocabulary.words
 

@@ -60,15 +60,16 @@ def words(
     threads: Threads = None,
     form: Output,
 ) -> None:
-    """Build a model of words from the company that they keep.
+    """Build a model of words from the contexts that they occur in.
 
-    Words that occur fewer than 5 times are left out, unless --min-count says otherwise.
+    Words that occur fewer than 5 times are left out, unless --min-count says otherwise. The text
+    closes up over them, unless --keep-positions leaves gaps.
     """
     _check_used(weights, "ppmi")
     if reduction.given and reduction.dim is None:
         raise typer.BadParameter(f"{flag(next(iter(reduction.given)))} needs --dim")
-    if vocabulary is not None and pruning.given:
-        raise typer.BadParameter(f"{flag(next(iter(pruning.given)))} cannot go with --vocabulary")
+    if vocabulary is not None and (clashes := pruning.given.keys() - {"keep_positions"}):
+        raise typer.BadParameter(f"{flag(min(clashes))} cannot go with --vocabulary")
     check_model(output, [*files, splitting.stopwords, vocabulary])
     limits = given(min_count=pruning.min_count, max_size=pruning.max_size)
     fixed = None if vocabulary is None else read_words(vocabulary)
@@ -76,10 +77,11 @@ def words(
     with scale.site() as site:
         corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions, site)
         read = _Read(corpus)
-        if pruning.given != limits:  # fit applies the other limits itself
+        if fixed is None and pruning.given != limits:  # fit applies the other limits itself
             pruning = Pruning(**given(min_count=_MIN_COUNT) | pruning.given)
             corpus = prune(corpus, pruning, threads, site)
-        options = counting.given | weights.given | limits | given(memory=site.memory)
+        options = counting.given | weights.given | limits
+        options |= given(keep_positions=pruning.keep_positions, memory=site.memory)
         with stage("Counting and weighing") as progress:
             space = firth.WordSpace.fit(
                 corpus, **options, vocabulary=fixed, threads=threads, progress=progress
@@ -143,24 +145,26 @@ def reduce(
 ) -> None:
     """Make dense vectors from a model of words, by default of 300 dimensions."""
     check_model(output, [model])
-    _save(_reduced(models.load_words(model), reduction, threads), output, form)
+    _save(_reduced(models.load_words(model, threads), reduction, threads), output, form)
 
 
 @command(_PANEL)
 def terms(model: Model, output: Destination, *, threads: Threads = None, form: Output) -> None:
     """Turn a model of documents into one of words, whose contexts are the documents."""
     check_model(output, [model])
-    _save(models.load_documents(model).terms(threads=threads), output, form)
+    _save(models.load_documents(model, threads).terms(threads=threads), output, form)
 
 
 class _Read:
     """The size of a corpus, which outlives it."""
 
     def __init__(self, corpus: "firth.Corpus") -> None:
+        from firth.text.corpus import n_tokens
+
         self.phrase = size(corpus)
         self.fields = {
             "documents": len(corpus),
-            "tokens": corpus._n_tokens,
+            "tokens": n_tokens(corpus),
             "words": len(corpus.vocabulary),
         }
 
@@ -197,5 +201,7 @@ def _shape(saved: "firth.Corpus | models.Space") -> str:
 
     if isinstance(saved, firth.Corpus):
         return size(saved)
-    sides = (counted(len(side.names), side.noun) for side in (saved._rows, saved._columns))
+    sides = (
+        counted(len(side.names), side.noun) for side in (models.rows(saved), models.columns(saved))
+    )
     return " by ".join(sides) + (f", {saved.weighting}" if saved.weighting else "")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import firth
+from firth.cli import models
 from firth.cli.app import command
 from firth.cli.options import Best, Reading, Splitting, Threads, option
 from firth.cli.output import Output, Row
@@ -80,11 +81,11 @@ def demo(
             progress=progress,
         )
         chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
-        company = [words.associates(each, k) for each in chosen]
+        contexts = [words.associates(each, k) for each in chosen]
     k = min(k, len(words))
     with watch.stage(f"Finding the top {k} neighbours of all {len(words):,} words") as progress:
         found = words.neighbors(k, threads=threads, progress=progress)
-    rows = words._rows.indices("word", chosen)
+    rows = models.rows(words).indices("word", chosen)
     nearest = [[words.vocabulary.words[at] for at in found.indices[row] if at >= 0] for row in rows]
     del words, found  # makes room for the documents
     with watch.stage("Indexing the documents by tf-idf") as progress:
@@ -93,8 +94,10 @@ def demo(
         query = query or (" ".join(chosen) if files or word else _QUERY)
         hits = documents.match([query], min(k, _HITS), threads=threads).pairs()
 
-    _list("Neighbours: words that keep the same company", chosen, nearest)
-    _list("Associates: the company itself", chosen, [[name for name, _ in c] for c in company])
+    _list("Neighbours: words with similar contexts", chosen, nearest)
+    _list(
+        "Associates: the contexts themselves", chosen, [[name for name, _ in c] for c in contexts]
+    )
     say()
     say(f"Search: {query}")
     openings = [(corpus.names[row], score, _opening(corpus, row)) for _, row, score in hits]
@@ -118,8 +121,10 @@ def _typical(words: "firth.WordSpace") -> list[str]:
 
 
 def _opening(corpus: "firth.Corpus", row: int) -> str:
+    from firth.text.vocabulary import spell
+
     start, stop = corpus.offsets[row : row + 2]
-    return " ".join(corpus._spell(corpus.tokens[start:stop][:8]))
+    return " ".join(spell(corpus.vocabulary, corpus.tokens[start:stop][:8]))
 
 
 def _list(title: str, words: list[str], lists: list[list[Any]]) -> None:

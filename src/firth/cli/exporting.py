@@ -7,7 +7,7 @@ import typer
 
 import firth
 from firth.cli import models
-from firth.cli.app import app, command
+from firth.cli.app import Commands, app, command
 from firth.cli.destinations import check_export
 from firth.cli.options import (
     Destination,
@@ -27,7 +27,7 @@ from firth.errors import InvalidValueError
 
 _PANEL = "Other tools"
 
-_export = typer.Typer(help="Write word2vec's vectors, or GloVe's counts.")
+_export = typer.Typer(cls=Commands, help="Write word2vec's vectors, or GloVe's counts.")
 app.add_typer(_export, name="export", rich_help_panel=_PANEL)
 
 

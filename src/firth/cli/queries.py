@@ -1,6 +1,6 @@
 """Commands that ask a model one question."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -22,7 +22,7 @@ Second = Annotated[str, typer.Argument(metavar="B", help="Another.")]
 def similar(model: Model, name: Name, *, k: Best = 10, row: ByRow = False, form: Output) -> None:
     """List the words or documents most like one."""
     space = models.load_space(model)
-    form.show(_SCORED, space.most_similar(models.row_name(space, name, row), k))
+    form.show(_SCORED, space.most_similar(cast(str, models.row_name(space, name, row)), k))
 
 
 @command(_PANEL)
@@ -70,7 +70,7 @@ def similarity(
     """Give the cosine of two words or documents."""
     space = models.load_space(model)
     a, b = (models.row_name(space, name, row) for name in (one, other))
-    first, second = map(space._rows.spelling, (a, b))
+    first, second = map(models.rows(space).spelling, (a, b))
     form.show(["first", "second", "score"], [(first, second, space.similarity(a, b))])
 
 
@@ -119,7 +119,7 @@ def table(
 ) -> None:
     """Show the weights in some rows and columns, by default the first few."""
     space = models.load_space(model)
-    numbered = isinstance(space._columns.names, range)
+    numbered = isinstance(models.columns(space).names, range)
     excerpt = space.table(
         [models.row_name(space, name, row) for name in rows] if rows else None,
         [int(c) if numbered and c.isdecimal() else c for c in columns] if columns else None,

@@ -11,6 +11,7 @@ import typer
 
 from firth.cli.options import option
 from firth.cli.terminal import note
+from firth.errors import InvalidValueError
 
 _PANEL = "Large corpora"
 
@@ -20,7 +21,7 @@ def _size(text: str) -> str:
 
     try:
         parse_memory(text, "it")
-    except ValueError as error:
+    except InvalidValueError as error:
         raise typer.BadParameter(str(error)) from None
     return text
 

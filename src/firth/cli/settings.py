@@ -26,7 +26,7 @@ def _counting(help: str, **settings: Any) -> Any:
 
 @dataclass
 class Counting(Group):
-    """What counts as a word's company."""
+    """What counts as a word's context."""
 
     window: Annotated[
         Any,

@@ -45,9 +45,10 @@ def label(files: list[str]) -> str:
 
 def size(corpus: "firth.Corpus") -> str:
     """Say how many documents, tokens and words a corpus has."""
+    from firth.text.corpus import n_tokens
     from firth.text.display import counted
 
-    documents, tokens = counted(len(corpus), "document"), counted(corpus._n_tokens, "token")
+    documents, tokens = counted(len(corpus), "document"), counted(n_tokens(corpus), "token")
     return f"{documents}, {tokens} and {counted(len(corpus.vocabulary), 'word')}"
 
 
@@ -69,7 +70,7 @@ def read_corpus(
         from firth import dask
 
         from_files = partial(dask.Corpus.from_files, site.client)
-    saved = {name: _load_corpus(name) for name in files if is_saved(name)}
+    saved = {name: _load_corpus(name, threads) for name in files if is_saved(name)}
     if reading.given and all(name in saved for name in files):
         raise InvalidValueError(
             f"{flag(next(iter(reading.given)))} has no effect on a saved corpus"
@@ -139,8 +140,8 @@ def reader(files: list[str], reading: Reading) -> "FileReader":
     return FileReader(files, **vars(reading) | {"encoding": reading.encoding or "utf-8-sig"})
 
 
-def _load_corpus(name: str) -> "firth.Corpus":
-    corpus = firth.load(name, mmap=True)
+def _load_corpus(name: str, threads: int | None) -> "firth.Corpus":
+    corpus = firth.load(name, mmap=True, threads=threads)
     if not isinstance(corpus, firth.Corpus):
         raise InvalidValueError(
             f"{name} is a model, which holds no text; give the files it was made from"

@@ -1,7 +1,8 @@
 """Count, weigh and search on a ``dask.distributed`` cluster. It needs the ``dask`` extra.
 
-A `Corpus` lies on the workers in parts, and a `Matrix` in blocks of rows. Each call returns when
+A `Corpus` lies on the workers in shards, and a `Matrix` in blocks of rows. Each call returns when
 its result is complete. Every result is a plain Dask task, so Dask recomputes what a worker loses.
+In the examples, ``client`` is a ``dask.distributed.Client`` of your own.
 """
 
 from firth.errors import MissingPackageError

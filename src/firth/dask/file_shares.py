@@ -10,9 +10,7 @@ from typing import TypeAlias
 from xopen import xopen
 
 from firth.errors import InvalidValueError
-from firth.text import storage
-from firth.text.corpus import Corpus
-from firth.text.encode import streams as encoder
+from firth.text.corpus import Corpus, read_part
 from firth.text.io.files import FileReader, Listing, Source
 from firth.text.tokenizer import Tokenizer
 
@@ -83,11 +81,7 @@ def read_share(
 ) -> tuple[Corpus, Listing]:
     """Tokenize what a reader holds, under a vocabulary of its own."""
     reader = reader.over(reader.sources)  # a task may run again
-    batches = reader.batches(None)
-    stream = encoder.stream_batches(batches, reader.place, tokenizer, keep_positions, threads=1)
-    drawn = storage.draw(stream, None, keep_positions, None, threads=1)
-    corpus = Corpus._of_segments(*drawn, None, None, None, threads=1)
-    return corpus, reader.listing
+    return read_part(reader, tokenizer, keep_positions), reader.listing
 
 
 def names_of(

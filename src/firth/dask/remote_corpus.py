@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from dask import delayed
@@ -13,12 +13,13 @@ from firth.dask import file_shares, steps
 from firth.dask.remote_matrix import Matrix
 from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit, total
 from firth.engine.core.matrices import offsets_of
-from firth.engine.core.memory import Memory
+from firth.engine.core.memory import Memory, Resources
 from firth.engine.core.threads import Progress, split_into, stage
 from firth.engine.count.counting import check_dtype
 from firth.engine.count.tokens import Decay, WindowLike, window_reach
 from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
+from firth.spaces.corpus_counts import window_counts
 from firth.text import corpus as local
 from firth.text.display import counted
 from firth.text.encode import numbering
@@ -29,15 +30,22 @@ from firth.text.vocabulary import Vocabulary, as_vocabulary
 
 
 class Corpus:
-    """Documents in parts on a cluster, with the ids that `firth.Corpus` would give them.
+    """Documents in shards on a cluster, with the ids that `firth.Corpus` would give them.
 
     Make one with `from_files` or `from_texts`. `firth.WordSpace.fit` and `firth.DocumentSpace.fit`
-    take it too. The driver holds only these attributes.
+    take it too. The driver holds only its ``vocabulary``, ``names`` and ``tokenizer``.
 
-    Attributes:
+    Args:
+        parts: The futures of the shards.
+        offsets: The first document of each shard, and then the number of documents.
         vocabulary: The words, and their counts in this corpus.
         names: One name a document; by default its row number.
         tokenizer: What split the texts.
+
+    >>> from dask.bag import from_sequence
+    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+    >>> corpus.vocabulary.words
+    ['the', 'fool', 'wit']
     """
 
     def __init__(
@@ -59,7 +67,7 @@ class Corpus:
         client: Client,
         paths: Paths,
         *,
-        unit: str | None = None,
+        unit: Literal["line", "paragraph", "file"] | None = None,
         column: str | None = None,
         name_column: str | None = None,
         delimiter: str | None = None,
@@ -72,11 +80,33 @@ class Corpus:
     ) -> Self:
         """Have the workers read files, which they and the driver must see under the same paths.
 
-        The arguments are those of `firth.Corpus.from_files`, but ``progress`` counts parts.
-
         Args:
-            part_size: About how many bytes of files one task reads; by default at most 128MB. Only
-                plain UTF-8 files of lines or paragraphs can be cut into several parts.
+            client: A ``dask.distributed.Client``.
+            paths: Files or folders, as for `firth.Corpus.from_files`.
+            unit: ``"line"``, ``"paragraph"`` or ``"file"``: what makes a document.
+            column: Read tables, and take the text from this column.
+            name_column: The column that names each document.
+            delimiter: What separates the cells of a table.
+            encoding: The files' encoding.
+            tokenizer: By default ``Tokenizer()``.
+            vocabulary: A `firth.Vocabulary` or a list of words, whose ids are kept.
+            keep_positions: Whether stop words and unknown words leave a gap, or close up.
+            part_size: About how many bytes of files go into a shard; by default at most 128MB.
+                Only plain UTF-8 files of lines or paragraphs can be cut into several.
+            progress: Is told the tasks done, and their total.
+
+        Returns:
+            The corpus, once every file is read.
+
+        Raises:
+            ValueError: A file cannot be understood, or is a pipe that workers cannot open.
+            OSError: A file cannot be read.
+
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = (path := pathlib.Path(folder, "play.txt")).write_text("the fool")
+        ...     Corpus.from_files(client, path)
+        <Corpus of 1 document, 2 tokens and 2 words, in 1 part>
         """
         check_client(client)
         tokenizer = as_tokenizer(tokenizer)
@@ -89,8 +119,8 @@ class Corpus:
         tasks = finished(client.map(read, readers, pure=False), progress)
         listings = client.gather([submit(steps.item, task, index=1) for task in tasks])
         names = file_shares.names_of(reader, shares, listings)
-        parts = [submit(steps.item, task, index=0) for task in tasks]
-        return cls._numbered(parts, names, tokenizer, given, keep_positions)
+        shards = [submit(steps.item, task, index=0) for task in tasks]
+        return cls._numbered(shards, names, tokenizer, given, keep_positions)
 
     @classmethod
     def from_texts(
@@ -103,7 +133,27 @@ class Corpus:
         keep_positions: bool = False,
         progress: Progress | None = None,
     ) -> Self:
-        """Tokenize a Dask bag or series of strings, a partition a part. See `from_files`."""
+        """Tokenize strings where they lie.
+
+        Args:
+            client: A ``dask.distributed.Client``.
+            texts: A Dask bag or series of strings. Each partition becomes a shard.
+            tokenizer: By default ``Tokenizer()``.
+            vocabulary: A `firth.Vocabulary` or a list of words, whose ids are kept.
+            keep_positions: Whether stop words and unknown words leave a gap, or close up.
+            progress: Is told the tasks done, and their total.
+
+        Returns:
+            A corpus with a document for each string.
+
+        Raises:
+            TypeError: ``texts`` is no Dask collection of strings.
+
+        >>> from dask.bag import from_sequence
+        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+        >>> corpus
+        <Corpus of 2 documents, 4 tokens and 3 words, in 2 parts>
+        """
         check_client(client)
         tokenizer = as_tokenizer(tokenizer)
         given = None if vocabulary is None else as_vocabulary(vocabulary)
@@ -114,27 +164,27 @@ class Corpus:
             )
         options: dict[str, Any] = {"tokenizer": tokenizer, "keep_positions": keep_positions}
         encode = delayed(partial(local.Corpus.from_texts, threads=1, **options))
-        parts = finished(client.compute([encode(part) for part in texts.to_delayed()]), progress)
-        return cls._numbered(parts, None, tokenizer, given, keep_positions)
+        shards = finished(client.compute([encode(shard) for shard in texts.to_delayed()]), progress)
+        return cls._numbered(shards, None, tokenizer, given, keep_positions)
 
     @classmethod
     def _numbered(
         cls,
-        parts: list[Future],
+        shards: list[Future],
         names: Sequence[Hashable] | None,
         tokenizer: Tokenizer,
         given: Vocabulary | None,
         keep_positions: bool,
     ) -> Self:
-        """Merge the vocabularies of the parts, and bring each part under the result."""
-        client = parts[0].client
-        words = fold(steps.merged, [submit(steps.words_of, part) for part in parts])
+        """Merge the vocabularies of the shards, and bring each shard under the result."""
+        client = shards[0].client
+        words = fold(steps.merged, [submit(steps.words_of, shard) for shard in shards])
         if given is not None:
             words = submit(steps.recounted, words, given=given)
         numbered = [
-            submit(steps.under, part, words, keep_positions=keep_positions) for part in parts
+            submit(steps.under, shard, words, keep_positions=keep_positions) for shard in shards
         ]
-        offsets = offsets_of(client.gather([submit(len, part) for part in parts]))
+        offsets = offsets_of(client.gather([submit(len, shard) for shard in shards]))
         return cls(numbered, offsets, words.result(), names, tokenizer)
 
     def prune(
@@ -146,15 +196,36 @@ class Corpus:
         max_df: float = 1.0,
         keep_positions: bool = False,
     ) -> Self:
-        """Return a copy without the rare or the common words. See `firth.Corpus.prune`."""
+        """Leave out the rare or the common words, as `firth.Corpus.prune` does.
+
+        Args:
+            min_count: The fewest occurrences of a word that is kept.
+            max_size: Keep only so many of the commonest words.
+            min_df: The fewest documents with the word: an integer, or a share as a float.
+            max_df: The most documents with the word, likewise.
+            keep_positions: Whether the other words leave a gap, or close up.
+
+        Returns:
+            A new corpus on the same cluster.
+
+        Raises:
+            ValueError: A limit is out of range.
+
+        >>> from dask.bag import from_sequence
+        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+        >>> corpus.prune(min_count=2).vocabulary.words
+        ['the']
+        """
         limits = numbering.Limits(min_count, max_size, min_df, max_df)
         chosen = numbering.pruned(self.vocabulary, len(self), limits, keep_positions, threads=1)
         return self._renumbered(*chosen)
 
     def _renumbered(self, new_ids: Array, words: Vocabulary) -> Self:
         table = self._parts[0].client.submit(np.asarray, new_ids, pure=False)
-        parts = [submit(steps.renumbered, part, table, n_types=len(words)) for part in self._parts]
-        return type(self)(parts, self._offsets, words, self.names, self.tokenizer)
+        shards = [
+            submit(steps.renumbered, shard, table, n_types=len(words)) for shard in self._parts
+        ]
+        return type(self)(shards, self._offsets, words, self.names, self.tokenizer)
 
     def cooccurrence(
         self,
@@ -164,21 +235,37 @@ class Corpus:
         dtype: DTypeLike = np.float32,
         progress: Progress | None = None,
     ) -> Matrix:
-        """Return the word-word counts, in as many blocks as there are parts.
+        """Count the words around each word, as `firth.cooccurrence` does.
 
-        Each part is counted where it lies, and each block then adds up its rows from all the parts.
-        See `firth.cooccurrence`.
+        Each shard is counted where it lies, and each block then adds up its rows from them all.
+
+        Args:
+            window: A radius, ``(left, right)``, or ``None`` for the whole document.
+            decay: ``"flat"``, ``"harmonic"``, ``"linear"``, or a weight for each distance.
+            dtype: The type of the cells. An integer type is exact or raises.
+            progress: Is told the tasks done, and their total.
+
+        Returns:
+            The word-word counts, in as many blocks as there are shards.
+
+        Raises:
+            ValueError: The window or the decay is invalid, or a count does not fit ``dtype``.
+
+        >>> from dask.bag import from_sequence
+        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+        >>> corpus.cooccurrence(1, dtype=int).gather().toarray().tolist()
+        [[0, 1, 1], [1, 0, 0], [1, 0, 0]]
         """
         window_reach(window, decay)
         cell_dtype, n_types = check_dtype(dtype), len(self.vocabulary)
-        sums = [submit(steps.raw_sums, part, window=window, decay=decay) for part in self._parts]
+        sums = [submit(steps.raw_sums, shard, window=window, decay=decay) for shard in self._parts]
         finished(sums, stage(progress, 0, 2))
-        bounds = fold(total, [submit(steps.bounds, part) for part in sums]).result()
+        bounds = fold(total, [submit(steps.bounds, shard) for shard in sums]).result()
         spans = split_into(bounds, len(sums)) or [(0, 0)]
         blocks = [
             submit(
                 steps.add_up,
-                *(submit(steps.rows, part, span=span) for part in sums),
+                *(submit(steps.rows, shard, span=span) for shard in sums),
                 dtype=cell_dtype,
             )
             for span in spans
@@ -190,9 +277,25 @@ class Corpus:
     def document_term(
         self, *, dtype: DTypeLike = np.float32, progress: Progress | None = None
     ) -> Matrix:
-        """Return the counts of each word in each document, a block for each part."""
+        """Count each word in each document.
+
+        Args:
+            dtype: The type of the cells. An integer type is exact or raises.
+            progress: Is told the tasks done, and their total.
+
+        Returns:
+            The counts, with a block of documents for each shard.
+
+        Raises:
+            ValueError: A count does not fit ``dtype``.
+
+        >>> from dask.bag import from_sequence
+        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+        >>> corpus.document_term()
+        <Matrix of 2 rows by 3 columns, in 2 blocks>
+        """
         cell_dtype = check_dtype(dtype)
-        blocks = [submit(steps.count_terms, part, dtype=cell_dtype) for part in self._parts]
+        blocks = [submit(steps.count_terms, shard, dtype=cell_dtype) for shard in self._parts]
         return Matrix(finished(blocks, progress), self._offsets, len(self.vocabulary), cell_dtype)
 
     def __len__(self) -> int:
@@ -200,5 +303,23 @@ class Corpus:
 
     def __repr__(self) -> str:
         documents, tokens = counted(len(self), "document"), counted(self._n_tokens, "token")
-        words, parts = counted(len(self.vocabulary), "word"), counted(len(self._parts), "part")
-        return f"<Corpus of {documents}, {tokens} and {words}, in {parts}>"
+        words, shards = counted(len(self.vocabulary), "word"), counted(len(self._parts), "part")
+        return f"<Corpus of {documents}, {tokens} and {words}, in {shards}>"
+
+
+@local.n_tokens.register
+def _n_tokens(corpus: Corpus) -> int:
+    return corpus._n_tokens
+
+
+@window_counts.register
+def _window_counts(
+    corpus: Corpus,
+    new_ids: Array,
+    words: Vocabulary,
+    window: WindowLike,
+    decay: Decay,
+    resources: Resources,
+) -> Any:
+    renumbered = corpus._renumbered(new_ids, words)
+    return renumbered.cooccurrence(window, decay=decay, progress=resources.progress).gather()

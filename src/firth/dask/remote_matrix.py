@@ -30,10 +30,20 @@ from firth.text.display import counted
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """Blocks of whole rows on a cluster.
+    """Blocks of whole rows on a cluster. A `Corpus` makes one, and so does `load`.
 
-    ``blocks[i]`` is the future of the rows from ``offsets[i]`` to ``offsets[i + 1]``, so that tasks
-    of your own can take it. It holds a ``csr_array``, or an array if a dense space was loaded.
+    Args:
+        blocks: A future for each block, so that tasks of your own can take it. It holds a
+            ``csr_array``, or an array if a dense space was loaded.
+        offsets: Block ``i`` has the rows from ``offsets[i]`` to ``offsets[i + 1]``.
+        n_columns: The width of every block.
+        dtype: The type of the cells.
+
+    >>> from firth.dask import Corpus
+    >>> from dask.bag import from_sequence
+    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+    >>> corpus.document_term().blocks[0].result().shape
+    (1, 3)
     """
 
     blocks: list[Future]
@@ -43,7 +53,25 @@ class Matrix:
 
     @classmethod
     def load(cls, client: Client, path: PathLike, *, part_size: Memory | None = None) -> Self:
-        """Have the workers read the vectors of a saved space, about ``part_size`` to a block."""
+        """Have the workers read the vectors of a saved space.
+
+        Args:
+            client: A ``dask.distributed.Client``.
+            path: A file that the driver and the workers see under the same path.
+            part_size: About how many bytes go into a block; by default at most 128MB.
+
+        Returns:
+            The vectors, without their names.
+
+        Raises:
+            ValueError: The file is damaged, or holds no space.
+
+        >>> import firth, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     firth.WordSpace([[1, 0]], ["wit"]).save(f"{folder}/words.npz")
+        ...     Matrix.load(client, f"{folder}/words.npz")
+        <Matrix of 1 row by 2 columns, in 1 block>
+        """
         check_client(client)
         file = str(as_path(path).absolute())
         vectors = map_vectors(file)
@@ -58,10 +86,24 @@ class Matrix:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
         return int(self.offsets[-1]), self.n_columns
 
-    def gather(self) -> Any:
-        """Bring the blocks, one at a time, into a matrix on the driver's disk, memory-mapped."""
+    def gather(self) -> sparse.csr_array | Array:
+        """Bring the blocks to the driver, one at a time.
+
+        Returns:
+            A ``csr_array``, or an array for dense blocks, memory-mapped on the driver's disk.
+
+        Raises:
+            OSError: There is no room for the temporary files.
+
+        >>> from firth.dask import Corpus
+        >>> from dask.bag import from_sequence
+        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+        >>> corpus.document_term(dtype=int).gather().toarray().tolist()
+        [[1, 1, 0], [1, 0, 1]]
+        """
         blocks = (block.result() for block in self.blocks)
         if submit(sparse.issparse, self.blocks[0]).result():
             return spool_csr((cells_of(block) for block in blocks), self.dtype, self.n_columns)
@@ -81,7 +123,29 @@ def ppmi(
     base: float = 2.0,
     progress: Progress | None = None,
 ) -> Matrix:
-    """Weigh each block where it lies, as `firth.ppmi` does. Only the sums travel."""
+    """Weigh each block where it lies, as `firth.ppmi` does. Only the column sums travel.
+
+    Args:
+        counts: Words in rows and contexts in columns.
+        alpha: The power that smooths the contexts' probabilities.
+        shift: Lowers every weight by its logarithm.
+        add_k: Is added to every cell for the sums and the probabilities.
+        base: The base of the logarithm.
+        progress: Is told the tasks done, and their total.
+
+    Returns:
+        The weights, in the same blocks.
+
+    Raises:
+        ValueError: An option is unknown or out of range.
+        TypeError: ``counts`` is not on a cluster.
+
+    >>> from firth.dask import Corpus
+    >>> from dask.bag import from_sequence
+    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+    >>> ppmi(corpus.cooccurrence(1)).gather().data.round(2).tolist()
+    [1.0, 1.0, 1.0, 1.0]
+    """
     return _weigh(Pmi(alpha, shift, add_k, base), counts, progress)
 
 
@@ -93,7 +157,28 @@ def tfidf(
     norm: Norm | None = None,
     progress: Progress | None = None,
 ) -> Matrix:
-    """Weigh each block where it lies, as `firth.tfidf` does. Only the frequencies travel."""
+    """Weigh each block where it lies, as `firth.tfidf` does. Only the frequencies travel.
+
+    Args:
+        counts: Documents in rows and terms in columns.
+        tf: ``"log10"``, ``"raw"``, ``"binary"`` or ``"sublinear"``.
+        idf: A scheme of `firth.idf`, or a weight for each term.
+        norm: ``"l2"`` or ``"l1"`` to scale the rows afterwards.
+        progress: Is told the tasks done, and their total.
+
+    Returns:
+        The weights, in the same blocks.
+
+    Raises:
+        ValueError: An option is unknown or out of range.
+        TypeError: ``counts`` is not on a cluster.
+
+    >>> from firth.dask import Corpus
+    >>> from dask.bag import from_sequence
+    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+    >>> tfidf(corpus.document_term(), tf="raw", idf="log2").gather().toarray().tolist()
+    [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
+    """
     return _weigh(TfIdf.of(tf, idf, norm), counts, progress)
 
 
@@ -117,7 +202,25 @@ def cosine_topk(
 ) -> Neighbors:
     """Search each pair of blocks in a task of its own, as `firth.cosine_topk` does.
 
-    Only the neighbours come to the driver.
+    Args:
+        x: The queries.
+        y: The rows to find; by default the other rows of ``x``.
+        k: How many neighbours to find for each query.
+        threshold: The lowest cosine to report.
+        progress: Is told the tasks done, and their total.
+
+    Returns:
+        The neighbours, which are all that comes to the driver.
+
+    Raises:
+        ValueError: The matrices differ in width, or ``k`` is below 1.
+        TypeError: A matrix is not on a cluster.
+
+    >>> from firth.dask import Corpus
+    >>> from dask.bag import from_sequence
+    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+    >>> cosine_topk(corpus.document_term(), k=1).indices.tolist()
+    [[1], [0]]
     """
     database = x if y is None else y
     _check_matrix("x", x)

@@ -1,4 +1,4 @@
-"""What workers do to a part or a block: plain functions, each on one thread.
+"""What workers do to a shard or a block: plain functions, each on one thread.
 
 An input may come from another worker, so its arrays are frozen again before a kernel sees them.
 """
@@ -21,21 +21,21 @@ from firth.kernels.compiler.jit import Array, frozen
 from firth.text.corpus import Corpus
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import renumber
-from firth.text.vocabulary import Vocabulary
+from firth.text.vocabulary import Vocabulary, word_ids
 
 BYTES_PER_WORD = 150  # a string, its place in a list and a dictionary, and its counts
 
 # Dask places tasks, and spills results to disk, by these sizes.
 sizeof.register(Vocabulary, lambda words: BYTES_PER_WORD * len(words))
-sizeof.register(Corpus, lambda part: sizeof((part.tokens, part.offsets, part.vocabulary)))
+sizeof.register(Corpus, lambda shard: sizeof((shard.tokens, shard.offsets, shard.vocabulary)))
 
 
 def item(pair: tuple[Any, ...], index: int) -> Any:
     return pair[index]
 
 
-def words_of(part: Corpus) -> Vocabulary:
-    return part.vocabulary
+def words_of(shard: Corpus) -> Vocabulary:
+    return shard.vocabulary
 
 
 def merged(*vocabularies: Vocabulary) -> Vocabulary:
@@ -46,53 +46,53 @@ def recounted(words: Vocabulary, given: Vocabulary) -> Vocabulary:
     return numbering.under(words, given)[1]
 
 
-def under(part: Corpus, words: Vocabulary, keep_positions: bool) -> Tokens:
-    """Give a part the ids of the whole corpus."""
-    new_ids = numbering.ids_under(part.vocabulary.words, words._ids, keep_positions)
-    return renumbered(Tokens(part.tokens, part.offsets, len(new_ids)), new_ids, len(words))
+def under(shard: Corpus, words: Vocabulary, keep_positions: bool) -> Tokens:
+    """Give a shard the ids of the whole corpus."""
+    new_ids = numbering.ids_under(shard.vocabulary.words, word_ids(words), keep_positions)
+    return renumbered(Tokens(shard.tokens, shard.offsets, len(new_ids)), new_ids, len(words))
 
 
-def renumbered(part: Tokens, new_ids: Array, n_types: int) -> Tokens:
-    return Tokens(*renumber(part.ids, part.offsets, new_ids, threads=1), n_types)
+def renumbered(shard: Tokens, new_ids: Array, n_types: int) -> Tokens:
+    return Tokens(*renumber(shard.ids, shard.offsets, new_ids, threads=1), n_types)
 
 
-def n_tokens(part: Tokens) -> int:
-    return len(part.ids)
+def n_tokens(shard: Tokens) -> int:
+    return len(shard.ids)
 
 
-def count_terms(part: Tokens, dtype: np.dtype[Any]) -> sparse.csr_array:
-    return count_rows(plan_documents(_frozen(part)), dtype, threads=1)
+def count_terms(shard: Tokens, dtype: np.dtype[Any]) -> sparse.csr_array:
+    return count_rows(plan_documents(_frozen(shard)), dtype, threads=1)
 
 
-def _frozen(part: Tokens) -> Tokens:
-    return Tokens(frozen(part.ids), frozen(part.offsets), part.n_types)
+def _frozen(shard: Tokens) -> Tokens:
+    return Tokens(frozen(shard.ids), frozen(shard.offsets), shard.n_types)
 
 
 class RawSums(NamedTuple):
-    """Rows of one part's counts, still to be added to the others' and divided."""
+    """Rows of one shard's counts, still to be added to the others' and divided."""
 
     sums: sparse.csr_array
     ceiling: float
     divisor: float
 
 
-def raw_sums(part: Tokens, window: WindowLike, decay: Decay) -> RawSums:
-    plan = plan_cooccurrence(_frozen(part), window, decay, threads=1)
+def raw_sums(shard: Tokens, window: WindowLike, decay: Decay) -> RawSums:
+    plan = plan_cooccurrence(_frozen(shard), window, decay, threads=1)
     return RawSums(count_rows(*undivided(plan), threads=1), plan.ceiling, plan.divisor)
 
 
-def bounds(part: RawSums) -> Array:
-    return np.asarray(part.sums.indptr, np.int64)
+def bounds(shard: RawSums) -> Array:
+    return np.asarray(shard.sums.indptr, np.int64)
 
 
-def rows(part: RawSums, span: Range) -> RawSums:
-    return part._replace(sums=part.sums[slice(*span)])
+def rows(shard: RawSums, span: Range) -> RawSums:
+    return shard._replace(sums=shard.sums[slice(*span)])
 
 
-def add_up(*parts: RawSums, dtype: np.dtype[Any]) -> sparse.csr_array:
-    stack = sparse.vstack([part.sums for part in parts], format="csr")
-    ceiling = sum(part.ceiling for part in parts)
-    plan = plan_sum(csr_of(stack, stack.dtype), parts[0].sums.shape, ceiling, parts[0].divisor)
+def add_up(*shards: RawSums, dtype: np.dtype[Any]) -> sparse.csr_array:
+    stack = sparse.vstack([shard.sums for shard in shards], format="csr")
+    ceiling = sum(shard.ceiling for shard in shards)
+    plan = plan_sum(csr_of(stack, stack.dtype), shards[0].sums.shape, ceiling, shards[0].divisor)
     return count_rows(plan, dtype, threads=1)
 
 

@@ -9,7 +9,7 @@ from distributed import CancelledError, Client, KilledWorker, as_completed
 
 from firth.engine.core.memory import Memory, parse_memory
 from firth.engine.core.threads import Progress
-from firth.errors import InvalidTypeError
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 
 Future: TypeAlias = Any
 
@@ -71,7 +71,13 @@ def finished(tasks: list[Future], progress: Progress | None = None) -> list[Futu
 def connected(address: str) -> Iterator[Client]:
     """Connect to a scheduler, and raise the failures of the cluster itself as `OSError`."""
     try:
-        with Client(address) as client:
+        client = Client(address)
+    except ValueError as error:
+        raise InvalidValueError(
+            Argument("scheduler", address), f" is no address: {error}"
+        ) from None
+    try:
+        with client:
             yield client
     except (KilledWorker, CancelledError) as error:
         raise OSError(f"the cluster at {address} could not finish: {error}") from error

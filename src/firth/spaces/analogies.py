@@ -1,14 +1,15 @@
 """Answer "a is to b as c is to what?" from cosines."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from scipy import sparse
 
 from firth.kernels.compiler.jit import Array
 
-METHODS = ("add", "mul")
+Method: TypeAlias = Literal["add", "mul"]
+METHODS = get_args(Method)
 
 _MOST_COSINES = 1 << 24  # held at once
 _EPSILON = 1e-6  # keeps 3CosMul from dividing by zero
@@ -22,7 +23,7 @@ class Analogist:
         self.vectors, self.blank = vectors, np.flatnonzero(lengths == 0)
         self.scales = 1 / np.where(lengths > 0, lengths, 1)
 
-    def score(self, questions: Sequence[Sequence[int]], method: str) -> Iterator[Array]:
+    def score(self, questions: Sequence[Sequence[int]], method: Method) -> Iterator[Array]:
         """Yield, for each question ``(a, b, c)``, a score for every row as its answer.
 
         The three rows of the question, and rows of zeros, score ``-inf``.

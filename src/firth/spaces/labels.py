@@ -5,11 +5,18 @@ import numbers
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from firth.errors import InvalidTypeError, UnknownNameError
 from firth.spaces.results import Name
 from firth.text.arguments import check_iterable, excerpt
-from firth.text.tokenizer import Tokenizer
+from firth.text.tokenizer import Tokenizer, normal_forms
+
+
+class Position(NamedTuple):
+    """A row number that cannot be taken for a name."""
+
+    number: int
 
 
 class Labels:
@@ -22,15 +29,27 @@ class Labels:
         """Return the position of a name, or ``None`` if it is unknown."""
         if not isinstance(name, Hashable):
             raise InvalidTypeError(f"expected one {self.noun}, not {excerpt(name)}")
+        if isinstance(name, Position):
+            return name.number
         number = (
             int(name) if isinstance(name, numbers.Integral) and type(name) is not bool else None
         )
         if isinstance(self.names, range):
             return self.names.index(number) if number is not None and number in self.names else None
         if number is not None and self._all_strings:
-            return number if 0 <= number < len(self.names) else None
+            return self._unambiguous(number) if 0 <= number < len(self.names) else None
         self.check_single(name, "use a number")
         return self._positions.get(name)
+
+    def _unambiguous(self, number: int) -> int:
+        """Refuse a position that also spells another name, unless nothing else leads there."""
+        spelled, there = str(number), self.names[number]
+        if spelled in self._positions and there != spelled and there not in self._repeated:
+            raise UnknownNameError(
+                f"{number} is ambiguous: pass {spelled!r} for the {self.noun} of that name, "
+                f"or {there!r} for the one at position {number}"
+            )
+        return number
 
     def check_single(self, name: Name, remedy: str) -> None:
         """Raise a `KeyError`, which lists the positions, if several have this name."""
@@ -97,4 +116,6 @@ class WordLabels(Labels):
             return position
         if self._tokenizer is None:  # no rule says that "C++" is "c"
             return super().find(unicodedata.normalize("NFC", name.lower()))
-        return super().find(" ".join(filter(None, self._tokenizer._words(name))))  # or an n-gram
+        return super().find(
+            " ".join(filter(None, normal_forms(self._tokenizer, name)))
+        )  # or an n-gram

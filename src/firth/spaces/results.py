@@ -2,8 +2,9 @@
 
 import gc
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
+from itertools import islice, repeat
 from operator import length_hint
 from typing import Any, NamedTuple, Self, SupportsIndex, TypeAlias, TypeVar, overload
 
@@ -21,14 +22,30 @@ _BATCH = 1 << 14  # records
 
 
 class Scored(NamedTuple):
-    """A word, context or document, and its score."""
+    """A word, context or document, and its score.
+
+    Attributes:
+        name: The word, the context, or the document's name.
+        score: A cosine or a weight, as the call that made it says.
+
+    >>> name, score = Scored("wit", 0.5)
+    """
 
     name: Name
     score: float
 
 
 class Pair(NamedTuple):
-    """Two documents and their cosine."""
+    """Two documents and their cosine.
+
+    Attributes:
+        first: The name of the document that comes first in the space.
+        second: The name of the other.
+        score: Their cosine.
+
+    >>> Pair("folio", "quarto", 0.97).second
+    'quarto'
+    """
 
     first: Name
     second: Name
@@ -36,17 +53,14 @@ class Pair(NamedTuple):
 
 
 class Ranking(list[Record]):
-    """A list of named tuples, best first, which `print` and notebooks show as a table."""
+    """A list of named tuples, best first, which `print` and notebooks show as a table.
 
-    @classmethod
-    def _of_columns(cls, record: type[Record], *columns: Iterable[Any]) -> Self:
-        # A named tuple's own constructor runs in Python, which this avoids.
-        records = map(tuple.__new__, repeat(record), zip(*columns, strict=True))
-        ranking: Self = cls()
-        for _ in range(length_hint(columns[-1]) // _BATCH):  # Ctrl-C is heard between batches
-            _extend_quietly(ranking, islice(records, _BATCH))
-        ranking.extend(records)
-        return ranking
+    A slice is a `Ranking` too.
+
+    >>> print(Ranking([Scored("wit", 0.5), Scored("fool", 0.25)])[:1])
+    name   score
+    wit   0.5000
+    """
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Record: ...
@@ -67,19 +81,28 @@ class Ranking(list[Record]):
         return getattr(self[0], "_fields", [""] * len(self[0]))
 
 
-def _extend_quietly(records: list[Record], more: Iterator[Record]) -> None:
-    """Add tuples without the search for cycles, which would take four fifths of the time.
+def ranking_of(record: type[Record], *columns: Iterable[Any]) -> Ranking[Record]:
+    """Return the rows of some columns as named tuples."""
+    # A named tuple's own constructor runs in Python, which this avoids.
+    records = map(tuple.__new__, repeat(record), zip(*columns, strict=True))
+    ranking: Ranking[Record] = Ranking()
+    for _ in range(length_hint(columns[-1]) // _BATCH):  # Ctrl-C is heard between batches
+        with _collector_paused():
+            ranking.extend(islice(records, _BATCH))
+    ranking.extend(records)
+    return ranking
 
-    The collector stops and starts again inside one call that runs no Python code, so no other
-    thread, signal handler or fork finds it stopped.
-    """
-    if not gc.isenabled():
-        return records.extend(more)
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Spare new tuples the search for cycles, which takes most of the time for a long list."""
+    enabled = gc.isenabled()
     try:
-        return records.extend(chain(iter(gc.disable, None), more, iter(gc.enable, None)))
-    except BaseException:
-        gc.enable()
-        raise
+        gc.disable()
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def named(names: Sequence[Name], ids: Array) -> Iterable[Name]:
@@ -98,12 +121,24 @@ def best_first(scores: Array, k: int | None) -> Array:
 def ranked(names: Sequence[Name], ids: Array, scores: Array, k: int | None) -> Ranking[Scored]:
     """Return the ``k`` ids with the highest scores, by name."""
     order = best_first(scores, k)
-    return Ranking._of_columns(Scored, named(names, ids[order]), scores[order].tolist())
+    return ranking_of(Scored, named(names, ids[order]), scores[order].tolist())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """An excerpt of a space: ``values[i, j]`` is the weight of ``columns[j]`` in ``rows[i]``."""
+    """An excerpt of a space, which prints with its labels and converts to an array.
+
+    Its three attributes are also the first three arguments of a ``pandas.DataFrame``.
+
+    Args:
+        values: ``values[i, j]`` is the weight of ``columns[j]`` in ``rows[i]``.
+        rows: The names of the rows.
+        columns: The names of the columns.
+
+    >>> Table(np.array([[1, 36]]), ["comedy"], ["battle", "fool"])
+            battle  fool
+    comedy       1    36
+    """
 
     values: Array
     rows: list[Name]

@@ -1,9 +1,8 @@
-"""Save spaces, and load models of every kind. docs/formats.md specifies the files."""
+"""Load saved models of every kind. docs/formats.md specifies the files."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from firth.engine.core.checks import choice, whole_number
@@ -11,39 +10,57 @@ from firth.engine.core.inputs import check_dense
 from firth.engine.core.threads import Range, thread_count
 from firth.errors import InvalidValueError
 from firth.formats import archive
-from firth.formats.archive import Reader, Writer
+from firth.formats.archive import Reader
 from firth.formats.atomic import PathLike
-from firth.spaces.documents import DocumentSpace
-from firth.spaces.space import Space, check_csr
+from firth.spaces.documents import DocumentSpace, with_weights
+from firth.spaces.space import check_csr
 from firth.spaces.term_weights import TermWeights
 from firth.spaces.words import WordSpace
+from firth.spaces.writing import COUNTS, PARAMETERS
 from firth.text import storage
 from firth.text.corpus import Corpus
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
 _FLOATS = ("<f4", "<f8")
-_COUNTS = ("counts", "document_counts")
-_PARAMETERS = ("weighting", "tf", "k1", "b", "mean_length")
 
 
-def load(path: PathLike, *, stemmer: Callable[[str], str] | None = None, mmap: bool = False) -> Any:
-    """Return the `Corpus`, `WordSpace` or `DocumentSpace` that a file holds.
-
-    The whole file is checked, and nothing in it is run.
+def load(
+    path: PathLike,
+    *,
+    stemmer: Callable[[str], str] | None = None,
+    mmap: bool = False,
+    threads: int | None = None,
+) -> Corpus | WordSpace | DocumentSpace:
+    """Open a saved corpus or space. The whole file is checked, and nothing in it is run.
 
     Args:
+        path: A file that ``save`` or the ``firth`` command wrote.
         stemmer: The stemmer that the model was made with, if any, since a file holds no code.
         mmap: Leave the tokens or vectors on disk, memory-mapped and read-only. Saving to the same
             path is safe meanwhile, but no other program may overwrite the file in place.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        The `Corpus`, `WordSpace` or `DocumentSpace` that the file holds.
 
     Raises:
         ValueError: The file is cut short, damaged, no model or from a newer firth.
+        OSError: The file cannot be read.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     Corpus.from_texts(["a fool"]).save(f"{folder}/corpus.npz")
+    ...     load(f"{folder}/corpus.npz")
+    <Corpus of 1 document, 2 tokens and 2 words>
     """
+    threads = thread_count(threads)
     with archive.reading(path, mapped=mmap) as file:
         tokenizer = storage.read_tokenizer(file, path, stemmer)
         with file.checking():
-            return _READERS[choice("kind", file.manifest["kind"], _READERS)](file, tokenizer)
+            return _READERS[choice("kind", file.manifest["kind"], _READERS)](
+                file, tokenizer, threads
+            )
 
 
 def map_vectors(path: PathLike) -> Any:
@@ -72,80 +89,37 @@ def _checked(vectors: Any, threads: int) -> Any:
     return (check_csr if sparse.issparse(vectors) else check_dense)("vectors", vectors, threads)
 
 
-def save_space(space: Space, path: PathLike) -> None:
-    """Write a space of either kind."""
-    with archive.writing(path) as file:
-        if isinstance(space, DocumentSpace):
-            _write_documents(file, space)
-        elif isinstance(space, WordSpace):
-            _write_words(file, space)
-
-
-def _read_corpus(file: Reader, tokenizer: Tokenizer | None) -> Corpus:
+def _read_corpus(file: Reader, tokenizer: Tokenizer | None, threads: int) -> Corpus:
     tokens, offsets = storage.read_ids(file)
     names = storage.read_names(file, "names", len(offsets) - 1)
     return Corpus(tokens, offsets, storage.read_words(file), names=names, tokenizer=tokenizer)
 
 
-def _write_words(file: Writer, space: WordSpace) -> None:
-    contexts = space.contexts
-    columns = "words" if contexts == space.vocabulary.words else "contexts"
-    columns = "dimensions" if contexts is None else columns
-    _write_shared(file, "word_space", space, weighting=space.weighting, columns=columns)
-    if contexts is not None and columns == "contexts":
-        storage.write_names(file, "contexts", contexts)
-
-
-def _read_words(file: Reader, tokenizer: Tokenizer | None) -> WordSpace:
+def _read_words(file: Reader, tokenizer: Tokenizer | None, threads: int) -> WordSpace:
     columns = choice("columns", file.manifest["columns"], ("words", "contexts", "dimensions"))
     vocabulary, weighting = _read_vocabulary(file), file.manifest["weighting"]
     vectors = _read_vectors(file)
     contexts: Sequence[Hashable] | None = vocabulary.words if columns == "words" else None
     if columns == "contexts":
         contexts = storage.read_names(file, columns, vectors.shape[1])
-    return WordSpace(vectors, vocabulary, contexts, tokenizer=tokenizer, weighting=weighting)
+    return WordSpace(
+        vectors, vocabulary, contexts, tokenizer=tokenizer, weighting=weighting, threads=threads
+    )
 
 
-def _write_documents(file: Writer, space: DocumentSpace) -> None:
-    parameters = {name: getattr(space._weights, name) for name in _PARAMETERS}
-    _write_shared(file, "document_space", space, **parameters)
-    storage.write_names(file, "names", space.names)
-    if space._weights.idf is not None:
-        file.array("idf", space._weights.idf)
-
-
-def _read_documents(file: Reader, tokenizer: Tokenizer | None) -> DocumentSpace:
-    parameters = {name: file.manifest[name] for name in _PARAMETERS}
+def _read_documents(file: Reader, tokenizer: Tokenizer | None, threads: int) -> DocumentSpace:
+    parameters = {name: file.manifest[name] for name in PARAMETERS}
     idf = None if parameters["weighting"] == "count" else file.array("idf", "<f8")
     vectors, weights = _read_sparse(file), TermWeights(idf=idf, **parameters)
     names = storage.read_names(file, "names", vectors.shape[0])
-    return DocumentSpace._weighed(weights, vectors, _read_vocabulary(file), names, tokenizer)
-
-
-def _write_shared(
-    file: Writer, kind: str, space: WordSpace | DocumentSpace, **settings: object
-) -> None:
-    """Write the manifest, the vocabulary and the vectors."""
-    vocabulary, vectors = space.vocabulary, space.vectors
-    counted = {name: getattr(vocabulary, name) is not None for name in _COUNTS}
-    tokenizer = storage.settings_of(space.tokenizer)
-    file.manifest(
-        kind, tokenizer=tokenizer, shape=[*map(int, vectors.shape)], **counted, **settings
+    space = DocumentSpace(
+        vectors, _read_vocabulary(file), names, tokenizer=tokenizer, threads=threads
     )
-    file.json("words", vocabulary.words)
-    for name in filter(counted.get, _COUNTS):
-        file.array(name, getattr(vocabulary, name))
-    if not sparse.issparse(vectors):
-        file.array("vectors", vectors)
-        return
-    width = np.int32 if max(vectors.nnz, *vectors.shape) < 2**31 else np.int64
-    file.array("indptr", vectors.indptr, width)
-    file.array("indices", vectors.indices[: vectors.nnz], width)
-    file.array("data", vectors.data[: vectors.nnz])
+    return with_weights(space, weights)
 
 
 def _read_vocabulary(file: Reader) -> Vocabulary:
-    counts = {name: file.array(name, "<i8") for name in _COUNTS if file.manifest[name]}
+    counts = {name: file.array(name, "<i8") for name in COUNTS if file.manifest[name]}
     return Vocabulary(storage.read_words(file), **counts)
 
 
@@ -166,4 +140,6 @@ def _read_sparse(file: Reader) -> sparse.csr_array:
     return sparse.csr_array((data, indices, indptr), (n_rows, n_columns))
 
 
-_READERS = {"corpus": _read_corpus, "word_space": _read_words, "document_space": _read_documents}
+_READERS: dict[
+    str, Callable[[Reader, Tokenizer | None, int], Corpus | WordSpace | DocumentSpace]
+] = {"corpus": _read_corpus, "word_space": _read_words, "document_space": _read_documents}

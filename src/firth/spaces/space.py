@@ -17,12 +17,14 @@ from firth.engine.search.cosine import cosine
 from firth.engine.search.disk_scan import Scan, index_or_scan
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.weight.weighting import normalize
-from firth.errors import InvalidTypeError, InvalidValueError
+from firth.errors import InvalidValueError
+from firth.formats import archive
 from firth.formats.atomic import PathLike
 from firth.kernels.compiler.jit import Array
 from firth.spaces.labels import Labels
 from firth.spaces.results import Name, Ranking, Scored, Table, named, ranked
-from firth.text.corpus import Corpus
+from firth.text.tokenizer import Tokenizer
+from firth.text.vocabulary import Vocabulary
 
 _EXCERPT = 8  # rows and columns in a table that names none
 
@@ -31,6 +33,8 @@ class Space:
     """Vectors with labelled rows and columns. Indexes are built on first use, and never pickled."""
 
     vectors: Any
+    vocabulary: Vocabulary
+    tokenizer: Tokenizer | None
 
     @cached_property
     def _rows(self) -> Labels:
@@ -41,8 +45,17 @@ class Space:
         raise NotImplementedError
 
     @cached_property
-    def _index(self) -> CosineIndex | Scan:
-        return index_or_scan(self.vectors, CosineIndex)
+    def _indexes(self) -> dict[type[CosineIndex], CosineIndex | Scan]:
+        return {}
+
+    def _index(self, kind: type[CosineIndex], threads: int | None) -> CosineIndex | Scan:
+        """Return an index of the vectors, which the first call builds."""
+        if kind not in self._indexes:
+            self._indexes[kind] = index_or_scan(self.vectors, kind)
+        return self._indexes[kind]
+
+    def _write(self, file: archive.Writer) -> None:
+        raise NotImplementedError
 
     def __len__(self) -> int:
         return int(self.vectors.shape[0])
@@ -64,20 +77,65 @@ class Space:
         return f"<p><code>{escape(repr(self))}</code></p>{self.table()._repr_html_()}"
 
     def save(self, path: PathLike) -> None:
-        """Write a file for `load`, without a copy in memory. A failure keeps an earlier one."""
-        from firth.spaces.saving import save_space  # it imports the subclasses
+        """Write a file for `load`, without a copy in memory. A failure keeps an earlier file.
 
-        save_space(self, path)
+        Args:
+            path: Where to write, by custom a name that ends in ``.npz``.
+
+        Raises:
+            OSError: The file cannot be written.
+            TypeError: A name is of a kind that a file cannot hold.
+
+        >>> import firth, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     firth.WordSpace([[1, 0]], ["wit"]).save(f"{folder}/words.npz")
+        ...     firth.load(f"{folder}/words.npz")
+        <WordSpace of 1 word by 2 dimensions>
+        """
+        with archive.writing(path) as file:
+            self._write(file)
 
     def similarity(self, a: Name, b: Name) -> float:
-        """Return the cosine of two rows."""
+        """Compare two words or documents.
+
+        Args:
+            a: A word, or a document's name or row number.
+            b: Another.
+
+        Returns:
+            The cosine of their vectors, or 0 if either is all zeros.
+
+        Raises:
+            KeyError: A name is unknown or ambiguous.
+
+        >>> from firth import WordSpace
+        >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+        >>> round(words.similarity("cat", "dog"), 2)
+        0.64
+        """
         first, second = (self.vectors[[self._rows.index(name)]] for name in (a, b))
         return float(cosine(first, second, paired=True)[0])
 
     def explain(self, a: Name, b: Name, k: int | None = None) -> Ranking[Scored]:
-        """Return the columns that two rows share, each with its part of their cosine.
+        """List the contexts or terms that two rows share, each with its part of their cosine.
 
-        The largest part comes first. All the parts add up to `similarity`; ``k`` keeps the first.
+        Args:
+            a: A word, or a document's name or row number.
+            b: Another.
+            k: Keep only so many. All the parts add up to `similarity`.
+
+        Returns:
+            ``(name, score)`` for each shared column, the largest part first.
+
+        Raises:
+            KeyError: A name is unknown or ambiguous.
+            ValueError: The space is dense.
+
+        >>> from firth import WordSpace
+        >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+        >>> print(words.explain("cat", "dog"))
+        name   score
+        pet   0.6400
         """
         self._require_sparse("explain")
         unit: sparse.csr_array = normalize(
@@ -89,7 +147,24 @@ class Space:
     def table(
         self, rows: Iterable[Name] | None = None, columns: Iterable[Name] | None = None
     ) -> Table:
-        """Return the weights in some rows and columns, by default the first few, with labels."""
+        """Show the weights in some rows and columns.
+
+        Args:
+            rows: Words or documents; by default the first eight.
+            columns: Contexts or terms; by default the first eight.
+
+        Returns:
+            The weights as a dense `Table` with labels.
+
+        Raises:
+            KeyError: A name is unknown or ambiguous.
+
+        >>> from firth import WordSpace
+        >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+        >>> words.table(["dog"], ["pet", "bone"])
+             pet  bone
+        dog    4     3
+        """
         row_ids, column_ids = (
             np.arange(min(_EXCERPT, len(labels.names)))
             if names is None
@@ -109,7 +184,8 @@ class Space:
     def _nearest(self, name: Name, k: int) -> Ranking[Scored]:
         """Return the other rows that have the highest positive cosines with a row."""
         row = self._rows.index(name)
-        found = self._index.search(self.vectors[[row]], k=self._at_most_all(k), exclude=[row])
+        k, index = at_most_all(self, k), self._index(CosineIndex, None)
+        found = index.search(self.vectors[[row]], k=k, exclude=[row])
         return self._hits(found)
 
     def _heaviest(self, name: Name, k: int | None) -> Ranking[Scored]:
@@ -123,15 +199,27 @@ class Space:
         used = found.indices[0] >= 0
         return ranked(self._rows.names, found.indices[0, used], found.scores[0, used], None)
 
-    def _at_most_all(self, k: int) -> int:
-        return min(whole_number("k", k, minimum=1), max(len(self), 1))
-
     def _require_sparse(self, method: str) -> None:
         if not sparse.issparse(self.vectors):
             raise InvalidValueError(
                 f"{method} needs contexts, and a dense space has none; "
                 "ask the space that it was reduced from"
             )
+
+
+def row_labels(space: Space) -> Labels:
+    """Return what finds the words or the documents of a space by name."""
+    return space._rows
+
+
+def column_labels(space: Space) -> Labels:
+    """Return what finds the contexts, terms or dimensions of a space by name."""
+    return space._columns
+
+
+def at_most_all(space: Space, k: int) -> int:
+    """Check a ``k`` argument, and cut it to the number of rows."""
+    return min(whole_number("k", k, minimum=1), max(len(space), 1))
 
 
 def optional_k(k: int | None) -> int | None:
@@ -161,13 +249,4 @@ def check_shape(table: Array, **labels: int) -> None:
         raise InvalidValueError(
             f"a table of shape {table.shape} needs as many {rows} as rows and {columns} as "
             f"columns, but has {n_rows} and {n_columns}"
-        )
-
-
-def check_corpus(corpus: object) -> None:
-    """Check a ``corpus`` argument."""
-    if not isinstance(corpus, Corpus):
-        raise InvalidTypeError(
-            f"corpus must be a Corpus, not a {type(corpus).__name__}; "
-            "make one with Corpus.from_texts, from_tokens or from_files"
         )

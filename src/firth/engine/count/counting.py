@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
 from firth.engine.core.checks import require_memory
-from firth.engine.core.memory import Memory
-from firth.engine.core.threads import Progress, thread_count
+from firth.engine.core.memory import Memory, Resources, check_resources
+from firth.engine.core.threads import Progress
 from firth.engine.count.row_plans import count_rows, plan_cooccurrence, plan_documents
 from firth.engine.count.shards import cooccurrence_on_disk, document_term_on_disk
 from firth.engine.count.tokens import Decay, WindowLike, check_tokens
@@ -45,19 +45,41 @@ def cooccurrence(
         dtype: The type of the cells. An integer type is exact or raises.
         memory: The most that the call may allocate, in bytes or as a size such as ``"2GB"``. The
             counts then go through temporary files, and the result stays memory-mapped on them.
+        threads: How many threads to use; by default all cores.
+        progress: Is called as ``progress(done, total)`` while the work runs.
+
+    Returns:
+        A ``csr_array`` of ``n_types`` words by ``n_types`` contexts.
+
+    Raises:
+        ValueError: An id or an offset is out of range, or a count does not fit ``dtype``.
+        TypeError: The ids or the offsets are not integers.
+        MemoryError: The counts cannot fit this machine; set ``memory``.
 
     >>> cooccurrence([0, 1, 0], window=2, dtype=int).toarray()
     array([[2, 2],
            [2, 0]])
     """
-    threads, cell_dtype = thread_count(threads), check_dtype(dtype)
-    corpus = check_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
+    resources = check_resources(threads, memory, progress)
+    return count_windows(tokens, offsets, n_types, window, decay, check_dtype(dtype), resources)
+
+
+def count_windows(
+    tokens: ArrayLike,
+    offsets: ArrayLike | None,
+    n_types: int | None,
+    window: WindowLike,
+    decay: Decay,
+    dtype: np.dtype[Any],
+    resources: Resources,
+) -> csr_array:
+    """Do `cooccurrence` within resources that are already checked."""
+    threads, limit, progress = resources
+    corpus = check_tokens(tokens, offsets, n_types, threads, on_disk=limit is not None)
     require_memory(BYTES_PER_TYPE * corpus.n_types, f"counting with n_types={corpus.n_types}")
-    if memory is not None:
-        return cooccurrence_on_disk(corpus, window, decay, cell_dtype, memory, threads, progress)
-    return count_rows(
-        plan_cooccurrence(corpus, window, decay, threads), cell_dtype, threads, progress
-    )
+    if limit is not None:
+        return cooccurrence_on_disk(corpus, window, decay, dtype, resources)
+    return count_rows(plan_cooccurrence(corpus, window, decay, threads), dtype, threads, progress)
 
 
 def document_term(
@@ -72,19 +94,48 @@ def document_term(
 ) -> csr_array:
     """Count each word in each document. The transpose is the term-document matrix.
 
-    The arguments are those of `cooccurrence`. It takes one more copy of the result in memory.
+    Beyond the result, counting takes one more copy of it.
+
+    Args:
+        tokens: Word ids. Id -1 is a gap, which counts nothing.
+        offsets: Where documents start, from 0 to ``len(tokens)``.
+        n_types: The size of the vocabulary; by default the largest id plus 1.
+        dtype: The type of the cells. An integer type is exact or raises.
+        memory: The most that the call may allocate, as for `cooccurrence`.
+        threads: How many threads to use; by default all cores.
+        progress: Is called as ``progress(done, total)`` while the work runs.
+
+    Returns:
+        A ``csr_array`` of documents by ``n_types`` terms.
+
+    Raises:
+        ValueError: An id or an offset is out of range, or a count does not fit ``dtype``.
+        TypeError: The ids or the offsets are not integers.
+        MemoryError: The counts cannot fit this machine; set ``memory``.
 
     >>> document_term([0, 1, 0, 2], offsets=[0, 3, 4], dtype=int).toarray()
     array([[2, 1, 0],
            [0, 0, 1]])
     """
-    threads, cell_dtype = thread_count(threads), check_dtype(dtype)
+    resources = check_resources(threads, memory, progress)
     if offsets is None:
         raise InvalidTypeError("offsets must mark the documents, not be None")
-    corpus = check_tokens(tokens, offsets, n_types, threads, on_disk=memory is not None)
-    if memory is not None:
-        return document_term_on_disk(corpus, cell_dtype, memory, threads, progress)
-    return count_rows(plan_documents(corpus), cell_dtype, threads, progress)
+    return count_terms(tokens, offsets, n_types, check_dtype(dtype), resources)
+
+
+def count_terms(
+    tokens: ArrayLike,
+    offsets: ArrayLike,
+    n_types: int | None,
+    dtype: np.dtype[Any],
+    resources: Resources,
+) -> csr_array:
+    """Do `document_term` within resources that are already checked."""
+    threads, limit, progress = resources
+    corpus = check_tokens(tokens, offsets, n_types, threads, on_disk=limit is not None)
+    if limit is not None:
+        return document_term_on_disk(corpus, dtype, resources)
+    return count_rows(plan_documents(corpus), dtype, threads, progress)
 
 
 def check_dtype(dtype: DTypeLike) -> np.dtype[Any]:

@@ -53,20 +53,20 @@ def plan_cooccurrence(
 ) -> RowPlan:
     """Plan to count the windows around all the tokens, or around a range of them."""
     if not window_reach(window, decay):
-        return _plan_company(corpus, threads)
+        return _plan_document_contexts(corpus, threads)
     shape, divisor = check_window(window, decay, corpus.longest_document)
-    census = _take_census(corpus, centres or (0, len(corpus.ids)), threads)
-    return _plan_windows(corpus, census, shape, divisor, threads)
+    by_piece = _count_words(corpus, centres or (0, len(corpus.ids)), threads)
+    return _plan_windows(corpus, by_piece, shape, divisor, threads)
 
 
-class Census(NamedTuple):
+class WordCounts(NamedTuple):
     """Pieces of the tokens, and how often each word occurs in each."""
 
     pieces: list[Range]
     counts: Array
 
 
-def _take_census(corpus: Tokens, centres: Range, threads: int) -> Census:
+def _count_words(corpus: Tokens, centres: Range, threads: int) -> WordCounts:
     """Count the words in pieces that can then be indexed side by side."""
     first, size = centres[0], centres[1] - centres[0]
     parts = count_pieces(size, corpus.n_types, threads)
@@ -74,14 +74,14 @@ def _take_census(corpus: Tokens, centres: Range, threads: int) -> Census:
     counts = np.zeros((len(pieces), corpus.n_types + 1), np.int64)
     jobs = [(corpus.ids[slice(*piece)], row) for piece, row in zip(pieces, counts, strict=True)]
     run(kernels.count_words, jobs, threads)
-    return Census(pieces, counts[:, 1:])
+    return WordCounts(pieces, counts[:, 1:])
 
 
 def _plan_windows(
-    corpus: Tokens, census: Census, window: Window, divisor: float, threads: int
+    corpus: Tokens, by_piece: WordCounts, window: Window, divisor: float, threads: int
 ) -> RowPlan:
     """Index where each word occurs, and plan to count their rows."""
-    frequencies = census.counts.sum(axis=0)
+    frequencies = by_piece.counts.sum(axis=0)
     ceiling = float(frequencies.max(initial=0) * window.weights.sum())
     sums_dtype = sums_dtype_for(ceiling) if (window.weights % 1 == 0).all() else np.float64
     window = window._replace(weights=frozen(np.minimum(window.weights, ceiling).astype(sums_dtype)))
@@ -104,7 +104,11 @@ def _plan_windows(
         kernels.index_occurrences(corpus.ids, offsets, *piece, window, index)
 
     if entries.size:
-        run(index_piece, list(zip(census.pieces, cursors_for(census.counts), strict=True)), threads)
+        run(
+            index_piece,
+            list(zip(by_piece.pieces, cursors_for(by_piece.counts), strict=True)),
+            threads,
+        )
     index, additions = Occurrences(starts, entries), frequencies * (window.left + window.right)
     presummed = _presum(corpus, index, window, additions, threads)
     additions[presummed.places >= 0] = corpus.n_types
@@ -148,7 +152,7 @@ def plan_documents(corpus: Tokens) -> RowPlan:
     return RowPlan(count, np.diff(corpus.offsets), corpus.n_types, longest, sums_dtype_for(longest))
 
 
-def _plan_company(corpus: Tokens, threads: int) -> RowPlan:
+def _plan_document_contexts(corpus: Tokens, threads: int) -> RowPlan:
     bags = matrix_of(count_rows(plan_documents(corpus), np.dtype(np.int64), threads), np.int64)
     widest = int(np.diff(bags.csr.indptr).max(initial=0))
     require_memory(

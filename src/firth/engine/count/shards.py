@@ -1,6 +1,6 @@
-"""Count a corpus in parts and add them up: the steps that disk and cluster share.
+"""Count a corpus in shards and add them up: the steps that disk and cluster share.
 
-A part's counts stay whole numbers, neither divided nor rounded, until all have been added. So the
+A shard's counts stay whole numbers, neither divided nor rounded, until all have been added. So the
 result has the same bits wherever the corpus is cut. Only sums of fractions depend on their order.
 """
 
@@ -15,7 +15,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.engine.core.matrices import freeze, offsets_of
-from firth.engine.core.memory import Blocks, Budget, Cells, Memory, share_out, spool_csr, spool_rows
+from firth.engine.core.memory import Blocks, Budget, Cells, Resources, spool_csr, spool_rows
 from firth.engine.core.threads import LARGEST_TASK, Progress, Range, map_ahead, split_at_most, stage
 from firth.engine.count.row_plans import (
     CELL_COST,
@@ -36,7 +36,9 @@ TABLES_PER_TYPE = 80
 THREAD_PER_TYPE = 48  # an accumulator, and the longest possible row in each block under way
 BYTES_PER_CELL = 20  # a column and a sum, and that sum converted
 BYTES_PER_DOCUMENT = 64
-BYTES_PER_TOKEN = 16  # the position index, the census, and the tokens, which are read at random
+BYTES_PER_TOKEN = (
+    16  # the position index, the word counts, and the tokens, which are read at random
+)
 BYTES_PER_BAGGED_TOKEN = 40  # whole documents as windows: the bags of words, and their transpose
 # A token takes a byte more for each step of radius between these: the commonest words' sums.
 NARROW, WIDE = 7, 8 * SUMS_PER_OCCURRENCE
@@ -44,7 +46,7 @@ BLOCKS_SHARE = 8  # one part in this many of the spare bytes goes to blocks unde
 
 
 def undivided(plan: RowPlan) -> tuple[RowPlan, np.dtype[Any]]:
-    """Return the plan and the type that give a part's raw sums."""
+    """Return the plan and the type that give a shard's raw sums."""
     return plan._replace(divisor=1.0), np.dtype(plan.sums_dtype)
 
 
@@ -63,43 +65,39 @@ def cooccurrence_on_disk(
     window: WindowLike,
     decay: Decay,
     dtype: np.dtype[Any],
-    memory: Memory,
-    threads: int,
-    progress: Progress | None,
+    resources: Resources,
 ) -> csr_array:
-    """Write the raw sums of each part to disk, and then their total. The corpus is read once."""
-    budget, n_types = _budget(corpus, memory, threads), corpus.n_types
+    """Write the raw sums of each shard to disk, and then their total. The corpus is read once."""
+    budget, n_types, progress = _budget(corpus, resources), corpus.n_types, resources.progress
     reach = window_reach(window, decay)
     cost = BYTES_PER_TOKEN + max(min(reach, WIDE) - NARROW, 0) if reach else BYTES_PER_BAGGED_TOKEN
     spans = list(_spans(corpus, budget, cost, whole=not reach))
     ceilings, divisors = [], []
 
-    def plan_part(span: Range) -> RowPlan:
-        part, centres = _with_margins(corpus, span, reach)
-        return plan_cooccurrence(part, window, decay, budget.threads, centres)
+    def plan_shard(span: Range) -> RowPlan:
+        shard, centres = _with_margins(corpus, span, reach)
+        return plan_cooccurrence(shard, window, decay, budget.threads, centres)
 
     def raw_blocks() -> Blocks:
         for number, span in enumerate(spans):
-            plan = plan_part(span)
+            plan = plan_shard(span)
             ceilings.append(plan.ceiling)
             divisors.append(plan.divisor)
             yield from _blocks(*undivided(plan), budget, stage(progress, number, len(spans) + 1))
             del plan  # frees the index before the next is made
 
     if len(spans) == 1:
-        return spool_csr(_blocks(plan_part(spans[0]), dtype, budget, progress), dtype, n_types)
+        return spool_csr(_blocks(plan_shard(spans[0]), dtype, budget, progress), dtype, n_types)
     stack = spool_rows(raw_blocks(), np.uint32, n_types)
     total = plan_sum(stack, (n_types, n_types), sum(ceilings), divisors[0])
     last = stage(progress, len(spans), len(spans) + 1)
     return spool_csr(_blocks(total, dtype, budget, last), dtype, n_types)
 
 
-def document_term_on_disk(
-    corpus: Tokens, dtype: np.dtype[Any], memory: Memory, threads: int, progress: Progress | None
-) -> csr_array:
+def document_term_on_disk(corpus: Tokens, dtype: np.dtype[Any], resources: Resources) -> csr_array:
     """Write the documents' rows to disk as they are counted."""
-    budget = _budget(corpus, memory, threads)
-    step = _part_bytes(budget) // BYTES_PER_DOCUMENT
+    budget, progress = _budget(corpus, resources), resources.progress
+    step = _shard_bytes(budget) // BYTES_PER_DOCUMENT
     firsts = range(0, len(corpus.offsets) - 1, step)
 
     def blocks() -> Blocks:
@@ -110,24 +108,27 @@ def document_term_on_disk(
     return spool_csr(blocks(), dtype, corpus.n_types)
 
 
-def _budget(corpus: Tokens, memory: Memory, threads: int) -> Budget:
+def _budget(corpus: Tokens, resources: Resources) -> Budget:
+    assert resources.limit is not None
     shared, own = TABLES_PER_TYPE * corpus.n_types, THREAD_PER_TYPE * corpus.n_types
-    return share_out(memory, threads, shared, own, f"counting {corpus.n_types:,} words")
+    return resources.limit.share_out(
+        resources.threads, shared, own, f"counting {corpus.n_types:,} words"
+    )
 
 
-def _part_bytes(budget: Budget) -> int:
+def _shard_bytes(budget: Budget) -> int:
     return budget.spare - budget.spare // BLOCKS_SHARE
 
 
 def _spans(corpus: Tokens, budget: Budget, token_cost: int, *, whole: bool) -> Iterator[Range]:
-    """Cut the tokens into as few equal parts as fit, and if ``whole``, only between documents."""
+    """Cut the tokens into as few equal shards as fit, and if ``whole``, only between documents."""
     offsets, size = corpus.offsets, len(corpus.ids)
 
     def cost(position: int) -> int:
         return token_cost * position + BYTES_PER_DOCUMENT * int(offsets.searchsorted(position))
 
-    n_parts = cost(size) // _part_bytes(budget) + 1
-    shares = (cost(size) * part // n_parts for part in range(1, n_parts))
+    n_shards = cost(size) // _shard_bytes(budget) + 1
+    shares = (cost(size) * shard // n_shards for shard in range(1, n_shards))
     cuts = [bisect_right(range(size), share, key=cost) for share in shares]
     if whole:
         cuts = offsets[offsets.searchsorted(cuts)].tolist()
@@ -140,8 +141,8 @@ def _with_margins(corpus: Tokens, span: Range, reach: int) -> tuple[Tokens, Rang
     offsets = corpus.offsets
     inner = offsets[offsets.searchsorted(first, "right") : offsets.searchsorted(stop)]
     bounds = frozen(np.concatenate([[first], inner, [stop]]) - first)
-    part = Tokens(corpus.ids[first:stop], bounds, corpus.n_types)
-    return part, (span[0] - first, span[1] - first)
+    shard = Tokens(corpus.ids[first:stop], bounds, corpus.n_types)
+    return shard, (span[0] - first, span[1] - first)
 
 
 def _blocks(

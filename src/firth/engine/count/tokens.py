@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.count.windows import Window
 
 WindowLike: TypeAlias = int | tuple[int, int] | None
-Decay: TypeAlias = str | Sequence[float] | Array
+Decay: TypeAlias = Literal["flat", "harmonic", "linear"] | Sequence[float] | Array
 
 WIDEST_EXACT = 20  # up to this radius, 1/d is summed in whole numbers over a common denominator
 

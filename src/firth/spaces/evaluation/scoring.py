@@ -10,13 +10,21 @@ import numpy as np
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError
-from firth.spaces.analogies import METHODS, Analogist
+from firth.spaces.analogies import METHODS, Analogist, Method
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
+from firth.spaces.space import row_labels
 from firth.spaces.words import WordSpace
 
 
 class PairScore(NamedTuple):
-    """How well cosines follow ratings, on the ``covered`` pairs of the ``total`` in a file."""
+    """How well cosines follow people's ratings.
+
+    Attributes:
+        spearman: The rank correlation, on the covered pairs.
+        coverage: ``covered / total``.
+        covered: The pairs whose words are both known.
+        total: The pairs in the file.
+    """
 
     spearman: float
     coverage: float
@@ -25,25 +33,50 @@ class PairScore(NamedTuple):
 
 
 class AnalogyScore(NamedTuple):
-    """The share of right answers to the ``covered`` questions of the ``total`` in a file."""
+    """How often analogies are answered rightly.
+
+    Attributes:
+        accuracy: The share of right answers to the covered questions.
+        coverage: ``covered / total``.
+        covered: The questions whose four words are known.
+        total: The questions in the file.
+        sections: The accuracy in each section that has a covered question.
+    """
 
     accuracy: float
     coverage: float
     covered: int
     total: int
     sections: dict[str, float]
-    """The accuracy in each section that has a covered question."""
 
 
 def evaluate_pairs(
     words: WordSpace, path: str | PathLike[str], *, encoding: str = "utf-8-sig"
 ) -> PairScore:
-    """Return Spearman's correlation between cosines and the ratings in a file.
+    """Correlate cosines with the ratings in a file.
 
-    Each line holds two words and a rating, separated by tabs, commas, semicolons or spaces. A title
-    or header above them, empty lines and lines that start with ``#`` are skipped. Pairs with an
-    unknown word are left out, which the coverage shows. The correlation is NaN if the remaining
-    ratings or cosines do not vary.
+    Args:
+        words: The space to score.
+        path: Lines of two words and a rating, separated by tabs, commas, semicolons or spaces. A
+            title or header above them, empty lines and lines that start with ``#`` are skipped.
+        encoding: The file's encoding.
+
+    Returns:
+        Spearman's correlation, and the coverage: pairs with an unknown word are left out. The
+        correlation is NaN if the remaining ratings or cosines do not vary.
+
+    Raises:
+        ValueError: A line cannot be understood, or the file is not in that encoding.
+        OSError: The file cannot be read.
+
+    >>> import pathlib, tempfile
+    >>> words = WordSpace([[1, 0], [1, 1], [-1, 0], [-1, 1]], ["man", "king", "woman", "queen"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with (path := pathlib.Path(folder, "pairs.txt")).open("w") as file:
+    ...         print("man king 8", "man queen 3", "man fool 9", sep="\\n", file=file)
+    ...     score = evaluate_pairs(words, path)
+    >>> round(score.spearman, 2), score.covered, score.total
+    (1.0, 2, 3)
     """
     from scipy.stats import spearmanr  # takes half a second to import
 
@@ -62,16 +95,34 @@ def evaluate_analogies(
     words: WordSpace,
     path: str | PathLike[str],
     *,
-    method: str = "add",
+    method: Method = "add",
     max_size: int | None = None,
     encoding: str = "utf-8-sig",
 ) -> AnalogyScore:
-    """Return how often the first answer of `WordSpace.analogy` is the one in a file.
+    """Count how often the first answer of `WordSpace.analogy` is the one in a file.
 
-    Each line holds ``a b c answer``, separated as for `evaluate_pairs`, or starts with ``:`` and
-    names a section. ``max_size`` limits questions and answers to so many of the first words, which
-    are the commonest. Questions with an unknown word are left out, which the coverage shows. The
-    accuracy is NaN if none remains.
+    Args:
+        words: The space to score.
+        path: Lines of ``a b c answer``, separated as for `evaluate_pairs`. A line that starts with
+            ``:`` names a section.
+        method: ``"add"`` or ``"mul"``, as for `WordSpace.analogy`.
+        max_size: Limits questions and answers to so many of the first words, the commonest.
+        encoding: The file's encoding.
+
+    Returns:
+        The accuracy, and the coverage: questions with an unknown word are left out. The accuracy
+        is NaN if none remains.
+
+    Raises:
+        ValueError: A line cannot be understood, or the file is not in that encoding.
+        OSError: The file cannot be read.
+
+    >>> import pathlib, tempfile
+    >>> words = WordSpace([[1, 0], [1, 1], [-1, 0], [-1, 1]], ["man", "king", "woman", "queen"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "questions.txt")).write_text("man king woman queen")
+    ...     evaluate_analogies(words, path).accuracy
+    1.0
     """
     _check_space(words)
     choice("method", method, METHODS)
@@ -98,7 +149,7 @@ def evaluate_analogies(
 
 def _find(words: WordSpace, spellings: Iterable[str], size: int) -> list[int]:
     """Return the rows of some words, or nothing unless all are among the first ``size``."""
-    rows = [words._rows.find(word) for word in spellings]
+    rows = [row_labels(words).find(word) for word in spellings]
     known = [row for row in rows if row is not None and row < size]
     return known if len(known) == len(rows) else []
 

@@ -11,13 +11,24 @@ from firth.engine.weight.association import WHOLE_TABLE_MEASURES, association_fr
 from firth.engine.weight.marginals import marginals
 from firth.engine.weight.schemes import Measure
 from firth.kernels.weight.measures import MEASURES
-from firth.spaces.results import Ranking, best_first, named
-from firth.spaces.space import check_corpus, optional_k
+from firth.spaces.corpus_counts import check_corpus
+from firth.spaces.results import Ranking, best_first, named, ranking_of
+from firth.spaces.space import optional_k
 from firth.text.corpus import Corpus
 
 
 class Collocation(NamedTuple):
-    """Two words in order, how often they occur so, and how strongly they go together."""
+    """Two words that go together.
+
+    Attributes:
+        first: The word that comes first.
+        second: The word that follows it.
+        count: How often they occur so.
+        score: How strongly they go together, by the chosen measure.
+
+    >>> Collocation("new", "york", 2, 2.7).count
+    2
+    """
 
     first: str
     second: str
@@ -38,8 +49,9 @@ def collocations(
     """Rank the pairs of a word and one of the ``span`` words after it in the same document.
 
     PMI, NPMI, t and Dice use the two words' counts, the number of tokens, and the pair's count
-    divided by ``span``, as NLTK does. ``"llr"`` and ``"chi2"`` use the sums of the table of pairs,
-    since word counts can make one of their cells negative. Memory follows the distinct pairs.
+    divided by ``span``, as NLTK does for the three that it has; it has no NPMI. ``"llr"`` and
+    ``"chi2"`` use the sums of the table of pairs, since word counts can make one of their cells
+    negative, and so are about ``span`` times NLTK's. Memory follows the distinct pairs.
 
     Args:
         corpus: The text.
@@ -47,6 +59,15 @@ def collocations(
         measure: One of those of `association`.
         min_count: Rarer pairs are left out. PMI ranks the rarest highest.
         k: Return only so many, the best.
+        threads: How many threads to use; by default all cores.
+        progress: Is called as ``progress(done, total)`` while the work runs.
+
+    Returns:
+        ``(first, second, count, score)`` for each pair, best first.
+
+    Raises:
+        ValueError: The measure is unknown, or a number is out of range.
+        TypeError: ``corpus`` is not a `Corpus`.
 
     >>> corpus = Corpus.from_texts(["in new york", "new york is big", "it is in here, it is"])
     >>> print(collocations(corpus, min_count=2))
@@ -73,7 +94,7 @@ def collocations(
     scores = association_from_counts(*table, measure=measure, threads=threads)
 
     order, words = best_first(scores, k), corpus.vocabulary.words
-    return Ranking._of_columns(
+    return ranking_of(
         Collocation,
         named(words, first[order]),
         named(words, second[order]),

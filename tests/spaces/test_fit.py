@@ -1,0 +1,80 @@
+"""What ``fit`` checks first, which counts it gives, and how many threads it takes."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import firth
+from firth import Corpus, DocumentSpace, WordSpace
+from tests.matrices import zipf_texts
+
+CORPUS = Corpus.from_texts(zipf_texts(100))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (WordSpace, {"weighting": "pmmi"}),
+        (WordSpace, {"alpha": -1}),
+        (WordSpace, {"shift": 0}),
+        (WordSpace, {"decay": "steep"}),
+        (WordSpace, {"subsample": -1}),
+        (WordSpace, {"max_size": 0}),
+        (WordSpace, {"memory": "lots"}),
+        (DocumentSpace, {"weighting": "bm52"}),
+        (DocumentSpace, {"tf": "sub"}),
+        (DocumentSpace, {"idf": "smoth"}),
+        (DocumentSpace, {"idf": [1, 2]}),
+        (DocumentSpace, {"k1": -1}),
+        (DocumentSpace, {"b": 2}),
+    ],
+)
+def test_options_are_checked_before_the_counting(kind, options):
+    steps = []
+    with pytest.raises(ValueError, match=f"^{next(iter(options))} must"):
+        kind.fit(CORPUS, **options, progress=lambda *step: steps.append(step))
+    assert not steps
+    kind.fit(CORPUS, progress=lambda *step: steps.append(step))
+    assert steps
+
+
+@pytest.mark.parametrize("memory", [None, "1MB"])
+@pytest.mark.parametrize("words", [{"min_count": 9}, {"max_size": 7}, {"vocabulary": ["w3", "w0"]}])
+def test_with_gaps_the_counts_are_those_of_the_whole_text(words, memory):
+    options = {"window": 2, "weighting": "count", "memory": memory, **words}
+    space = WordSpace.fit(CORPUS, **options, keep_positions=True)
+    ids = [CORPUS.vocabulary[word] for word in space.vocabulary]
+    expected = CORPUS.cooccurrence(2).toarray()[np.ix_(ids, ids)]
+    np.testing.assert_array_equal(space.vectors.toarray(), expected)
+    assert WordSpace.fit(CORPUS, **options).vectors.sum() > expected.sum()
+
+
+def starts_threads(call, threads):
+    started = []
+    threading.setprofile(lambda *_: started.append(True))
+    try:
+        call(threads=threads)
+    finally:
+        threading.setprofile(None)
+    return bool(started)
+
+
+def test_one_thread_means_one(tiny_tasks, tmp_path):
+    words, documents = WordSpace.fit(CORPUS), DocumentSpace.fit(CORPUS)
+    names, table, terms = words.vocabulary, documents.vectors, documents.vocabulary
+    words.save(tmp_path / "words")
+    for call in [
+        lambda **given: WordSpace(words.vectors, names, names, **given),
+        lambda **given: WordSpace(words.vectors.toarray(), names, **given),
+        lambda **given: WordSpace.fit(CORPUS, **given),
+        lambda **given: WordSpace.from_counts(words.vectors, names, names, **given),
+        lambda **given: words.reduce(4, **given),
+        lambda **given: DocumentSpace(table, terms, **given),
+        lambda **given: DocumentSpace.fit(CORPUS, **given),
+        lambda **given: DocumentSpace.from_counts(table, None, terms, **given),
+        lambda **given: firth.load(tmp_path / "words", **given),
+        documents.terms,
+    ]:
+        assert not starts_threads(call, 1)
+        assert starts_threads(call, 2)
