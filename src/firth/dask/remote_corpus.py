@@ -309,7 +309,7 @@ class Corpus:
 
 @local.n_tokens.register
 def _n_tokens(corpus: Corpus) -> int:
-    return corpus._n_tokens
+    return corpus._n_tokens  # noqa: SLF001
 
 
 @window_counts.register
@@ -321,5 +321,5 @@ def _window_counts(
     decay: Decay,
     resources: Resources,
 ) -> Any:
-    renumbered = corpus._renumbered(new_ids, words)
+    renumbered = corpus._renumbered(new_ids, words)  # noqa: SLF001
     return renumbered.cooccurrence(window, decay=decay, progress=resources.progress).gather()

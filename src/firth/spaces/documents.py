@@ -209,5 +209,5 @@ class DocumentSpace(DocumentQueries):
 
 def with_weights(documents: Documents, weights: TermWeights) -> Documents:
     """Make a new space weigh texts as its vectors were weighed."""
-    documents._weights = weights.checked(len(documents.vocabulary))
+    documents._weights = weights.checked(len(documents.vocabulary))  # noqa: SLF001
     return documents

@@ -209,12 +209,12 @@ class Space:
 
 def row_labels(space: Space) -> Labels:
     """Return what finds the words or the documents of a space by name."""
-    return space._rows
+    return space._rows  # noqa: SLF001
 
 
 def column_labels(space: Space) -> Labels:
     """Return what finds the contexts, terms or dimensions of a space by name."""
-    return space._columns
+    return space._columns  # noqa: SLF001
 
 
 def at_most_all(space: Space, k: int) -> int:
