@@ -4,14 +4,15 @@ The names in ``__all__`` and the extras ``firth.sklearn``, ``firth.dask`` and ``
 public interface. Each is imported on first use, so ``import firth`` loads and compiles nothing.
 """
 
-from importlib import import_module
+from importlib import import_module, resources
 
 import lazy_loader
 
 from firth import old_paths
 
 _EXTRAS = ("dask", "plot", "sklearn")
-_export, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+with resources.as_file(resources.files(__name__) / "__init__.pyi") as _stub:  # even from a zip file
+    _export, __dir__, __all__ = lazy_loader.attach_stub(__name__, str(_stub))
 
 old_paths.install()
 
