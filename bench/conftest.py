@@ -14,6 +14,9 @@ from threadpoolctl import threadpool_info
 
 from bench import report
 from bench.inputs import Inputs
+from firth.kernels.compiler.interpreter import stop_interpreting
+
+stop_interpreting()  # so that one run compiles all that the next will need
 
 # The scale of the input, and the seconds that may go into repeating or sampling one call.
 SIZES = {"tiny": (0.01, 0), "quick": (0.1, 0.5), "full": (1, 2)}

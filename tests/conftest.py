@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from firth.kernels.compiler.interpreter import stop_interpreting
+
+stop_interpreting()  # small inputs must test the machine code; NUMBA_DISABLE_JIT=1 tests the rest
+
 settings.register_profile(
     "quick",
     derandomize=True,

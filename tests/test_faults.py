@@ -104,6 +104,7 @@ def test_fork_after_use(name):
 @forks
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_fork_while_another_thread_compiles_or_limits_blas(two_blas_threads):
+    firth.ppmi([[1]])  # the first kernel loads the compiler
     inside, forked = threading.Event(), threading.Event()
 
     def busy():

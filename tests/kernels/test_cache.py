@@ -23,12 +23,14 @@ MODULES = {
 CALL = """
 import numpy as np
 from firth.kernels.outer import last
+from firth.kernels.compiler.interpreter import stop_interpreting
+stop_interpreting()
 {before}
 try:
     result = last(np.array([{value}, 0])[:{size}], 0)
 except IndexError:
     result = "IndexError"
-print(result, "cached" if last.stats.cache_hits else "compiled")
+print(result, "cached" if last.dispatcher.stats.cache_hits else "compiled")
 """
 
 

@@ -144,7 +144,7 @@ def test_another_thread_may_classify_a_character_just_after_it_is_read(monkeypat
             scanner._fill(ord("é") // kernels.PAGE)
         return kind, following
 
-    monkeypatch.setattr(scanning, "scan", kernels.scan.py_func)
+    monkeypatch.setattr(scanning, "scan", kernels.scan.function)
     monkeypatch.setattr(kernels, "_plain_run", lambda *_: (0, 0))
     monkeypatch.setattr(kernels, "_read", read_and_be_overtaken)
     tokens, _ = scanner.split(bytearray("a-é".encode() + scanning.PADDING), lowercase=False)

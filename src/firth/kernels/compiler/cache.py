@@ -1,14 +1,15 @@
 """A disk cache for compiled kernels that is safe under upgrades, races and read-only installs.
 
-Numba's own cache misses edits to a callee in another file, ignores whether bounds checks are on,
-and numbers its files through an index that concurrent writers can cross. Here each compiled
-signature has one file, named after everything that selects it and renamed into place whole.
+Numba's own cache misses edits to a callee in another file, ignores the settings that change the
+code, cannot be read-only, and numbers its files through an index that concurrent writers can cross.
+Here each compiled signature has one file, named after everything that selects it and renamed into
+place whole. If a release of Numba lacks a private hook that this takes, kernels go uncached.
 """
 
 import contextlib
 import hashlib
-import os
 import pickle
+import pkgutil
 import re
 import sys
 import uuid
@@ -17,27 +18,58 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
-from numba.core import caching, compiler, config, serialize
-from numba.core.compiler_lock import global_compiler_lock as _lock
+
+from firth.kernels.compiler.cache_folders import file_name, folders_of
+from firth.kernels.compiler.jit import hold_over_forks
+from firth.kernels.compiler.processor import HAS_FMA, VECTOR_BYTES
 
 _KERNELS = Path(__file__).parents[1]
 # The only form in which kernel modules import one another. A test holds them to it.
 _KERNEL_IMPORT = re.compile(r"^from firth\.kernels\.([\w.]+) import", re.MULTILINE)
+_IMPORTED_LATE = ("compiler/native.py", "compiler/numba_types.py")
+_SETTINGS = (  # those that change the code
+    "BOUNDSCHECK",
+    "DEBUG_JIT",
+    "DEBUG_NRT",
+    "DEBUGINFO_DEFAULT",
+    "DISABLE_INTEL_SVML",
+    "ENABLE_AVX",
+    "ENABLE_PROFILING",
+    "EXTEND_VARIABLE_LIFETIMES",
+    "LLVM_REFPRUNE_FLAGS",
+    "LLVM_REFPRUNE_PASS",
+    "LOOP_VECTORIZE",
+    "OPT",
+    "SLP_VECTORIZE",
+    "USE_LEGACY_TYPE_SYSTEM",
+    "USING_SVML",
+)
 
-if hasattr(os, "register_at_fork"):
-    # A child forked while another thread loads or compiles a kernel would wait for ever on it.
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
 
-
-def cache_for(function: Callable[..., Any]) -> Any:
-    """Return the cache of one kernel, which keeps nothing without a folder or a source file."""
+def _hook(name: str) -> Any:
     try:
-        return KernelCache(function)
-    except (RuntimeError, OSError):
-        return caching.NullCache()
+        return pkgutil.resolve_name(f"numba.core.{name}")
+    except (ImportError, AttributeError):
+        return None
+
+
+_rebuild = _hook("compiler:CompileResult._rebuild")
+_reduce = _hook("compiler:CompileResult._reduce")
+_dumps = _hook("serialize:dumps")
+_compiler_lock = _hook("compiler_lock:global_compiler_lock")
+
+
+if _compiler_lock is not None:
+    hold_over_forks(_compiler_lock)
+
+
+def attach_cache(dispatcher: Any) -> None:
+    """Give a kernel its cache, unless its source is not a file."""
+    if _rebuild and _reduce and _dumps:
+        with contextlib.suppress(OSError):
+            dispatcher._cache = KernelCache(dispatcher.py_func)
 
 
 @cache
@@ -48,47 +80,57 @@ def fingerprint(source: Path) -> bytes:
     below = (
         fingerprint(_KERNELS.joinpath(*name.split(".")).with_suffix(".py")) for name in imported
     )
-    return hashlib.sha256(b"".join([numba.__version__.encode(), text, *below])).digest()
+    return hashlib.sha256(b"".join([text, *below])).digest()
 
 
-class KernelCache(caching.FunctionCache):  # type: ignore[misc]
-    """Files of ``seal + payload``, in the folder that Numba picks.
+class KernelCache:
+    """Files of ``seal + payload``, behind the methods that a dispatcher calls.
 
     The seal hashes the sources with the payload, so a stale file and a damaged one are both
     compiled again and replaced.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._sources = fingerprint(Path(function.__code__.co_filename))
-        self._stem = f"{function.__module__}.{function.__name__}"
+        source = Path(function.__code__.co_filename)
+        sources = [source, *(_KERNELS / name for name in _IMPORTED_LATE)]
+        versions = f"{numba.__version__} {llvmlite.__version__}"
+        self._sources = b"".join([versions.encode(), *map(fingerprint, sources)])
+        self._function, self._folders = function, folders_of(function)
+        self.cache_path = str(self._folders[0])
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         target_context.refresh()
-        try:
-            stored = self._path(signature, target_context.codegen()).read_bytes()
-        except OSError:
-            return None
-        seal, payload = stored[:32], stored[32:]
-        if seal != self._seal(payload):
-            return None
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
+        name = self._name(signature, target_context.codegen())
+        for folder in self._folders:
+            with contextlib.suppress(OSError):
+                stored = (folder / name).read_bytes()
+                seal, payload = stored[:32], stored[32:]
+                if seal == self._seal(payload):
+                    return _rebuild(target_context, *pickle.loads(payload))
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        payload = serialize.dumps(compiled._reduce())
-        path = self._path(signature, compiled.codegen)
-        draft = path.with_suffix(f".{uuid.uuid4().hex}")
-        with contextlib.suppress(OSError):  # a full disk costs only the next compilation
-            try:
-                draft.write_bytes(self._seal(payload) + payload)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+        payload = _dumps(_reduce(compiled))
+        name = self._name(signature, compiled.codegen)
+        for folder in self._folders:
+            with contextlib.suppress(OSError):  # a full disk costs only the next compilation
+                _write_whole(folder / name, self._seal(payload) + payload)
+                return
 
     def _seal(self, payload: bytes) -> bytes:
         return hashlib.sha256(self._sources + payload).digest()
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        key = (sys.version, signature, codegen.magic_tuple(), config.BOUNDSCHECK)
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-        return Path(self.cache_path, f"{self._stem}-{digest}.kernel")
+    def _name(self, signature: Any, codegen: Any) -> str:
+        settings = [getattr(numba.config, name, None) for name in _SETTINGS]
+        key = (sys.version, signature, codegen.magic_tuple(), VECTOR_BYTES, HAS_FMA, settings)
+        return file_name(self._function, hashlib.sha256(repr(key).encode()).hexdigest()[:24])
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{uuid.uuid4().hex}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,17 +1,19 @@
-"""The one place that sets the JIT options.
+"""The decorators that mark kernels and their helpers.
 
-Kernels run without Numba's reference counting, so they cannot allocate: the engine passes in
-outputs and scratch. That makes calls with tuples of arrays free, and compilation much quicker.
+A process runs its first few kernels as Python, since a small job is done before Numba could even be
+imported. From the call that outlasts that allowance, it runs machine code. The bits are the same.
 """
 
+import os
+import threading
 from collections.abc import Callable, Mapping
+from functools import update_wrapper
+from importlib import import_module
+from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
-
-from firth.kernels.compiler.cache import cache_for
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,55 +23,105 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 unsigned = cast("Callable[[Any], int]", np.uint64)
 signed = cast("Callable[[Any], int]", np.int64)
 
-_OPTIONS = {
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": False,  # these two are stated, or a callee would inherit them from its first caller
-    "forceinline": False,
-    "no_cfunc_wrapper": True,
-    "_nrt": False,
-}
+
+class Deferred:
+    """Stands for a module, which is imported when one of its names is first wanted."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # `inspect` and `doctest` probe for these
+            raise AttributeError(name)
+        return getattr(import_module(self._module), name)
+
+
+def hold_over_forks(lock: Any) -> None:
+    """Make a fork wait for a lock, or a child might wait for ever on a thread that it lacks."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
+
+
+TURN = threading.RLock()
+"""Held while a kernel runs as Python, or is handed to Numba."""
+hold_over_forks(TURN)
+
+_interpreter = Deferred("firth.kernels.compiler.interpreter")
+_native = Deferred("firth.kernels.compiler.native")
+
+
+class Routine:
+    """A function for kernels to call, with the JIT options that it wants beyond the usual ones."""
+
+    def __init__(self, function: Callable[..., Any], **options: object) -> None:
+        update_wrapper(self, function)
+        self.function, self.options = function, options
+
+    def __call__(self, *arguments: Any) -> Any:
+        with TURN:
+            return _interpreter.interpret(self, arguments)
+
+    def __reduce__(self) -> str:
+        return self.function.__qualname__
+
+    def bound(self, translate: Callable[[Any], Any]) -> Callable[..., Any]:
+        """Copy the function, with ``translate(value)`` for each global value that it names."""
+        code, names = self.function.__code__, self.function.__globals__
+        used = {name: translate(names[name]) for name in code.co_names if name in names}
+        return FunctionType(code, names | used, None, self.function.__defaults__)
+
+
+class Kernel(Routine):
+    """A function for the engine to call."""
+
+    dispatcher: Any = None
+    """Numba's, from the first call that needs machine code."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self.dispatcher is None:
+            with TURN:
+                finished, result = _interpreter.attempt(self, arguments)
+                if finished:
+                    return result
+                self.dispatcher = _native.translate(self)
+        return self.dispatcher(*arguments)
+
+
+class Choice:
+    """One helper of several, chosen at compile time by the named tuple that is passed first."""
+
+    def __init__(self, choices: Mapping[type, Any]) -> None:
+        self.choices = choices
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that the engine calls, on first use, and cache it on disk."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
-    dispatcher._cache = cache_for(function)
-    return cast("Function", dispatcher)
+    """Mark a function that the engine calls. It is compiled when need be, and cached on disk.
+
+    It cannot allocate: the engine passes in outputs and scratch.
+    """
+    return cast("Function", Kernel(function))
 
 
 def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it."""
-    return _helper(function, forceinline=True)
+    return cast("Function", Routine(function, forceinline=True))
 
 
 def subroutine(function: Function) -> Function:
     """Compile a large or rarely run helper once for all its callers."""
-    return _helper(function)
+    return cast("Function", Routine(function))
 
 
 def reduction(function: Function) -> Function:
     """Like `inline`, but let the compiler reorder the helper's sums so as to vectorise them."""
-    return _helper(function, forceinline=True, fastmath={"reassoc", "contract"})
-
-
-def _helper(function: Function, **options: object) -> Function:
-    numba.extending.register_jitable(**(_OPTIONS | options))(function)
-    return function
+    return cast("Function", Routine(function, forceinline=True, fastmath={"reassoc", "contract"}))
 
 
 def by_class(choices: Mapping[type, Any]) -> Callable[..., Any]:
     """Make one helper of several, chosen at compile time by the named tuple passed first."""
-
-    def helper(*arguments: Any) -> Any:
-        return choices[type(arguments[0])](*arguments)
-
-    def choose(*arguments: Any) -> Callable[..., Any]:
-        chosen = choices[arguments[0].instance_class]
-        return lambda *arguments: chosen(*arguments)
-
-    numba.extending.overload(helper, _OPTIONS | {"forceinline": True}, strict=False)(choose)
-    return helper
+    return cast("Callable[..., Any]", Choice(choices))
 
 
 def frozen(array: Array) -> Array:

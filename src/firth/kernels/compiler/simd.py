@@ -2,33 +2,36 @@
 
 Each operation is plain LLVM vector arithmetic, which the compiler splits into whatever registers
 the processor has. Widths must be compile-time constants. Arrays are indexed as if flattened.
+In Python, a vector is a NumPy array.
 """
 
 from typing import Any
 
-from llvmlite import ir
-from numba import extending, types
+import numpy as np
 
-from firth.kernels.compiler.intrinsics import I32, address, call_llvm, intrinsic
+from firth.kernels.compiler.intrinsics import (
+    address,
+    fused,
+    generate_fused,
+    intrinsic,
+    ir,
+    numba_types,
+    types,
+)
 
 
-class Vector(types.Type):  # type: ignore[misc]
-    """The Numba type of ``width`` numbers of one ``dtype``."""
-
-    def __init__(self, dtype: Any, width: int) -> None:
-        self.dtype, self.width = dtype, width
-        super().__init__(f"Vector({dtype}, {width})")
+def places(index: Any, width: Any) -> Any:
+    """Return the subscripts of a vector's lanes, for a twin."""
+    return np.arange(int(index), int(index) + int(width))
 
 
-@extending.register_model(Vector)
-class _VectorModel(extending.models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Vector) -> None:
-        item = manager.lookup(kind.dtype).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(item, kind.width))
+def mask_of(flags: Any) -> Any:
+    """Return a uint64 with a bit for each flag, for a twin."""
+    return np.uint64(int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little"))
 
 
 def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(I32, len(lanes))(lanes))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
 
 
 def _resized(vector: Any, bits: int) -> Any:
@@ -40,7 +43,7 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     """Return ``array[index : index + width]``."""
     if not isinstance(width, types.IntegerLiteral):
         return None
-    kind = Vector(array.dtype, width.literal_value)
+    kind = numba_types.Vector(array.dtype, width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item = address(context, builder, array, arguments[0], arguments[1], kind.width)
@@ -48,6 +51,11 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
         return builder.load(pointer, align=1)
 
     return kind(array, types.intp, width), generate
+
+
+@load.twin
+def _(array: Any, index: Any, width: Any) -> Any:
+    return array.take(places(index, width))
 
 
 @intrinsic
@@ -58,18 +66,23 @@ def look_up(_: Any, table: Any, keys: Any, index: Any, width: Any) -> Any:
     """
     if not isinstance(width, types.IntegerLiteral):
         return None
-    kind = Vector(table.dtype, width.literal_value)
+    kind = numba_types.Vector(table.dtype, width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = address(context, builder, keys, arguments[1], arguments[2], kind.width)
         vector = context.get_value_type(kind)(ir.Undefined)
-        for lane in map(I32, range(kind.width)):
+        for lane in map(ir.IntType(32), range(kind.width)):
             key = builder.zext(builder.load(builder.gep(first, [lane])), arguments[2].type)
             item = builder.load(address(context, builder, table, arguments[0], key))
             vector = builder.insert_element(vector, item, lane)
         return vector
 
     return kind(table, keys, types.intp, width), generate
+
+
+@look_up.twin
+def _(table: Any, keys: Any, index: Any, width: Any) -> Any:
+    return table.take(keys.take(places(index, width)).astype(np.intp))
 
 
 @intrinsic
@@ -80,7 +93,12 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         item = address(context, builder, array, arguments[0], arguments[1], vector.width)
         builder.store(arguments[2], builder.bitcast(item, arguments[2].type.as_pointer()), align=1)
 
-    return types.void(array, types.intp, Vector(array.dtype, vector.width)), generate
+    return types.void(array, types.intp, numba_types.Vector(array.dtype, vector.width)), generate
+
+
+@store.twin
+def _(array: Any, index: Any, vector: Any) -> Any:
+    array.put(places(index, vector.size), vector)
 
 
 @intrinsic
@@ -88,13 +106,22 @@ def splat(_: Any, value: Any, width: Any) -> Any:
     """Return ``width`` copies of a number, in its own type."""
     if not isinstance(width, types.IntegerLiteral):
         return None
-    kind = Vector(value, width.literal_value)
+    kind = numba_types.Vector(value, width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         blank = context.get_value_type(kind)(ir.Undefined)
-        return _pick(builder, builder.insert_element(blank, arguments[0], I32(0)), [0] * kind.width)
+        return _pick(
+            builder,
+            builder.insert_element(blank, arguments[0], ir.IntType(32)(0)),
+            [0] * kind.width,
+        )
 
     return kind(value, width), generate
+
+
+@splat.twin
+def _(value: Any, width: Any) -> Any:
+    return np.full(width, value)
 
 
 @intrinsic
@@ -108,15 +135,25 @@ def multiply(_: Any, left: Any, right: Any) -> Any:
     return left(left, right), generate
 
 
+@multiply.twin
+def _(left: Any, right: Any) -> Any:
+    return (left * right).astype(left.dtype)
+
+
 @intrinsic
 def multiply_add(_: Any, total: Any, left: Any, right: Any) -> Any:
     """Return ``total + left * right`` for vectors of floats, fused where the processor can."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        name = f"llvm.fmuladd.v{total.width}f{total.dtype.bitwidth}"
-        return call_llvm(builder, name, arguments[0].type, *arguments[1:], arguments[0])
+        suffix = f"v{total.width}f{total.dtype.bitwidth}"
+        return generate_fused(builder, suffix, arguments[1], arguments[2], arguments[0])
 
     return total(total, total, total), generate
+
+
+@multiply_add.twin
+def _(total: Any, left: Any, right: Any) -> Any:
+    return np.array(list(map(fused, left, right, total)))
 
 
 def _as_bits(builder: Any, flags: Any) -> Any:
@@ -136,6 +173,11 @@ def nonzero(_: Any, vector: Any) -> Any:
     return types.uint64(vector), generate
 
 
+@nonzero.twin
+def _(vector: Any) -> Any:
+    return mask_of((vector < 0) | (vector > 0))
+
+
 @intrinsic
 def at_least(_: Any, left: Any, right: Any) -> Any:
     """Return a uint64 with a bit for each of up to 64 lanes where ``left >= right``."""
@@ -144,6 +186,11 @@ def at_least(_: Any, left: Any, right: Any) -> Any:
         return _as_bits(builder, _compare(builder, left, ">=", arguments))
 
     return types.uint64(left, left), generate
+
+
+@at_least.twin
+def _(left: Any, right: Any) -> Any:
+    return mask_of(left >= right)
 
 
 @intrinsic
@@ -156,14 +203,19 @@ def minimum(_: Any, left: Any, right: Any) -> Any:
     return left(left, left), generate
 
 
-def _compare(builder: Any, kind: Vector, relation: str, operands: Any) -> Any:
+@minimum.twin
+def _(left: Any, right: Any) -> Any:
+    return np.where(left < right, left, right)
+
+
+def _compare(builder: Any, kind: Any, relation: str, operands: Any) -> Any:
     if isinstance(kind.dtype, types.Float):
         return builder.fcmp_ordered(relation, *operands)
     compare = builder.icmp_signed if kind.dtype.signed else builder.icmp_unsigned
     return compare(relation, *operands)
 
 
-def _high_product(builder: Any, kind: Vector, left: Any, right: Any) -> Any:
+def _high_product(builder: Any, kind: Any, left: Any, right: Any) -> Any:
     wide = _resized(left, 32)
     widen = builder.sext if kind.dtype.signed else builder.zext
     product = builder.mul(widen(left, wide), widen(right, wide))
@@ -180,17 +232,30 @@ def add_high_product(_: Any, total: Any, left: Any, right: Any) -> Any:
     return total(total, left, left), generate
 
 
+@add_high_product.twin
+def _(total: Any, left: Any, right: Any) -> Any:
+    return total + (left.astype(np.int64) * right >> 16).astype(total.dtype)
+
+
 @intrinsic
 def scale_even(_: Any, vector: Any, factors: Any) -> Any:
     """Return ``vector * factors >> 16`` in even 16-bit lanes, and ``vector`` in odd ones."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         width = vector.width
-        lanes = ir.VectorType(I32, width)([lane + lane % 2 * width for lane in range(width)])
+        lanes = ir.VectorType(ir.IntType(32), width)(
+            [lane + lane % 2 * width for lane in range(width)]
+        )
         products = _high_product(builder, factors, *arguments)
         return builder.shuffle_vector(products, arguments[0], lanes)
 
     return vector(vector, factors), generate
+
+
+@scale_even.twin
+def _(vector: Any, factors: Any) -> Any:
+    products = vector.view(factors.dtype).astype(np.int64) * factors >> 16
+    return np.where(np.arange(vector.size) % 2, vector, products.astype(vector.dtype))
 
 
 @intrinsic
@@ -199,13 +264,19 @@ def add_pair_products(_: Any, total: Any, left: Any, right: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         halves = ir.VectorType(ir.IntType(16), 2 * total.width)
-        wide = ir.VectorType(I32, 2 * total.width)
+        wide = ir.VectorType(ir.IntType(32), 2 * total.width)
         factors = [builder.sext(builder.bitcast(pairs, halves), wide) for pairs in arguments[1:]]
         products = builder.mul(*factors)
         even, odd = (_pick(builder, products, list(range(i, wide.count, 2))) for i in (0, 1))
         return builder.add(arguments[0], builder.add(even, odd))
 
     return total(total, total, total), generate
+
+
+@add_pair_products.twin
+def _(total: Any, left: Any, right: Any) -> Any:
+    products = left.view(np.int16).astype(np.int32) * right.view(np.int16)
+    return total + products[::2] + products[1::2]
 
 
 @intrinsic
@@ -216,14 +287,61 @@ def high_halves(_: Any, vector: Any) -> Any:
         shifted = builder.lshr(arguments[0], arguments[0].type([16] * vector.width))
         return builder.trunc(shifted, _resized(shifted, 16))
 
-    return Vector(types.uint16, vector.width)(vector), generate
+    return numba_types.Vector(types.uint16, vector.width)(vector), generate
+
+
+@high_halves.twin
+def _(vector: Any) -> Any:
+    return (vector >> 16).astype(np.uint16)
 
 
 @intrinsic
 def add(_: Any, left: Any, right: Any) -> Any:
-    """Return the sum of two vectors of integers, wrapping around."""
+    """Return the sum of two vectors. Integers wrap around."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.add(*arguments)
+        return (builder.fadd if isinstance(left.dtype, types.Float) else builder.add)(*arguments)
 
     return left(left, left), generate
+
+
+@add.twin
+def _(left: Any, right: Any) -> Any:
+    return left + right
+
+
+@intrinsic
+def widen(_: Any, vector: Any) -> Any:
+    """Return a vector of floats as float64."""
+    kind = numba_types.Vector(types.float64, vector.width)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fpext(arguments[0], context.get_value_type(kind))
+
+    return kind(vector), generate
+
+
+@widen.twin
+def _(vector: Any) -> Any:
+    return vector.astype(np.float64)
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """Sum a vector of floats, a power of two wide, by adding its halves again and again."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total = arguments[0]
+        while half := total.type.count // 2:
+            halves = (_pick(builder, total, list(range(at, at + half))) for at in (0, half))
+            total = builder.fadd(*halves)
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return vector.dtype(vector), generate
+
+
+@lane_sum.twin
+def _(vector: Any) -> Any:
+    while half := vector.size // 2:
+        vector = vector[:half] + vector[half:]
+    return vector[0]

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+import numpy as np
 
-from firth.kernels.compiler.intrinsics import I32, address, intrinsic
+from firth.kernels.compiler.intrinsics import address, intrinsic, ir, types
 
 SIDE = 32
 PIECE = 8  # numbers in 128 bits, within which shuffles are quick on every processor
@@ -41,6 +40,15 @@ def move_square(_: Any, source: Any, at: Any, stride: Any, target: Any, to: Any,
     return types.void(source, types.intp, types.intp, target, types.intp, types.intp), generate
 
 
+@move_square.twin
+def _(source: Any, at: Any, stride: Any, target: Any, to: Any, step: Any) -> Any:
+    rows, columns = np.indices((SIDE, SIDE)).reshape(2, -1)
+    square = int(at) + rows * int(stride) + columns
+    numbers = source.take(square)
+    source.put(square, 0)
+    target.put(int(to) + columns * int(step) + rows, numbers)
+
+
 def _transposed(builder: Any, vectors: list[Any], size: int) -> list[Any]:
     """Transpose each square of items, ``size`` numbers each, that lies across these vectors.
 
@@ -54,7 +62,10 @@ def _transposed(builder: Any, vectors: list[Any], size: int) -> list[Any]:
         for other in (0, SIDE)
         for i in range(size)
     ]
-    masks = [ir.VectorType(I32, SIDE)([at + shift for at in low]) for shift in (0, half * size)]
+    masks = [
+        ir.VectorType(ir.IntType(32), SIDE)([at + shift for at in low])
+        for shift in (0, half * size)
+    ]
     for _ in range(half.bit_length()):
         pairs = zip(vectors[:half], vectors[half:], strict=True)
         vectors = [builder.shuffle_vector(*pair, mask) for pair in pairs for mask in masks]

@@ -1,11 +1,8 @@
 """Words as spans of UTF-8 bytes, and a hash table that numbers them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from llvmlite import ir
-from numba import types
-
-from firth.kernels.compiler.intrinsics import address, intrinsic, prefetch, trailing_zeros
+from firth.kernels.compiler.intrinsics import eight_bytes, prefetch, trailing_zeros
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import load, store
 
@@ -35,22 +32,11 @@ class Table(NamedTuple):
     words: Spans
 
 
-@intrinsic
-def _eight_bytes(_: Any, text: Any, index: Any) -> Any:
-    """Return ``text[index : index + 8]`` as an int64, with the first byte lowest."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = address(context, builder, text, arguments[0], arguments[1], width=8)
-        return builder.load(builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
-
-    return types.int64(text, types.intp), generate
-
-
 @inline
 def _first_bytes(text: Array, start: int, size: int) -> int:
     """Return up to eight bytes, filled up with ones. ``size`` may be negative."""
     half = 4 * min(max(size, 0), 8)  # a single shift by 64 is undefined
-    return signed(_eight_bytes(text, start) | (-1 << half) << half)
+    return signed(eight_bytes(text, start) | (-1 << half) << half)
 
 
 @inline

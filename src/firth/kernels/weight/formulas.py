@@ -1,6 +1,6 @@
 """Turn counts into weights.
 
-Each ``weigh_`` kernel overwrites the cells of its rows, and leaves stored zeros at zero. No sum
+Each ``weigh_`` kernel overwrites the nonzeros of its rows, and leaves stored zeros at zero. No sum
 spans two rows, so the bits do not depend on where work is cut.
 """
 
@@ -10,18 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.kernels.compiler.intrinsics import prefetch
-from firth.kernels.compiler.jit import Array, inline, kernel, reduction, signed, span, unsigned
+from firth.kernels.compiler.jit import Array, inline, kernel, span, unsigned
 from firth.kernels.compiler.simd import load, look_up, multiply, splat, store
 from firth.kernels.csr import Csr, Findings, nonzeros, validate
+from firth.kernels.sums import sum_of
+from firth.kernels.sums import sum_of_squares as sum_of_squares
 from firth.kernels.weight.logarithm import log, single_log
 
 RAW, BINARY, LOG10, SUBLINEAR = range(4)
 LOG10_E = math.log10(math.e)
 NOISE = 1e-13  # a pair that occurs just as often as chance scores 0
-LINE = 16  # cells to a cache line
-AHEAD = 2048  # cells
+LINE = 16  # nonzeros to a cache line
+AHEAD = 2048  # nonzeros
 RUN = 32  # logarithms taken at once
-BATCH = 1024  # cells of short rows that wait to be dealt with together, in the nearest cache
+BATCH = 1024  # nonzeros of short rows that are processed together, in the nearest cache
 
 
 class PmiTerms(NamedTuple):
@@ -36,15 +38,15 @@ class PmiTerms(NamedTuple):
 
 @kernel
 def add_marginals(rows: Csr, first: int, stop: int, row_sums: Array, sums: Array) -> Findings:
-    """Write the sum of each row, add its cells to the ``sums`` of their columns, and `survey` them.
+    """Write the sum of each row, add its values to the ``sums`` of their columns, and `validate`.
 
-    Only a row that looks amiss is surveyed, and summing stops at a column that is out of range.
+    Only a suspect row is validated, and summing stops at a column that is out of range.
     """
     done, unordered, infinite, negative = rows.indptr[first], 0, 0, 0
     for row in range(first, stop):
         start, end = rows.indptr[row], rows.indptr[row + 1]
-        row_sums[row], amiss = _sum_row(rows, start, end, sums.size)
-        if amiss:
+        row_sums[row], suspect = _sum_row(rows, start, end, sums.size)
+        if suspect:
             found = validate(rows, row, row + 1)
             if found[0] >= sums.size:
                 return found
@@ -67,16 +69,15 @@ def _add_to_columns(rows: Csr, start: int, end: int, sums: Array) -> int:
     return end
 
 
-@reduction
+@inline
 def _sum_row(rows: Csr, start: int, end: int, width: int) -> tuple[float, bool]:
-    """Return the sum of a row, and whether its columns or its counts may break a rule."""
+    """Return the sum of a row, and whether its columns or its counts may be invalid."""
     if start == end:
         return 0.0, False
-    total, amiss = np.float64(rows.data[start]), signed(rows.data[start] < 0)
+    total, suspect = sum_of(rows.data, start, end), rows.data[start] < 0
     for at in span(start + 1, end):
-        total += rows.data[at]
-        amiss += (rows.data[at] < 0) | (rows.indices[at] <= rows.indices[at - unsigned(1)])
-    return total, amiss > 0 or not total < math.inf or rows.indices[end - 1] >= unsigned(width)
+        suspect |= (rows.data[at] < 0) | (rows.indices[at] <= rows.indices[at - unsigned(1)])
+    return total, suspect or not total < math.inf or rows.indices[end - 1] >= unsigned(width)
 
 
 @inline
@@ -102,7 +103,7 @@ def weigh_pmi(rows: Csr, first: int, stop: int, terms: PmiTerms, expected: Array
 
 @kernel
 def weigh_single_ppmi(terms: PmiTerms, factors: Array, rows: Csr, first: int, stop: int) -> None:
-    """Do as `weigh_pmi` for float32, a floor of 0 and no ``add_k``, through each cell's ratio.
+    """Do as `weigh_pmi` for float32, a floor of 0 and no ``add_k``, through each count's ratio.
 
     ``factors`` is ``exp(-terms.columns)``, and must fit float32.
     """
@@ -189,18 +190,14 @@ def _divide(values: Array, start: int, end: int, divisor: float) -> None:
         values[at] /= divisor
 
 
-@reduction
+@inline
 def _sum_of_sizes(values: Array, start: int, end: int) -> float:
+    negative = 0
+    for at in span(start, end):
+        negative += values[at] < 0
+    if not negative:
+        return sum_of(values, start, end)
     total = 0.0
     for at in span(start, end):
         total += abs(values[at])
-    return total
-
-
-@reduction
-def sum_of_squares(values: Array, start: int, end: int) -> float:
-    """Return the sum of the squares of ``values[start:end]``, in float64."""
-    total = 0.0
-    for at in span(start, end):
-        total += np.float64(values[at]) * values[at]
     return total

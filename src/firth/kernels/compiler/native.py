@@ -1,0 +1,58 @@
+"""Compile kernels with Numba. This is the one place that sets the JIT options.
+
+Kernels run without reference counting, so they cannot allocate. That makes calls with tuples of
+arrays free, and compilation much quicker.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+from numba import extending
+
+from firth.kernels.compiler.cache import attach_cache
+from firth.kernels.compiler.intrinsics import Intrinsic
+from firth.kernels.compiler.jit import Choice, Deferred, Kernel, Routine
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": False,  # these two are stated, or a callee would inherit them from its first caller
+    "forceinline": False,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+
+Deferred("firth.kernels.compiler.notice").listen()  # no import, so that the cache leaves it out
+
+
+def translate(value: Any) -> Any:
+    """Return what Numba compiles in the place of a kernel, or of one of its global values."""
+    return _translated(value) if isinstance(value, Routine | Choice | Intrinsic) else value
+
+
+@cache
+def _translated(value: Routine | Choice | Intrinsic) -> Any:
+    if isinstance(value, Intrinsic):
+        return extending.intrinsic(prefer_literal=True)(value.define)
+    if isinstance(value, Choice):
+        return _by_class({kind: translate(helper) for kind, helper in value.choices.items()})
+    function, options = value.bound(translate), _OPTIONS | value.options
+    if not isinstance(value, Kernel):
+        return extending.register_jitable(**options)(function)
+    dispatcher = numba.njit(**options)(function)
+    attach_cache(dispatcher)
+    return dispatcher
+
+
+def _by_class(choices: dict[type, Any]) -> Callable[..., Any]:
+    def helper(*arguments: Any) -> None:
+        """Stand for whichever helper `choose` picks."""
+
+    def choose(*arguments: Any) -> Callable[..., Any]:
+        chosen = choices[arguments[0].instance_class]
+        return lambda *arguments: chosen(*arguments)
+
+    extending.overload(helper, _OPTIONS | {"forceinline": True}, strict=False)(choose)
+    return helper
