@@ -42,6 +42,7 @@ from firth.errors import Argument, InvalidValueError
         ("similar m cat -k 0", "'-k'"),
         ("similar m cat --json --csv", "only one of"),
         ("demo --column text", "need FILES"),
+        pytest.param(f"collocations texts --span {10**400}", "--span must be at most", id="huge"),
         ("export glove texts -o m --vocab-file ./m", "two files"),
     ],
 )
@@ -58,6 +59,7 @@ def test_with_a_model(built):
     for line, cause in [
         ("similar words.npz kign", "firth: unknown word 'kign'; did you mean 'king'?"),
         ("similar words.npz 0 --row", "--row is for documents"),
+        (f"similar index.npz {'9' * 5000}", "unknown document"),
         ("similar corpus.npz cat", "corpus.npz holds a corpus"),
         ("similar cut.npz cat", "cut short"),
         ("search words.npz cat", "from 'firth index'"),

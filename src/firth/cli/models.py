@@ -67,6 +67,11 @@ def columns(space: Space) -> "Labels":
     return column_labels(space)
 
 
+def position(typed: str) -> int | None:
+    """Return the row or column number that an argument spells, if it could be one."""
+    return int(typed) if typed.isdecimal() and len(typed) < 100 else None
+
+
 def row_name(space: Space, typed: str, by_row: bool) -> Hashable:
     """Return a word or a document as the space knows it, given that all arguments are text."""
     from firth.spaces.labels import Position
@@ -75,7 +80,7 @@ def row_name(space: Space, typed: str, by_row: bool) -> Hashable:
         if by_row:
             raise InvalidValueError("--row is for documents, and this is a model of words")
         return typed
-    row = int(typed) if typed.isdecimal() else None
+    row = position(typed)
     if by_row and (row is None or row >= len(space)):
         raise InvalidValueError(f"--row takes a number below {len(space)}, not {typed!r}")
     if row is not None and row < len(space) and (by_row or space.names[row] == row):

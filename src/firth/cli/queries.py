@@ -122,7 +122,9 @@ def table(
     numbered = isinstance(models.columns(space).names, range)
     excerpt = space.table(
         [models.row_name(space, name, row) for name in rows] if rows else None,
-        [int(c) if numbered and c.isdecimal() else c for c in columns] if columns else None,
+        [int(c) if numbered and models.position(c) is not None else c for c in columns]
+        if columns
+        else None,
     )
     lines = list(zip(excerpt.rows, excerpt.values.tolist(), strict=True))
     if form.json:  # a column's name could not be a key, for it may be anything

@@ -16,9 +16,10 @@ T = TypeVar("T")
 
 MAX_ID = 2**31 - 2
 """The largest id of a word or a neighbour, so that one more than it still fits int32."""
+_HUGE = 1e300  # a larger integer would overflow where it meets a float
 
 
-def whole_number(name: str, value: object, *, minimum: int = 0, maximum: float = math.inf) -> int:
+def whole_number(name: str, value: object, *, minimum: int = 0, maximum: float = _HUGE) -> int:
     """Return an integer argument, which must lie between the limits, both included."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InvalidTypeError(Argument(name), f" must be an integer, not {value!r}")
