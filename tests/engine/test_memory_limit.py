@@ -42,11 +42,9 @@ WEIGHINGS = [
 @pytest.fixture
 def tiny_budgets(monkeypatch):
     """Take a limit as the spare bytes, so that the smallest input is cut into many blocks."""
-    for module in ("count.shards", "search.blockwise"):
-        monkeypatch.setattr(
-            f"firth.engine.{module}.share_out",
-            lambda spare, threads, *_: memory.Budget(threads, spare),
-        )
+    monkeypatch.setattr(
+        memory.Limit, "share_out", lambda limit, threads, *_: memory.Budget(threads, limit.size)
+    )
 
 
 @given(
