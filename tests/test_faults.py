@@ -13,11 +13,11 @@ from pydoc_data.topics import topics
 import numpy as np
 import pytest
 from numba.core.compiler_lock import global_compiler_lock
-from threadpoolctl import OpenBLASController, threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import firth
 from firth import Corpus, DocumentSpace, WordSpace
-from firth.engine.core.blas import serial_blas
+from firth.engine.core.blas import give_up_control, serial_blas
 from tests.interrupts import interrupted, press
 from tests.matrices import zipf_table
 
@@ -86,7 +86,7 @@ def blas_threads():
 @pytest.fixture
 def two_blas_threads():
     with threadpool_limits(2):
-        OpenBLASController.clear_controlling_thread()  # or no other thread could change the limit
+        give_up_control()
         yield blas_threads()
 
 

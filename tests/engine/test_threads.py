@@ -1,3 +1,4 @@
+import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firth.engine.core.threads import LARGEST_TASK, per_thread, run, split, split_evenly
+from firth.engine.core.container import cpu_quota, memory_limit
+from firth.engine.core.threads import (
+    LARGEST_TASK,
+    THREAD_VARIABLES,
+    per_thread,
+    run,
+    split,
+    split_evenly,
+    thread_count,
+)
 from tests.interrupts import interrupted, press
 
 JOBS = [(job,) for job in range(100)]
@@ -85,3 +95,66 @@ def test_scratch_is_made_once_for_each_thread():
         return scratch()
 
     assert len(set(run(task, JOBS, 4))) == 4
+
+
+@pytest.fixture
+def eight_cores(monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr("firth.engine.core.threads.cpu_quota", lambda: 6.5)
+    for name in THREAD_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({}, 7),
+        ({"OMP_NUM_THREADS": "3"}, 3),
+        ({"OMP_NUM_THREADS": " 4,2"}, 4),
+        ({"OMP_NUM_THREADS": "3", "NUMBA_NUM_THREADS": "2"}, 2),
+        ({"OMP_NUM_THREADS": "64"}, 7),
+        ({"OMP_NUM_THREADS": "0", "NUMBA_NUM_THREADS": ""}, 7),
+    ],
+)
+def test_the_default_is_the_least_of_all_limits(variables, expected, eight_cores, monkeypatch):
+    for name, text in variables.items():
+        monkeypatch.setenv(name, text)
+    assert (thread_count(None), thread_count(20)) == (expected, 20)
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "expected"),
+    [
+        ("0::/", {"cpu.max": "150000 100000", "memory.max": "4096"}, (1.5, 4096)),
+        ("0::/", {"cpu.max": "max 100000", "memory.max": "max"}, (math.inf, math.inf)),
+        (  # the tighter limit may be on a group further out
+            "0::/jobs/ours",
+            {"jobs/cpu.max": "2 1", "jobs/ours/cpu.max": "3 1", "jobs/ours/memory.max": "9"},
+            (2, 9),
+        ),
+        (  # Docker on version 1 names a group that it mounts as the top
+            "5:memory:/docker/a\n3:cpu,cpuacct:/docker/a",
+            {
+                "cpu,cpuacct/cpu.cfs_quota_us": "50000",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "8192",
+            },
+            (0.5, 8192),
+        ),
+        (
+            "1:cpu:/",
+            {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"},
+            (math.inf, math.inf),
+        ),
+    ],
+)
+def test_a_container_s_limits_are_read(groups, files, expected, tmp_path):
+    texts = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (texts | {"proc/self/cgroup": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert (cpu_quota(tmp_path), memory_limit(tmp_path)) == expected
+
+
+def test_other_systems_have_no_such_limits(tmp_path):
+    assert cpu_quota(tmp_path) == memory_limit(tmp_path) == math.inf

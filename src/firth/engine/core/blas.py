@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -31,18 +32,24 @@ if hasattr(os, "register_at_fork"):
 
 @cache
 def _libraries() -> Any:
+    import_module("scipy.linalg")  # which has a BLAS of its own
     return ThreadpoolController()  # finding them takes milliseconds
+
+
+def give_up_control() -> None:
+    """Let any thread change the limit. From 3.8, threadpoolctl heeds only the one that set it."""
+    if hasattr(OpenBLASController, "clear_controlling_thread"):
+        OpenBLASController.clear_controlling_thread()
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Run each call to NumPy's BLAS on its caller's thread alone. Uses may overlap."""
+    """Run each call to BLAS on its caller's thread alone. Uses may overlap."""
     with _limit.lock:
         if not _limit.callers:
             limiter = _libraries().limit(limits=1, user_api="blas")
-            # threadpoolctl ignores other threads until the one that set a limit gives up control.
-            OpenBLASController.clear_controlling_thread()
-            _limit.undo.callback(OpenBLASController.clear_controlling_thread)
+            give_up_control()
+            _limit.undo.callback(give_up_control)
             _limit.undo.callback(limiter.restore_original_limits)
         _limit.callers += 1
     try:

@@ -1,5 +1,6 @@
 """Cut work into ranges of equal cost and run them on threads made for the call."""
 
+import math
 import os
 import threading
 from collections import deque
@@ -11,6 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from firth.engine.core.checks import whole_number
+from firth.engine.core.container import cpu_quota
 from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
 
@@ -20,19 +22,26 @@ Range: TypeAlias = tuple[int, int]
 Progress: TypeAlias = Callable[[int, int], object]
 """Called as ``progress(done, total)`` in the caller's thread. An exception ends the call."""
 
-# A cost of 1 is about a nanosecond: one cell read or one count raised.
+# A cost of 1 is about a nanosecond: one nonzero read or one count raised.
 SMALLEST_TASK = 1 << 20  # less than this does not repay starting a thread
 LARGEST_TASK = 1 << 25  # kernels ignore Ctrl-C, so they must return soon
 TASKS_PER_THREAD = 4  # evens out errors in the costs
+THREAD_VARIABLES = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
 
 
 def thread_count(threads: int | None) -> int:
-    """Check a ``threads`` argument. ``None`` means the cores that this process may use."""
+    """Check a ``threads`` argument.
+
+    ``None`` means the least of the cores that this process may run on, a container's quota, and
+    what the environment allows, which is how joblib shares the cores among its workers.
+    """
     if threads is not None:
         return whole_number("threads", threads, minimum=1)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # OpenMP's value may be a list, with a number for each level of nesting.
+    stated = (os.environ.get(name, "").partition(",")[0].strip() for name in THREAD_VARIABLES)
+    limits = [int(text) for text in stated if text.isdecimal() and int(text)]
+    return math.ceil(min(cores or 1, cpu_quota(), *limits))
 
 
 def check_progress(progress: object) -> None:
