@@ -1,9 +1,13 @@
 import os
+import pkgutil
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import firth.engine
 from firth.kernels.compiler.interpreter import stop_interpreting
 
 stop_interpreting()  # small inputs must test the machine code; NUMBA_DISABLE_JIT=1 tests the rest
@@ -30,5 +34,12 @@ def data():
 @pytest.fixture
 def tiny_tasks(monkeypatch):
     """Cut even the smallest input into many tasks, so that tests cross thread boundaries."""
-    for module in ("core.threads", "core.matrices", "weight.marginals"):
-        monkeypatch.setattr(f"firth.engine.{module}.SMALLEST_TASK", 1)
+    for module in engine_modules():
+        if hasattr(module, "SMALLEST_TASK"):
+            monkeypatch.setattr(module, "SMALLEST_TASK", 1)
+
+
+@cache
+def engine_modules():
+    found = pkgutil.walk_packages(firth.engine.__path__, "firth.engine.")
+    return [import_module(module.name) for module in found]

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from threadpoolctl import threadpool_info
 
 from firth import cooccurrence, ppmi, svd
-from firth.engine.svd.cholesky_qr import smallest_value
+from firth.engine.svd.cholesky_qr import blocks, smallest_value
 from tests.matrices import SIGNED, scrambled, tables, zipf_table, zipf_tokens
 
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -94,13 +93,12 @@ def test_as_accurate_as_scikit_learn(dim):
 @forms
 def test_a_seed_gives_one_result_on_any_threads(form, tiny_tasks):
     table = form(zipf_table(900, 300, 20, signed=True))
-    blas = threadpool_info()
+    assert len(blocks(300, 128**2 // 2)) > 1  # or every thread count would run one task
     with ThreadPoolExecutor(3) as pool:
         first, *others = pool.map(lambda n: svd(table, 60, threads=n), [1, 2, 5])
     for other in others:
         for expected, actual in zip(first, other, strict=True):
             np.testing.assert_array_equal(actual, expected)
-    assert threadpool_info()[: len(blas)] == blas
     assert not np.array_equal(svd(table, 60, seed=1)[0], first[0])
 
 

@@ -1,4 +1,4 @@
-"""Threaded algebra on tall, narrow tables, with the same result for any number of threads."""
+"""Cholesky QR of tall-and-skinny matrices, with the same result for any number of threads."""
 
 import numpy as np
 
@@ -90,14 +90,11 @@ def _cholesky(gram: Array) -> tuple[Array, Array, float]:
 
 
 def _inverse(triangle: Array) -> Array:
-    """Invert an upper triangle by halves, in a fraction of the time that NumPy takes."""
-    if len(triangle) <= _TINY:
-        return np.linalg.inv(triangle)
-    half = len(triangle) // 2
-    out, top, bottom = np.zeros_like(triangle), slice(half), slice(half, None)
-    out[top, top], out[bottom, bottom] = (_inverse(triangle[at, at]) for at in (top, bottom))
-    out[top, bottom] = -out[top, top] @ triangle[top, bottom] @ out[bottom, bottom]
-    return out
+    """Invert an upper triangle whose diagonal has no zero."""
+    from scipy.linalg.lapack import dtrtri  # a slow import, which most small jobs never need
+
+    inverse: Array = dtrtri(triangle)[0]
+    return inverse
 
 
 def _norm(square: Array) -> float:

@@ -11,7 +11,14 @@ from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory, whole_number
 from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
 from firth.engine.core.matrices import Matrix, aligned_zeros, transpose
-from firth.engine.core.threads import Progress, run, split, split_evenly, thread_count
+from firth.engine.core.threads import (
+    Progress,
+    check_progress,
+    run,
+    split,
+    split_evenly,
+    thread_count,
+)
 from firth.engine.svd.cholesky_qr import blocks, multiply, orthonormalize, smallest_value
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.svd.product import PANEL_WIDTH, multiply_panel
@@ -20,7 +27,7 @@ Product: TypeAlias = Callable[[Array, Array], object]
 """Called as ``product(dense, out)``, it writes some matrix times ``dense`` to ``out``."""
 
 _ITERATIONS = 4
-_FEWEST_SPARES, _MOST_SPARES = 16, 32  # columns; the last panel's size decides between them
+_LEAST_OVERSAMPLING, _MOST_OVERSAMPLING = 16, 32  # columns; the last panel decides between them
 
 
 def svd(
@@ -41,6 +48,22 @@ def svd(
     ``x`` is not changed. The call takes a transposed copy of a sparse ``x``, and about three
     times the memory of the result. Past a thousand or so, the time grows as the cube of ``dim``.
 
+    Args:
+        x: Any SciPy sparse array or matrix, or a dense array, of finite numbers.
+        dim: How many singular values to keep, at least 1.
+        seed: Picks the random start.
+        threads: How many threads to use; by default all cores.
+        progress: Called as ``progress(done, total)`` after each round.
+
+    Returns:
+        ``u`` of shape (rows, dim), ``s`` of shape (dim,) and ``vt`` of shape (dim, columns). They
+        are float32 if ``x`` is, and otherwise float64.
+
+    Raises:
+        ValueError: ``x`` is malformed or not finite, or a number is out of range.
+        TypeError: An argument has the wrong type.
+        MemoryError: The work cannot fit in memory.
+
     >>> u, s, vt = svd([[3, 0], [0, 4], [0, 0]], 1)
     >>> s
     array([4.])
@@ -52,13 +75,14 @@ def svd(
     threads = thread_count(threads)
     dim = whole_number("dim", dim, minimum=1)
     seed = whole_number("seed", seed)
+    check_progress(progress)
     table = (check_sparse if sparse.issparse(x) else check_dense)("x", x, threads)
     shape, dtype = table.shape, table.dtype
     dim = min(dim, *shape)
     if dim == 0:
         return np.zeros((shape[0], 0), dtype), np.zeros(0, dtype), np.zeros((0, shape[1]), dtype)
-    width = _whole_panels(min(dim + _FEWEST_SPARES, *shape))
-    used = min(shape) if min(shape) <= width else min(dim + _MOST_SPARES, width)
+    width = _whole_panels(min(dim + _LEAST_OVERSAMPLING, *shape))
+    used = min(shape) if min(shape) <= width else min(dim + _MOST_OVERSAMPLING, width)
     require_memory(2 * sum(shape) * width * dtype.itemsize, f"svd to {dim} dimensions")
 
     threads = _useful_threads(table, width, threads)
@@ -88,8 +112,8 @@ def _whole_panels(width: int) -> int:
 
 def _useful_threads(table: Matrix | Array, width: int, threads: int) -> int:
     """Return how many threads repay being started afresh for each of some thirty steps."""
-    cells = table.csr.data.size if isinstance(table, Matrix) else table.size
-    steps = cells + sum(table.shape) * width // 4
+    nonzeros = table.csr.data.size if isinstance(table, Matrix) else table.size
+    steps = nonzeros + sum(table.shape) * width // 4
     return min(threads, len(split_evenly(steps, threads, weight=width / PANEL_WIDTH)))
 
 
