@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from firth.engine.core.matrices import csr_of
 from firth.engine.core.threads import run, split
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.svd.product import scale_cells
+from firth.kernels.count.scaling import scale_both_sides
 
 
 def discount_frequent(counts: csr_array, occurrences: Array, limit: float, threads: int) -> None:
@@ -17,4 +17,4 @@ def discount_frequent(counts: csr_array, occurrences: Array, limit: float, threa
     keep = frozen(np.sqrt(np.minimum(1, limit * occurrences.sum() / np.maximum(occurrences, 1))))
     rows = csr_of(counts, counts.dtype)
     jobs = [(rows, *task, keep, counts.data) for task in split(rows.indptr, threads)]
-    run(scale_cells, jobs, threads)
+    run(scale_both_sides, jobs, threads)

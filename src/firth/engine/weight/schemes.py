@@ -22,7 +22,7 @@ from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr
 from firth.kernels.weight import formulas as kernels
-from firth.kernels.weight.measures import MEASURES, score_cells
+from firth.kernels.weight.measures import MEASURES, score_nonzeros
 
 Tf: TypeAlias = Literal["log10", "raw", "binary", "sublinear"]
 Idf: TypeAlias = Literal["log10", "ln", "log2", "smooth"]
@@ -222,7 +222,7 @@ class Association(Weighting):
     def weigher(self, counts: Counts) -> Weigh:
         margins = frozen(counts.sums.rows), frozen(self.column_sums), float(self.total)
         code = MEASURES.index(self.measure)
-        return lambda csr, first, stop: score_cells(
+        return lambda csr, first, stop: score_nonzeros(
             freeze(csr), first, stop, margins, code, csr.data
         )
 

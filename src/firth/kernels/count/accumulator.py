@@ -1,4 +1,4 @@
-"""Sum one output row in a dense table, then read it out in column order without sorting."""
+"""A sparse accumulator: sum one row in a dense table, then flush it in column order."""
 
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class Accumulator(NamedTuple):
 
 
 class Block(NamedTuple):
-    """Where finished rows go: their cells back to back, and each one's size by row number."""
+    """Where finished rows go: their nonzeros back to back, and each one's size by row number."""
 
     indices: Array
     data: Array
@@ -69,7 +69,7 @@ def mark(accumulator: Accumulator, slot: int) -> None:
 
 @subroutine
 def flush(accumulator: Accumulator, marked: bool, out: Block, row: int, start: int) -> int:
-    """Move the row's nonzero sums to ``out`` from cell ``start`` on, and return where they end."""
+    """Move the row's nonzero sums to ``out`` from ``start`` on, and return where they end."""
     accumulator.sums[0] = 0
     end = start
     if marked:

@@ -1,4 +1,4 @@
-"""Add up the counts of several parts of a corpus."""
+"""Add up the counts of several shards of a corpus."""
 
 from firth.kernels.compiler.jit import Array, kernel, unsigned
 from firth.kernels.count.accumulator import Accumulator, Block, flush, is_short, mark
@@ -9,9 +9,9 @@ from firth.kernels.csr import Csr, nonzeros
 def add_shards(
     stack: Csr, additions: Array, first: int, stop: int, accumulator: Accumulator, out: Block
 ) -> int:
-    """Sum some rows of equally tall matrices that are stacked, as a counting kernel would.
+    """Sum some rows of stacked matrices of one shape, as a counting kernel would.
 
-    ``additions`` holds each row's number of cells in all the matrices together.
+    ``additions`` holds each row's number of nonzeros in all the shards together.
     """
     size = 0
     for row in range(first, stop):

@@ -2,7 +2,7 @@
 
 Each row is summed in an order that the corpus alone fixes, so there is nothing to hash or sort, and
 the bits do not depend on the threads. Tokens are int32 in ``[-1, n_types)``. Each ``count_`` kernel
-of rows returns how many cells it wrote to its block, which must have room for them.
+of rows returns how many nonzeros it wrote to its block, which must have room for them.
 """
 
 from typing import NamedTuple

@@ -9,7 +9,7 @@ PANEL_WIDTH = 64
 """How many sums of one row stay in registers."""
 
 _LINE = 16  # float32 values in a cache line
-_AHEAD = 32  # cells between asking for a panel's row and reading it
+_AHEAD = 32  # nonzeros between asking for a panel's row and reading it
 
 
 @kernel
@@ -29,11 +29,3 @@ def multiply_panel(rows: Csr, first: int, stop: int, dense: Array, column: int, 
             lanes = load(dense, signed(rows.indices[at]) * width + column, PANEL_WIDTH)
             total = multiply_add(total, splat(rows.data[at], PANEL_WIDTH), lanes)
         store(out, row * width + column, total)
-
-
-@kernel
-def scale_cells(rows: Csr, first: int, stop: int, factors: Array, out: Array) -> None:
-    """Multiply each cell of a square matrix by the factors of its row and of its column."""
-    for row in range(first, stop):
-        for at in nonzeros(rows, row):
-            out[at] = rows.data[at] * factors[row] * factors[rows.indices[at]]

@@ -10,10 +10,10 @@ PMI, NPMI, T, DICE, LLR, CHI2 = range(len(MEASURES))
 
 
 @kernel
-def score_cells(
+def score_nonzeros(
     rows: Csr, first: int, stop: int, margins: tuple[Array, Array, float], measure: int, out: Array
 ) -> None:
-    """Score each stored cell against the sums of its row, its column and the whole matrix."""
+    """Score each nonzero against the sums of its row, its column and the whole matrix."""
     row_sums, column_sums, total = margins
     for row in range(first, stop):
         for at in nonzeros(rows, row):
