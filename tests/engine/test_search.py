@@ -8,7 +8,7 @@ from scipy import sparse
 
 from firth import CosineIndex, cooccurrence, cosine_pairs, cosine_topk, ppmi, tfidf
 from firth.engine.search import DotIndex
-from firth.kernels.search.postings import CACHED_SUMS, SHORT_WALK
+from firth.kernels.search.term_at_a_time import CACHED_SUMS, SHORT_WALK
 from tests import naive
 from tests.matrices import COUNTS, SIGNED, scrambled, tables, zipf_table, zipf_tokens
 
@@ -20,7 +20,7 @@ def form(request, monkeypatch, tiny_tasks):
     """Force one of the four paths, with a small head and tile, and give the input it needs."""
     setup_cost = np.inf if "screen" in request.param else -np.inf
     monkeypatch.setattr("firth.engine.search.planner.direct_setup_cost", lambda _: setup_cost)
-    monkeypatch.setattr("firth.engine.search.quantized_filter.SMALLEST_JOB", 1)
+    monkeypatch.setattr("firth.engine.search.tiled_join.SMALLEST_JOB", 1)
     monkeypatch.setattr("firth.engine.search.sparse_plan.MOST_HEAD", 5)
     monkeypatch.setattr("firth.engine.search.sparse_plan.TAIL_COST", 50)
     monkeypatch.setattr("firth.engine.search.sparse_plan.TILE_ROWS", 128)

@@ -8,10 +8,10 @@ from scipy.sparse import coo_array, csr_array
 
 from firth.engine.core.checks import require_memory
 from firth.engine.core.threads import per_thread, run
-from firth.engine.search.request import Problem
+from firth.engine.search.request import Request
 from firth.errors import Argument
-from firth.kernels.search.heap import Best
-from firth.kernels.search.term_at_a_time import Pairs
+from firth.kernels.search.query_loop import Pairs
+from firth.kernels.search.top_k import Heap
 
 T = TypeVar("T")
 
@@ -19,18 +19,18 @@ FIRST_ROOM = 1 << 16
 BYTES_PER_PAIR = 40  # as found, joined, and in the result
 
 
-def no_neighbors(problem: Problem, k: int) -> Best:
+def no_neighbors(request: Request, k: int) -> Heap:
     """Return a table of neighbours with every slot unused."""
-    shape = (problem.queries.matrix.n_rows, k)
+    shape = (request.queries.matrix.n_rows, k)
     require_memory(
-        shape[0] * k * (8 + problem.dtype.itemsize), Argument("k", k), f" for {shape[0]:,} rows"
+        shape[0] * k * (8 + request.dtype.itemsize), Argument("k", k), f" for {shape[0]:,} rows"
     )
-    return Best(np.full(shape, -1, np.int64), np.full(shape, -np.inf, problem.dtype))
+    return Heap(np.full(shape, -1, np.int64), np.full(shape, -np.inf, request.dtype))
 
 
-def empty_best(size: int) -> Best:
+def empty_best(size: int) -> Heap:
     """Return scratch for one query's results."""
-    return Best(np.empty(size, np.int64), np.empty(size))
+    return Heap(np.empty(size, np.int64), np.empty(size))
 
 
 def empty_pairs(size: int) -> Pairs:
@@ -59,32 +59,32 @@ def fill_roomy(make: Callable[[int], T]) -> Callable[[Callable[[T], int]], tuple
 
 
 def gather_pairs(
-    problem: Problem, find: Callable[..., tuple[Pairs, int]], jobs: Sequence[tuple[Any, ...]]
+    request: Request, find: Callable[..., tuple[Pairs, int]], jobs: Sequence[tuple[Any, ...]]
 ) -> csr_array:
     """Join the pairs that each job finds: the first so many of those that it returns."""
-    copies = 2 if problem.mirrored else 1
+    copies = 2 if request.self_join else 1
     found = [0]
 
     def task(*job: object) -> Pairs:
         pairs, size = find(*job)
         found[0] += size
-        check_pairs_fit(problem, copies * found[0])
+        check_pairs_fit(request, copies * found[0])
         queries, candidates = (ids[:size].astype(np.int32) for ids in pairs[:2])
-        return Pairs(queries, candidates, pairs.scores[:size].astype(problem.dtype))
+        return Pairs(queries, candidates, pairs.scores[:size].astype(request.dtype))
 
-    parts = run(task, jobs, problem.threads, problem.progress)
-    shape = (problem.queries.matrix.n_rows, problem.candidates.matrix.n_rows)
+    parts = run(task, jobs, request.threads, request.progress)
+    shape = (request.queries.matrix.n_rows, request.candidates.matrix.n_rows)
     if not parts:
-        return csr_array(shape, dtype=problem.dtype)
-    if problem.mirrored:
+        return csr_array(shape, dtype=request.dtype)
+    if request.self_join:
         parts += [Pairs(part.candidates, part.queries, part.scores) for part in parts]
     rows, columns, scores = map(np.concatenate, zip(*parts, strict=True))
     parts.clear()
     return coo_array((scores, (rows, columns)), shape).tocsr()
 
 
-def check_pairs_fit(problem: Problem, n_pairs: int) -> None:
+def check_pairs_fit(request: Request, n_pairs: int) -> None:
     """Refuse a threshold that lets in more pairs than memory holds."""
     require_memory(
-        n_pairs * BYTES_PER_PAIR, Argument("threshold", problem.threshold), ", with so many pairs,"
+        n_pairs * BYTES_PER_PAIR, Argument("threshold", request.threshold), ", with so many pairs,"
     )

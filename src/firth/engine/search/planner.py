@@ -11,43 +11,43 @@ from firth.engine.search.per_query import (
     pairs_directly,
     top_directly,
 )
-from firth.engine.search.quantized_filter import Screen, pairs_by_screen, top_by_screen
-from firth.engine.search.request import Problem
+from firth.engine.search.request import Request
 from firth.engine.search.sparse_plan import (
     least_sparse_screen_cost,
     plan_sparse_screen,
     sparse_screen,
 )
+from firth.engine.search.tiled_join import Screen, pairs_by_screen, top_by_screen
 from firth.kernels.compiler.jit import Array
 
 
-def find_top(problem: Problem, k: int) -> Neighbors:
+def find_top(request: Request, k: int) -> Neighbors:
     """Return each query's best ``k`` candidates."""
-    out, costs = no_neighbors(problem, k), direct_costs(problem)
-    if screen := _cheaper_screen(problem, costs):
-        top_by_screen(problem, screen, out)
+    out, costs = no_neighbors(request, k), direct_costs(request)
+    if screen := _cheaper_screen(request, costs):
+        top_by_screen(request, screen, out)
     else:
-        top_directly(problem, costs, out)
-    return Neighbors(out.ids, out.scores, problem.candidates.matrix.n_rows)
+        top_directly(request, costs, out)
+    return Neighbors(out.ids, out.scores, request.candidates.matrix.n_rows)
 
 
-def find_pairs(problem: Problem) -> csr_array:
+def find_pairs(request: Request) -> csr_array:
     """Return every pair that reaches the threshold."""
-    if problem.least <= (-1 if problem.signed else 0):
-        check_pairs_fit(problem, len(problem.queries.live) * len(problem.candidates.live))
-    costs = direct_costs(problem)
-    if screen := _cheaper_screen(problem, costs):
-        return pairs_by_screen(problem, screen)
-    return pairs_directly(problem, costs)
+    if request.least <= (-1 if request.signed else 0):
+        check_pairs_fit(request, len(request.queries.live) * len(request.candidates.live))
+    costs = direct_costs(request)
+    if screen := _cheaper_screen(request, costs):
+        return pairs_by_screen(request, screen)
+    return pairs_directly(request, costs)
 
 
-def _cheaper_screen(problem: Problem, costs: Array) -> Screen | None:
-    if problem.largest != 1 or not (problem.queries.live.size and problem.candidates.live.size):
+def _cheaper_screen(request: Request, costs: Array) -> Screen | None:
+    if request.largest != 1 or not (request.queries.live.size and request.candidates.live.size):
         return None
-    direct = direct_setup_cost(problem) + float(costs.sum(dtype=float))
-    if problem.candidates.dense:
-        return dense_screen(problem) if dense_screen_cost(problem) < direct else None
-    if least_sparse_screen_cost(problem) >= direct:
+    direct = direct_setup_cost(request) + float(costs.sum(dtype=float))
+    if request.candidates.dense:
+        return dense_screen(request) if dense_screen_cost(request) < direct else None
+    if least_sparse_screen_cost(request) >= direct:
         return None
-    plan = plan_sparse_screen(problem)
-    return sparse_screen(problem, plan) if plan.cost < direct else None
+    plan = plan_sparse_screen(request)
+    return sparse_screen(request, plan) if plan.cost < direct else None

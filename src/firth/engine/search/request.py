@@ -14,7 +14,7 @@ from firth.engine.core.threads import Progress, run, split
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr
-from firth.kernels.search.rescoring import (
+from firth.kernels.search.scoring import (
     DenseScorer,
     Rules,
     SparseScorer,
@@ -99,7 +99,7 @@ def narrowed(matrix: Matrix, columns: Array | None) -> Matrix:
 
 
 @dataclass
-class Problem:
+class Request:
     """A search to run. Without ``k``, every pair that counts is wanted."""
 
     queries: Operand
@@ -112,7 +112,7 @@ class Problem:
     largest: float = 1.0
 
     @property
-    def mirrored(self) -> bool:
+    def self_join(self) -> bool:
         return self.queries is self.candidates
 
     @property

@@ -1,4 +1,4 @@
-"""The public searches: check the arguments, state the problem, and solve it."""
+"""The public searches: check the arguments, state the request, and solve it."""
 
 import math
 from functools import partial
@@ -18,7 +18,7 @@ from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.planner import find_pairs, find_top
 from firth.engine.search.request import (
     Operand,
-    Problem,
+    Request,
     check_matrix,
     check_threshold,
     check_widths,
@@ -100,7 +100,7 @@ def _state(
     k: int | None,
     threads: int | None,
     progress: Progress | None,
-) -> Problem:
+) -> Request:
     threads = thread_count(threads)
     dense = not (sparse.issparse(x) or sparse.issparse(y))
     asking = check_matrix("x", x, dense, threads)
@@ -112,7 +112,7 @@ def _state(
     if y is not None:
         candidates = unit_operand(narrowed(offered, columns), dense, threads)
         excluded[:] = -1
-    return Problem(queries, candidates, threshold, k, excluded, threads, progress)
+    return Request(queries, candidates, threshold, k, excluded, threads, progress)
 
 
 class CosineIndex:
@@ -179,10 +179,10 @@ class CosineIndex:
         k, excluded = whole_number("k", k, minimum=1), self._check_exclude(exclude, asking.n_rows)
         threshold = None if threshold is None else check_threshold(threshold, self._largest)
         queries = self._operand(asking, self._rows.dense, threads)
-        problem = Problem(
+        request = Request(
             queries, self._rows, threshold, k, excluded, threads, progress, self._largest
         )
-        return find_top(problem, k)
+        return find_top(request, k)
 
     def _operand(self, matrix: Matrix, dense: bool, threads: int) -> Operand:
         return unit_operand(narrowed(matrix, self._columns), dense, threads)

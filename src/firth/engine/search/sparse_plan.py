@@ -7,7 +7,8 @@ import numpy as np
 
 from firth.engine.core.matrices import aligned_zeros, freeze, offsets_of
 from firth.engine.core.threads import per_thread, run, split
-from firth.engine.search.quantized_filter import (
+from firth.engine.search.request import Operand, Request
+from firth.engine.search.tiled_join import (
     SIGNED_LEVELS,
     SIGNED_UNIT,
     UNSIGNED_LEVELS,
@@ -16,7 +17,6 @@ from firth.engine.search.quantized_filter import (
     least_level,
     new_side,
 )
-from firth.engine.search.request import Operand, Problem
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
 from firth.kernels.search.candidate_generation import LANES, Job, PairSink, Sides, TopSink
@@ -25,13 +25,13 @@ from firth.kernels.search.sparse_filter import (
     QUEUE,
     RUN,
     STEP,
-    SparseScreen,
+    SparseFilter,
     Split,
     Workspace,
     fill_split,
+    filter_sparse,
     index_tails,
     measure_split,
-    screen_sparse,
 )
 
 # Costs in nanoseconds on one core.
@@ -61,26 +61,26 @@ class Plan(NamedTuple):
     cost: float
 
 
-def least_sparse_screen_cost(problem: Problem) -> float:
+def least_sparse_screen_cost(request: Request) -> float:
     """Return the time that any plan takes at least, without the work of making one."""
-    queries, candidates = problem.queries.matrix, problem.candidates.matrix
-    cells = candidates.csr.data.size + (0 if problem.mirrored else queries.csr.data.size)
-    return SETUP_COST + PREPARE_COST * cells + VISIT_COST * _visits(problem)
+    queries, candidates = request.queries.matrix, request.candidates.matrix
+    cells = candidates.csr.data.size + (0 if request.self_join else queries.csr.data.size)
+    return SETUP_COST + PREPARE_COST * cells + VISIT_COST * _visits(request)
 
 
-def _visits(problem: Problem) -> float:
-    blocks = -(-problem.queries.matrix.n_rows // LANES)
-    return blocks * problem.candidates.matrix.n_rows / (2 if problem.mirrored else 1)
+def _visits(request: Request) -> float:
+    blocks = -(-request.queries.matrix.n_rows // LANES)
+    return blocks * request.candidates.matrix.n_rows / (2 if request.self_join else 1)
 
 
-def plan_sparse_screen(problem: Problem) -> Plan:
+def plan_sparse_screen(request: Request) -> Plan:
     """Put in the head the columns that cost less there than in the tail."""
-    asked, offered = problem.queries.column_sizes, problem.candidates.column_sizes
-    lengths = np.diff(problem.candidates.matrix.csr.indptr)
-    products = asked * ((offered - 1) / 2 if problem.mirrored else offered.astype(np.float64))
-    tiles = -(-len(lengths) // TILE_ROWS) * (0.7 if problem.mirrored else 1)
+    asked, offered = request.queries.column_sizes, request.candidates.column_sizes
+    lengths = np.diff(request.candidates.matrix.csr.indptr)
+    products = asked * ((offered - 1) / 2 if request.self_join else offered.astype(np.float64))
+    tiles = -(-len(lengths) // TILE_ROWS) * (0.7 if request.self_join else 1)
     tail_costs = TAIL_COST * products + LOOKUP_COST * tiles * asked * (products > 0)
-    head_costs = HEAD_COST * _blocks_met(problem, lengths) * offered + PANEL_COST * tiles * asked
+    head_costs = HEAD_COST * _blocks_met(request, lengths) * offered + PANEL_COST * tiles * asked
     savings = tail_costs - head_costs
     head = np.flatnonzero(savings > 0)
     head = head[np.argsort(-savings[head], kind="stable")[:MOST_HEAD]]
@@ -89,34 +89,34 @@ def plan_sparse_screen(problem: Problem) -> Plan:
     ranks = np.full(len(products), -1, np.int32)
     ranks[np.concatenate([head, tail])] = np.arange(len(head) + len(tail))
 
-    rescored = problem.queries.matrix.n_rows * min(1.5 * (problem.k or 0) + 3, len(lengths))
-    cost = least_sparse_screen_cost(problem) + head_costs[head].sum() + tail_costs.sum()
+    rescored = request.queries.matrix.n_rows * min(1.5 * (request.k or 0) + 3, len(lengths))
+    cost = least_sparse_screen_cost(request) + head_costs[head].sum() + tail_costs.sum()
     typical = np.sqrt(np.square(lengths, dtype=float).mean())  # long rows are neighbours more often
     cost += rescored * (OFFER_COST + RESCORE_COST * typical)
-    too_long = problem.signed and lengths.max() > LONGEST_SIGNED
+    too_long = request.signed and lengths.max() > LONGEST_SIGNED
     if too_long or min(lengths.sum(), TILE_ROWS * lengths.max()) > MOST_POSTINGS:
         cost = np.inf
     return Plan(ranks, len(head), len(tail), tail_costs.sum(), cost)
 
 
-def _blocks_met(problem: Problem, lengths: Array) -> float:
-    """Return how many blocks a streamed cell meets: when mirrored, only those of longer rows."""
-    blocks = -(-problem.queries.matrix.n_rows // LANES)
-    if not problem.mirrored:
+def _blocks_met(request: Request, lengths: Array) -> float:
+    """Return how many blocks a streamed cell meets: when self_join, only those of longer rows."""
+    blocks = -(-request.queries.matrix.n_rows // LANES)
+    if not request.self_join:
         return blocks
     return float(np.average(np.linspace(blocks, 1, len(lengths)), weights=np.sort(lengths)))
 
 
-def sparse_screen(problem: Problem, plan: Plan) -> Screen:
+def sparse_screen(request: Request, plan: Plan) -> Screen:
     """Prepare the screen, with the queries in the lanes."""
-    lane_ids, lanes = _split(problem, problem.queries, plan)
+    lane_ids, lanes = _split(request, request.queries, plan)
     stream_ids, stream = lane_ids, lanes
-    if not problem.mirrored:
-        stream_ids, stream = _split(problem, problem.candidates, plan)
-    asking = _side(problem, lane_ids, lanes, stream.head)
-    other = asking if problem.mirrored else _side(problem, stream_ids, stream, None)
-    levels = SIGNED_LEVELS if problem.signed else UNSIGNED_LEVELS
-    screen = SparseScreen(lanes, stream, levels.zero)
+    if not request.self_join:
+        stream_ids, stream = _split(request, request.candidates, plan)
+    asking = _side(request, lane_ids, lanes, stream.head)
+    other = asking if request.self_join else _side(request, stream_ids, stream, None)
+    levels = SIGNED_LEVELS if request.signed else UNSIGNED_LEVELS
+    screen = SparseFilter(lanes, stream, levels.zero)
 
     tile_rows = min(TILE_ROWS, -(-len(stream_ids) // LANES) * LANES)
     tile_ends = np.minimum(np.arange(len(stream_ids)) + tile_rows, len(stream_ids))
@@ -139,13 +139,13 @@ def sparse_screen(problem: Problem, plan: Plan) -> Screen:
         if indexed() != [job.first_row]:
             index_tails(stream.tail, job.first_row, job.stop_row, workspace())
             indexed()[:] = [job.first_row]
-        screen_sparse(screen, workspace(), sides, job, sink)
+        filter_sparse(screen, workspace(), sides, job, sink)
 
-    sides = Sides(asking, other, True, problem.mirrored)
+    sides = Sides(asking, other, True, request.self_join)
     return Screen(kernel, sides, levels, tile_rows, partial(_block_costs, screen, plan))
 
 
-def _block_costs(screen: SparseScreen, plan: Plan, first: int, stop: int) -> Array:
+def _block_costs(screen: SparseFilter, plan: Plan, first: int, stop: int) -> Array:
     """Share out the tail's cost by the tail cells on both sides, and add that of the heads."""
     heads, tails = screen.stream.head.indptr, screen.stream.tail.indptr
     lane_tails = screen.lanes.tail.indptr
@@ -157,18 +157,18 @@ def _block_costs(screen: SparseScreen, plan: Plan, first: int, stop: int) -> Arr
     return costs
 
 
-def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split]:
+def _split(request: Request, operand: Operand, plan: Plan) -> tuple[Array, Split]:
     """Return the rows that are not zero, shortest head first, and their 16-bit weights.
 
     In that order a pair costs the shorter head, and runs of equal length keep branches predictable.
     """
-    rows, threads = operand.matrix.csr, problem.threads
+    rows, threads = operand.matrix.csr, request.threads
     sizes = np.empty((2, operand.matrix.n_rows), np.int64)
     jobs = [(rows, plan.ranks, plan.n_head, *job, sizes) for job in split(rows.indptr, threads)]
     run(measure_split, jobs, threads)
     ids = operand.live[np.argsort(sizes[0, operand.live].astype(np.uint16), kind="stable")]
 
-    unit, dtype = (SIGNED_UNIT, np.int16) if problem.signed else (UNSIGNED_UNIT, np.uint16)
+    unit, dtype = (SIGNED_UNIT, np.int16) if request.signed else (UNSIGNED_UNIT, np.uint16)
     heads, tails = offsets_of(sizes[0, ids]), offsets_of(sizes[1, ids])
     out = Split(
         Csr(heads, np.empty(heads[-1], np.uint16), np.empty(heads[-1], dtype)),
@@ -183,7 +183,7 @@ def _split(problem: Problem, operand: Operand, plan: Plan) -> tuple[Array, Split
     return ids, Split(freeze(out.head), freeze(out.tail))
 
 
-def _side(problem: Problem, ids: Array, rows: Split, opposite: Csr | None) -> Side:
+def _side(request: Request, ids: Array, rows: Split, opposite: Csr | None) -> Side:
     """Bound each row's errors and, given the heads that it will meet, set its first gate.
 
     Each product is cut by less than a level. Cutting the weights moves the sum by less than the
@@ -191,13 +191,13 @@ def _side(problem: Problem, ids: Array, rows: Split, opposite: Csr | None) -> Si
     """
     sizes = np.diff(rows.head.indptr + rows.tail.indptr)
     drift = np.ceil(2 * np.sqrt(sizes)).astype(np.int64) + 2
-    below, above = (drift if problem.signed else np.full_like(drift, 2)), sizes + drift
+    below, above = (drift if request.signed else np.full_like(drift, 2)), sizes + drift
     if opposite is None:
         return new_side(ids, below, above, None)
-    gates = least_level(problem, SIGNED_LEVELS if problem.signed else UNSIGNED_LEVELS) - above
-    if not problem.signed and problem.least > 0:
-        gates = np.maximum(gates, _every_overlap_shows(rows.head, opposite))
-    return new_side(ids, below, above, gates)
+    cutoffs = least_level(request, SIGNED_LEVELS if request.signed else UNSIGNED_LEVELS) - above
+    if not request.signed and request.least > 0:
+        cutoffs = np.maximum(cutoffs, _every_overlap_shows(rows.head, opposite))
+    return new_side(ids, below, above, cutoffs)
 
 
 def _every_overlap_shows(head: Csr, opposite: Csr) -> Array:

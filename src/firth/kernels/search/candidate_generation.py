@@ -1,7 +1,7 @@
 """Pick, from the levels that a screen reports, the few pairs that deserve an exact score.
 
 A screen holds a block of `LANES` rows side by side and streams the rows of the other side past it.
-It hands their levels, `LANES` a row, to `sift`, which passes them on to one of two sinks.
+It hands their levels, `LANES` a row, to `generate_candidates`, which passes them on to one of two sinks.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from firth.kernels.compiler.intrinsics import trailing_zeros
 from firth.kernels.compiler.jit import Array, by_class, inline, signed, subroutine, unsigned
 from firth.kernels.compiler.simd import at_least, load, minimum, splat
-from firth.kernels.search.candidate_lists import Judge, Shortlists, Side, make_room, offer
+from firth.kernels.search.candidate_lists import CandidateLists, Rescorer, Side, make_room, offer
 
 LANES = 64
 
@@ -38,8 +38,8 @@ class Job(NamedTuple):
 class TopSink(NamedTuple):
     """Offers pairs to the shortlists."""
 
-    lists: Shortlists
-    judge: Judge
+    lists: CandidateLists
+    rescorer: Rescorer
 
 
 class PairSink(NamedTuple):
@@ -52,16 +52,16 @@ class PairSink(NamedTuple):
 @inline
 def stream_end(sides: Sides, job: Job, block: int) -> int:
     """Return where the stream stops for the block whose first lane is at position ``block``."""
-    mirrored = sides.lanes_ask and sides.stream_asks
-    return min(job.stop_row, block + LANES) if mirrored else job.stop_row
+    self_join = sides.lanes_ask and sides.stream_asks
+    return min(job.stop_row, block + LANES) if self_join else job.stop_row
 
 
 @inline
 def _hits(sides: Sides, block: int, row: int, levels: Array, at: int) -> int:
     """Return a bit for each lane whose level, from ``levels[at]`` on, clears either row's gate."""
-    own_gate = splat(sides.stream.gates[unsigned(row)], LANES)
-    gates = minimum(load(sides.lanes.gates, block, LANES), own_gate)
-    hits: int = at_least(load(levels, at, LANES), gates)
+    own_gate = splat(sides.stream.cutoffs[unsigned(row)], LANES)
+    cutoffs = minimum(load(sides.lanes.cutoffs, block, LANES), own_gate)
+    hits: int = at_least(load(levels, at, LANES), cutoffs)
     if hits:
         hits &= ~unsigned(0) >> unsigned(max(0, block + LANES - sides.lanes.ids.size))
         if row >= block and sides.lanes_ask and sides.stream_asks:
@@ -73,7 +73,7 @@ def _hits(sides: Sides, block: int, row: int, levels: Array, at: int) -> int:
 def _offer_pairs(
     sink: TopSink, sides: Sides, block: int, first: int, stop: int, levels: Array
 ) -> None:
-    lanes, stream, excluded = sides.lanes, sides.stream, sink.judge.scorer.rules.excluded
+    lanes, stream, excluded = sides.lanes, sides.stream, sink.rescorer.scorer.rules.excluded
     for row in range(first, stop):
         at, other = (row - first) * LANES, unsigned(row)
         hits = _hits(sides, block, row, levels, at)
@@ -84,12 +84,12 @@ def _offer_pairs(
             low = level - min(lanes.below[lane], stream.below[other])
             high = level + min(lanes.above[lane], stream.above[other])
             lane_id, row_id = signed(lanes.ids[lane]), signed(stream.ids[other])
-            wanted = level >= lanes.gates[lane] and excluded[unsigned(lane_id)] != row_id
+            wanted = level >= lanes.cutoffs[lane] and excluded[unsigned(lane_id)] != row_id
             if wanted and offer(sink.lists, signed(lane), row_id, low, high):
-                make_room(sink.lists, sink.judge, signed(lane))
-            wanted = level >= stream.gates[other] and excluded[unsigned(row_id)] != lane_id
+                make_room(sink.lists, sink.rescorer, signed(lane))
+            wanted = level >= stream.cutoffs[other] and excluded[unsigned(row_id)] != lane_id
             if wanted and offer(sink.lists, row, lane_id, low, high):
-                make_room(sink.lists, sink.judge, row)
+                make_room(sink.lists, sink.rescorer, row)
 
 
 @subroutine
@@ -103,5 +103,5 @@ def _note_pairs(
         sink.size[0] += hits != 0
 
 
-sift = by_class({TopSink: _offer_pairs, PairSink: _note_pairs})
-"""``sift(sink, sides, block, first, stop, levels)`` passes on the hits of a run of rows."""
+generate_candidates = by_class({TopSink: _offer_pairs, PairSink: _note_pairs})
+"""``generate_candidates(sink, sides, block, first, stop, levels)`` passes on the hits of a run of rows."""

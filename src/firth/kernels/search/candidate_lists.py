@@ -12,14 +12,14 @@ from typing import NamedTuple
 from firth.kernels.compiler.intrinsics import out_of_line, try_lock, unlock
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.references import refer
-from firth.kernels.search.heap import Best, keep, sort_best
-from firth.kernels.search.rescoring import DenseScorer, SparseScorer, score
+from firth.kernels.search.scoring import DenseScorer, SparseScorer, score
+from firth.kernels.search.top_k import Heap, keep, sort_best
 
 TOP_LEVEL = 2**16 - 1
 LOW_SHIFT, HIGH_SHIFT, ID_MASK = 47, 31, 2**31 - 1
 
 
-class Levels(NamedTuple):
+class Quantization(NamedTuple):
     """A cosine stands at the level ``zero + cosine * scale``."""
 
     zero: int
@@ -36,11 +36,11 @@ class Side(NamedTuple):
     ids: Array
     below: Array
     above: Array
-    gates: Array
+    cutoffs: Array
     """A pair reported under a row's gate is of no use to it. `TOP_LEVEL` shuts a gate."""
 
 
-class Shortlists(NamedTuple):
+class CandidateLists(NamedTuple):
     """A list for each position on the side of the queries."""
 
     entries: Array
@@ -51,20 +51,20 @@ class Shortlists(NamedTuple):
     floors: Array
     locks: Array
     side: Side
-    levels: Levels
+    levels: Quantization
 
 
-class Judge(NamedTuple):
-    """What one thread needs to settle a list: scratch for a full list, and room for k results."""
+class Rescorer(NamedTuple):
+    """What one thread needs to rescore_lists a list: scratch for a full list, and room for k results."""
 
     scorer: SparseScorer | DenseScorer
     ids: Array
     scores: Array
-    best: Best
+    best: Heap
 
 
 @inline
-def offer(lists: Shortlists, position: int, candidate: int, low: int, high: int) -> bool:
+def offer(lists: CandidateLists, position: int, candidate: int, low: int, high: int) -> bool:
     """Put a candidate on a list, unless its upper bound rules it out.
 
     Return whether that filled the list. If so it stays locked, and the caller must `make_room`.
@@ -83,33 +83,35 @@ def offer(lists: Shortlists, position: int, candidate: int, low: int, high: int)
 
 
 @subroutine
-def make_room(lists: Shortlists, judge: Judge, position: int) -> None:
+def make_room(lists: CandidateLists, rescorer: Rescorer, position: int) -> None:
     """Shorten a full list, and unlock it."""
     out_of_line()
     entries = lists.entries[lists.starts[position] : lists.starts[position + 1]]
-    capacity, k = entries.size, judge.best.ids.size
+    capacity, k = entries.size, rescorer.best.ids.size
     size = _prune(lists, position, capacity, k)
     if capacity - size < (capacity - k) // 4:  # the bounds cannot tell these apart
-        size = _choose(lists, judge, position, size)
+        size = _choose(lists, rescorer, position, size)
         for slot in range(size):
-            level = math.floor(lists.levels.zero + judge.best.scores[slot] * lists.levels.scale)
-            entries[slot] = _entry(judge.best.ids[slot], level - 1, level + 2)
+            level = math.floor(lists.levels.zero + rescorer.best.scores[slot] * lists.levels.scale)
+            entries[slot] = _entry(rescorer.best.ids[slot], level - 1, level + 2)
         size = _prune(lists, position, size, k)
     lists.sizes[position] = size
     unlock(lists.locks, position)
 
 
 @kernel
-def settle(lists: Shortlists, judge: Judge, first: int, stop: int, out: Best) -> None:
+def rescore_lists(
+    lists: CandidateLists, rescorer: Rescorer, first: int, stop: int, out: Heap
+) -> None:
     """Write the exact top k of each list into its query's row of ``out``."""
-    lists, judge = refer(lists), refer(judge)
+    lists, rescorer = refer(lists), refer(rescorer)
     for position in range(first, stop):
-        size = _prune(lists, position, signed(lists.sizes[position]), judge.best.ids.size)
-        sort_best(judge.best, _choose(lists, judge, position, size))
+        size = _prune(lists, position, signed(lists.sizes[position]), rescorer.best.ids.size)
+        sort_best(rescorer.best, _choose(lists, rescorer, position, size))
         query = lists.side.ids[position]
-        for slot in span(0, judge.best.ids.size):
-            out.ids[query, slot] = judge.best.ids[slot]
-            out.scores[query, slot] = judge.best.scores[slot]
+        for slot in span(0, rescorer.best.ids.size):
+            out.ids[query, slot] = rescorer.best.ids[slot]
+            out.scores[query, slot] = rescorer.best.scores[slot]
 
 
 @inline
@@ -118,7 +120,7 @@ def _entry(candidate: int, low: int, high: int) -> int:
 
 
 @subroutine
-def _prune(lists: Shortlists, position: int, size: int, k: int) -> int:
+def _prune(lists: CandidateLists, position: int, size: int, k: int) -> int:
     """Raise a list's floor and its gate, drop what lies below, and return its new size."""
     out_of_line()
     if size < k:
@@ -131,8 +133,8 @@ def _prune(lists: Shortlists, position: int, size: int, k: int) -> int:
             reach += entries[slot] >= trial << LOW_SHIFT
         floor, ceiling = (trial, ceiling) if reach >= k else (floor, trial)
     lists.floors[position] = floor
-    gates = lists.side.gates
-    gates[position] = max(gates[position], floor - lists.side.above[position])
+    cutoffs = lists.side.cutoffs
+    cutoffs[position] = max(cutoffs[position], floor - lists.side.above[position])
     kept = 0
     for slot in span(0, size):
         entries[unsigned(kept)] = entries[slot]
@@ -141,15 +143,15 @@ def _prune(lists: Shortlists, position: int, size: int, k: int) -> int:
 
 
 @subroutine
-def _choose(lists: Shortlists, judge: Judge, position: int, size: int) -> int:
-    """Score a list exactly, leave its top k in ``judge.best``, and return how many there are."""
+def _choose(lists: CandidateLists, rescorer: Rescorer, position: int, size: int) -> int:
+    """Score a list exactly, leave its top k in ``rescorer.best``, and return how many there are."""
     out_of_line()
     entries = lists.entries[lists.starts[position] :]
     for slot in span(0, size):
-        judge.ids[slot] = entries[slot] & ID_MASK
-    score(judge.scorer, signed(lists.side.ids[position]), judge.ids, size, judge.scores)
+        rescorer.ids[slot] = entries[slot] & ID_MASK
+    score(rescorer.scorer, signed(lists.side.ids[position]), rescorer.ids, size, rescorer.scores)
     chosen = 0
     for slot in span(0, size):
-        if judge.scores[slot] >= judge.scorer.rules.least:
-            chosen = keep(judge.best, chosen, signed(judge.ids[slot]), judge.scores[slot])
+        if rescorer.scores[slot] >= rescorer.scorer.rules.least:
+            chosen = keep(rescorer.best, chosen, signed(rescorer.ids[slot]), rescorer.scores[slot])
     return chosen

@@ -18,17 +18,17 @@ from firth.kernels.search.candidate_generation import (
     PairSink,
     Sides,
     TopSink,
-    sift,
+    generate_candidates,
     stream_end,
 )
-from firth.kernels.search.rescoring import Vectors
+from firth.kernels.search.scoring import Vectors
 
 UNIT = 32767
 GROUP = {64: 64, 32: 16, 16: 8}[VECTOR_BYTES]  # four rows of totals fill half of the registers
 STRIDE = 4  # streamed rows that share each load of the lanes
 
 
-class DenseScreen(NamedTuple):
+class DenseFilter(NamedTuple):
     """Both sides, packed and padded with zero rows to whole blocks."""
 
     lanes: Array
@@ -50,10 +50,10 @@ def pack_dense(vectors: Vectors, ids: Array, first: int, stop: int, out: Array) 
 
 
 @kernel
-def screen_dense(
-    screen: DenseScreen, levels: Array, sides: Sides, job: Job, sink: TopSink | PairSink
+def filter_dense(
+    screen: DenseFilter, levels: Array, sides: Sides, job: Job, sink: TopSink | PairSink
 ) -> None:
-    """Estimate and sift the pairs of one job. ``levels`` is scratch for a block by a block."""
+    """Estimate and generate_candidates the pairs of one job. ``levels`` is scratch for a block by a block."""
     screen, sides, sink = refer(screen), refer(sides), refer(sink)
     for block in range(job.first_lane, job.stop_lane, LANES):
         for first in range(job.first_row, job.stop_row, LANES):
@@ -61,11 +61,11 @@ def screen_dense(
             for lane in range(0, LANES, GROUP):
                 for row in range(first, stop, STRIDE):
                     _multiply(screen, block + lane, row, levels[(row - first) * LANES + lane :])
-            sift(sink, sides, block, first, stop, levels)
+            generate_candidates(sink, sides, block, first, stop, levels)
 
 
 @subroutine
-def _multiply(screen: DenseScreen, lane: int, row: int, levels: Array) -> None:
+def _multiply(screen: DenseFilter, lane: int, row: int, levels: Array) -> None:
     """Write the levels of a group of lanes against `STRIDE` rows."""
     lanes = screen.lanes[lane * screen.n_pairs :]
     rows = screen.stream[(row - row % GROUP) * screen.n_pairs + row % GROUP :]

@@ -1,10 +1,10 @@
-"""Score the pairs that a screen has let through its fixed gates."""
+"""Score the pairs that a screen has let through its fixed cutoffs."""
 
 from firth.kernels.compiler.jit import Array, inline, kernel, signed
 from firth.kernels.compiler.references import refer
 from firth.kernels.search.candidate_generation import LANES, Sides
-from firth.kernels.search.rescoring import DenseScorer, SparseScorer, score
-from firth.kernels.search.term_at_a_time import Pairs
+from firth.kernels.search.query_loop import Pairs
+from firth.kernels.search.scoring import DenseScorer, SparseScorer, score
 
 
 @kernel

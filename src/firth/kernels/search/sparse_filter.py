@@ -21,10 +21,10 @@ from firth.kernels.search.candidate_generation import (
     PairSink,
     Sides,
     TopSink,
-    sift,
+    generate_candidates,
     stream_end,
 )
-from firth.kernels.search.rescoring import Vectors
+from firth.kernels.search.scoring import Vectors
 
 RUN = SIDE  # rows whose levels are sifted together, while they are in the nearest cache
 STEP = 16  # postings copied at once
@@ -39,7 +39,7 @@ class Split(NamedTuple):
     tail: Csr
 
 
-class SparseScreen(NamedTuple):
+class SparseFilter(NamedTuple):
     """The rows that take turns in the lanes, and those that stream past them."""
 
     lanes: Split
@@ -111,10 +111,10 @@ def fill_split(
 
 
 @kernel
-def screen_sparse(
-    screen: SparseScreen, work: Workspace, sides: Sides, job: Job, sink: TopSink | PairSink
+def filter_sparse(
+    screen: SparseFilter, work: Workspace, sides: Sides, job: Job, sink: TopSink | PairSink
 ) -> None:
-    """Estimate and sift the pairs of one job, whose rows have been through `index_tails`."""
+    """Estimate and generate_candidates the pairs of one job, whose rows have been through `index_tails`."""
     screen, work, sides, sink = refer(screen), refer(work), refer(sides), refer(sink)
     for block in range(job.first_lane, job.stop_lane, LANES):
         stop_lane, end = min(block + LANES, job.stop_lane), stream_end(sides, job, block)
@@ -125,7 +125,7 @@ def screen_sparse(
             stop = min(first + RUN, end)
             _take_tails(work, first - job.first_row)
             _add_heads(screen, work.panel, first, stop, work.levels)
-            sift(sink, sides, block, first, stop, work.levels)
+            generate_candidates(sink, sides, block, first, stop, work.levels)
         _write_panel(screen.lanes.head, block, stop_lane, work.panel, 0)
 
 
@@ -150,7 +150,7 @@ def index_tails(tail: Csr, first: int, stop: int, work: Workspace) -> None:
 
 
 @subroutine
-def _add_tail(screen: SparseScreen, position: int, lane: int, work: Workspace) -> None:
+def _add_tail(screen: SparseFilter, position: int, lane: int, work: Workspace) -> None:
     """Add one lane's products in the tail columns to the tile.
 
     Most postings lists are short, and a loop over each would mispredict its end. So the lists take
@@ -182,7 +182,7 @@ def _add_tail(screen: SparseScreen, position: int, lane: int, work: Workspace) -
 
 
 @inline
-def _flush_queue(screen: SparseScreen, size: int, lane: int, work: Workspace) -> int:
+def _flush_queue(screen: SparseFilter, size: int, lane: int, work: Workspace) -> int:
     trace = np.uint16(0 if screen.zero else 1)  # so that a level of 0 proves that no tails overlap
     queue, levels = work.queue, work.tile[lane * (work.tile.size // LANES) :]
     for at in span(0, size):
@@ -208,7 +208,7 @@ def _write_panel(head: Csr, first: int, stop: int, panel: Array, factor: int) ->
 
 
 @subroutine
-def _add_heads(screen: SparseScreen, panel: Array, first: int, stop: int, levels: Array) -> None:
+def _add_heads(screen: SparseFilter, panel: Array, first: int, stop: int, levels: Array) -> None:
     head, zero = screen.stream.head, splat(np.uint16(screen.zero), LANES)
     for row in range(first, stop):
         total = add(load(levels, (row - first) * LANES, LANES), zero)

@@ -1,224 +1,138 @@
-"""Answer one query at a time, exactly: through postings lists, or by scoring every dense row.
-
-The time follows the multiplications, so this suits few queries, and rows that seldom overlap.
-"""
+"""Add up one query's products through the lists of the rows that hold each of its columns."""
 
 import math
 from typing import NamedTuple
 
-from firth.kernels.compiler.intrinsics import out_of_line, trailing_zeros
-from firth.kernels.compiler.jit import (
-    Array,
-    by_class,
-    inline,
-    kernel,
-    signed,
-    span,
-    subroutine,
-    unsigned,
-)
+from firth.kernels.compiler.intrinsics import float_bits, leading_zeros, prefetch
+from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.references import refer
-from firth.kernels.compiler.simd import at_least, load, splat, store
-from firth.kernels.search.heap import Best, keep, sort_best
-from firth.kernels.search.postings import (
-    PostingsSearch,
-    accumulate,
-    choose_columns,
-    list_sums,
-    read_ahead,
-    walk_length,
-)
-from firth.kernels.search.rescoring import DenseScorer, reported, score
+from firth.kernels.csr import Csr, nonzeros
+from firth.kernels.search.scoring import SparseScorer
 
-BATCH = 256  # dense rows scored exactly in one go
-GROUP = 32  # sums compared at once
-BISECTIONS = 8
-STRETCH = 32 * GROUP  # sums that stay in the nearest cache from scaling to clearing
-SCAN_RATIO = 10  # looking at this many sums costs as much as listing one posting
-SKIPPED_SHARE = 0.75  # of the threshold; a larger share walks less but leaves more to score
+OCTAVES = 33  # postings lengths, by their number of bits
+CACHED_SUMS = 1 << 17  # with more candidates, a short walk hashes them into the first `SLOTS` sums
+SLOT_BITS = 12
+SLOTS = 1 << SLOT_BITS
+SHORT_WALK = SLOTS // 4
+SCRAMBLE = 0x61C8864680B583EB  # 2**64 over the golden ratio squared, which spreads runs of ids
 
 
-class DenseSearch(NamedTuple):
-    """One thread's scratch for scoring every row."""
+class TermAtATime(NamedTuple):
+    """The candidates by column, and one thread's scratch."""
 
-    scorer: DenseScorer
+    scorer: SparseScorer
+    postings: Csr
+    skippable: float
+    """The length of the part of a query that may go unwalked; 0 to walk it all."""
+    sums: Array
+    """A float64 zero for each candidate, and one vector more."""
+    owners: Array
+    """The candidate in each of the `SLOTS`, while its sum is in use."""
+    masses: Array
     ids: Array
-    scores: Array
-
-
-class Pairs(NamedTuple):
-    """Room for pairs that reach the threshold."""
-
-    queries: Array
-    candidates: Array
+    """With ``scores``, room for the candidates of any query that is not scanned, and one more."""
     scores: Array
 
 
 @kernel
-def search_top(search: PostingsSearch | DenseSearch, first: int, stop: int, out: Best) -> None:
-    """Write the top k of each query into its row of ``out``."""
+def count_postings(search: TermAtATime, first: int, stop: int, counts: Array) -> None:
+    """Write how many postings each query would walk. Only their ``indptr`` is read."""
     search = refer(search)
     for query in range(first, stop):
-        best = Best(out.ids[query], out.scores[query])
-        sort_best(best, _find(search, query, search.scorer.candidates.scales.size, best))
+        counts[query] = walk_length(search, query, choose_columns(search, query)[0])
 
 
-@kernel
-def search_pairs(
-    search: PostingsSearch | DenseSearch,
-    mirrored: bool,
-    first: int,
-    stop: int,
-    found: Best,
-    out: Pairs,
-) -> int:
-    """Write the pairs that count while there is room, and return how many there are in all.
-
-    ``found`` has more slots than there are candidates. ``mirrored`` keeps to one triangle.
-    """
-    search, total = refer(search), 0
-    for query in range(first, stop):
-        size = _find(search, query, query if mirrored else found.ids.size - 1, found)
-        for slot in range(min(size, out.scores.size - total)):
-            out.queries[total + slot], out.candidates[total + slot] = query, found.ids[slot]
-            out.scores[total + slot] = found.scores[slot]
-        total += size
+@inline
+def walk_length(search: TermAtATime, query: int, limit: int) -> int:
+    rows, total = search.scorer.queries.csr, 0
+    for at in nonzeros(rows, query):
+        size = _postings_size(search, rows.indices[at])
+        total += size if size < limit else 0
     return total
 
 
-@subroutine
-def _find_in_postings(search: PostingsSearch, query: int, end: int, best: Best) -> int:
-    """Fill ``best`` from the candidates before ``end``, and return how many it holds."""
-    if search.scorer.queries.scales[query] == 0:
-        return 0
-    limit, skipped = choose_columns(search, query)
-    read_ahead(search, query)
-    walked = walk_length(search, query, limit)
-    if search.scorer.rules.least <= 0 or (not skipped and walked * SCAN_RATIO > search.sums.size):
-        accumulate(search, query)
-        return _scan_sums(search, query, end, best)
-    met = list_sums(search, query, limit, walked)
-    waiting = _sift(search, met, end, _needed(search.scorer.rules.least, skipped))
-    if skipped:  # the sums are partial
-        return _keep_batch(search, query, waiting, best, 0) if waiting else 0
-    size, floor = 0, _first_floor(search, search.scores[:waiting], best, search.scorer.rules.least)
-    for slot in span(0, _sift(search, waiting, end, floor)):
-        size, floor = _take(search, query, search.ids[slot], search.scores[slot], best, size, floor)
+@inline
+def _postings_size(search: TermAtATime, column: int) -> int:
+    size: int = (
+        search.postings.indptr[unsigned(column) + unsigned(1)] - search.postings.indptr[column]
+    )
     return size
 
 
 @subroutine
-def _scan_sums(search: PostingsSearch, query: int, end: int, best: Best) -> int:
-    """Go through all the sums by vectors, a stretch at a time, and clear them."""
-    sums, scales = search.sums, search.scorer.candidates.scales
-    size, floor, stretch = 0, search.scorer.rules.least, max(STRETCH, best.ids.size * GROUP)
-    for start in range(0, end, stretch):
-        stop = min(start + stretch, end)
-        for candidate in span(start, stop):
-            sums[candidate] *= scales[candidate]
-        if not size:
-            floor = _first_floor(search, sums[start:stop], best, floor)
-        for first in range(start, stop, GROUP):
-            hits = at_least(load(sums, first, GROUP), splat(floor, GROUP))
-            while hits:
-                candidate = first + signed(trailing_zeros(hits))
-                hits &= hits - unsigned(1)
-                if candidate < stop and scales[unsigned(candidate)] != 0:
-                    total = sums[unsigned(candidate)]
-                    size, floor = _take(search, query, candidate, total, best, size, floor)
-            store(sums, first, splat(0.0, GROUP))
-    for candidate in span(end, sums.size):
-        sums[candidate] = 0
-    return size
-
-
-@subroutine
-def _sift(search: PostingsSearch, size: int, end: int, floor: float) -> int:
-    """Shorten the list to the candidates before ``end`` that reach a floor, without a branch."""
-    kept = 0
-    for slot in span(0, size):
-        candidate, total = search.ids[slot], search.scores[slot]
-        search.ids[unsigned(kept)], search.scores[unsigned(kept)] = candidate, total
-        kept += (total >= floor) & (candidate < end)
-    return kept
+def choose_columns(search: TermAtATime, query: int) -> tuple[int, float]:
+    """Return the postings size from which columns are skipped, and the length that they make up."""
+    if search.skippable == 0:
+        return 1 << OCTAVES, 0.0
+    rows, masses = search.scorer.queries.csr, search.masses
+    for octave in range(OCTAVES):
+        masses[octave] = 0
+    for at in nonzeros(rows, query):
+        weight = rows.data[at] * search.scorer.queries.scales[query]
+        masses[64 - leading_zeros(_postings_size(search, rows.indices[at]))] += weight * weight
+    octave, mass = OCTAVES - 1, 0.0
+    while octave > 0 and mass + masses[octave] <= search.skippable**2:
+        mass += masses[octave]
+        octave -= 1
+    return 1 << octave, math.sqrt(mass)
 
 
 @inline
-def _needed(least: float, skipped: float) -> float:
-    """Return the lowest partial sum from which a candidate could still reach the threshold.
+def read_ahead(search: TermAtATime, query: int) -> None:
+    """Start to load the next query's lists, and where those of the one after it lie."""
+    rows, postings = search.scorer.queries.csr, search.postings
+    last = rows.indptr.size - 2
+    for at in nonzeros(rows, min(query + 2, last)):
+        prefetch(postings.indptr, rows.indices[at])
+    for at in nonzeros(rows, min(query + 1, last)):
+        start = postings.indptr[rows.indices[at]]
+        for posting in (start, start + 15):
+            prefetch(postings.indices, posting)
+            prefetch(postings.data, posting)
 
-    The query's walked part lies ``asin(skipped)`` from it, and a match at most ``acos(least)``, so
-    a match lies within the sum of those angles from the walked part.
+
+@subroutine
+def accumulate(search: TermAtATime, query: int) -> None:
+    """Add the query's products to the sums of all the candidates."""
+    rows, postings = search.scorer.queries.csr, search.postings
+    for at in nonzeros(rows, query):
+        weight = rows.data[at] * search.scorer.queries.scales[query]
+        for posting in nonzeros(postings, signed(rows.indices[at])):
+            search.sums[postings.indices[posting]] += weight * postings.data[posting]
+
+
+@subroutine
+def list_sums(search: TermAtATime, query: int, limit: int, walked: int) -> int:
+    """Sum the columns with fewer postings than ``limit``, and list only the candidates met.
+
+    Return how many ``ids`` and ``scores`` that fills. The sums end up clear. Until then one that is
+    zero, but already listed, is kept as -0.0.
     """
-    if not skipped:
-        return least
-    walked = math.sqrt(1 - skipped**2)
-    return 0.999 * walked * (walked * least - skipped * math.sqrt(1 - least**2))
-
-
-@subroutine
-def _first_floor(search: PostingsSearch, totals: Array, best: Best, least: float) -> float:
-    """Bisect for a floor that few more than k totals reach, which spares the heap most of them."""
-    out_of_line()
-    wanted = best.ids.size + 1  # one may be excluded
-    if totals.size <= 2 * wanted or search.scorer.rules.largest != 1:
-        return least
-    floor, ceiling = 0.0, 1.0  # zero rows score 0, and must not be counted
-    for _ in range(BISECTIONS):
-        trial, reach = (floor + ceiling) / 2, 0
-        for at in span(0, totals.size):
-            reach += totals[at] >= trial
-        floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
-    return max(least, _just_under(floor)) if floor else least
-
-
-@inline
-def _just_under(score: float) -> float:
-    """Return the lowest total that rounding may yet bring level with a score."""
-    return score - 1e-6 * abs(score)
+    rows, postings, sums = search.scorer.queries.csr, search.postings, search.sums
+    scales, met = search.scorer.candidates.scales, 0
+    hashed = walked <= SHORT_WALK and sums.size > CACHED_SUMS
+    for at in nonzeros(rows, query):
+        if _postings_size(search, rows.indices[at]) < limit:
+            weight = rows.data[at] * search.scorer.queries.scales[query]
+            for posting in nonzeros(postings, signed(rows.indices[at])):
+                candidate = unsigned(postings.indices[posting])
+                prefetch(scales, candidate)
+                slot = _claim(search, candidate) if hashed else candidate
+                search.ids[unsigned(met)] = slot
+                met += float_bits(sums[slot]) == 0
+                sums[slot] = sums[slot] + weight * postings.data[posting] or -0.0
+    for place in span(0, met):
+        slot = unsigned(search.ids[place])
+        candidate = search.ids[place] = search.owners[slot] if hashed else slot
+        search.scores[place], sums[slot] = sums[slot] * scales[candidate], 0
+    return met
 
 
 @inline
-def _take(
-    search: PostingsSearch,
-    query: int,
-    candidate: int,
-    total: float,
-    best: Best,
-    size: int,
-    floor: float,
-) -> tuple[int, float]:
-    """Offer a candidate's total to ``best``, and return its size and the floor for the next."""
-    if total >= floor and candidate != search.scorer.rules.excluded[query]:
-        size = keep(best, size, candidate, reported(total, search.scorer.rules))
-        if size == best.ids.size:
-            floor = max(floor, _just_under(best.scores[0]))
-    return size, floor
-
-
-@subroutine
-def _find_in_table(search: DenseSearch, query: int, end: int, best: Best) -> int:
-    size = 0
-    for first in range(0, end if search.scorer.queries.scales[query] else 0, BATCH):
-        waiting = 0
-        for candidate in range(first, min(first + BATCH, end)):
-            search.ids[waiting] = candidate
-            waiting += search.scorer.candidates.scales[candidate] != 0
-        size = _keep_batch(search, query, waiting, best, size)
-    return size
-
-
-@subroutine
-def _keep_batch(
-    search: PostingsSearch | DenseSearch, query: int, waiting: int, best: Best, size: int
-) -> int:
-    out_of_line()
-    rules = search.scorer.rules
-    score(search.scorer, query, search.ids, waiting, search.scores)
-    for slot in span(0, waiting):
-        if search.scores[slot] >= rules.least and search.ids[slot] != rules.excluded[query]:
-            size = keep(best, size, signed(search.ids[slot]), search.scores[slot])
-    return size
-
-
-_find = by_class({PostingsSearch: _find_in_postings, DenseSearch: _find_in_table})
+def _claim(search: TermAtATime, candidate: int) -> int:
+    """Return the slot that a candidate has, or a free one."""
+    slot = candidate * unsigned(SCRAMBLE) >> unsigned(64 - SLOT_BITS)
+    while (float_bits(search.sums[slot]) != 0) & (search.owners[slot] != candidate):
+        slot = (slot + unsigned(1)) % unsigned(SLOTS)
+    search.owners[slot] = candidate
+    return slot

@@ -7,7 +7,7 @@ from firth.kernels.compiler.intrinsics import out_of_line
 from firth.kernels.compiler.jit import Array, inline, subroutine, unsigned
 
 
-class Best(NamedTuple):
+class Heap(NamedTuple):
     """Room for k results. Once full they form a heap, with the worst at the root."""
 
     ids: Array
@@ -15,7 +15,7 @@ class Best(NamedTuple):
 
 
 @subroutine
-def keep(best: Best, size: int, candidate: int, score: float) -> int:
+def keep(best: Heap, size: int, candidate: int, score: float) -> int:
     """Offer a score, already rounded to the dtype of ``best``, and return the new size."""
     out_of_line()
     if size < best.ids.size:
@@ -29,7 +29,7 @@ def keep(best: Best, size: int, candidate: int, score: float) -> int:
 
 
 @subroutine
-def sort_best(best: Best, size: int) -> None:
+def sort_best(best: Heap, size: int) -> None:
     """Put the results in order, and fill the unused slots with -1 and -inf."""
     if size < best.ids.size:
         _heapify(best, size)
@@ -47,13 +47,13 @@ def _worse(score: float, candidate: int, other_score: float, other: int) -> bool
 
 
 @subroutine
-def _heapify(best: Best, size: int) -> None:
+def _heapify(best: Heap, size: int) -> None:
     for slot in range(size // 2 - 1, -1, -1):
         _sink(best, slot, size, best.ids[slot], best.scores[slot])
 
 
 @inline
-def _sink(best: Best, slot: int, size: int, candidate: int, score: float) -> None:
+def _sink(best: Heap, slot: int, size: int, candidate: int, score: float) -> None:
     ids, scores = best.ids, best.scores
     while 2 * slot + 1 < size:
         left, right = unsigned(2 * slot + 1), unsigned(min(2 * slot + 2, size - 1))
