@@ -93,15 +93,45 @@ def cosine(a, b):
     return normalize(a) @ normalize(b).T
 
 
-def admitted_cosines(x, y=None, threshold=None):
-    """Every cosine, with -inf for the pairs that a search must leave out."""
+def scores(x, y, metric="cosine", shrink=0):
+    if metric == "jaccard":
+        x, y = (x != 0).astype(float), (y != 0).astype(float)
+    products = x @ y.T
+    divisors = {
+        "dot": np.ones_like(products),
+        "cosine": np.outer(np.linalg.norm(x, axis=1), np.linalg.norm(y, axis=1)) + shrink,
+        "jaccard": np.add.outer(x.sum(axis=1), y.sum(axis=1)) - products + shrink,
+    }[metric]
+    return products / np.where(divisors, divisors, 1)
+
+
+def admitted(x, y=None, threshold=None, among=None, exclude=None, groups=None, **metric):
+    """Every score, with -inf for the pairs that a search must leave out."""
     others = x if y is None else y
-    table = cosine(x, others)
-    admitted = table > 1e-12 if threshold is None else table >= threshold - 1e-9
-    admitted &= np.outer(x.any(axis=1), others.any(axis=1))
+    table = scores(x, others, **metric)
+    counts = table > 1e-12 if threshold is None else table >= threshold - 1e-12
+    counts &= np.outer(x.any(axis=1), others.any(axis=1))
     if y is None:
-        np.fill_diagonal(admitted, False)
-    return np.where(admitted, table, -np.inf)
+        np.fill_diagonal(counts, False)
+    if among is not None:
+        counts &= np.isin(np.arange(len(others)), np.arange(len(others))[among])
+    if hasattr(exclude, "toarray"):
+        counts &= exclude.toarray() == 0
+    elif exclude is not None:
+        counts &= np.not_equal.outer(exclude, np.arange(len(others)))
+    if groups is not None:
+        counts &= np.equal.outer(*((groups, groups) if y is None else groups))
+    return np.where(counts, table, -np.inf)
+
+
+def clusters(table):
+    """Hand the lowest label along the admitted pairs until nothing changes."""
+    labels = np.arange(len(table))
+    while True:
+        lowest = np.where(table > -np.inf, labels, labels[:, None]).min(axis=1, initial=len(table))
+        if (np.minimum(lowest, labels) == labels).all():
+            return labels
+        labels = np.minimum(lowest, labels)
 
 
 def top_k(table, k):

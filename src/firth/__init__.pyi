@@ -1,11 +1,15 @@
 # Every public name. Type checkers read this file, and so does __init__.py, to import them lazily.
 from .engine.count.counting import cooccurrence as cooccurrence
 from .engine.count.counting import document_term as document_term
-from .engine.search import CosineIndex as CosineIndex
-from .engine.search import cosine_pairs as cosine_pairs
-from .engine.search import cosine_topk as cosine_topk
 from .engine.search.cosine import cosine as cosine
+from .engine.search.index import CosineIndex as CosineIndex
+from .engine.search.index import Index as Index
 from .engine.search.neighbors import Neighbors as Neighbors
+from .engine.search.searches import clusters as clusters
+from .engine.search.searches import cosine_pairs as cosine_pairs
+from .engine.search.searches import cosine_topk as cosine_topk
+from .engine.search.searches import pairs as pairs
+from .engine.search.searches import topk as topk
 from .engine.svd.randomized import svd as svd
 from .engine.weight.association import association as association
 from .engine.weight.association import association_from_counts as association_from_counts

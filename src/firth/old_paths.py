@@ -20,7 +20,7 @@ MOVED = {
     "firth.engine.matrices": "firth.engine.core.matrices",
     "firth.engine.neighbors": "firth",
     "firth.engine.search.api": "firth",
-    "firth.engine.search.problem": "firth.engine.search.request",
+    "firth.engine.search.problem": "firth.engine.search.operands",
     "firth.engine.weighting": "firth",
     "firth.kernels.rows": "firth.kernels.csr",
     "firth.spaces.collocations": "firth",

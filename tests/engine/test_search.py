@@ -2,70 +2,13 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse
 
 from firth import CosineIndex, cooccurrence, cosine_pairs, cosine_topk, ppmi, tfidf
-from firth.engine.search import DotIndex
-from firth.kernels.search.term_at_a_time import CACHED_SUMS, SHORT_WALK
+from firth.kernels.search.term_at_a_time import CACHED_SUMS, FEW_POSTINGS
 from tests import naive
-from tests.matrices import COUNTS, SIGNED, scrambled, tables, zipf_table, zipf_tokens
-
-THRESHOLDS = st.sampled_from([-1, -0.33, 0, 0.21, 0.77, 1])
-
-
-@pytest.fixture(params=["postings", "sparse screen", "every row", "dense screen"])
-def form(request, monkeypatch, tiny_tasks):
-    """Force one of the four paths, with a small head and tile, and give the input it needs."""
-    setup_cost = np.inf if "screen" in request.param else -np.inf
-    monkeypatch.setattr("firth.engine.search.planner.direct_setup_cost", lambda _: setup_cost)
-    monkeypatch.setattr("firth.engine.search.tiled_join.SMALLEST_JOB", 1)
-    monkeypatch.setattr("firth.engine.search.sparse_plan.MOST_HEAD", 5)
-    monkeypatch.setattr("firth.engine.search.sparse_plan.TAIL_COST", 50)
-    monkeypatch.setattr("firth.engine.search.sparse_plan.TILE_ROWS", 128)
-    monkeypatch.setattr("firth.engine.search.dense_plan.STRIP_BYTES", 1 << 16)
-    return sparse.csr_array if request.param in ("postings", "sparse screen") else np.asarray
-
-
-@st.composite
-def operands(draw):
-    values, width = draw(st.sampled_from([COUNTS, SIGNED])), st.just(draw(st.integers(0, 9)))
-    return draw(tables(values, columns=width)), draw(st.none() | tables(values, columns=width))
-
-
-def assert_top(found, table, k, tolerance=1e-11):
-    """The scores are the k best, each belongs to its neighbour, and the order follows the rule."""
-    indices, scores = naive.top_k(table, k)
-    np.testing.assert_allclose(found.scores, scores, atol=tolerance, rtol=0)
-    np.testing.assert_array_equal(found.indices < 0, indices < 0)
-    for row, (ids, values) in enumerate(zip(found.indices, found.scores, strict=True)):
-        ids, values = ids[ids >= 0], values[ids >= 0]
-        np.testing.assert_allclose(table[row, ids], values, atol=tolerance, rtol=0)
-        ranked = list(zip(-values, ids, strict=True))
-        assert ranked == sorted(set(ranked))
-
-
-def assert_pairs(found, table, tolerance=1e-11):
-    assert isinstance(found, sparse.csr_array)
-    rows, columns = (table > -np.inf).nonzero()
-    np.testing.assert_array_equal(found.tocoo().coords, (rows, columns))
-    np.testing.assert_allclose(found.data, table[rows, columns], atol=tolerance, rtol=0)
-    assert found.shape == table.shape
-
-
-@given(operands(), st.sampled_from([1, 3, 20]), st.none() | THRESHOLDS)
-def test_top_k_agrees_with_naive(form, pair, k, threshold):
-    x, y = pair
-    found = cosine_topk(form(x), y if y is None else form(y), k=k, threshold=threshold, threads=3)
-    assert_top(found, naive.admitted_cosines(x, y, threshold), k)
-
-
-@given(operands(), THRESHOLDS)
-def test_pairs_agree_with_naive(form, pair, threshold):
-    x, y = pair
-    found = cosine_pairs(form(x), y if y is None else form(y), threshold=threshold, threads=3)
-    assert_pairs(found, naive.admitted_cosines(x, y, threshold))
+from tests.engine.search_plans import assert_pairs, assert_top
+from tests.matrices import scrambled, zipf_table, zipf_tokens
 
 
 @pytest.mark.parametrize("signed", [False, True])
@@ -78,56 +21,56 @@ def test_sizes_across_blocks_tiles_and_threads(form, n_x, n_y, signed):
     arguments = (form(x), None if y is None else form(y))
     for k, threshold in [(1, None), (10, None), (10, 0.6), (150, -1)]:
         one, many = (cosine_topk(*arguments, k=k, threshold=threshold, threads=n) for n in (1, 5))
-        assert_top(one, naive.admitted_cosines(x, y, threshold), k)
+        assert_top(one, naive.admitted(x, y, threshold), k)
         np.testing.assert_array_equal(one.indices, many.indices)
         np.testing.assert_array_equal(one.scores, many.scores)
     for threshold in (-0.05, 0.3, 0.9):
         pairs = cosine_pairs(*arguments, threshold=threshold, threads=5)
-        assert_pairs(pairs, naive.admitted_cosines(x, y, threshold))
+        assert_pairs(pairs, naive.admitted(x, y, threshold))
         assert n_y or (pairs != pairs.T).nnz == 0
 
 
 @pytest.mark.parametrize("n_y", [20_000, CACHED_SUMS + 1_000])
-def test_short_walks_among_many_rows(n_y):
+def test_short_queries_among_many_rows(n_y):
     """Few of the rows share a column with a query. Their sums collide, and pass through zero."""
     random, y = np.random.default_rng(0), np.zeros((n_y, 7))
     y[:, 6] = 1
-    touched = random.choice(n_y, SHORT_WALK // 3, replace=False)
+    touched = random.choice(n_y, FEW_POSTINGS // 3, replace=False)
     y[touched] = random.integers(-2, 3, (len(touched), 7))
     x = random.integers(-1, 2, (12, 7)) * (np.arange(7) < 6)
     arguments = sparse.csr_array(x), sparse.csr_array(y)
     for k in (3, 400):
         found = CosineIndex(arguments[1]).search(arguments[0], k=k)
-        assert_top(found, naive.admitted_cosines(x, y), k)
+        assert_top(found, naive.admitted(x, y), k)
     for threshold in (0.05, 0.7):
         pairs = cosine_pairs(*arguments, threshold=threshold)
-        assert_pairs(pairs, naive.admitted_cosines(x, y, threshold))
+        assert_pairs(pairs, naive.admitted(x, y, threshold))
 
 
-def test_differences_finer_than_a_screen_can_see(form):
+def test_differences_finer_than_a_filter_can_see(form):
     table = 1 + 1e-3 * np.random.default_rng(0).random((300, 40))
-    assert_top(cosine_topk(form(table), k=5), naive.admitted_cosines(table), 5)
+    assert_top(cosine_topk(form(table), k=5), naive.admitted(table), 5)
 
 
-def test_overlaps_too_faint_for_a_screen(form):
+def test_overlaps_too_faint_for_a_filter(form):
     table = np.hstack([np.eye(200), 1e-4 * zipf_table(200, 30, 2).clip(max=1e-1).round(1)])
-    assert_top(cosine_topk(form(table), k=150), naive.admitted_cosines(table), 150)
+    assert_top(cosine_topk(form(table), k=150), naive.admitted(table), 150)
 
 
 def test_long_rows_whose_products_all_round_down(form):
     table = np.random.default_rng(0).random((70, 9000)) ** 0.1
-    assert_top(cosine_topk(form(table), k=3), naive.admitted_cosines(table), 3)
+    assert_top(cosine_topk(form(table), k=3), naive.admitted(table), 3)
 
 
 @pytest.mark.parametrize("width", [14_000, 33_000])
-def test_long_signed_rows_wrap_no_level_around(form, width):
-    """Each product of opposite rows loses almost a whole level."""
+def test_long_signed_rows_wrap_no_sum_around(form, width):
+    """Each product of opposite rows loses almost a whole step."""
     table = np.random.default_rng(0).choice([-1.0, 1.0], (40, width))
     table[1:6] = -table[0]
-    assert_top(cosine_topk(form(table), k=3), naive.admitted_cosines(table), 3)
+    assert_top(cosine_topk(form(table), k=3), naive.admitted(table), 3)
 
 
-def test_the_highest_level_passes_no_shut_gate(form):
+def test_the_highest_value_passes_no_shut_cutoff(form):
     """Rows that are all but one-hot score the most in the head, and also touch in the tail."""
     x = np.hstack([np.ones((200, 1)), 1e-9 * np.eye(200)])
     found = cosine_topk(form(x), form(x[::-5]), k=3)
@@ -136,17 +79,18 @@ def test_the_highest_level_passes_no_shut_gate(form):
 
 
 def test_more_pairs_than_the_first_buffer_holds(form, monkeypatch):
-    monkeypatch.setattr("firth.engine.search.buffers.FIRST_ROOM", 3)
+    monkeypatch.setattr("firth.engine.search.tiled_join.HIT_ROOM", 3)
+    monkeypatch.setattr("firth.engine.search.per_query.PAIR_ROOM", 3)
     table = zipf_table(200, 20, 5)
     found = cosine_pairs(form(table), threshold=0.1, threads=1)
-    assert_pairs(found, naive.admitted_cosines(table, threshold=0.1))
+    assert_pairs(found, naive.admitted(table, threshold=0.1))
 
 
 def test_the_planner_s_own_choice_on_word_vectors():
     vectors = ppmi(cooccurrence(zipf_tokens(60_000, 1500), 3))
     found = cosine_topk(vectors)
     assert found.scores.dtype == np.float32
-    assert_top(found, naive.admitted_cosines(vectors.toarray().astype(float)), 10, 1e-7)
+    assert_top(found, naive.admitted(vectors.toarray().astype(float)), 10, 1e-7)
 
 
 @pytest.mark.parametrize("threads", [1, 4])
@@ -180,7 +124,7 @@ def test_a_shared_input_is_not_sorted():
 
 def test_forms_and_widths_mix(form):
     table = zipf_table(40, 30, 6).astype(np.float32)
-    expected = naive.admitted_cosines(*[table.astype(float)] * 2)
+    expected = naive.admitted(*[table.astype(float)] * 2)
     found = cosine_topk(scrambled(table), form(table.astype(float)))
     assert found.scores.dtype == np.float64
     assert_top(found, expected, 10)
@@ -189,7 +133,7 @@ def test_forms_and_widths_mix(form):
 def test_extreme_magnitudes(form):
     table = zipf_table(6, 5, 9) + 0.1
     scaled = table * np.array([[1e-300], [1e300], [1], [1e-120], [1e160], [1e307]])
-    assert_top(cosine_topk(form(scaled), k=4), naive.admitted_cosines(table), 4)
+    assert_top(cosine_topk(form(scaled), k=4), naive.admitted(table), 4)
 
 
 def test_columns_beyond_32_bits():
@@ -207,19 +151,11 @@ def test_an_index_answers_like_a_search_and_keeps_its_own_copy(form):
     y = form(table.copy())
     index = CosineIndex(y)
     y *= 0
-    expected = naive.admitted_cosines(table[:70], table)
+    expected = naive.admitted(table[:70], table)
     assert_top(index.search(form(table[:70]), k=4), expected, 4)
     assert_top(pickle.loads(pickle.dumps(index)).search(table[5], k=4), expected[5:6], 4)
     np.fill_diagonal(expected, -np.inf)
     assert_top(index.search(table[:70], k=4, exclude=range(70)), expected, 4)
-
-
-def test_dot_products():
-    table = 10 * zipf_table(200, 50, 8)
-    products = table[:20] @ table.T
-    for threshold, least in [(None, 1e-300), (30, 30)]:
-        found = DotIndex(table).search(table[:20], threshold=threshold)
-        assert_top(found, np.where(products >= least, products, -np.inf), 10, 1e-9)
 
 
 def test_neighbours_as_a_matrix():
@@ -232,7 +168,8 @@ def test_neighbours_as_a_matrix():
 
 def test_progress_runs_to_its_total(form):
     calls = []
-    cosine_topk(form(zipf_table(300, 50, 8)), threads=2, progress=lambda *call: calls.append(call))
+    x = form(zipf_table(300, 50, 8))
+    cosine_topk(x, threshold=0.5, threads=2, progress=lambda *call: calls.append(call))
     assert calls == sorted(set(calls))
     assert {total for _, total in calls} == {calls[-1][0]}
     assert calls[-1][0] > 1

@@ -36,7 +36,7 @@ def test_words_on_disk_answer_alike(scans, tmp_path, dim):
     free = free.reduce(dim) if dim else free
     free.save(tmp_path / "words")
     words, some = firth.load(tmp_path / "words", mmap=True), ["w5", "w0", "w5"]
-    assert isinstance(words._index(firth.CosineIndex, None), Scan)
+    assert isinstance(words._index("cosine", None), Scan)
     assert words.most_similar("w5", k=1000) == free.most_similar("w5", k=1000)
     assert_same_neighbors(words.neighbors(memory="1MB"), free.neighbors())
     assert_same_neighbors(words.neighbors(3, some, memory="200kB"), free.neighbors(3, some))

@@ -11,14 +11,15 @@ from scipy import sparse
 
 from firth.dask import steps
 from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit
-from firth.engine import search
 from firth.engine.core import checks
 from firth.engine.core.inputs import float_dtype
 from firth.engine.core.memory import Memory, cells_of, spool_csr, spooled
 from firth.engine.core.threads import Progress, check_progress, split_at_most
+from firth.engine.search import searches
 from firth.engine.search.blockwise import merged, search_block
+from firth.engine.search.metrics import Cosine
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.request import check_threshold, check_widths
+from firth.engine.search.operands import check_widths
 from firth.engine.weight.fitted import Weighting, combined
 from firth.engine.weight.schemes import Idf, Norm, Pmi, Tf, TfIdf
 from firth.errors import Argument, InvalidTypeError
@@ -227,9 +228,9 @@ def cosine_topk(
     _check_matrix("y", database)
     check_widths(x.n_columns, database.n_columns)
     k = checks.whole_number("k", k, minimum=1)
-    threshold = None if threshold is None else check_threshold(threshold)
+    threshold = None if threshold is None else Cosine().check_threshold(threshold)
     checks.require_memory(32 * k * x.shape[0], Argument("k", k), f" for {x.shape[0]:,} rows")
-    options = {"search": search.cosine_topk, "k": k, "threshold": threshold, "threads": 1}
+    options = {"search": searches.cosine_topk, "k": k, "threshold": threshold, "threads": 1}
 
     def search_pair(row: int, column: int) -> Future:
         other = [] if y is None and row == column else [database.blocks[column]]

@@ -8,8 +8,9 @@ from scipy import sparse
 
 from firth.engine.core.memory import Memory, Resources
 from firth.engine.core.threads import Progress, thread_count
-from firth.engine.search import CosineIndex, DotIndex, cosine_pairs, cosine_topk
+from firth.engine.search.index import Index, database_of
 from firth.engine.search.neighbors import Neighbors
+from firth.engine.search.searches import cosine_pairs, cosine_topk
 from firth.engine.weight.fitted import Weighting
 from firth.engine.weight.transform import Counts
 from firth.errors import InvalidTypeError
@@ -100,16 +101,18 @@ class DocumentQueries(space.Space):
         """
         threads = thread_count(threads)
         bm25 = self._weights.weighting == "bm25"
-        index = self._index(DotIndex if bm25 else CosineIndex, threads)
+        index = self._index("dot" if bm25 else "cosine", threads)
         match texts, self.tokenizer, index:
-            case [str(text)], Tokenizer() as split, CosineIndex() as ready:
+            case [str(text)], Tokenizer() as split, Index() as ready:
                 ids = word_ids(self.vocabulary)  # building a corpus would outlast the search itself
                 query = query_row(
                     self._fitted,
                     [ids[word] for word in split(text) if word in ids],
                     self.vectors,
                 )
-                return ready._search(query, k, threshold, None, threads, progress)
+                return database_of(ready).search(
+                    query, k=k, threshold=threshold, threads=threads, progress=progress
+                )
         counts = self._count(texts, threads)
         queries = counts if bm25 else self._weigh(counts, threads)
         return index.search(queries, k=k, threshold=threshold, threads=threads, progress=progress)

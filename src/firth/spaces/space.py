@@ -12,9 +12,10 @@ from firth.engine.core.checks import whole_number
 from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.matrices import without_zeros
 from firth.engine.core.threads import thread_count
-from firth.engine.search import CosineIndex
 from firth.engine.search.cosine import cosine
 from firth.engine.search.disk_scan import Scan, index_or_scan
+from firth.engine.search.index import Index
+from firth.engine.search.metrics import MetricName
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.weight.weighting import normalize
 from firth.errors import InvalidValueError
@@ -45,14 +46,14 @@ class Space:
         raise NotImplementedError
 
     @cached_property
-    def _indexes(self) -> dict[type[CosineIndex], CosineIndex | Scan]:
+    def _indexes(self) -> dict[MetricName, Index | Scan]:
         return {}
 
-    def _index(self, kind: type[CosineIndex], threads: int | None) -> CosineIndex | Scan:
+    def _index(self, metric: MetricName, threads: int | None) -> Index | Scan:
         """Return an index of the vectors, which the first call builds."""
-        if kind not in self._indexes:
-            self._indexes[kind] = index_or_scan(self.vectors, kind)
-        return self._indexes[kind]
+        if metric not in self._indexes:
+            self._indexes[metric] = index_or_scan(self.vectors, metric, threads)
+        return self._indexes[metric]
 
     def _write(self, file: archive.Writer) -> None:
         raise NotImplementedError
@@ -184,7 +185,7 @@ class Space:
     def _nearest(self, name: Name, k: int) -> Ranking[Scored]:
         """Return the other rows that have the highest positive cosines with a row."""
         row = self._rows.index(name)
-        k, index = at_most_all(self, k), self._index(CosineIndex, None)
+        k, index = at_most_all(self, k), self._index("cosine", None)
         found = index.search(self.vectors[[row]], k=k, exclude=[row])
         return self._hits(found)
 

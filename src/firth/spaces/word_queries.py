@@ -9,9 +9,9 @@ import numpy as np
 from firth.engine.core import checks
 from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress
-from firth.engine.search import CosineIndex, cosine_topk
 from firth.engine.search.disk_scan import Scan
 from firth.engine.search.neighbors import Neighbors
+from firth.engine.search.searches import cosine_topk
 from firth.spaces import space
 from firth.spaces.analogies import METHODS, Analogist, Method
 from firth.spaces.labels import Labels, WordLabels
@@ -116,9 +116,9 @@ class WordQueries(space.Space):
             return cosine_topk(self.vectors, k=k, memory=memory, **options)
         rows = np.array(self._rows.indices("words", words), int)
         index = (
-            self._index(CosineIndex, threads)
+            self._index("cosine", threads)
             if memory is None
-            else Scan(self.vectors, CosineIndex, memory)
+            else Scan(self.vectors, "cosine", threads, memory)
         )
         return index.search(self.vectors[rows], k=k, exclude=rows, **options)
 

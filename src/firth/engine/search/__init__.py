@@ -1,5 +1,1 @@
-"""Exact cosine search."""
-
-from firth.engine.search.searches import CosineIndex, DotIndex, cosine_pairs, cosine_topk
-
-__all__ = ["CosineIndex", "DotIndex", "cosine_pairs", "cosine_topk"]
+"""Exact search. `searches` holds the public calls, and `planner` lists the algorithms."""

@@ -12,7 +12,7 @@ from firth.engine.core.matrices import Matrix
 from firth.engine.core.memory import Memory, Spool, share_out
 from firth.engine.core.threads import Progress, Range, split_at_most, stage
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.request import check_widths
+from firth.engine.search.operands import check_widths
 from firth.kernels.compiler.jit import Array
 
 Search: TypeAlias = Callable[..., Neighbors]

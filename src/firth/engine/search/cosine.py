@@ -10,7 +10,8 @@ from firth.engine.core.checks import require_memory
 from firth.engine.core.inputs import MatrixLike, as_rows, float_dtype
 from firth.engine.core.matrices import Matrix, offsets_of
 from firth.engine.core.threads import run, split, thread_count
-from firth.engine.search.request import check_matrix, narrowed, unit_operand, used_columns
+from firth.engine.search.metrics import Cosine
+from firth.engine.search.operands import check_matrix, measured, narrowed, used_columns
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
 
@@ -52,7 +53,7 @@ def cosine(
 
 
 def _unit_rows(matrix: Matrix, dense: bool, threads: int) -> Any:
-    (indptr, indices, values), scales = unit_operand(matrix, dense, threads).vectors
+    (indptr, indices, values), scales, _ = measured("a", matrix, dense, Cosine(), threads).vectors
     if dense:
         return values.reshape(matrix.shape) * scales[:, None]
     unit = values * np.repeat(scales, np.diff(indptr))

@@ -11,17 +11,25 @@ from firth.engine.core.checks import whole_number
 from firth.engine.core.memory import Memory, is_mapped
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.search.blockwise import check_side, top_in_blocks
+from firth.engine.search.index import Index
+from firth.engine.search.metrics import MetricName
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.searches import CosineIndex, cosine_topk
+from firth.engine.search.searches import topk
 
 LARGEST_INDEXED = 1 << 22  # values; an index of so few takes no more than a scan's blocks
 
 
 class Scan:
-    """Answers as an index of some ``kind`` would, but reads the rows anew for each search."""
+    """Answers as an `Index` would, but reads the rows anew for each search."""
 
-    def __init__(self, y: Any, kind: type[CosineIndex], memory: Memory | None = None) -> None:
-        self._rows, self._kind, self._memory = check_side("y", y, thread_count(None)), kind, memory
+    def __init__(
+        self, y: Any, metric: MetricName, threads: int | None, memory: Memory | None = None
+    ) -> None:
+        self._rows, self._metric, self._memory = (
+            check_side("y", y, thread_count(threads)),
+            metric,
+            memory,
+        )
 
     def search(
         self,
@@ -33,9 +41,9 @@ class Scan:
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Neighbors:
-        """See `CosineIndex.search`. ``x`` is a matrix, and ``exclude`` is trusted."""
+        """See `Index.search`. ``x`` is a matrix, and ``exclude`` is trusted."""
         threads, k = thread_count(threads), whole_number("k", k, minimum=1)
-        search = partial(self._search_block, threshold=threshold)
+        search = partial(topk, metric=self._metric, threshold=threshold)
         queries, wanted = check_side("x", x, threads), k + (exclude is not None)
         found = top_in_blocks(search, queries, self._rows, wanted, self._memory, threads, progress)
         if exclude is None:
@@ -45,14 +53,11 @@ class Scan:
         indices, scores = (np.take_along_axis(t, kept, 1) for t in (found.indices, found.scores))
         return Neighbors(indices, scores, found.n_candidates)
 
-    def _search_block(self, x: Any, y: Any, **options: Any) -> Neighbors:
-        if self._kind is CosineIndex:  # an index would not repay its making
-            return cosine_topk(x, y, **options)
-        return self._kind(y, threads=options["threads"]).search(x, **options)
 
-
-def index_or_scan(vectors: Any, kind: type[CosineIndex]) -> CosineIndex | Scan:
+def index_or_scan(vectors: Any, metric: MetricName, threads: int | None) -> Index | Scan:
     """Index vectors, unless they are large and were left on disk."""
     values = vectors.data if sparse.issparse(vectors) else vectors
     large = is_mapped(values) and values.size > LARGEST_INDEXED
-    return Scan(vectors, kind) if large else kind(vectors)
+    return (
+        Scan(vectors, metric, threads) if large else Index(vectors, metric=metric, threads=threads)
+    )

@@ -1,113 +1,211 @@
-"""Plan and run a search one query at a time."""
+"""Plans that answer one query at a time: term at a time, by MaxScore, or exhaustively."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from firth.engine.core.matrices import freeze, offsets_of, transpose
-from firth.engine.core.threads import per_thread, run, split
-from firth.engine.search.buffers import empty_best, empty_pairs, fill_roomy, gather_pairs
-from firth.engine.search.request import NO_INDICES, Request
+from firth.engine.core.matrices import offsets_of, transpose
+from firth.engine.core.threads import Range, per_thread, run, split
+from firth.engine.search.operands import Operand
+from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
-from firth.kernels.search import query_loop as kernels
-from firth.kernels.search.query_loop import DenseSearch, Pairs
-from firth.kernels.search.term_at_a_time import OCTAVES, SLOTS, TermAtATime, count_postings
-from firth.kernels.search.top_k import Heap
+from firth.kernels.search.exhaustive import BATCH, Exhaustive
+from firth.kernels.search.max_score import CommonColumns, MaxScore, index_common
+from firth.kernels.search.query_loop import Pairs, Search, search_queries
+from firth.kernels.search.selection import Scored
+from firth.kernels.search.term_at_a_time import (
+    GROUP,
+    SCAN_RATIO,
+    SLOTS,
+    Accumulator,
+    TermAtATime,
+    count_postings,
+)
+from firth.kernels.search.top_k import TopK
 
-# Costs in nanoseconds on one core. Only their ratios to those of the screens matter.
+# Costs in nanoseconds on one core.
 QUERY_COST = 100
 POSTING_COST = 0.7
-TAKE_COST = 0.3
-KEEP_COST = 100
+SCAN_COST = 0.3
+RESULT_COST = 40
 TRANSPOSE_COST = 6.0
-DENSE_CELL_COST = 0.15
-DENSE_ROW_COST = 10
-LOWEST_PRUNED = 0.1  # a lower threshold rules out too few candidates to repay scoring the rest
+DENSE_VALUE_COST = 0.15
+SPARSE_VALUE_COST = 0.5
+ROW_COST = 8
+
+COMMON_SHARE = 64  # a column is common if one row in so many has it; its bitmap is then no larger
+FEWEST_COMMON = 256  # rows; a shorter list is read sooner than it is skipped
+PAIR_ROOM = 1 << 16
+
+Borrow: TypeAlias = Callable[[], AbstractContextManager[Search]]
+"""Lends a task the state of a search, with scratch that no other thread uses meanwhile."""
+
+_NO_PAIRS = empty_pairs(0)
 
 
-def direct_costs(request: Request) -> Array:
-    """Estimate the time that each query takes."""
-    queries, candidates = request.queries.matrix, request.candidates.matrix
-    if request.candidates.dense:
-        cost = candidates.n_rows * (DENSE_ROW_COST + DENSE_CELL_COST * candidates.n_columns)
-        return np.full(queries.n_rows, QUERY_COST + int(cost))
-    if queries.n_rows == 1 and request.candidates.postings:
-        return np.zeros(1, np.int64)  # there is nothing to share out, and no screen could pay
-    sizes = request.candidates.postings or freeze(
-        Csr(offsets_of(request.candidates.column_sizes), NO_INDICES, candidates.csr.data[:0])
+@dataclass
+class QueryLoop:
+    """A `Plan` that runs `search_queries` over ranges of queries."""
+
+    request: Request
+    prepare: Callable[[], Borrow]
+    costs: Array | None
+    """The time of each query; ``None`` if all of them together are too little to share out."""
+    setup_cost: float = 0
+
+    @property
+    def cost(self) -> float:
+        return self.setup_cost + (0 if self.costs is None else float(self.costs.sum(dtype=float)))
+
+    def top(self, out: Scored) -> None:
+        request, borrow = self.request, self.prepare()
+        k = min(request.k, request.candidates.n_rows) or 1
+
+        def task(first: int, stop: int) -> None:
+            with borrow() as search:
+                search_queries(search, first, stop, False, new_top_k(k, 2 * k + 12), out, _NO_PAIRS)
+
+        run(task, self._jobs(), request.threads, request.progress)
+
+    def pairs(self, consume: Consumer) -> None:
+        request, borrow, size = self.request, self.prepare(), self.request.candidates.n_rows + 1
+        rooms = per_thread(lambda: (new_top_k(size, size + 1), empty_pairs(size + PAIR_ROOM)))
+        out = no_table(request)
+
+        def task(first: int, stop: int) -> None:
+            top, pairs = rooms()
+            with borrow() as search:
+                while first < stop:
+                    first, n = search_queries(
+                        search, first, stop, request.self_join, top, out, pairs
+                    )
+                    consume(Pairs(*(column[:n] for column in pairs)))
+
+        run(task, self._jobs(), request.threads, request.progress)
+
+    def _jobs(self) -> list[Range]:
+        if self.costs is None:
+            return [(0, self.request.queries.n_rows)]
+        return split(offsets_of(self.costs), self.request.threads)
+
+
+def new_top_k(k: int, room: int) -> TopK:
+    """Return one thread's collector."""
+    return TopK(*empty_scored(room), k, np.zeros(1, np.int64), np.zeros(1))
+
+
+def no_table(request: Request) -> Scored:
+    """Return the table that tells `search_queries` to write pairs."""
+    return Scored(np.empty((0, 0), np.int64), np.empty((0, 0), request.dtype))
+
+
+def own_to_thread(make: Callable[[], Search]) -> Borrow:
+    """Lend each thread the same state every time."""
+    own = per_thread(make)
+    return lambda: nullcontext(own())
+
+
+def plan_exhaustive(
+    request: Request, groups: tuple[Array, Array, Array] | None = None
+) -> QueryLoop:
+    """Score every candidate, or with ``groups`` those of each query, as `Exhaustive` lists them."""
+    candidates, n_queries = request.candidates, request.queries.n_rows
+    members, starts, stops = groups or (
+        candidates.live,
+        np.zeros(n_queries, np.int64),
+        np.full(n_queries, len(candidates.live)),
     )
-    walked = np.empty(queries.n_rows, np.int64)
 
-    def count(first: int, stop: int) -> None:
-        search = _postings_search(request, sizes, scratch=False)
-        count_postings(search, first, stop, walked)
+    def make() -> Exhaustive:
+        return Exhaustive(request.scorer(), members, starts, stops, empty_scored(BATCH))
 
-    run(count, split(queries.csr.indptr, request.threads), request.threads)
-    taken = np.minimum(walked * kernels.SCAN_RATIO, candidates.n_rows)
-    if request.least <= 0:
-        taken[:] = candidates.n_rows
-    kept = np.minimum(walked, min(request.k or 0, candidates.n_rows))
-    costs: Array = QUERY_COST + POSTING_COST * walked + TAKE_COST * taken + KEEP_COST * kept
-    return costs.astype(np.int64)
+    costs = QUERY_COST + (stops - starts) * exhaustive_row_cost(candidates)
+    return QueryLoop(request, lambda: own_to_thread(make), costs)
 
 
-def direct_setup_cost(request: Request) -> float:
-    """Estimate the time that passes before the first query."""
-    ready = request.candidates.dense or request.candidates.postings
-    return 0 if ready else TRANSPOSE_COST * request.candidates.matrix.csr.data.size
+def exhaustive_row_cost(candidates: Operand) -> int:
+    """Estimate the time to score one pair from its rows."""
+    value_cost = DENSE_VALUE_COST if candidates.dense else SPARSE_VALUE_COST
+    return int(ROW_COST + value_cost * candidates.n_values / max(candidates.n_rows, 1))
 
 
-def top_directly(request: Request, costs: Array, out: Heap) -> None:
-    """Fill ``out`` with each query's neighbours."""
-    search = _searches(request)
+def plan_term_at_a_time(request: Request, *, estimate: bool = True) -> QueryLoop:
+    """Go through postings lists, with MaxScore if the candidates are an index that allows it."""
+    queries, candidates = request.queries, request.candidates
+    postings = candidates.prepared.postings
 
-    def task(first: int, stop: int) -> None:
-        kernels.search_top(search(), first, stop, out)
-
-    run(task, split(offsets_of(costs), request.threads), request.threads, request.progress)
-
-
-def pairs_directly(request: Request, costs: Array) -> csr_array:
-    """Return every pair that counts."""
-    search = _searches(request)
-    found = per_thread(lambda: empty_best(request.candidates.matrix.n_rows + 1))
-    fill = fill_roomy(empty_pairs)
-
-    def find(first: int, stop: int) -> tuple[Pairs, int]:
-        return fill(
-            partial(kernels.search_pairs, search(), request.self_join, first, stop, found())
+    def prepare() -> Borrow:
+        wanted = (
+            queries.column_sizes > 0
+            if estimate and postings is None and not request.self_join
+            else None
         )
+        lists = postings or transpose(candidates.matrix, request.threads, wanted).csr
+        return lambda: _term_at_a_time(request, lists)
 
-    return gather_pairs(request, find, split(offsets_of(costs), request.threads))
-
-
-def _searches(request: Request) -> Callable[[], TermAtATime | DenseSearch]:
-    candidates = request.candidates
-    if candidates.dense:
-        return per_thread(lambda: DenseSearch(request.scorer(), *empty_best(kernels.BATCH)))
-    postings = candidates.postings
-    if postings is None:
-        wanted = None if request.self_join else request.queries.column_sizes > 0
-        postings = transpose(candidates.matrix, request.threads, wanted).csr
-    return per_thread(lambda: _postings_search(request, postings, scratch=True))
+    setup_cost = 0 if postings else TRANSPOSE_COST * candidates.n_values
+    return QueryLoop(request, prepare, _postings_costs(request) if estimate else None, setup_cost)
 
 
-def _postings_search(request: Request, postings: Csr, *, scratch: bool) -> TermAtATime:
-    least = request.least
-    skippable = (
-        kernels.SKIPPED_SHARE * least if request.largest == 1 and least >= LOWEST_PRUNED else 0.0
-    )
-    n_sums = request.candidates.matrix.n_rows + kernels.GROUP if scratch else 0
-    n_listed = 1 + (n_sums if skippable else n_sums // kernels.SCAN_RATIO)
-    return TermAtATime(
-        request.scorer(scratch=scratch and skippable > 0),
-        postings,
-        skippable,
-        np.zeros(n_sums),
-        np.empty(SLOTS, np.uint32),
-        np.empty(OCTAVES),
-        *empty_best(n_listed),
-    )
+def _postings_costs(request: Request) -> Array:
+    rows, n_candidates = request.queries.matrix.csr, request.candidates.n_rows
+    sizes, costs = request.candidates.column_sizes, np.empty(request.queries.n_rows, np.int64)
+    if _skips(request):  # a rough guess at how much of the longer lists is still read
+        sizes = np.minimum(sizes, n_candidates // 8)
+
+    def estimate(first: int, stop: int) -> None:
+        count_postings(rows, sizes, first, stop, costs)
+        read = costs[first:stop]
+        scanned = (
+            n_candidates if request.least <= 0 else np.minimum(read * SCAN_RATIO, n_candidates)
+        )
+        results = np.minimum(read, min(request.k, n_candidates))
+        read[:] = QUERY_COST + POSTING_COST * read + SCAN_COST * scanned + RESULT_COST * results
+
+    run(estimate, split(rows.indptr, request.threads), request.threads)
+    return costs
+
+
+def _skips(request: Request) -> bool:
+    """Tell whether MaxScore applies."""
+    ready = request.candidates.prepared.common is not None
+    return ready and request.k > 0 and request.least > 0 and not request.signed
+
+
+@contextmanager
+def _term_at_a_time(request: Request, postings: Csr) -> Iterator[TermAtATime | MaxScore]:
+    """Lend an accumulator, which an index keeps, since zeroing one would outlast a short query."""
+    n_rows, prepared = request.candidates.n_rows, request.candidates.prepared
+    try:
+        accumulator = prepared.accumulators.pop()
+    except IndexError:
+        owners = np.empty(SLOTS, np.uint32)
+        accumulator = Accumulator(np.zeros(n_rows + GROUP), owners, empty_scored(n_rows + 1))
+    fields = request.scorer(rescoring=False), postings, accumulator
+    if prepared.common is not None and _skips(request):
+        room = len(prepared.common.maxima) + 1
+        yield MaxScore(*fields, prepared.common, empty_scored(room), empty_scored(room))
+    else:
+        yield TermAtATime(*fields)
+    prepared.accumulators.append(accumulator)  # not after an error, which may leave sums behind
+
+
+def prepare_postings(candidates: Operand, linear: bool) -> None:
+    """Keep the postings lists, and what MaxScore needs if it can serve."""
+    postings = candidates.prepared.postings = transpose(candidates.matrix, candidates.threads).csr
+    sizes = np.diff(postings.indptr)
+    columns = np.flatnonzero(sizes >= max(candidates.n_rows // COMMON_SHARE, FEWEST_COMMON))
+    if not (linear and len(columns)) or candidates.matrix.signed:
+        return
+    slots = np.full(len(sizes), -1, np.int32)
+    slots[columns] = np.arange(len(columns))
+    bitmaps = np.zeros((len(columns), candidates.n_rows // 64 + 1, 2), np.uint64)
+    common = CommonColumns(slots, np.zeros(len(columns)), bitmaps)
+    jobs = split(offsets_of(sizes[columns]), candidates.threads, weight=2)
+    shared = postings, candidates.scales, columns
+    run(index_common, [(*shared, *job, common) for job in jobs], candidates.threads)
+    candidates.prepared.common = common

@@ -1,53 +1,59 @@
-"""Choose, by estimated cost, between answering queries directly and going through a screen."""
+"""Choose an algorithm for a request, by estimated cost.
 
-from scipy.sparse import csr_array
+| plan | kernel | wins for |
+|---|---|---|
+| `plan_term_at_a_time` | `term_at_a_time`, `max_score` | few queries; rows that seldom overlap |
+| `plan_prefix` | `prefix_filter` | a high threshold |
+| `plan_sparse_filter` | `sparse_filter` | many sparse queries |
+| `plan_exact_join` | `exact_join` | the same, with a large k or long rows |
+| `plan_dense_filter` | `dense_filter` | many dense queries |
+| `plan_exhaustive` | `exhaustive` | few dense queries; small groups |
+"""
 
-from firth.engine.search.buffers import check_pairs_fit, no_neighbors
-from firth.engine.search.dense_plan import dense_screen, dense_screen_cost
-from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.per_query import (
-    direct_costs,
-    direct_setup_cost,
-    pairs_directly,
-    top_directly,
-)
-from firth.engine.search.request import Request
-from firth.engine.search.sparse_plan import (
-    least_sparse_screen_cost,
-    plan_sparse_screen,
-    sparse_screen,
-)
-from firth.engine.search.tiled_join import Screen, pairs_by_screen, top_by_screen
-from firth.kernels.compiler.jit import Array
+from firth.engine.search.dense_plan import plan_dense_filter
+from firth.engine.search.head_tail_plan import least_join_cost
+from firth.engine.search.per_query import plan_exhaustive, plan_term_at_a_time
+from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
+from firth.engine.search.request import Plan, Request
+from firth.engine.search.sparse_plan import FILTER, plan_exact_join, plan_sparse_filter
 
-
-def find_top(request: Request, k: int) -> Neighbors:
-    """Return each query's best ``k`` candidates."""
-    out, costs = no_neighbors(request, k), direct_costs(request)
-    if screen := _cheaper_screen(request, costs):
-        top_by_screen(request, screen, out)
-    else:
-        top_directly(request, costs, out)
-    return Neighbors(out.ids, out.scores, request.candidates.matrix.n_rows)
+SMALL = 1 << 22  # queries times the candidates' values
 
 
-def find_pairs(request: Request) -> csr_array:
-    """Return every pair that reaches the threshold."""
-    if request.least <= (-1 if request.signed else 0):
-        check_pairs_fit(request, len(request.queries.live) * len(request.candidates.live))
-    costs = direct_costs(request)
-    if screen := _cheaper_screen(request, costs):
-        return pairs_by_screen(request, screen)
-    return pairs_directly(request, costs)
+def choose_plan(request: Request) -> Plan:
+    """Return the cheapest plan. A costly one is not even estimated once it cannot win."""
+    queries, candidates = request.queries, request.candidates
+    small = is_small(request)
+    if candidates.dense:
+        exhaustive = plan_exhaustive(request)
+        return (
+            exhaustive
+            if small or _is_empty(request)
+            else _cheapest(exhaustive, plan_dense_filter(request))
+        )
+    if small or (queries.n_rows == 1 and candidates.prepared.postings) or _is_empty(request):
+        return plan_term_at_a_time(request, estimate=False)
+    best: Plan = plan_term_at_a_time(request)
+    join_cost = least_join_cost(request, FILTER)
+    if 2 * prefix_setup_cost(request) < min(best.cost, 2 * join_cost):
+        best = _cheapest(best, plan_prefix(request))
+    if best.cost <= join_cost:
+        return best
+    best, quantized = _cheapest(best, plan_exact_join(request)), plan_sparse_filter(request)
+    if quantized is None or best.cost <= quantized.cost:
+        return best
+    quantized.fallback = best
+    return quantized
 
 
-def _cheaper_screen(request: Request, costs: Array) -> Screen | None:
-    if request.largest != 1 or not (request.queries.live.size and request.candidates.live.size):
-        return None
-    direct = direct_setup_cost(request) + float(costs.sum(dtype=float))
-    if request.candidates.dense:
-        return dense_screen(request) if dense_screen_cost(request) < direct else None
-    if least_sparse_screen_cost(request) >= direct:
-        return None
-    plan = plan_sparse_screen(request)
-    return sparse_screen(request, plan) if plan.cost < direct else None
+def is_small(request: Request) -> bool:
+    """Tell whether the simplest plan is done before a better one could be found."""
+    return request.queries.n_rows * request.candidates.n_values <= SMALL
+
+
+def _is_empty(request: Request) -> bool:
+    return not (request.queries.live.size and request.candidates.live.size)
+
+
+def _cheapest(plan: Plan, other: Plan | None) -> Plan:
+    return plan if other is None or plan.cost <= other.cost else other

@@ -1,115 +1,55 @@
-"""What a search is asked: two sets of checked rows, and the rules for their scores."""
+"""What a search is asked, and what an algorithm offers in answer."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
-from firth.engine.core.checks import MAX_ID, real_number
-from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse, float_dtype
-from firth.engine.core.matrices import Matrix, column_sizes, freeze
-from firth.engine.core.threads import Progress, run, split
+from firth.engine.core.threads import Progress
+from firth.engine.search.metrics import Metric
+from firth.engine.search.operands import Operand
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.csr import Csr
-from firth.kernels.search.scoring import (
-    DenseScorer,
-    Rules,
-    SparseScorer,
-    Vectors,
-    measure_lengths,
-)
-from firth.kernels.weight.formulas import normalize_rows
+from firth.kernels.compiler.jit import Array
+from firth.kernels.search.query_loop import Pairs
+from firth.kernels.search.scoring import DenseScorer, Rules, SparseScorer
+from firth.kernels.search.selection import Scored
 
 SINGLE_SLACK, DOUBLE_SLACK = 3e-7, 1e-11  # on a threshold; a few roundings of a score
 CANCELLATION = 1e-14  # what may be left of signed products that cancel on paper
-NO_INDICES = frozen(np.empty(0, np.uint32))
+_TINY = {True: float(np.finfo(np.float32).tiny), False: float(np.finfo(np.float64).tiny)}
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_NONE = np.empty(0, np.int64)
 
-
-@dataclass
-class Operand:
-    """One side of a search, and what has been worked out from it so far."""
-
-    matrix: Matrix
-    """A dense table has all its cells in ``data``, and no ``indices``."""
-    scales: Array
-    dense: bool
-    threads: int
-    postings: Csr | None = None
-    packed: Array | None = None
-
-    @property
-    def vectors(self) -> Vectors:
-        return Vectors(self.matrix.csr, self.scales)
-
-    @cached_property
-    def column_sizes(self) -> Array:
-        return column_sizes(self.matrix, self.threads)
-
-    @cached_property
-    def live(self) -> Array:
-        """The rows that are not zero."""
-        return np.flatnonzero(self.scales)
-
-
-def check_matrix(name: str, x: MatrixLike, dense: bool, threads: int) -> Matrix:
-    """Check one side of a search."""
-    if dense:
-        table = check_dense(name, x.toarray() if sparse.issparse(x) else x, threads)
-        rows = Csr(frozen(np.arange(len(table) + 1) * table.shape[1]), NO_INDICES, table.ravel())
-        matrix = Matrix(rows, table.shape[1], signed=True)
-    else:
-        matrix = check_sparse(name, x, threads)
-    if matrix.n_rows > MAX_ID:
-        raise InvalidValueError(f"{name} may have at most {MAX_ID:,} rows, not {matrix.n_rows:,}")
-    return matrix
-
-
-def unit_operand(matrix: Matrix, dense: bool, threads: int) -> Operand:
-    """Scale each row to length 1, leaving its values as they are unless they are extreme."""
-    indptr, _, values = matrix.csr
-    lengths, jobs = np.empty(matrix.n_rows), split(indptr, threads, weight=0.5)
-    run(measure_lengths, [(indptr, values, *job, lengths) for job in jobs], threads)
-    if lengths.max(initial=0) == np.inf:
-        values = values.copy()
-        run(normalize_rows, [(indptr, values, *job, True) for job in jobs], threads)
-        tamed = matrix._replace(csr=freeze(matrix.csr._replace(data=values)))
-        return unit_operand(tamed, dense, threads)
-    return Operand(matrix, np.divide(1, lengths, out=lengths, where=lengths > 0), dense, threads)
-
-
-def used_columns(matrix: Matrix) -> Array | None:
-    """List the columns in use, if they are so few that a table of all would dwarf the matrix."""
-    if matrix.n_columns <= 2**20 + matrix.csr.data.size:
-        return None
-    return np.unique(matrix.csr.indices).astype(np.uint64)
-
-
-def narrowed(matrix: Matrix, columns: Array | None) -> Matrix:
-    """Renumber the given columns from 0. All other cells share one more column after them."""
-    if columns is None:
-        return matrix
-    places = np.searchsorted(columns, matrix.csr.indices)
-    known = places < len(columns)
-    known[known] = columns[places[known]] == matrix.csr.indices[known]
-    indices = frozen(np.where(known, places, len(columns)).astype(np.uint32))
-    return Matrix(matrix.csr._replace(indices=indices), len(columns) + 1, matrix.signed)
+Consumer: TypeAlias = Callable[[Pairs], None]
+"""Takes some pairs, on any thread, and must copy what it keeps."""
 
 
 @dataclass
 class Request:
-    """A search to run. Without ``k``, every pair that counts is wanted."""
+    """A search to run. With a ``k`` of 0, every pair that counts is wanted.
+
+    If the queries are the candidates, it is a self-join, and a pair is reported once.
+    """
 
     queries: Operand
     candidates: Operand
+    metric: Metric
     threshold: float | None
-    k: int | None
-    excluded: Array
+    k: int
+    own: Array
+    """For each query, a candidate that it may not have, such as itself; or -1."""
+    excluded: csr_array | None
+    """Queries by candidates: more pairs to leave out."""
     threads: int
     progress: Progress | None
-    largest: float = 1.0
+
+    def __post_init__(self) -> None:
+        unbounded = self.metric.largest == np.inf and self.dtype == np.float32
+        if unbounded and self.queries.longest * self.candidates.longest > _LARGEST_SINGLE:
+            raise InvalidValueError("these dot products may be too large for float32; pass float64")
 
     @property
     def self_join(self) -> bool:
@@ -119,35 +59,77 @@ class Request:
     def signed(self) -> bool:
         return self.queries.matrix.signed or self.candidates.matrix.signed
 
-    @cached_property
+    @property
     def dtype(self) -> np.dtype[Any]:
-        return float_dtype(self.queries.matrix.dtype, self.candidates.matrix.dtype)
+        return self.queries.matrix.dtype
 
     @cached_property
     def least(self) -> float:
         """The lowest score that counts."""
-        noise = CANCELLATION if self.signed else 0.0
+        single, noise = self.dtype == np.float32, CANCELLATION if self.signed else 0.0
+        if noise and not self.metric.is_cosine:
+            for side in (self.queries, self.candidates):
+                noise *= float(side.reaches[side.live].min(initial=1))
         if self.threshold is None:
-            return noise or float(np.finfo(self.dtype).tiny)
-        slack = SINGLE_SLACK if self.dtype == np.float32 else DOUBLE_SLACK
+            return max(noise, _TINY[single])
+        slack = SINGLE_SLACK if single else DOUBLE_SLACK
         return self.threshold - slack * abs(self.threshold) - noise
 
-    def scorer(self, *, scratch: bool = True) -> Any:
-        """Make one thread's scorer. Without ``scratch``, it only carries the rows and the rules."""
-        rules = Rules(self.least, self.largest, self.dtype == np.float32, self.excluded)
+    @cached_property
+    def rules(self) -> Rules:
+        lists = (_NONE, _NONE)
+        if self.excluded is not None:
+            lists = self.excluded.indptr.astype(np.int64), self.excluded.indices.astype(np.int64)
+        metric, single = self.metric, self.dtype == np.float32
+        return Rules(metric.formula, self.least, metric.largest, single, self.own, *lists)
+
+    def scorer(self, *, rescoring: bool = True) -> Any:
+        """Make one thread's scorer. Without ``rescoring``, it only carries the rows and rules."""
         queries, candidates = self.queries.vectors, self.candidates.vectors
         if self.candidates.dense:
-            return DenseScorer(queries, candidates, rules)
-        width = self.queries.matrix.n_columns if scratch else 0
-        return SparseScorer(queries, candidates, rules, np.zeros(width, self.queries.matrix.dtype))
+            return DenseScorer(queries, candidates, self.rules)
+        width = self.queries.matrix.n_columns if rescoring else 0
+        return SparseScorer(queries, candidates, self.rules, np.zeros(width, self.dtype))
+
+    def restricted(self, queries: Array | None, candidates: Array | None) -> "Request":
+        """Return the request for some rows, in rising order, or for all if ``None``.
+
+        A self-join stays one if it is given the same array twice.
+        """
+        part = replace(self)
+        if queries is not None:
+            part.queries, part.own = self.queries.take(queries, self.threads), self.own[queries]
+            part.excluded = None if self.excluded is None else self.excluded[queries]
+        if candidates is not None:
+            same = self.self_join and candidates is queries
+            part.candidates = (
+                part.queries if same else self.candidates.take(candidates, self.threads)
+            )
+            places = np.searchsorted(candidates, part.own)
+            part.own = np.where(np.append(candidates, -2)[places] == part.own, places, -1)
+            part.excluded = None if part.excluded is None else part.excluded[:, candidates]
+        return part
 
 
-def check_threshold(threshold: object, largest: float = 1) -> float:
-    """Check a threshold on scores, which by default are cosines."""
-    return real_number("threshold", threshold, minimum=-largest, maximum=largest)
+class Plan(Protocol):
+    """One algorithm, set up for one request. All give the same answers."""
+
+    @property
+    def cost(self) -> float:
+        """The estimated time in nanoseconds on one core. Only ratios between plans matter."""
+
+    def top(self, out: Scored) -> None:
+        """Fill every row of ``out`` with that query's neighbours."""
+
+    def pairs(self, consume: Consumer) -> None:
+        """Hand over every pair that counts, a bounded number at a time."""
 
 
-def check_widths(x_columns: int, y_columns: int) -> None:
-    """Refuse two sides of a search that differ in width."""
-    if x_columns != y_columns:
-        raise InvalidValueError(f"x has {x_columns} columns, but y has {y_columns}")
+def empty_scored(size: int) -> Scored:
+    """Return scratch for some candidates and their scores."""
+    return Scored(np.empty(size, np.int32), np.empty(size))
+
+
+def empty_pairs(size: int) -> Pairs:
+    """Return room for pairs."""
+    return Pairs(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size))

@@ -1,34 +1,183 @@
-"""The public searches: check the arguments, state the request, and solve it."""
+"""The public searches: check the arguments, state the request, and have it answered."""
 
-import math
 from functools import partial
 
-import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from firth.engine.core.checks import number_array, whole_number
-from firth.engine.core.inputs import MatrixLike, as_rows
-from firth.engine.core.matrices import Matrix, freeze, transpose
+from firth.engine.core.checks import whole_number
+from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.memory import Memory
-from firth.engine.core.threads import Progress, thread_count
+from firth.engine.core.threads import Progress, check_progress, thread_count
 from firth.engine.search.blockwise import check_side, top_in_blocks
-from firth.engine.search.dense_plan import packed
+from firth.engine.search.filters import Groups, GroupsLike, check_among, check_exclude, check_groups
+from firth.engine.search.joins import find_clusters, find_pairs
+from firth.engine.search.metrics import Metric, MetricName, check_metric
+from firth.engine.search.nearest import find_neighbors
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.planner import find_pairs, find_top
-from firth.engine.search.request import (
-    Operand,
-    Request,
+from firth.engine.search.operands import (
+    at_least_as_wide,
     check_matrix,
-    check_threshold,
     check_widths,
+    measured,
     narrowed,
-    unit_operand,
     used_columns,
 )
-from firth.errors import InvalidValueError
+from firth.engine.search.request import Request
 from firth.kernels.compiler.jit import Array
-from firth.kernels.csr import Csr
+
+
+def topk(
+    x: MatrixLike,
+    y: MatrixLike | None = None,
+    *,
+    k: int = 10,
+    metric: MetricName = "cosine",
+    shrink: float = 0.0,
+    threshold: float | None = None,
+    among: ArrayLike | None = None,
+    exclude: MatrixLike | None = None,
+    groups: GroupsLike | None = None,
+    memory: Memory | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Neighbors:
+    """Find, for each row of ``x``, the ``k`` rows of ``y`` with the highest score. It is exact.
+
+    A zero row has no neighbours and is no one's. Filters apply before the choice, so all ``k``
+    slots are filled if enough rows count. Beyond the result, the call takes about twice the input,
+    and 18 k + 200 bytes a row.
+
+    Args:
+        x: Sparse or dense rows, signed or not.
+        y: The rows to search. By default those of ``x``, and then no row is its own neighbour.
+        k: How many rows to find for each.
+        metric: ``"cosine"`` is ``x . y / (|x| |y| + shrink)``, and ``"dot"`` is ``x . y``.
+            ``"jaccard"`` is ``shared / (union + shrink)``, counting the columns that are not zero.
+        shrink: Makes rows with little evidence score less, as recommenders do.
+        threshold: The lowest score that counts, with slack for rounding: 1 finds equal rows, and
+            -1 admits every cosine. By default only positive scores count.
+        among: A mask, or the numbers, of the rows of ``y`` that may be found.
+        exclude: One row of ``y`` to leave out for each query, or -1 for none; or a sparse matrix,
+            queries by rows of ``y``, whose stored cells are left out.
+        groups: A label for each row, or with ``y`` a pair of such sequences, for ``x`` and ``y``.
+            Only rows with equal labels are compared.
+        memory: The most that the call may allocate, as for `cooccurrence`. The rows are then
+            searched block against block, and may be memory-mapped.
+        threads: How many threads to use; by default all cores.
+        progress: Is called as ``progress(done, total)`` while the work runs.
+
+    Returns:
+        Each query's rows and scores, best first, and equal scores by lower row.
+
+    Raises:
+        ValueError: A shape does not fit, a value is not finite, a label is missing, or an option is
+            out of range.
+        MemoryError: The result cannot fit.
+
+    >>> baskets = [[1, 1, 0, 0], [1, 1, 1, 0], [0, 1, 1, 1]]
+    >>> topk(baskets, k=1, metric="jaccard", among=[0, 2]).indices.ravel()
+    array([2, 0, 0])
+    """
+    k, checked = whole_number("k", k, minimum=1), check_metric(metric, shrink)
+    threshold = None if threshold is None else checked.check_threshold(threshold)
+    if memory is not None:
+        threads, search = (
+            thread_count(threads),
+            partial(topk, metric=metric, shrink=shrink, threshold=threshold),
+        )
+        asking = check_side("x", x, threads)
+        offered = None if y is None else check_side("y", y, threads)
+        return top_in_blocks(search, asking, offered, k, memory, threads, progress)
+    request = state_request(x, y, checked, threshold, k, exclude, threads, progress)
+    return find_neighbors(
+        request, check_among(among, request.candidates.n_rows), _groups(groups, request)
+    )
+
+
+def pairs(
+    x: MatrixLike,
+    y: MatrixLike | None = None,
+    *,
+    threshold: float,
+    metric: MetricName = "cosine",
+    shrink: float = 0.0,
+    groups: GroupsLike | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> sparse.csr_array:
+    """Find every pair of rows whose score reaches ``threshold``, with no k to guess. It is exact.
+
+    Memory follows the input and the result. For sparse rows and a high threshold on a cosine or a
+    Jaccard, most pairs are never visited.
+
+    Args:
+        x: Sparse or dense rows, signed or not.
+        y: The rows to pair them with. By default those of ``x``.
+        threshold: The lowest score that counts, with slack for rounding.
+        metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``, as for `topk`.
+        shrink: Is added to the denominator of a cosine or a Jaccard.
+        groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
+            labels are compared.
+        threads: How many threads to use; by default all cores.
+        progress: Is called as ``progress(done, total)`` while the work runs.
+
+    Returns:
+        The scores, rows of ``x`` by rows of ``y``. Without ``y``, both triangles and no diagonal.
+        A pair that counts is stored even if it scores 0.
+
+    Raises:
+        ValueError: A shape does not fit, a value is not finite, a label is missing, or an option is
+            out of range.
+        MemoryError: The threshold lets in more pairs than can fit.
+
+    >>> pairs([[1, 1, 0], [5, 2, 0], [0, 1, 1]], threshold=0.5, metric="jaccard").toarray()
+    array([[0., 1., 0.],
+           [1., 0., 0.],
+           [0., 0., 0.]])
+    """
+    checked = check_metric(metric, shrink)
+    request = state_request(
+        x, y, checked, checked.check_threshold(threshold), 0, None, threads, progress
+    )
+    return find_pairs(request, _groups(groups, request))
+
+
+def clusters(
+    x: MatrixLike,
+    *,
+    threshold: float,
+    metric: MetricName = "cosine",
+    groups: GroupsLike | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Array:
+    """Find the clusters of rows that chains of `pairs` link, without ever holding the pairs.
+
+    Args:
+        x: Sparse or dense rows, signed or not.
+        threshold: The lowest score that links two rows, with slack for rounding.
+        metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``, as for `topk`.
+        groups: A label for each row. Only rows with equal labels are compared.
+        threads: How many threads to use; by default all cores.
+        progress: Is called as ``progress(done, total)`` while the work runs.
+
+    Returns:
+        For each row, as int64, the lowest row of its cluster. A zero row stands alone. So the rows
+        that equal their own label are one of each cluster.
+
+    Raises:
+        ValueError: A value is not finite, a label is missing, or an option is out of range.
+        MemoryError: The threshold lets in every pair of very many rows.
+
+    >>> clusters([[1, 0], [0, 1], [2, 0], [0, 3], [1, 1]], threshold=0.9)
+    array([0, 1, 0, 1, 4])
+    """
+    checked = check_metric(metric)
+    request = state_request(
+        x, None, checked, checked.check_threshold(threshold), 0, None, threads, progress
+    )
+    return find_clusters(request, _groups(groups, request))
 
 
 def cosine_topk(
@@ -41,34 +190,30 @@ def cosine_topk(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Neighbors:
-    """Find, for each row of ``x``, the ``k`` rows of ``y`` with the highest cosine. It is exact.
-
-    Neighbours come best first, and equal scores by lower index. A zero row has no neighbours and
-    is no one's. Beyond the result it takes about twice the input, and 12 k + 200 bytes a row.
+    """Find, for each row of ``x``, the ``k`` rows of ``y`` with the highest cosine, by `topk`.
 
     Args:
         x: Sparse or dense rows, signed or not.
         y: The rows to search. By default those of ``x``, and then no row is its own neighbour.
-        threshold: The lowest score that counts, with slack for rounding: 1 finds equal rows, and
-            -1 admits every row. By default only positive scores count.
-        memory: The most that the call may allocate, as for `cooccurrence`. The rows are then
-            searched block against block, and may be memory-mapped.
+        k: How many rows to find for each.
+        threshold: The lowest cosine that counts. By default only positive ones do.
+        memory: The most that the call may allocate, as for `cooccurrence`.
+        threads: How many threads to use; by default all cores.
+        progress: Is called as ``progress(done, total)`` while the work runs.
+
+    Returns:
+        Each query's rows and cosines, best first, and equal cosines by lower row.
+
+    Raises:
+        ValueError: The widths differ, a value is not finite, or an option is out of range.
+        MemoryError: The result cannot fit.
 
     >>> cosine_topk([[1, 0], [1, 1], [0, 1]], k=2).indices
     array([[ 1, -1],
            [ 0,  2],
            [ 1, -1]])
     """
-    k = whole_number("k", k, minimum=1)
-    threshold = None if threshold is None else check_threshold(threshold)
-    if memory is None:
-        return find_top(_state(x, y, threshold, k, threads, progress), k)
-    threads, search = thread_count(threads), partial(cosine_topk, threshold=threshold)
-    asking, offered = (
-        check_side("x", x, threads),
-        None if y is None else check_side("y", y, threads),
-    )
-    return top_in_blocks(search, asking, offered, k, memory, threads, progress)
+    return topk(x, y, k=k, threshold=threshold, memory=memory, threads=threads, progress=progress)
 
 
 def cosine_pairs(
@@ -79,133 +224,55 @@ def cosine_pairs(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> sparse.csr_array:
-    """Return the cosine of every pair of rows that reaches ``threshold``, with no k to guess.
+    """Find every pair of rows whose cosine reaches ``threshold``, by `pairs`.
 
-    The rules are those of `cosine_topk`. Without ``y`` the result holds both triangles and no
-    diagonal. A pair that counts is stored even if it scores 0. Memory follows the input and the
-    result, and the higher the threshold, the more of the work is skipped.
+    Args:
+        x: Sparse or dense rows, signed or not.
+        y: The rows to pair them with. By default those of ``x``.
+        threshold: The lowest cosine that counts, with slack for rounding.
+        threads: How many threads to use; by default all cores.
+        progress: Is called as ``progress(done, total)`` while the work runs.
+
+    Returns:
+        The cosines, rows of ``x`` by rows of ``y``. Without ``y``, both triangles and no diagonal.
+
+    Raises:
+        ValueError: The widths differ, a value is not finite, or an option is out of range.
+        MemoryError: The threshold lets in more pairs than can fit.
 
     >>> cosine_pairs([[1, 0], [2, 0], [1, 1]], threshold=0.9).toarray()
     array([[0., 1., 0.],
            [1., 0., 0.],
            [0., 0., 0.]])
     """
-    return find_pairs(_state(x, y, check_threshold(threshold), None, threads, progress))
+    return pairs(x, y, threshold=threshold, threads=threads, progress=progress)
 
 
-def _state(
+def state_request(
     x: MatrixLike,
     y: MatrixLike | None,
+    metric: Metric,
     threshold: float | None,
-    k: int | None,
+    k: int,
+    exclude: MatrixLike | None,
     threads: int | None,
     progress: Progress | None,
 ) -> Request:
-    threads = thread_count(threads)
-    dense = not (sparse.issparse(x) or sparse.issparse(y))
+    """Check and measure the rows. The search is dense only if both sides are."""
+    threads, dense = thread_count(threads), not (sparse.issparse(x) or sparse.issparse(y))
+    check_progress(progress)
     asking = check_matrix("x", x, dense, threads)
     offered = asking if y is None else check_matrix("y", y, dense, threads)
     check_widths(asking.n_columns, offered.n_columns)
+    exclusions = check_exclude(exclude, (asking.n_rows, offered.n_rows), y is None)
     columns = None if dense else used_columns(offered)
-    queries = candidates = unit_operand(narrowed(asking, columns), dense, threads)
-    excluded = np.arange(asking.n_rows)
+    asking = at_least_as_wide(narrowed(asking, columns), offered.dtype)
+    queries = candidates = measured("x", asking, dense, metric, threads)
     if y is not None:
-        candidates = unit_operand(narrowed(offered, columns), dense, threads)
-        excluded[:] = -1
-    return Request(queries, candidates, threshold, k, excluded, threads, progress)
+        candidates = measured("y", narrowed(offered, columns), dense, metric, threads)
+    return Request(queries, candidates, metric, threshold, k, *exclusions, threads, progress)
 
 
-class CosineIndex:
-    """Rows prepared once for many searches.
-
-    The index keeps its own copy of ``y`` and takes about twice its memory. Several threads may
-    search it at once.
-
-    >>> index = CosineIndex([[1, 0], [1, 1], [0, 1]])
-    >>> index.search([[3, 1]], k=2).indices
-    array([[0, 1]])
-    """
-
-    _largest = 1.0
-
-    def __init__(self, y: MatrixLike, *, threads: int | None = None) -> None:
-        threads = thread_count(threads)
-        dense = self._largest == 1 and not sparse.issparse(y)
-        matrix = check_matrix("y", y, dense, threads)
-        matrix = matrix._replace(csr=freeze(Csr(*(part.copy() for part in matrix.csr))))
-        self._shape = matrix.shape
-        self._columns = None if dense else used_columns(matrix)
-        self._rows = self._operand(matrix, dense, threads)
-        if dense:
-            packed(self._rows)
-        else:
-            self._rows.postings = transpose(self._rows.matrix, threads).csr
-
-    def __len__(self) -> int:
-        return self._shape[0]
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {self._shape[0]:,} rows, {self._shape[1]:,} columns>"
-
-    def search(
-        self,
-        x: MatrixLike,
-        *,
-        k: int = 10,
-        threshold: float | None = None,
-        exclude: ArrayLike | None = None,
-        threads: int | None = None,
-        progress: Progress | None = None,
-    ) -> Neighbors:
-        """Return what ``cosine_topk(x, y, ...)`` would. A vector counts as one row.
-
-        ``exclude`` gives, for each query, one row of ``y`` to leave out, or -1 for none.
-        """
-        threads = thread_count(threads)
-        asking = check_matrix("x", as_rows("x", x), self._rows.dense, threads)
-        check_widths(asking.n_columns, self._shape[1])
-        return self._search(asking, k, threshold, exclude, threads, progress)
-
-    def _search(
-        self,
-        asking: Matrix,
-        k: int,
-        threshold: float | None,
-        exclude: ArrayLike | None,
-        threads: int,
-        progress: Progress | None,
-    ) -> Neighbors:
-        """Search for rows that are known to be valid."""
-        k, excluded = whole_number("k", k, minimum=1), self._check_exclude(exclude, asking.n_rows)
-        threshold = None if threshold is None else check_threshold(threshold, self._largest)
-        queries = self._operand(asking, self._rows.dense, threads)
-        request = Request(
-            queries, self._rows, threshold, k, excluded, threads, progress, self._largest
-        )
-        return find_top(request, k)
-
-    def _operand(self, matrix: Matrix, dense: bool, threads: int) -> Operand:
-        return unit_operand(narrowed(matrix, self._columns), dense, threads)
-
-    def _check_exclude(self, exclude: ArrayLike | None, n_queries: int) -> Array:
-        if exclude is None:
-            return np.full(n_queries, -1)
-        rows = number_array("exclude", exclude)
-        if rows.shape != (n_queries,) or (rows.size and rows.dtype.kind not in "iu"):
-            raise InvalidValueError(
-                f"exclude must list a row for each of {n_queries} queries, not {rows}"
-            )
-        if (bad := rows[(rows < -1) | (rows >= len(self))]).size:
-            raise InvalidValueError(f"exclude must lie in [-1, {len(self)}), but holds {bad[0]}")
-        return rows.astype(np.int64)
-
-
-class DotIndex(CosineIndex):
-    """Ranks sparse rows by their plain dot product with a query, as BM25 needs."""
-
-    _largest = math.inf
-
-    def _operand(self, matrix: Matrix, dense: bool, threads: int) -> Operand:
-        operand = super()._operand(matrix, dense, threads)
-        operand.scales[operand.live] = 1
-        return operand
+def _groups(groups: GroupsLike | None, request: Request) -> Groups | None:
+    n_rows = None if request.self_join else request.candidates.n_rows
+    return check_groups(groups, request.queries.n_rows, n_rows)

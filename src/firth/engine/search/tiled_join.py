@@ -1,146 +1,194 @@
-"""Run a search through a screen: estimate every pair cheaply, and score the survivors exactly."""
+"""Run a tiled join: cut all pairs into rectangles, and collect what their tiles pass on."""
 
 import math
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import per_thread, run, split, split_into
-from firth.engine.search.buffers import empty_best, empty_pairs, fill_roomy, gather_pairs
-from firth.engine.search.request import Request
+from firth.engine.search.operands import Operand
+from firth.engine.search.request import Consumer, Plan, Request, empty_pairs, empty_scored
 from firth.errors import Argument
 from firth.kernels.compiler.jit import Array
-from firth.kernels.search.candidate_generation import LANES, Job, PairSink, Sides, TopSink
-from firth.kernels.search.candidate_lists import (
-    TOP_LEVEL,
-    CandidateLists,
-    Quantization,
-    Rescorer,
-    Side,
-    rescore_lists,
-)
+from firth.kernels.search.candidate_generation import Job, Sink
+from firth.kernels.search.candidate_lists import CandidateLists, Rescorer, write_lists
 from firth.kernels.search.pair_rescoring import score_hits
 from firth.kernels.search.query_loop import Pairs
-from firth.kernels.search.top_k import Heap
+from firth.kernels.search.selection import Scored
+from firth.kernels.search.tiles import LANES, Side, Sides
 
-SIGNED_UNIT = 2**15 - 1
-UNSIGNED_UNIT = 2**16 - 2  # so that no level reaches `TOP_LEVEL`, and passes a shut gate
-SIGNED_LEVELS = Quantization(2**15, SIGNED_UNIT**2 / 2**16)
-UNSIGNED_LEVELS = Quantization(0, UNSIGNED_UNIT**2 / 2**16)
-SMALLEST_JOB, LARGEST_JOB = 2_000_000, 60_000_000  # nanoseconds
+SMALLEST_JOB, LARGEST_JOB = 1_000_000, 60_000_000  # nanoseconds
 JOBS_PER_THREAD = 8
-PAIR_COST = 40
-LEVELS_PER_ENTRY = 16
+ENTRY_COST = 40
+RESCORED_VALUE_COST = 0.6
+ERROR_PER_ENTRY = 16  # a list gets room for one more entry for each so many steps of error
+HIT_ROOM = 1 << 12  # rows with hits that are rescored together
 
 
-class Screen(NamedTuple):
-    """A sparse or a dense screen, ready to run."""
+class Join(NamedTuple):
+    """A sparse or a dense join, ready to run."""
 
-    kernel: Callable[[Sides, Job, TopSink | PairSink], None]
+    kernel: Callable[[Job, Sink], None]
     sides: Sides
-    levels: Quantization
+    errors: Array | None
+    """How far each query's quantized products may be off; ``None`` if the tiles are exact."""
     strip: int
     """How many rows a job streams: whole blocks, and few enough to stay in cache."""
     block_costs: Callable[[int, int], Array]
     """The time that each block of lanes takes against the rows from ``first`` to ``stop``."""
 
 
-def least_level(request: Request, levels: Quantization) -> int:
-    """Return a level below that of every score that counts."""
-    return max(0, math.floor(levels.zero + request.least * levels.scale) - 1)
+class _TooCloseError(Exception):
+    """The quantized filter cannot tell the scores apart, and rescoring has outrun its budget."""
 
 
-def new_side(ids: Array, below: Array, above: Array, cutoffs: Array | None) -> Side:
-    """Describe one side of a screen. Rows without ``cutoffs`` are not queries."""
-    padded = np.full(len(ids) + LANES, TOP_LEVEL, np.uint16)
-    if cutoffs is not None:
-        padded[: len(ids)] = np.maximum(cutoffs, 0)
-    return Side(ids.astype(np.int32), below.astype(np.int32), above.astype(np.int32), padded)
+@dataclass
+class TiledJoin:
+    """A `Plan` that visits every pair, `LANES` at a time."""
+
+    request: Request
+    prepare: Callable[[], Join]
+    cost: float
+    fallback: Plan | None = None
+    """What takes over once rescoring has cost a good part of what this other plan would."""
+
+    def top(self, out: Scored) -> None:
+        with suppress(_TooCloseError):
+            return self._top(out)
+        assert self.fallback is not None
+        return self.fallback.top(out)
+
+    def _top(self, out: Scored) -> None:
+        request, join, threads = self.request, self.prepare(), self.request.threads
+        lists = _new_lists(request, join, out)
+        locks, work = np.zeros(len(lists.queries) // LANES + 1, np.uint8), []
+
+        def new_sink() -> Sink:
+            sink = _new_sink(request, lists, locks, 0, rescoring=join.errors is not None)
+            work.append(sink.rescorer.work)
+            return sink
+
+        sink, candidates = per_thread(new_sink), request.candidates
+        row_cost = ENTRY_COST + RESCORED_VALUE_COST * candidates.n_values / candidates.n_rows
+        budget = math.inf if self.fallback is None else self.fallback.cost / 2 / row_cost
+
+        def task(job: Job) -> None:
+            join.kernel(job, sink())
+            if sum(count[0] for count in work) > budget:
+                raise _TooCloseError
+
+        def write(first: int, stop: int) -> None:
+            write_lists(lists, sink().rescorer, first, stop, out)
+
+        run(task, _jobs(join, threads), threads, request.progress)
+        lengths = 0 if lists.exact else np.diff(request.queries.matrix.csr.indptr)[lists.queries]
+        run(write, split(offsets_of(lists.sizes * (lengths + ENTRY_COST)), threads), threads)
+        idle = request.queries.scales == 0
+        out.ids[idle], out.scores[idle] = -1, -np.inf
+
+    def pairs(self, consume: Consumer) -> None:
+        """The queries must be in the lanes."""
+        request, join = self.request, self.prepare()
+        lists = _new_lists(request, join, None)
+        sinks = per_thread(lambda: [_new_sink(request, lists, np.zeros(0, np.uint8), HIT_ROOM)])
+
+        def task(job: Job) -> None:
+            while True:  # a job that overflows its room for hits runs again, with more
+                sink = sinks()[0]
+                sink.n_hits[0] = 0
+                join.kernel(job, sink)
+                if (n_hits := sink.n_hits[0]) <= len(sink.hits):
+                    break
+                sinks()[0] = sink._replace(hits=np.empty((2 * n_hits, 3), np.int64))
+            for first in range(0, n_hits, HIT_ROOM):
+                hits = sink.hits[first : min(first + HIT_ROOM, n_hits)]
+                pairs = empty_pairs(int(np.bitwise_count(hits[:, 2].view(np.uint64)).sum()))
+                size = score_hits(sink.rescorer.scorer, join.sides, hits, pairs)
+                consume(Pairs(*(column[:size] for column in pairs)))
+
+        run(task, _jobs(join, request.threads), request.threads, request.progress)
 
 
-def _capacities(k: int, side: Side) -> Array:
-    """Give each list whole cache lines, with more to spare the looser its bounds are."""
-    spare = np.clip(side.above // 2, 14, 22) + np.minimum(side.above // LEVELS_PER_ENTRY, 1000)
-    capacities: Array = (k + k // 2 + spare) // 8 * 8
-    return capacities
+def new_side(request: Request, operand: Operand, ids: Array, *, queries: bool, exact: bool) -> Side:
+    """Describe some rows, in the order in which a join takes them."""
+    dtype = np.float64 if exact else np.float32
+    floors = np.full(len(ids) + LANES, np.inf, dtype)
+    if queries:
+        floors[: len(ids)] = np.clip(request.least, np.finfo(dtype).min, np.finfo(dtype).max)
+    factors = operand.scales if exact else operand.reaches
+    sizes = padded(operand.sizes[ids], 1, dtype)
+    return Side(ids.astype(np.int32), floors, padded(factors[ids], 1, dtype), sizes)
 
 
-def top_by_screen(request: Request, screen: Screen, out: Heap) -> None:
-    """Fill ``out`` with each query's neighbours."""
-    sides, threads = screen.sides, request.threads
-    side = sides.lanes if sides.lanes_ask else sides.stream
-    k = min(out.ids.shape[1], len(request.candidates.live))
-    n_lists, capacities = len(side.ids), _capacities(k, side)
-    starts, capacity = offsets_of(capacities), capacities.max()
-    require_memory(8 * starts[-1] + out.ids.nbytes, Argument("k", k), f" for {n_lists:,} rows")
-    lists = CandidateLists(
-        np.empty(starts[-1], np.int64),
-        starts,
-        np.zeros(n_lists, np.int32),
-        np.full(n_lists, least_level(request, screen.levels), np.int32),
-        np.zeros(n_lists, np.uint8),
-        side,
-        screen.levels,
+def padded(values: Array, filler: float, dtype: Any) -> Array:
+    """Return values with a block more, so that a vector may be loaded at any position."""
+    out = np.full(len(values) + LANES, filler, dtype)
+    out[: len(values)] = values
+    return out
+
+
+def _new_lists(request: Request, join: Join, out: Scored | None) -> CandidateLists:
+    """Give each query a list, with more room the looser its bounds are. Pairs need none."""
+    side = join.sides.lanes if join.sides.lanes_query else join.sides.stream
+    k = min(request.k, len(request.candidates.live))
+    queries, exact = side.ids[: None if k else 0], join.errors is None
+    spare = (
+        14
+        if join.errors is None
+        else 10 + np.minimum(join.errors[: len(queries)] // ERROR_PER_ENTRY, 1000)
     )
-    rescorer = per_thread(lambda: Rescorer(request.scorer(), *empty_best(capacity), empty_best(k)))
-
-    def screen_job(job: Job) -> None:
-        screen.kernel(sides, job, TopSink(lists, rescorer()))
-
-    def settle_lists(first: int, stop: int) -> None:
-        rescore_lists(lists, rescorer(), first, stop, out)
-
-    run(screen_job, _jobs(screen, threads), threads, request.progress)
-    lengths = np.diff(request.queries.matrix.csr.indptr)[side.ids]
-    run(settle_lists, split(offsets_of(lists.sizes * (lengths + PAIR_COST)), threads), threads)
-
-
-def pairs_by_screen(request: Request, screen: Screen) -> csr_array:
-    """Return every pair that counts. The queries must be in the lanes."""
-    scorer = per_thread(request.scorer)
-    fill = fill_roomy(lambda room: np.empty((room, 3), np.int64))
-
-    def note_hits(job: Job, hits: Array) -> int:
-        sink = PairSink(hits, np.zeros(1, np.int64))
-        screen.kernel(screen.sides, job, sink)
-        return int(sink.size[0])
-
-    def find(job: Job) -> tuple[Pairs, int]:
-        buffer, size = fill(partial(note_hits, job))
-        hits = buffer[:size]
-        pairs = empty_pairs(int(np.bitwise_count(hits[:, 2].view(np.uint64)).sum()))
-        return pairs, score_hits(scorer(), screen.sides, hits, pairs)
-
-    return gather_pairs(request, find, _jobs(screen, request.threads))
+    capacities = np.full(len(queries), k + k // 2, np.int32) + np.asarray(spare, np.int32)
+    starts = offsets_of(capacities)
+    total = int(starts[-1])
+    if out is not None and exact and k + k // 2 + spare <= 2 * k:
+        # Until it is written, each row of the result has room for twice as many int32.
+        ids, capacities[:] = out.ids.view(np.int32).ravel(), 2 * k
+        starts, total = queries * np.int64(2 * out.ids.shape[1]), 2 * out.ids.size
+    else:
+        ids = np.empty(total, np.int32)
+    require_memory(
+        12 * (total + len(queries) * k), Argument("k", request.k), f" for {len(queries):,} rows"
+    )
+    lows = np.empty(total, request.dtype if exact else np.float32)
+    highs, sizes = lows if exact else np.empty_like(lows), np.zeros(len(queries), np.int32)
+    return CandidateLists(
+        queries, k, exact, starts, capacities, sizes, ids, lows, highs, side.floors
+    )
 
 
-def _jobs(screen: Screen, threads: int) -> list[tuple[Job]]:
+def _new_sink(
+    request: Request, lists: CandidateLists, locks: Array, n_hits: int, *, rescoring: bool = True
+) -> Sink:
+    entries = empty_scored(lists.capacities.max(initial=0))
+    rescorer = Rescorer(request.scorer(rescoring=rescoring), entries, np.zeros(1, np.int64))
+    masks, hits = np.empty((LANES, 3), np.uint64), np.empty((n_hits, 3), np.int64)
+    return Sink(lists, locks, rescorer, masks, hits, np.zeros(1, np.int64))
+
+
+def _jobs(join: Join, threads: int) -> list[tuple[Job]]:
     """Cut the pairs into rectangles of equal cost, strip by strip, but the diagonal first.
 
-    Rows of like length make good neighbours, so in that order the cutoffs rise early.
+    Rows of like length make good neighbours, so in that order the floors rise early.
     """
-    sides = screen.sides
+    sides = join.sides
     n_lanes, n_rows = len(sides.lanes.ids), len(sides.stream.ids)
-    self_join = sides.lanes_ask and sides.stream_asks
-    strips = [
-        (first, min(first + screen.strip, n_rows)) for first in range(0, n_rows, screen.strip)
+    self_join = sides.lanes_query and sides.stream_queries
+    strips = [(first, min(first + join.strip, n_rows)) for first in range(0, n_rows, join.strip)]
+    bounds = [
+        offsets_of(join.block_costs(*strip)[strip[0] // LANES if self_join else 0 :])
+        for strip in strips
     ]
-
-    def costs(first: int, stop: int) -> Array:
-        return screen.block_costs(first, stop)[first // LANES if self_join else 0 :]
-
-    total = sum(costs(*strip).sum() for strip in strips)
+    total = sum(each[-1] for each in bounds)
     target = min(max(total / (JOBS_PER_THREAD * threads), SMALLEST_JOB), LARGEST_JOB)
     jobs = []
-    for strip in strips:
-        bounds, skipped = offsets_of(costs(*strip)), strip[0] if self_join else 0
-        for first, stop in split_into(bounds, math.ceil(bounds[-1] / target)):
-            lanes = skipped + first * LANES, min(skipped + stop * LANES, n_lanes)
-            jobs.append(Job(*lanes, *strip))
+    for strip, costs in zip(strips, bounds, strict=True):
+        skipped = strip[0] if self_join else 0
+        for first, stop in split_into(costs, math.ceil(costs[-1] / target)):
+            jobs.append(Job(skipped + first * LANES, min(skipped + stop * LANES, n_lanes), *strip))
     jobs.sort(key=lambda job: not job.first_row <= job.first_lane < job.stop_row)
     return [(job,) for job in jobs]

@@ -1,29 +1,20 @@
-"""Pick, from the levels that a screen reports, the few pairs that deserve an exact score.
-
-A screen holds a block of `LANES` rows side by side and streams the rows of the other side past it.
-It hands their levels, `LANES` a row, to `generate_candidates`, which passes them on to one of two sinks.
-"""
+"""Pass the few promising pairs of a tile on: to the candidate lists, or to a list of hits."""
 
 from typing import NamedTuple
 
-from firth.kernels.compiler.intrinsics import trailing_zeros
-from firth.kernels.compiler.jit import Array, by_class, inline, signed, subroutine, unsigned
-from firth.kernels.compiler.simd import at_least, load, minimum, splat
-from firth.kernels.search.candidate_lists import CandidateLists, Rescorer, Side, make_room, offer
-
-LANES = 64
-
-
-class Sides(NamedTuple):
-    """The two sides of a screen, and which of them holds queries.
-
-    If both do, they are the same rows, and each pair is met once: with the later row in a lane.
-    """
-
-    lanes: Side
-    stream: Side
-    lanes_ask: bool
-    stream_asks: bool
+from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
+from firth.kernels.compiler.jit import Array, inline, signed, subroutine, unsigned
+from firth.kernels.search.candidate_lists import CandidateLists, Rescorer, append, make_room
+from firth.kernels.search.scoring import is_excluded
+from firth.kernels.search.tiles import (
+    LANES,
+    ExactTile,
+    QuantizedTile,
+    Sides,
+    bounds,
+    hits,
+    raise_cutoff,
+)
 
 
 class Job(NamedTuple):
@@ -35,73 +26,94 @@ class Job(NamedTuple):
     stop_row: int
 
 
-class TopSink(NamedTuple):
-    """Offers pairs to the shortlists."""
+class Sink(NamedTuple):
+    """Where one thread's promising pairs go: into ``lists`` if they have a k, or else ``hits``."""
 
     lists: CandidateLists
+    locks: Array
+    """One for the lists of each block."""
     rescorer: Rescorer
-
-
-class PairSink(NamedTuple):
-    """Notes ``(block, row, lanes)`` for each row with a hit. ``size[0]`` counts on past the end."""
-
+    masks: Array
+    """Scratch: for each row of a tile, its position and the two results of `hits`."""
     hits: Array
-    size: Array
+    """``(block, row, lanes)`` for each row with a hit."""
+    n_hits: Array
+    """One number, which counts on past the end of ``hits``."""
 
 
 @inline
 def stream_end(sides: Sides, job: Job, block: int) -> int:
     """Return where the stream stops for the block whose first lane is at position ``block``."""
-    self_join = sides.lanes_ask and sides.stream_asks
+    self_join = sides.lanes_query and sides.stream_queries
     return min(job.stop_row, block + LANES) if self_join else job.stop_row
 
 
+@subroutine
+def generate_candidates(
+    tile: QuantizedTile | ExactTile, sides: Sides, sink: Sink, block: int, first: int, stop: int
+) -> None:
+    """Pass on the promising pairs of a tile, whose rows lie within one block."""
+    masks, rules, n_rows = sink.masks, sink.rescorer.scorer.rules, 0
+    filled = ~unsigned(0) >> unsigned(max(0, block + LANES - sides.lanes.ids.size))
+    diagonal = first >= block and sides.lanes_query and sides.stream_queries
+    for row in range(first, stop):
+        for_lanes, for_row = hits(tile, sides, rules, block, row, (row - first) * LANES)
+        wanted = filled & ~unsigned(1) << unsigned(row - block) if diagonal else filled
+        at = unsigned(n_rows)
+        masks[at, 0], masks[at, 1], masks[at, 2] = row, for_lanes & wanted, for_row & wanted
+        n_rows += (for_lanes | for_row) & wanted != 0
+    if n_rows and sink.lists.k:
+        _offer(tile, sides, sink, block, first, n_rows, True)
+        _offer(tile, sides, sink, block, first, n_rows, False)
+    elif n_rows:
+        _note(sink, block, n_rows)
+
+
+@subroutine
+def _offer(
+    tile: QuantizedTile | ExactTile,
+    sides: Sides,
+    sink: Sink,
+    block: int,
+    first: int,
+    n_rows: int,
+    to_lanes: bool,
+) -> None:
+    """Put the marked pairs on the lists of the lanes, or on those of the streamed rows."""
+    out_of_line()
+    lists, rules, column = sink.lists, sink.rescorer.scorer.rules, 1 if to_lanes else 2
+    marked = unsigned(0)
+    for i in range(n_rows):
+        marked |= sink.masks[i, column]
+    if not marked:
+        return
+    guard = (block if to_lanes else first) // LANES
+    lock(sink.locks, guard)
+    for i in range(n_rows):
+        row, marked = sink.masks[i, 0], sink.masks[i, column]
+        while marked:
+            lane = unsigned(block) + trailing_zeros(marked)
+            at = (row - unsigned(first)) * unsigned(LANES) + trailing_zeros(marked)
+            marked &= marked - unsigned(1)
+            low, high = bounds(tile, sides, rules, lane, row, at)
+            position = signed(lane if to_lanes else row)
+            candidate = signed(sides.stream.ids[row] if to_lanes else sides.lanes.ids[lane])
+            query = signed(lists.queries[unsigned(position)])
+            if high < lists.floors[unsigned(position)] or is_excluded(rules, query, candidate):
+                continue
+            if append(lists, position, candidate, low, high):
+                make_room(lists, sink.rescorer, position)
+                raise_cutoff(tile, to_lanes, position, lists.floors[position])
+    unlock(sink.locks, guard)
+
+
 @inline
-def _hits(sides: Sides, block: int, row: int, levels: Array, at: int) -> int:
-    """Return a bit for each lane whose level, from ``levels[at]`` on, clears either row's gate."""
-    own_gate = splat(sides.stream.cutoffs[unsigned(row)], LANES)
-    cutoffs = minimum(load(sides.lanes.cutoffs, block, LANES), own_gate)
-    hits: int = at_least(load(levels, at, LANES), cutoffs)
-    if hits:
-        hits &= ~unsigned(0) >> unsigned(max(0, block + LANES - sides.lanes.ids.size))
-        if row >= block and sides.lanes_ask and sides.stream_asks:
-            hits &= ~unsigned(1) << unsigned(row - block)
-    return hits
-
-
-@subroutine
-def _offer_pairs(
-    sink: TopSink, sides: Sides, block: int, first: int, stop: int, levels: Array
-) -> None:
-    lanes, stream, excluded = sides.lanes, sides.stream, sink.rescorer.scorer.rules.excluded
-    for row in range(first, stop):
-        at, other = (row - first) * LANES, unsigned(row)
-        hits = _hits(sides, block, row, levels, at)
-        while hits:
-            level = signed(levels[unsigned(at) + trailing_zeros(hits)])
-            lane = unsigned(block) + trailing_zeros(hits)
-            hits &= hits - unsigned(1)
-            low = level - min(lanes.below[lane], stream.below[other])
-            high = level + min(lanes.above[lane], stream.above[other])
-            lane_id, row_id = signed(lanes.ids[lane]), signed(stream.ids[other])
-            wanted = level >= lanes.cutoffs[lane] and excluded[unsigned(lane_id)] != row_id
-            if wanted and offer(sink.lists, signed(lane), row_id, low, high):
-                make_room(sink.lists, sink.rescorer, signed(lane))
-            wanted = level >= stream.cutoffs[other] and excluded[unsigned(row_id)] != lane_id
-            if wanted and offer(sink.lists, row, lane_id, low, high):
-                make_room(sink.lists, sink.rescorer, row)
-
-
-@subroutine
-def _note_pairs(
-    sink: PairSink, sides: Sides, block: int, first: int, stop: int, levels: Array
-) -> None:
-    for row in range(first, stop):
-        hits, at = _hits(sides, block, row, levels, (row - first) * LANES), sink.size[0]
-        if hits and at < sink.hits.shape[0]:
-            sink.hits[at, 0], sink.hits[at, 1], sink.hits[at, 2] = block, row, signed(hits)
-        sink.size[0] += hits != 0
-
-
-generate_candidates = by_class({TopSink: _offer_pairs, PairSink: _note_pairs})
-"""``generate_candidates(sink, sides, block, first, stop, levels)`` passes on the hits of a run of rows."""
+def _note(sink: Sink, block: int, n_rows: int) -> None:
+    for i in range(min(n_rows, sink.hits.shape[0] - sink.n_hits[0])):
+        hit = sink.hits[sink.n_hits[0] + i]
+        hit[0], hit[1], hit[2] = (
+            block,
+            sink.masks[i, 0],
+            signed(sink.masks[i, 1] | sink.masks[i, 2]),
+        )
+    sink.n_hits[0] += n_rows

@@ -1,17 +1,17 @@
-"""Score the pairs that a screen has let through its fixed cutoffs."""
+"""Score the pairs that a quantized filter has let through."""
 
 from firth.kernels.compiler.jit import Array, inline, kernel, signed
 from firth.kernels.compiler.references import refer
-from firth.kernels.search.candidate_generation import LANES, Sides
 from firth.kernels.search.query_loop import Pairs
-from firth.kernels.search.scoring import DenseScorer, SparseScorer, score
+from firth.kernels.search.scoring import DenseScorer, SparseScorer, rescore
+from firth.kernels.search.tiles import LANES, Sides
 
 
 @kernel
 def score_hits(scorer: SparseScorer | DenseScorer, sides: Sides, hits: Array, out: Pairs) -> int:
     """Write the pairs that count, a lane's row first, and return how many there are.
 
-    ``hits`` comes from a `PairSink`, the scorer's queries are the lanes, and ``out`` has a slot for
+    ``hits`` comes from a `Sink`, the scorer's queries are the lanes, and ``out`` has a slot for
     each bit.
     """
     scorer = refer(scorer)
@@ -46,7 +46,7 @@ def _score_lane(
         if hits[hit, 2] >> lane & 1:
             out.candidates[end] = ids[hits[hit, 1]]
             end += 1
-    score(scorer, query, out.candidates[start:], end - start, out.scores[start:])
+    rescore(scorer, query, out.candidates[start:], end - start, out.scores[start:])
     size = start
     for at in range(start, end):
         out.queries[size], out.candidates[size], out.scores[size] = (

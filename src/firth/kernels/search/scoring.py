@@ -1,44 +1,56 @@
-"""Exact cosines, summed in float64 from the caller's own values. Every reported score is one."""
+"""Exact scores, summed in float64 from the caller's own values. Every reported score is one."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.intrinsics import out_of_line, prefetch
 from firth.kernels.compiler.jit import (
     Array,
     by_class,
     inline,
-    kernel,
-    reduction,
     signed,
-    span,
     subroutine,
+    unsigned,
 )
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.weight.formulas import sum_of_squares
+from firth.kernels.sums import dot, gather_dot
 
 
 class Vectors(NamedTuple):
-    """Rows, and one over the length of each, which is 0 for a zero row.
-
-    Dense rows have no ``indices``.
-    """
+    """Rows, and the two numbers for each that a `Formula` takes. Dense rows have no ``indices``."""
 
     csr: Csr
     scales: Array
+    """0 for a row that takes no part, such as a zero row."""
+    sizes: Array
+
+
+class Formula(NamedTuple):
+    """A metric, as kernels see it.
+
+    Two rows of sizes ``a`` and ``b``, whose dot product times their scales is ``p``, score
+    ``p / (constant + union * (a + b - p) + damping * a * b)``.
+    """
+
+    constant: float
+    union: float
+    damping: float
 
 
 class Rules(NamedTuple):
-    """Which scores count, and how they are reported."""
+    """Which pairs count, and how their scores are reported."""
 
+    formula: Formula
     least: float
     largest: float
     single: bool
     """Whether scores are rounded to float32."""
+    own: Array
+    """For each query, the candidate that is the query itself, or -1."""
+    excluded_starts: Array
+    """With ``excluded``, each query's sorted list of other candidates to leave out; or empty."""
     excluded: Array
-    """For each query, a candidate that it may not have, or -1."""
 
 
 class SparseScorer(NamedTuple):
@@ -47,7 +59,7 @@ class SparseScorer(NamedTuple):
     queries: Vectors
     candidates: Vectors
     rules: Rules
-    spread: Array
+    scattered: Array
 
 
 class DenseScorer(NamedTuple):
@@ -58,21 +70,31 @@ class DenseScorer(NamedTuple):
     rules: Rules
 
 
-@kernel
-def measure_lengths(indptr: Array, values: Array, first: int, stop: int, lengths: Array) -> None:
-    """Write each row's length, or infinity if products with the row could overflow or vanish."""
-    for row in range(first, stop):
-        length = math.sqrt(sum_of_squares(values, indptr[row], indptr[row + 1]))
-        if not 1e-100 < length < 1e100:
-            length = 0.0
-            for at in span(indptr[row], indptr[row + 1]):
-                if values[at] != 0:
-                    length = math.inf
-        lengths[row] = length
+@inline
+def is_linear(formula: Formula) -> bool:
+    """Tell whether a score is the scaled dot product itself."""
+    return formula.union == 0 and formula.damping == 0
 
 
 @inline
-def reported(score: float, rules: Rules) -> float:
+def apply_formula(formula: Formula, product: float, size: float, other_size: float) -> float:
+    """Return the score for a scaled dot product. It rises with the product."""
+    union = formula.union * (size + other_size - product)
+    return product / (formula.constant + union + formula.damping * size * other_size)
+
+
+@inline
+def finish(scorer: SparseScorer | DenseScorer, query: int, candidate: int, product: float) -> float:
+    """Return the score of a pair, not yet rounded, from its scaled dot product."""
+    formula = scorer.rules.formula
+    if is_linear(formula):
+        return product
+    size, other_size = scorer.queries.sizes[query], scorer.candidates.sizes[unsigned(candidate)]
+    return apply_formula(formula, product, size, other_size)
+
+
+@inline
+def rounded(rules: Rules, score: float) -> float:
     """Round away a score's last, noisy bits, so that scores that are equal on paper tie."""
     if rules.single:
         score = np.float64(np.float32(score))
@@ -82,49 +104,61 @@ def reported(score: float, rules: Rules) -> float:
     return max(-rules.largest, min(rules.largest, score))
 
 
+@inline
+def is_excluded(rules: Rules, query: int, candidate: int) -> bool:
+    """Tell whether a query may not have a candidate."""
+    if candidate == rules.own[unsigned(query)]:
+        return True
+    return rules.excluded.size > 0 and _is_listed(rules, query, candidate)
+
+
 @subroutine
-def _score_sparse(scorer: SparseScorer, query: int, ids: Array, size: int, scores: Array) -> None:
+def _is_listed(rules: Rules, query: int, candidate: int) -> bool:
+    out_of_line()
+    low, high = rules.excluded_starts[query], rules.excluded_starts[query + 1]
+    end = high
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if rules.excluded[middle] < candidate else (low, middle)
+    listed: bool = low < end and rules.excluded[low] == candidate
+    return listed
+
+
+@inline
+def _exact(scorer: SparseScorer | DenseScorer, query: int, candidate: int, total: float) -> float:
+    scale = scorer.queries.scales[query] * scorer.candidates.scales[unsigned(candidate)]
+    return rounded(scorer.rules, finish(scorer, query, candidate, total * scale))
+
+
+@subroutine
+def _rescore_sparse(scorer: SparseScorer, query: int, ids: Array, size: int, scores: Array) -> None:
+    out_of_line()
     queries, candidates = scorer.queries.csr, scorer.candidates.csr
-    for i in range(size):
-        start = candidates.indptr[ids[i]]
-        prefetch(candidates.indices, start)
-        prefetch(candidates.data, start)
     for at in nonzeros(queries, query):
-        scorer.spread[queries.indices[at]] = queries.data[at]
-    for i in range(size):
-        dot = _gather_dot(candidates, signed(ids[i]), scorer.spread)
-        scale = scorer.queries.scales[query] * scorer.candidates.scales[ids[i]]
-        scores[i] = reported(dot * scale, scorer.rules)
+        scorer.scattered[queries.indices[at]] = queries.data[at]
+    for i in range(-4, size):
+        start = candidates.indptr[unsigned(ids[min(i + 4, size - 1)])]
+        for soon in (start, start + 15, start + 31):
+            prefetch(candidates.indices, soon)
+            prefetch(candidates.data, soon)
+        if i >= 0:
+            start, end = candidates.indptr[ids[i]], candidates.indptr[ids[i] + 1]
+            total = gather_dot(candidates.data, candidates.indices, start, end, scorer.scattered)
+            scores[i] = _exact(scorer, query, signed(ids[i]), total)
     for at in nonzeros(queries, query):
-        scorer.spread[queries.indices[at]] = 0
-
-
-@reduction
-def _gather_dot(rows: Csr, row: int, spread: Array) -> float:
-    total = 0.0
-    for at in nonzeros(rows, row):
-        total += np.float64(rows.data[at]) * spread[rows.indices[at]]
-    return total
+        scorer.scattered[queries.indices[at]] = 0
 
 
 @subroutine
-def _score_dense(scorer: DenseScorer, query: int, ids: Array, size: int, scores: Array) -> None:
+def _rescore_dense(scorer: DenseScorer, query: int, ids: Array, size: int, scores: Array) -> None:
+    out_of_line()
     queries, candidates = scorer.queries.csr, scorer.candidates.csr
     vector = queries.data[queries.indptr[query] : queries.indptr[query + 1]]
     for i in range(size):
         prefetch(candidates.data, signed(ids[min(i + 2, size - 1)]) * vector.size)
-        dot = _dot(vector, candidates.data[signed(ids[i]) * vector.size :])
-        scale = scorer.queries.scales[query] * scorer.candidates.scales[ids[i]]
-        scores[i] = reported(dot * scale, scorer.rules)
+        total = dot(vector, candidates.data[signed(ids[i]) * vector.size :])
+        scores[i] = _exact(scorer, query, signed(ids[i]), total)
 
 
-@reduction
-def _dot(vector: Array, other: Array) -> float:
-    total = 0.0
-    for at in span(0, vector.size):
-        total += np.float64(vector[at]) * other[at]
-    return total
-
-
-score = by_class({SparseScorer: _score_sparse, DenseScorer: _score_dense})
-"""``score(scorer, query, ids, size, scores)`` scores a query against ``ids[:size]``."""
+rescore = by_class({SparseScorer: _rescore_sparse, DenseScorer: _rescore_dense})
+"""``rescore(scorer, query, ids, size, scores)`` scores a query against ``ids[:size]``, size > 0."""

@@ -1,65 +1,103 @@
-"""Keep the best few of a stream of scores: highest first, and equal scores by lower id."""
+"""Collect one query's best candidates: append them, and select the top k whenever room runs out."""
 
-import math
 from typing import NamedTuple
 
-from firth.kernels.compiler.intrinsics import out_of_line
-from firth.kernels.compiler.jit import Array, inline, subroutine, unsigned
+from firth.kernels.compiler.intrinsics import bits_float, float_bits, out_of_line
+from firth.kernels.compiler.jit import Array, inline, signed, span, subroutine, unsigned
+from firth.kernels.search.scoring import (
+    DenseScorer,
+    Rules,
+    SparseScorer,
+    is_excluded,
+    rescore,
+    rounded,
+)
+from firth.kernels.search.selection import Scored, select
+
+BISECTIONS = 7
 
 
-class Heap(NamedTuple):
-    """Room for k results. Once full they form a heap, with the worst at the root."""
+class TopK(NamedTuple):
+    """One thread's room for more than ``k`` candidates, in no order."""
 
     ids: Array
     scores: Array
+    k: int
+    size: Array
+    """One number: how many are held."""
+    floor: Array
+    """One number: the pruning threshold. A lower score cannot be in the top k."""
+
+
+@inline
+def just_under(score: float) -> float:
+    """Return the lowest value that rounding may yet bring level with a score."""
+    return score - 2e-7 * abs(score)
+
+
+@inline
+def push(top: TopK, rules: Rules, query: int, candidate: int, score: float) -> None:
+    """Hold a candidate, unless its score is under the floor or the query may not have it."""
+    if score >= top.floor[0] and not is_excluded(rules, query, candidate):
+        size = top.size[0]
+        top.ids[unsigned(size)], top.scores[unsigned(size)] = candidate, rounded(rules, score)
+        top.size[0] = size + 1
+        if size + 1 == top.ids.size:
+            raise_floor(top)
 
 
 @subroutine
-def keep(best: Heap, size: int, candidate: int, score: float) -> int:
-    """Offer a score, already rounded to the dtype of ``best``, and return the new size."""
+def raise_floor(top: TopK) -> None:
+    """Drop all but the top k, if there are so many, and raise the floor to the last of those."""
     out_of_line()
-    if size < best.ids.size:
-        best.ids[size], best.scores[size] = candidate, score
-        size += 1
-        if size == best.ids.size:
-            _heapify(best, size)
-    elif _worse(best.scores[0], best.ids[0], score, candidate):
-        _sink(best, 0, size, candidate, score)
-    return size
+    if top.size[0] >= top.k:
+        select(top.ids, top.scores, top.size[0], top.k)
+        top.size[0] = top.k
+        top.floor[0] = max(top.floor[0], just_under(top.scores[top.k - 1]))
 
 
 @subroutine
-def sort_best(best: Heap, size: int) -> None:
-    """Put the results in order, and fill the unused slots with -1 and -inf."""
-    if size < best.ids.size:
-        _heapify(best, size)
-    for last in range(size - 1, 0, -1):
-        candidate, score = best.ids[last], best.scores[last]
-        best.ids[last], best.scores[last] = best.ids[0], best.scores[0]
-        _sink(best, 0, last, candidate, score)
-    for slot in range(size, best.ids.size):
-        best.ids[slot], best.scores[slot] = -1, -math.inf
-
-
-@inline
-def _worse(score: float, candidate: int, other_score: float, other: int) -> bool:
-    return (score < other_score) | ((score == other_score) & (candidate > other))
+def push_rescored(
+    top: TopK, scorer: SparseScorer | DenseScorer, query: int, batch: Scored, size: int
+) -> None:
+    """Score the first ``size`` ids of a batch exactly, and push them."""
+    if size:
+        rescore(scorer, query, batch.ids, size, batch.scores)
+        push_all(top, scorer.rules, query, batch, size)
 
 
 @subroutine
-def _heapify(best: Heap, size: int) -> None:
-    for slot in range(size // 2 - 1, -1, -1):
-        _sink(best, slot, size, best.ids[slot], best.scores[slot])
+def push_all(top: TopK, rules: Rules, query: int, batch: Scored, size: int) -> None:
+    """Push the first ``size`` entries of a batch, which is overwritten."""
+    out_of_line()
+    guess_floor(top, rules, batch.scores[:size])
+    kept, floor = 0, top.floor[0]
+    for slot in span(0, size):  # drops most of them without a branch
+        candidate, score = batch.ids[slot], batch.scores[slot]
+        batch.ids[unsigned(kept)], batch.scores[unsigned(kept)] = candidate, score
+        kept += score >= floor
+    for slot in span(0, kept):
+        push(top, rules, query, signed(batch.ids[slot]), batch.scores[slot])
 
 
-@inline
-def _sink(best: Heap, slot: int, size: int, candidate: int, score: float) -> None:
-    ids, scores = best.ids, best.scores
-    while 2 * slot + 1 < size:
-        left, right = unsigned(2 * slot + 1), unsigned(min(2 * slot + 2, size - 1))
-        child = 2 * slot + 1 + _worse(scores[right], ids[right], scores[left], ids[left])
-        if not _worse(scores[unsigned(child)], ids[unsigned(child)], score, candidate):
-            break
-        ids[unsigned(slot)], scores[unsigned(slot)] = ids[unsigned(child)], scores[unsigned(child)]
-        slot = child
-    ids[unsigned(slot)], scores[unsigned(slot)] = candidate, score
+@subroutine
+def guess_floor(top: TopK, rules: Rules, scores: Array) -> None:
+    """Bisect for a floor that few more than k of a query's first scores reach.
+
+    That spares the selection most of them. Rows that take no part must score 0 at most.
+    """
+    out_of_line()
+    wanted = top.k + 1  # one may be the query itself
+    if top.size[0] or scores.size <= 2 * wanted or rules.excluded.size:
+        return
+    highest = 0
+    for at in span(0, scores.size):  # positive floats rise with their bits, and integers vectorise
+        highest = max(highest, float_bits(scores[at]))
+    floor, ceiling = 0.0, bits_float(highest)
+    for _ in range(BISECTIONS):
+        trial, reach = (floor + ceiling) / 2, 0
+        for at in span(0, scores.size):
+            reach += scores[at] >= trial
+        floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
+    if floor > 0:
+        top.floor[0] = max(top.floor[0], just_under(floor))

@@ -1,0 +1,70 @@
+"""Rows prepared once for many searches: what an `Index`, and a space, search through."""
+
+from numpy.typing import ArrayLike
+
+from firth.engine.core.checks import whole_number
+from firth.engine.core.inputs import MatrixLike
+from firth.engine.core.matrices import Matrix
+from firth.engine.core.threads import Progress
+from firth.engine.search.dense_plan import pack
+from firth.engine.search.filters import GroupsLike, check_among, check_exclude, check_groups
+from firth.engine.search.metrics import Metric
+from firth.engine.search.nearest import find_neighbors
+from firth.engine.search.neighbors import Neighbors
+from firth.engine.search.operands import at_least_as_wide, measured, narrowed, used_columns
+from firth.engine.search.per_query import prepare_postings
+from firth.engine.search.request import Request
+from firth.kernels.compiler.jit import Array
+
+
+class Database:
+    """Checked rows, which must not change, with their postings lists or their packed form.
+
+    ``columns`` lists what the columns of ``matrix`` stand for, if it is `narrowed` already.
+    """
+
+    def __init__(
+        self,
+        matrix: Matrix,
+        dense: bool,
+        metric: Metric,
+        threads: int,
+        columns: Array | None = None,
+    ) -> None:
+        self.metric, self.columns = metric, columns
+        if columns is None and not dense:
+            self.columns = used_columns(matrix)
+            matrix = narrowed(matrix, self.columns)
+        self.rows = measured("y", matrix, dense, metric, threads)
+        if dense:
+            self.rows.prepared.packed = pack(self.rows, threads)
+        else:
+            prepare_postings(self.rows, linear=not any(metric.formula[1:]))
+
+    def search(
+        self,
+        x: Matrix,
+        *,
+        k: int,
+        threshold: float | None = None,
+        among: ArrayLike | None = None,
+        exclude: MatrixLike | None = None,
+        groups: GroupsLike | None = None,
+        unseen: Array | None = None,
+        threads: int,
+        progress: Progress | None = None,
+    ) -> Neighbors:
+        """Search for checked rows of the right width and form, as `topk` does.
+
+        ``unseen`` is the length of each query's part in columns that the database lacks.
+        """
+        rows, metric, k = self.rows, self.metric, whole_number("k", k, minimum=1)
+        threshold = None if threshold is None else metric.check_threshold(threshold)
+        exclusions = check_exclude(exclude, (x.n_rows, rows.n_rows), self_join=False)
+        filters = check_among(among, rows.n_rows), check_groups(groups, x.n_rows, rows.n_rows)
+        x = at_least_as_wide(narrowed(x, self.columns), rows.matrix.dtype)
+        queries = measured("x", x, rows.dense, metric, threads)
+        if unseen is not None:
+            queries = queries.lengthened(unseen, metric)
+        request = Request(queries, rows, metric, threshold, k, *exclusions, threads, progress)
+        return find_neighbors(request, *filters)

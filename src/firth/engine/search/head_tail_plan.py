@@ -1,0 +1,152 @@
+"""Choose the head of a sparse tiled join by cost, and split the rows accordingly."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from firth.engine.core.matrices import freeze, offsets_of
+from firth.engine.core.threads import per_thread, run, split
+from firth.engine.search.operands import Operand
+from firth.engine.search.request import Request
+from firth.kernels.compiler.jit import Array
+from firth.kernels.csr import Csr
+from firth.kernels.search.candidate_generation import Job
+from firth.kernels.search.head_tail import Split, Strip, fill_split, index_tails, measure_split
+from firth.kernels.search.tiles import LANES
+
+SETUP_COST = 500_000  # nanoseconds
+PREPARE_COST = 8.0  # for each nonzero
+SPARE_POSTINGS = 16
+
+
+class Tuning(NamedTuple):
+    """What each step of a join costs, in nanoseconds on one core, and what fits in cache."""
+
+    visit: float
+    """A streamed row against a block."""
+    head: float
+    """One of that row's nonzeros against the panel."""
+    tail: float
+    """One product in the tail."""
+    lookup: float
+    """Finding a postings list in a strip."""
+    panel: float
+    """Writing one value to a panel, and wiping it."""
+    most_head: int
+    strip: int
+
+
+class Layout(NamedTuple):
+    """Which columns go where."""
+
+    tuning: Tuning
+    ranks: Array
+    """Each column's place, the head's first; -1 for a column that joins no pair."""
+    n_head: int
+    n_tail: int
+    tail_cost: float
+    cost: float
+
+
+def least_join_cost(request: Request, tuning: Tuning) -> float:
+    """Return the time that any layout takes at least, without the work of choosing one."""
+    n_values = sum(side.n_values for side in {request.queries, request.candidates})
+    visits = -(-request.queries.n_rows // LANES) * request.candidates.n_rows
+    return SETUP_COST + PREPARE_COST * n_values + tuning.visit * visits / (1 + request.self_join)
+
+
+def choose_layout(request: Request, tuning: Tuning) -> Layout:
+    """Put in the head the columns that cost less there than in the tail."""
+    asked, offered = request.queries.column_sizes, request.candidates.column_sizes
+    ranks = np.full(len(asked), -1, np.int32)
+    joining = np.flatnonzero(asked > 1 if request.self_join else (asked > 0) & (offered > 0))
+    asked, offered = asked[joining], offered[joining]
+    products = asked * ((offered - 1) / 2 if request.self_join else offered.astype(np.float64))
+    strips = -(-request.candidates.n_rows // tuning.strip) * (0.7 if request.self_join else 1)
+    tail_costs = tuning.tail * products + tuning.lookup * strips * asked
+    head_costs = tuning.head * _blocks_met(request) * offered + tuning.panel * strips * asked
+    savings = tail_costs - head_costs
+    head = np.flatnonzero(savings > 0)
+    head = head[np.argsort(-savings[head], kind="stable")[: tuning.most_head]]
+    tail_costs[head] = 0
+    tail = np.flatnonzero(tail_costs)
+    ranks[joining[np.concatenate([head, tail])]] = np.arange(len(joining))
+    cost = least_join_cost(request, tuning) + head_costs[head].sum() + tail_costs.sum()
+    return Layout(tuning, ranks, len(head), len(tail), tail_costs.sum(), cost)
+
+
+def _blocks_met(request: Request) -> float:
+    """Return how many blocks a streamed nonzero meets: in a self-join, those of longer rows."""
+    blocks = -(-request.queries.n_rows // LANES)
+    if not request.self_join:
+        return blocks
+    lengths = np.sort(np.diff(request.candidates.matrix.csr.indptr))
+    return float(np.average(np.linspace(blocks, 1, len(lengths)), weights=lengths))
+
+
+def split_rows(
+    operand: Operand, layout: Layout, threads: int, unit: int | None, dtype: Any
+) -> tuple[Array, Split]:
+    """Return the rows that take part, shortest head first, scaled to the length ``unit`` if given.
+
+    In that order a pair costs the shorter head, and runs of equal length keep branches predictable.
+    """
+    rows, sizes = operand.matrix.csr, np.empty((2, operand.n_rows), np.int64)
+    columns = layout.ranks, layout.n_head
+    run(
+        measure_split,
+        [(rows, *columns, *job, sizes) for job in split(rows.indptr, threads)],
+        threads,
+    )
+    ids = operand.live[np.argsort(sizes[0, operand.live].astype(np.uint16), kind="stable")]
+    scales = np.ones(len(ids)) if unit is None else unit / operand.lengths[ids]
+    heads, tails = offsets_of(sizes[0, ids]), offsets_of(sizes[1, ids])
+    out = Split(
+        Csr(heads, np.empty(heads[-1], np.uint16), np.empty(heads[-1], dtype)),
+        Csr(tails, np.empty(tails[-1], np.uint32), np.empty(tails[-1], dtype)),
+    )
+    jobs = split(heads + tails, threads, weight=3)
+    run(fill_split, [(rows, scales, ids, *columns, *job, out) for job in jobs], threads)
+    return ids, Split(freeze(out.head), freeze(out.tail))
+
+
+def strip_rows(layout: Layout, stream: Split) -> int:
+    """Return how many rows a job streams."""
+    return min(layout.tuning.strip, -(-(len(stream.tail.indptr) - 1) // LANES) * LANES)
+
+
+def strips_of(stream: Split, layout: Layout, dtype: Any) -> Callable[[Job], Strip]:
+    """Return a function that gives a thread the postings of a job's rows, kept from job to job."""
+    indptr = stream.tail.indptr
+    most = np.diff(indptr[: -1 : strip_rows(layout, stream)], append=indptr[-1]).max()
+    strip = per_thread(
+        lambda: Strip(
+            np.empty(layout.n_tail + 2, np.uint32), np.empty(2 * (most + SPARE_POSTINGS), dtype)
+        )
+    )
+    indexed = per_thread(list[int])
+
+    def strip_for(job: Job) -> Strip:
+        if indexed() != [job.first_row]:
+            index_tails(stream.tail, job.first_row, job.stop_row, strip())
+            indexed()[:] = [job.first_row]
+        return strip()
+
+    return strip_for
+
+
+def block_costs(lanes: Split, stream: Split, layout: Layout) -> Callable[[int, int], Array]:
+    """Share out the tail's cost by the tail nonzeros on both sides, and add that of the heads."""
+    heads, tails, lane_tails = stream.head.indptr, stream.tail.indptr, lanes.tail.indptr
+    shares = np.diff(lane_tails[:-1:LANES], append=lane_tails[-1]) / max(lane_tails[-1], 1)
+    tail_cost = (2 if lanes is stream else 1) * layout.tail_cost / max(tails[-1], 1)
+
+    def costs(first: int, stop: int) -> Array:
+        visits = layout.tuning.visit * (stop - first) + layout.tuning.head * (
+            heads[stop] - heads[first]
+        )
+        each: Array = visits + tail_cost * (tails[stop] - tails[first]) * shares
+        return each
+
+    return costs

@@ -1,0 +1,76 @@
+"""A tiled join of sparse rows in float64, which needs no rescoring.
+
+It multiplies more slowly than the quantized filter, and wins where many pairs would have to be
+rescored: for a large k, for long rows, and for scores that lie close together.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.kernels.compiler.intrinsics import VECTOR_BYTES, prefetch
+from firth.kernels.compiler.jit import Array, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.references import refer
+from firth.kernels.compiler.simd import load, multiply_add, splat, store, widen
+from firth.kernels.csr import Csr, nonzeros
+from firth.kernels.search.candidate_generation import Job, Sink, generate_candidates, stream_end
+from firth.kernels.search.head_tail import Split, Strip, write_panel
+from firth.kernels.search.tiles import LANES, ExactTile, Sides
+
+RUN = 32  # rows in a tile
+WIDTH = VECTOR_BYTES  # lanes whose sums fill eight registers
+
+
+class ExactJoin(NamedTuple):
+    """Both sides, and one thread's scratch. The panel and the tails are zero between calls."""
+
+    lanes: Split
+    stream: Split
+    strip: Strip
+    panel: Array
+    tails: Array
+    """For each row of the strip, its float64 sum in the tail with each lane."""
+
+
+@kernel
+def join_exactly(join: ExactJoin, tile: ExactTile, sides: Sides, job: Job, sink: Sink) -> None:
+    """Multiply the pairs of one job, whose rows are in the strip, and pass on the best."""
+    join, tile, sides, sink = refer(join), refer(tile), refer(sides), refer(sink)
+    for block in range(job.first_lane, job.stop_lane, LANES):
+        stop_lane, end = min(block + LANES, job.stop_lane), stream_end(sides, job, block)
+        for position in range(block, stop_lane):
+            _add_tail(join.lanes.tail, position, join.strip, join.tails[position - block :])
+        write_panel(join.lanes.head, block, stop_lane, join.panel, 1)
+        for first in range(job.first_row, end, RUN):
+            stop, tails = min(first + RUN, end), join.tails[(first - job.first_row) * LANES :]
+            _add_heads(join.stream.head, join.panel, first, stop, tails, tile.values)
+            generate_candidates(tile, sides, sink, block, first, stop)
+        for at in span((end - job.first_row) * LANES, (job.stop_row - job.first_row) * LANES):
+            join.tails[at] = 0
+        write_panel(join.lanes.head, block, stop_lane, join.panel, 0)
+
+
+@subroutine
+def _add_heads(head: Csr, panel: Array, first: int, stop: int, tails: Array, out: Array) -> None:
+    """The inner loop: multiply each nonzero of some rows by one column of the lanes."""
+    for lane in range(0, LANES, WIDTH):
+        for row in range(first, stop):
+            place = (row - first) * LANES + lane
+            total = load(tails, place, WIDTH)
+            store(tails, place, splat(0.0, WIDTH))
+            for at in nonzeros(head, row):
+                lanes = widen(load(panel, signed(head.indices[at]) * LANES + lane, WIDTH))
+                total = multiply_add(total, lanes, splat(np.float64(head.data[at]), WIDTH))
+            store(out, place, total)
+
+
+@subroutine
+def _add_tail(tail: Csr, position: int, strip: Strip, sums: Array) -> None:
+    """Add up one lane's products in the tail columns."""
+    starts, postings, last = strip.starts, strip.postings, unsigned(tail.indices.size - 1)
+    for nonzero in nonzeros(tail, position):
+        prefetch(postings, 2 * signed(starts[tail.indices[min(nonzero + unsigned(6), last)]]))
+        column, value = tail.indices[nonzero], np.float64(tail.data[nonzero])
+        for at in span(starts[column], starts[unsigned(column + 1)]):
+            row = signed(postings[at + at + unsigned(1)])
+            sums[unsigned(row * LANES)] += value * postings[at + at]

@@ -1,0 +1,181 @@
+"""Tiles of dot products, exact or quantized, and which of their pairs reach a floor.
+
+A tiled join holds a block of `LANES` rows side by side and streams the rows of the other side past
+it. Each streamed row gives `LANES` products, and a run of such rows a tile.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from firth.kernels.compiler.jit import Array, by_class, inline, signed, unsigned
+from firth.kernels.compiler.lanes import as_float32
+from firth.kernels.compiler.simd import add, at_least, load, minimum, multiply, multiply_add, splat
+from firth.kernels.search.scoring import Formula, Rules, apply_formula, is_linear, rounded
+
+LANES = 64
+SHUT = 2**16 - 1  # a cutoff that no quantized product reaches
+MARGIN = 5e-7  # on a cosine, for the roundings of a few steps in float32
+
+
+class Side(NamedTuple):
+    """The rows on one side of a join, by position. All arrays but ``ids`` have `LANES` to spare."""
+
+    ids: Array
+    floors: Array
+    """The pruning thresholds, which are infinite unless the rows are queries."""
+    factors: Array
+    """Two of these turn what a tile holds, or estimates, into a scaled dot product."""
+    sizes: Array
+
+
+class Sides(NamedTuple):
+    """The two sides of a join, and which of them holds queries.
+
+    If both do, they are the same rows, and each pair is met once: with the later row in a lane.
+    """
+
+    lanes: Side
+    stream: Side
+    lanes_query: bool
+    stream_queries: bool
+
+
+class Quantized(NamedTuple):
+    """What is known of the quantized rows on one side, by position.
+
+    A pair's cosine is ``offset + offset + spread * spread * (value - zero) / scale``, where the
+    true value lies within the smaller ``below`` and the smaller ``above`` of that in the tile.
+    """
+
+    cutoffs: Array
+    """A value under a row's cutoff is of no use to it."""
+    below: Array
+    above: Array
+    offsets: Array
+    spreads: Array
+
+
+class QuantizedTile(NamedTuple):
+    """Cosines as 16-bit integers: ``zero + cosine * scale``, with a proven bound on the error."""
+
+    values: Array
+    zero: int
+    scale: float
+    plain: bool
+    """Whether the score is what the tile estimates, so that the cutoffs can follow the floors."""
+    lanes: Quantized
+    stream: Quantized
+
+
+class ExactTile(NamedTuple):
+    """Dot products in float64."""
+
+    values: Array
+
+
+@inline
+def _reaching(formula: Formula, sides: Sides, block: int, row: int, values: Any) -> tuple[int, int]:
+    """Return a bit for each lane that reaches its own floor, and each that reaches the row's."""
+    lanes, stream, at = sides.lanes, sides.stream, unsigned(row)
+    factors = multiply(load(lanes.factors, block, LANES), splat(stream.factors[at], LANES))
+    products = multiply(values, factors)
+    lane_floors, row_floor = load(lanes.floors, block, LANES), splat(stream.floors[at], LANES)
+    if not is_linear(formula):  # multiply the floors by the denominator, as division is slow
+        real, size = lanes.floors.dtype.type, stream.sizes[at]
+        divisors = splat(real(formula.constant + formula.union * size), LANES)
+        slope = splat(real(formula.union + formula.damping * size), LANES)
+        divisors = multiply_add(divisors, slope, load(lanes.sizes, block, LANES))
+        divisors = multiply_add(divisors, splat(real(-formula.union), LANES), products)
+        lane_floors, row_floor = multiply(lane_floors, divisors), multiply(row_floor, divisors)
+    return at_least(products, lane_floors), at_least(products, row_floor)
+
+
+@inline
+def _exact_hits(
+    tile: ExactTile, sides: Sides, rules: Rules, block: int, row: int, at: int
+) -> tuple[int, int]:
+    return _reaching(rules.formula, sides, block, row, load(tile.values, at, LANES))
+
+
+@inline
+def _quantized_hits(
+    tile: QuantizedTile, sides: Sides, rules: Rules, block: int, row: int, at: int
+) -> tuple[int, int]:
+    lanes, stream, other = tile.lanes, tile.stream, unsigned(row)
+    values = load(tile.values, at, LANES)
+    for_lanes = at_least(values, load(lanes.cutoffs, block, LANES))
+    for_row = at_least(values, splat(stream.cutoffs[other], LANES))
+    if tile.plain or not for_lanes | for_row:
+        return for_lanes, for_row
+    highs = minimum(load(lanes.above, block, LANES), splat(stream.above[other], LANES))
+    highs = add(highs, as_float32(values))
+    highs = add(highs, splat(np.float32(-tile.zero), LANES))
+    spread = splat(np.float32(stream.spreads[other] / tile.scale), LANES)
+    offset = splat(np.float32(stream.offsets[other] + 2 * MARGIN), LANES)
+    cosines = add(offset, load(lanes.offsets, block, LANES))
+    cosines = multiply_add(cosines, highs, multiply(load(lanes.spreads, block, LANES), spread))
+    cosines = minimum(cosines, splat(np.float32(1 + 2 * MARGIN), LANES))
+    lanes_reached, row_reached = _reaching(rules.formula, sides, block, row, cosines)
+    return for_lanes & lanes_reached, for_row & row_reached
+
+
+@inline
+def _score(sides: Sides, rules: Rules, lane: int, row: int, value: float) -> float:
+    lanes, stream = sides.lanes, sides.stream
+    product: float = value * (np.float64(lanes.factors[lane]) * stream.factors[row])
+    if is_linear(rules.formula):
+        return product
+    size, other_size = np.float64(lanes.sizes[lane]), np.float64(stream.sizes[row])
+    return apply_formula(rules.formula, product, size, other_size)
+
+
+@inline
+def _exact_bounds(
+    tile: ExactTile, sides: Sides, rules: Rules, lane: int, row: int, at: int
+) -> tuple[float, float]:
+    score = rounded(rules, _score(sides, rules, lane, row, tile.values[at]))
+    return score, score
+
+
+@inline
+def _quantized_bounds(
+    tile: QuantizedTile, sides: Sides, rules: Rules, lane: int, row: int, at: int
+) -> tuple[float, float]:
+    lanes, stream = tile.lanes, tile.stream
+    value, step = np.float64(signed(tile.values[at]) - tile.zero), 1 / tile.scale
+    low = (value - min(lanes.below[lane], stream.below[row])) * step
+    high = (value + min(lanes.above[lane], stream.above[row])) * step
+    if tile.plain:
+        return low, high
+    offset = np.float64(lanes.offsets[lane]) + stream.offsets[row]
+    spread = np.float64(lanes.spreads[lane]) * stream.spreads[row]
+    low, high = offset + spread * low - MARGIN, min(offset + spread * high, 1.0) + MARGIN
+    return _score(sides, rules, lane, row, low), _score(sides, rules, lane, row, high)
+
+
+@inline
+def _follow_floor(tile: QuantizedTile, in_lanes: bool, position: int, floor: float) -> None:
+    if tile.plain:
+        side = tile.lanes if in_lanes else tile.stream
+        cutoff = math.floor(tile.zero + floor * tile.scale - side.above[position])
+        side.cutoffs[position] = max(signed(side.cutoffs[position]), cutoff)
+
+
+@inline
+def _no_cutoffs(tile: ExactTile, in_lanes: bool, position: int, floor: float) -> None:
+    pass
+
+
+hits = by_class({QuantizedTile: _quantized_hits, ExactTile: _exact_hits})
+"""``hits(tile, sides, rules, block, row, at)`` tests `LANES` values from ``at`` on, at once.
+
+It returns a bit for each lane that may want the row, and a bit for each that the row may want.
+"""
+
+bounds = by_class({QuantizedTile: _quantized_bounds, ExactTile: _exact_bounds})
+"""``bounds(tile, sides, rules, lane, row, at)`` gives the lowest and highest score of one pair."""
+
+raise_cutoff = by_class({QuantizedTile: _follow_floor, ExactTile: _no_cutoffs})
+"""``raise_cutoff(tile, in_lanes, position, floor)`` tells a tile of a query's new floor."""

@@ -1,0 +1,1 @@
+from tests.engine.search_plans import form  # noqa: F401
