@@ -4,6 +4,7 @@ Kernels run without reference counting, so they cannot allocate. That makes call
 arrays free, and compilation much quicker.
 """
 
+import operator
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ from numba import extending
 from firth.kernels.compiler.cache import attach_cache
 from firth.kernels.compiler.intrinsics import Intrinsic
 from firth.kernels.compiler.jit import Choice, Deferred, Kernel, Routine
+from firth.kernels.compiler.linking import HelperCompiler
 
 _OPTIONS = {
     "nogil": True,
@@ -39,11 +41,33 @@ def _translated(value: Routine | Choice | Intrinsic) -> Any:
     if isinstance(value, Choice):
         return _by_class({kind: translate(helper) for kind, helper in value.choices.items()})
     function, options = value.bound(translate), _OPTIONS | value.options
+    function.__globals__.update(_BUILTINS)
     if not isinstance(value, Kernel):
-        return extending.register_jitable(**options)(function)
+        return extending.register_jitable(**options, pipeline_class=HelperCompiler)(function)
     dispatcher = numba.njit(**options)(function)
     attach_cache(dispatcher)
     return dispatcher
+
+
+def _extreme(relation: Callable[[Any, Any], Any]) -> Any:
+    """Make `min` or `max` an instruction. Numba's are compiled anew for each pair of types."""
+
+    def define(typing: Any, *kinds: Any) -> Any:
+        kind = typing.unify_types(*map(numba.types.unliteral, kinds))
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            beats = context.get_function(relation, numba.boolean(kind, kind))
+            best, *others = (builder.extract_value(arguments[0], at) for at in range(len(kinds)))
+            for other in others:
+                best = builder.select(beats(builder, (other, best)), other, best)
+            return best
+
+        return kind(numba.types.StarArgTuple.from_types([kind] * len(kinds))), generate
+
+    return extending.intrinsic(define)
+
+
+_BUILTINS = {"min": _extreme(operator.lt), "max": _extreme(operator.gt)}
 
 
 def _by_class(choices: dict[type, Any]) -> Callable[..., Any]:
@@ -54,5 +78,6 @@ def _by_class(choices: dict[type, Any]) -> Callable[..., Any]:
         chosen = choices[arguments[0].instance_class]
         return lambda *arguments: chosen(*arguments)
 
-    extending.overload(helper, _OPTIONS | {"forceinline": True}, strict=False)(choose)
+    options = _OPTIONS | {"forceinline": True, "pipeline_class": HelperCompiler}
+    extending.overload(helper, options, strict=False)(choose)
     return helper
