@@ -92,6 +92,37 @@ def test_bounds_checks_do_not_take_a_kernel_compiled_without_them(install):
     assert install.call(size=0, NUMBA_BOUNDSCHECK="1") == "IndexError compiled"
 
 
+@pytest.mark.parametrize("setting", ["NUMBA_OPT", "NUMBA_LOOP_VECTORIZE"])
+def test_slow_code_is_kept_apart(install, setting):
+    install.call(**{setting: "0"})
+    assert install.call() == "3 compiled"
+
+
+def test_a_cache_that_cannot_be_written_is_read(install):
+    install.call()
+    no_writes = "import os; os.open = os.mkdir = os.replace = None"  # permissions do not stop root
+    assert install.call(before=no_writes) == "3 cached"
+
+
+def test_without_a_private_hook_kernels_go_uncached(install):
+    drop = "from numba.core.compiler import CompileResult; del CompileResult._rebuild"
+    assert install.call(before=drop) == "3 compiled"
+    assert install.files() == []
+
+
+@pytest.mark.parametrize(
+    ("where", "start"),
+    [
+        ("logging.basicConfig(level='INFO')", "INFO:firth:Compiling"),
+        ("sys.modules['ipykernel'] = sys", "firth: Compiling"),
+    ],
+)
+def test_a_long_compilation_is_announced_once(install, where, start):
+    impatient = "from firth.kernels.compiler import notice; notice.PATIENCE = 0"
+    [notice, answer] = install.call(before=f"import logging, sys; {where}; {impatient}").split("\n")
+    assert (notice[: len(start)], answer) == (start, "3 compiled")
+
+
 def test_processes_that_compile_at_once_all_get_right_answers(install):
     values = [1, 1.5, 2, 2.5]  # two signatures, which an index of numbered files could cross
     racers = [install.start(value, before="print(flush=True); input()") for value in values]

@@ -28,6 +28,7 @@ from firth.kernels.compiler.intrinsics import (
     unlock,
 )
 from firth.kernels.compiler.jit import kernel, signed, subroutine, unsigned
+from firth.kernels.compiler.lanes import as_float32, count_ones, dot_bytes
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import (
     add,
@@ -165,6 +166,18 @@ def integer_vectors(halves, pairs, levels, out):
 def test_vectors_of_integers(dtype, seed):
     dtypes = (dtype, np.int32, np.uint16, np.uint16)
     assert_twins(integer_vectors, *(numbers([seed, i], t) for i, t in enumerate(dtypes)))
+
+
+@kernel
+def across_lanes(small, bits, out):
+    store(out, 0, as_float32(load(small, 0, WIDTH)))
+    return dot_bytes(load(small, 0, WIDTH), load(small, WIDTH, WIDTH)), count_ones(bits[0])
+
+
+@given(seeds)
+def test_operations_across_lanes(seed):
+    out = np.zeros(WIDTH, np.float32)
+    assert_twins(across_lanes, numbers(seed, np.uint8), numbers(seed, np.uint64), out)
 
 
 @subroutine

@@ -168,7 +168,7 @@ def _through_numpy(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a function of NumPy's numbers and vectors."""
     plain = (each.numpy(each) if isinstance(each, Integer | Float) else each for each in arguments)
     result = function(*plain)
-    _account.spend(4 + getattr(result, "size", 0) // 16)
+    _account.spend(4 + result.size // 16 if isinstance(result, np.ndarray) else 4)
     return tuple(map(scalar_of, result)) if type(result) is tuple else scalar_of(result)
 
 

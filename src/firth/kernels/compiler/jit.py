@@ -114,11 +114,6 @@ def subroutine(function: Function) -> Function:
     return cast("Function", Routine(function))
 
 
-def reduction(function: Function) -> Function:
-    """Like `inline`, but let the compiler reorder the helper's sums so as to vectorise them."""
-    return cast("Function", Routine(function, forceinline=True, fastmath={"reassoc", "contract"}))
-
-
 def by_class(choices: Mapping[type, Any]) -> Callable[..., Any]:
     """Make one helper of several, chosen at compile time by the named tuple passed first."""
     return cast("Callable[..., Any]", Choice(choices))

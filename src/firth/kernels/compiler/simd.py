@@ -106,7 +106,7 @@ def splat(_: Any, value: Any, width: Any) -> Any:
     """Return ``width`` copies of a number, in its own type."""
     if not isinstance(width, types.IntegerLiteral):
         return None
-    kind = numba_types.Vector(value, width.literal_value)
+    kind = numba_types.Vector(types.unliteral(value), width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         blank = context.get_value_type(kind)(ir.Undefined)
@@ -116,7 +116,7 @@ def splat(_: Any, value: Any, width: Any) -> Any:
             [0] * kind.width,
         )
 
-    return kind(value, width), generate
+    return kind(kind.dtype, width), generate
 
 
 @splat.twin

@@ -13,8 +13,7 @@ from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import Array, inline, kernel, span, unsigned
 from firth.kernels.compiler.simd import load, look_up, multiply, splat, store
 from firth.kernels.csr import Csr, Findings, nonzeros, validate
-from firth.kernels.sums import sum_of
-from firth.kernels.sums import sum_of_squares as sum_of_squares
+from firth.kernels.sums import sum_of, sum_of_squares
 from firth.kernels.weight.logarithm import log, single_log
 
 RAW, BINARY, LOG10, SUBLINEAR = range(4)
