@@ -14,7 +14,7 @@ from firth.text.arguments import excerpt
 from firth.text.io.decoding import read_lines
 from firth.text.vocabulary import Vocabulary
 
-_ENTRY = re.compile(r"\s*(\S+)\s+(\d{1,18})\s*", re.ASCII)
+_ENTRY = re.compile(r"[ \t]*([^ \t]+)[ \t]+(\d{1,18})\s*", re.ASCII)  # a word may hold a form feed
 _LONGEST_WORD = 999  # in bytes; GloVe would read the rest of a longer one as its count
 
 
@@ -28,6 +28,21 @@ def save_glove(
     Args:
         vocabulary: A corpus's vocabulary, which has counts.
         counts: Its word-word matrix. GloVe's own is ``corpus.cooccurrence(15, decay="harmonic")``.
+        vocab_path: Where to write the words and their counts.
+        cooccurrence_path: Where to write the cells.
+
+    Raises:
+        ValueError: The matrix does not fit the vocabulary, or GloVe cannot take a word.
+        TypeError: The vocabulary has no counts.
+        OSError: A file cannot be written.
+
+    >>> import firth, os, tempfile
+    >>> corpus = firth.Corpus.from_texts(["the fool"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     paths = f"{folder}/vocab.txt", f"{folder}/cooccurrence.bin"
+    ...     save_glove(corpus.vocabulary, corpus.cooccurrence(), *paths)
+    ...     os.path.getsize(paths[1])
+    32
     """
     if not isinstance(vocabulary, Vocabulary) or vocabulary.counts is None:
         raise InvalidTypeError(
@@ -62,6 +77,26 @@ def load_glove(
     """Return the vocabulary and the float64 word-word counts in GloVe's two files.
 
     The records may be shuffled. At its peak the call holds about three times their bytes.
+
+    Args:
+        vocab_path: A line for each word: the word, a space and its count.
+        cooccurrence_path: The records of GloVe's ``cooccur`` or ``shuffle``.
+        encoding: That of the words.
+
+    Returns:
+        The `Vocabulary`, with counts, and a ``csr_array`` of words by words.
+
+    Raises:
+        ValueError: A line or a record is malformed, or the files do not belong together.
+        OSError: A file cannot be read.
+
+    >>> import firth, tempfile
+    >>> corpus = firth.Corpus.from_texts(["the fool"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     paths = f"{folder}/vocab.txt", f"{folder}/cooccurrence.bin"
+    ...     save_glove(corpus.vocabulary, corpus.cooccurrence(), *paths)
+    ...     load_glove(*paths)[1].toarray().tolist()
+    [[0.0, 1.0], [1.0, 0.0]]
     """
     counts: dict[str, int] = {}
     for number, line in enumerate(read_lines(vocab_path, encoding), 1):

@@ -1,18 +1,19 @@
 """Read the files of rated pairs and of analogies that word vectors are scored on."""
 
 import csv
-import math
 from collections.abc import Callable, Iterator
 from os import PathLike
 from typing import NamedTuple, TypeVar
 
 from firth.errors import InvalidValueError
+from firth.spaces.evaluation.pair_columns import as_number, find_layout
 from firth.text.arguments import excerpt
 from firth.text.io.decoding import read_lines
 
 Record = TypeVar("Record")
 
 _DELIMITERS = ("\t", ";", ",", None)  # None stands for any white space
+_A_PAIR = "two words and a rating"
 
 
 class RatedPair(NamedTuple):
@@ -23,16 +24,28 @@ class RatedPair(NamedTuple):
     rating: float
 
 
-def read_pairs(path: str | PathLike[str], encoding: str) -> list[RatedPair]:
-    """Return the lines of a file that hold two words and a rating."""
-    return _read(path, encoding, _rated_pair, 3, "two words and a rating")
+def read_pairs(
+    path: str | PathLike[str], encoding: str, column: str | int | None = None
+) -> list[RatedPair]:
+    """Return the two words and the rating on each line of a file."""
+    header, rows = _read(path, encoding, _rated, 3, _A_PAIR)
+    layout = find_layout(str(path), header, list(rows.values()), column)
+    pairs = []
+    for line, cells in rows.items():
+        first, second, spelled = (cells[at] if at < len(cells) else "" for at in layout.columns)
+        rating = as_number(spelled)
+        if rating is None or not (first and second) or layout.has_stray_number(cells):
+            raise _misfit(path, line, _A_PAIR, " ".join(cells))
+        pairs.append(RatedPair(first, second, rating))
+    return pairs
 
 
 def read_analogies(path: str | PathLike[str], encoding: str) -> dict[str, list[list[str]]]:
     """Return the lines of four words by section. Any before the first heading go under ``""``."""
     sections: dict[str, list[list[str]]] = {}
     section = ""
-    for line in _read(path, encoding, _question_or_heading, 4, "four words, or ':' and a heading"):
+    _, lines = _read(path, encoding, _question_or_heading, 4, "four words, or ':' and a heading")
+    for line in lines.values():
         if isinstance(line, str):
             section = line
         else:
@@ -42,20 +55,12 @@ def read_analogies(path: str | PathLike[str], encoding: str) -> dict[str, list[l
     return sections
 
 
-def _rated_pair(cells: list[str]) -> RatedPair | None:
-    """Allow remarks after the rating, but no further number, which might be the rating."""
-    rating, *others = map(_number, cells[2:] or [""])
-    if rating is None or not all(cells[:2]) or any(other is not None for other in others):
-        return None
-    return RatedPair(cells[0], cells[1], rating)
-
-
-def _number(cell: str) -> float | None:
-    try:
-        number = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+def _rated(cells: list[str]) -> list[str] | None:
+    """Return the cells if they could hold a rating. A header may end in raters' numbers."""
+    numbers = [cell for cell in cells if as_number(cell) is not None]
+    raters = len(numbers) > 2 and numbers == [str(n + 1) for n in range(len(numbers))]
+    named = raters and len(cells) - len(numbers) > 2
+    return cells if numbers and len(cells) > 2 and not named else None
 
 
 def _question_or_heading(cells: list[str]) -> list[str] | str | None:
@@ -70,24 +75,28 @@ def _read(
     parse: Callable[[list[str]], Record | None],
     width: int,
     expected: str,
-) -> list[Record]:
-    """Return the records of a file, which start after any title and header."""
+) -> tuple[list[str], dict[int, Record]]:
+    """Return a file's header, if it has one, and the records after it by line number."""
     lines = read_lines(path, encoding)
-    records, begun = [], False
+    header, records = list[str](), dict[int, Record]()
     for number, cells in _split(lines, parse).items():
         if (record := parse(cells)) is not None:
-            records.append(record)
-        elif begun:
-            line = excerpt(lines[number - 1])
-            raise InvalidValueError(
-                f"{path}, line {number} must hold just {expected}, but is {line}"
-            )
-        begun = begun or record is not None or len(cells) >= width  # a title is narrower
+            records[number] = record
+        elif header or records:
+            raise _misfit(path, number, expected, lines[number - 1])
+        elif len(cells) >= width:  # a title is narrower
+            header = cells
     if not records:
         raise InvalidValueError(
             f"{path} has no line of just {expected}; it begins {excerpt(lines[0])}"
         )
-    return records
+    return header, records
+
+
+def _misfit(path: object, number: int, expected: str, line: str) -> InvalidValueError:
+    return InvalidValueError(
+        f"{path}, line {number} must hold just {expected}, but is {excerpt(line)}"
+    )
 
 
 def _split(lines: list[str], parse: Callable[[list[str]], object]) -> dict[int, list[str]]:

@@ -1,7 +1,7 @@
 """Score word vectors against people's ratings and on analogies."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from os import PathLike
 from typing import NamedTuple
 
@@ -10,10 +10,13 @@ import numpy as np
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError
+from firth.kernels.compiler.jit import Array
 from firth.spaces.analogies import METHODS, Analogist, Method
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
 from firth.spaces.space import row_labels
 from firth.spaces.words import WordSpace
+
+_MOST_GUESSES = 5  # gensim looks no further for an answer that is none of the given words
 
 
 class PairScore(NamedTuple):
@@ -51,7 +54,11 @@ class AnalogyScore(NamedTuple):
 
 
 def evaluate_pairs(
-    words: WordSpace, path: str | PathLike[str], *, encoding: str = "utf-8-sig"
+    words: WordSpace,
+    path: str | PathLike[str],
+    *,
+    column: str | int | None = None,
+    encoding: str = "utf-8-sig",
 ) -> PairScore:
     """Correlate cosines with the ratings in a file.
 
@@ -59,6 +66,9 @@ def evaluate_pairs(
         words: The space to score.
         path: Lines of two words and a rating, separated by tabs, commas, semicolons or spaces. A
             title or header above them, empty lines and lines that start with ``#`` are skipped.
+            So are other columns, such as an index or a part of speech.
+        column: The rating's column, by its name in the header or its position from 0. It is needed
+            only where several columns hold numbers, and the header does not settle it.
         encoding: The file's encoding.
 
     Returns:
@@ -66,7 +76,8 @@ def evaluate_pairs(
         correlation is NaN if the remaining ratings or cosines do not vary.
 
     Raises:
-        ValueError: A line cannot be understood, or the file is not in that encoding.
+        ValueError: A line cannot be understood, the rating's column is unclear, or the file is not
+            in that encoding.
         OSError: The file cannot be read.
 
     >>> import pathlib, tempfile
@@ -81,8 +92,8 @@ def evaluate_pairs(
     from scipy.stats import spearmanr  # takes half a second to import
 
     _check_space(words)
-    pairs = read_pairs(path, encoding)
-    known = [(rows, pair.rating) for pair in pairs if (rows := _find(words, pair[:2], len(words)))]
+    pairs = read_pairs(path, encoding, column)
+    known = [(rows, pair.rating) for pair in pairs if (rows := _find(words, pair[:2]))]
     first, second = np.array([rows for rows, _ in known], int).reshape(-1, 2).T
     ratings = [rating for _, rating in known]
     cosines = cosine(words.vectors[first], words.vectors[second], paired=True).tolist()
@@ -100,6 +111,9 @@ def evaluate_analogies(
     encoding: str = "utf-8-sig",
 ) -> AnalogyScore:
     """Count how often the first answer of `WordSpace.analogy` is the one in a file.
+
+    Case is ignored, as gensim does: a word stands for its commonest spelling, any spelling of the
+    right answer counts, and no spelling of the three given words is an answer.
 
     Args:
         words: The space to score.
@@ -128,18 +142,18 @@ def evaluate_analogies(
     choice("method", method, METHODS)
     size = len(words) if max_size is None else whole_number("max_size", max_size, minimum=1)
     sections = read_analogies(path, encoding)
+    spellings = _Spellings(words, size)
     known = [
         (section, rows)
         for section, questions in sections.items()
         for question in questions
-        if (rows := _find(words, question, size))
+        if (rows := spellings.find(question))
     ]
     vectors = words.vectors if size >= len(words) else words.vectors[:size]
     answers = Analogist(vectors).score([rows[:3] for _, rows in known], method)
     marks: dict[str, list[bool]] = {}
     for (section, rows), scores in zip(known, answers, strict=True):
-        best = int(scores.argmax())
-        marks.setdefault(section, []).append(best == rows[3] and bool(scores[best] > -np.inf))
+        marks.setdefault(section, []).append(spellings.answer(scores, rows[:3]) == rows[3])
 
     accuracy = sum(map(sum, marks.values())) / len(known) if known else math.nan
     by_section = {section: sum(right) / len(right) for section, right in marks.items()}
@@ -147,11 +161,40 @@ def evaluate_analogies(
     return AnalogyScore(accuracy, len(known) / total, len(known), total, by_section)
 
 
-def _find(words: WordSpace, spellings: Iterable[str], size: int) -> list[int]:
-    """Return the rows of some words, or nothing unless all are among the first ``size``."""
-    rows = [row_labels(words).find(word) for word in spellings]
-    known = [row for row in rows if row is not None and row < size]
-    return known if len(known) == len(rows) else []
+def _find(words: WordSpace, spellings: Sequence[str]) -> list[int]:
+    """Return the rows of some words, or nothing unless all are known."""
+    rows = [row for word in spellings if (row := row_labels(words).find(word)) is not None]
+    return rows if len(rows) == len(spellings) else []
+
+
+class _Spellings:
+    """The first words of a space, where those that differ only in case go by the first of them."""
+
+    def __init__(self, words: WordSpace, size: int) -> None:
+        self._labels, self._rows = row_labels(words), dict[str, int]()
+        listed = enumerate(words.vocabulary.words[:size])
+        self._firsts = [self._rows.setdefault(word.upper(), row) for row, word in listed]
+
+    def find(self, question: Sequence[str]) -> list[int]:
+        """Return the rows of some words, or nothing unless all are known."""
+        rows = [row for word in question if (row := self._row(word)) is not None]
+        return rows if len(rows) == len(question) else []
+
+    def answer(self, scores: Array, given: list[int]) -> int | None:
+        """Return the best row that spells no given word, overwriting the scores of any that do."""
+        for _ in range(_MOST_GUESSES):
+            if scores[best := int(scores.argmax())] == -np.inf:
+                break
+            if self._firsts[best] not in given:
+                return self._firsts[best]
+            scores[best] = -np.inf
+        return None
+
+    def _row(self, word: str) -> int | None:
+        if (row := self._rows.get(word.upper())) is not None:
+            return row
+        row = self._labels.find(word)  # a tokenizer may stem it
+        return self._firsts[row] if row is not None and row < len(self._firsts) else None
 
 
 def _check_space(words: object) -> None:
