@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-MEASURES = ("pmi", "npmi", "t", "dice", "llr", "chi2")
+MEASURES = ("pmi", "npmi", "t", "dice", "llr", "chi2", "signed_llr", "logdice")
 
 
 def score(measure, together, first, second, total):
@@ -19,6 +19,10 @@ def score(measure, together, first, second, total):
         return (together - expected) / math.sqrt(together)
     if measure == "dice":
         return 2 * together / (first + second)
+    if measure == "logdice":
+        return 14 + math.log2(2 * together / (first + second))
+    if measure == "signed_llr":
+        return math.copysign(score("llr", together, first, second, total), together - expected)
     observed = [together, first - together, second - together, total - first - second + together]
     margins = [(r, c) for r in (first, total - first) for c in (second, total - second)]
     cells = [(o, r * c / total) for o, (r, c) in zip(observed, margins, strict=True)]
@@ -47,7 +51,7 @@ def collocations(documents, span, measure, min_count):
     found = {}
     for (first, second), count in pairs.items():
         table = count / span, words[first], words[second], words.total()
-        if measure in ("llr", "chi2"):
+        if measure in ("llr", "chi2", "signed_llr"):
             row = sum(n for (word, _), n in pairs.items() if word == first)
             column = sum(n for (_, word), n in pairs.items() if word == second)
             table = count, row, column, pairs.total()

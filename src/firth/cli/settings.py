@@ -7,7 +7,8 @@ import typer
 
 from firth.cli.options import Group, number, option, pair
 
-Measure = Literal["pmi", "npmi", "t", "dice", "llr", "chi2"]
+Measure = Literal["pmi", "npmi", "t", "dice", "llr", "chi2", "signed_llr", "logdice"]
+MEASURE_NAMES = "pmi, npmi, t, dice, logdice, llr, signed_llr or chi2."
 
 
 def _window(text: str) -> object:
@@ -61,9 +62,7 @@ class WordWeighting(Group):
 
     weighting: Annotated[
         Literal["ppmi", "count", Measure] | None,
-        _counting(
-            "ppmi, count, pmi, npmi, t, dice, llr or chi2.", metavar="NAME", show_default="ppmi"
-        ),
+        _counting(f"ppmi, count, {MEASURE_NAMES}", metavar="NAME", show_default="ppmi"),
     ] = None
     alpha: Annotated[
         float | None, _counting("PPMI's smoothing of contexts.", metavar="X", show_default="0.75")

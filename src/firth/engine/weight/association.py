@@ -14,7 +14,7 @@ from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.weight.measures import MEASURES, score_tables
 
-WHOLE_TABLE_MEASURES = ("llr", "chi2")
+WHOLE_TABLE_MEASURES = ("llr", "chi2", "signed_llr")
 """The measures that also read the cases that hold neither member of a pair."""
 
 _SLACK = 1e-6  # of a sum of counts, which may have been rounded to float32
@@ -35,10 +35,12 @@ def association(
     - ``"npmi"``: PMI divided by ``-log2(O / total)``, from -1 to 1
     - ``"t"``: ``(O - E) / sqrt(O)``
     - ``"dice"``: ``2 * O / (row sum + column sum)``, from 0 to 1
+    - ``"logdice"``: ``14 + log2(Dice)``, at most 14
     - ``"llr"``: G-squared, ``2 * sum(O * ln(O / E))`` over the cell's two-by-two table
+    - ``"signed_llr"``: the same, but negative where O is below E
     - ``"chi2"``: ``sum((O - E)**2 / E)`` over that table, without Yates's correction
 
-    The last two have no sign: they are also large for pairs that avoid each other.
+    ``"llr"`` and ``"chi2"`` have no sign: they are also large for pairs that avoid each other.
 
     Args:
         counts: A table of counts, which is not changed.
@@ -73,7 +75,7 @@ def association_from_counts(
 ) -> Array:
     """Score pairs from their count, the counts of their two members and the size of the sample.
 
-    A pair never seen has a PMI and a t of 0, as it does in a sparse matrix, and an NPMI of -1.
+    A pair never seen has a PMI, a t and a logDice of 0, as in a sparse matrix, and an NPMI of -1.
 
     Args:
         together: How often each pair occurs. The four counts broadcast against each other.

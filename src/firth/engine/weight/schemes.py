@@ -27,7 +27,7 @@ from firth.kernels.weight.measures import MEASURES, score_nonzeros
 Tf: TypeAlias = Literal["log10", "raw", "binary", "sublinear"]
 Idf: TypeAlias = Literal["log10", "ln", "log2", "smooth"]
 Norm: TypeAlias = Literal["l2", "l1"]
-Measure: TypeAlias = Literal["pmi", "npmi", "t", "dice", "llr", "chi2"]
+Measure: TypeAlias = Literal["pmi", "npmi", "t", "dice", "llr", "chi2", "signed_llr", "logdice"]
 
 TF_SCHEMES = {
     "log10": kernels.LOG10,

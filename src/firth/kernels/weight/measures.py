@@ -5,8 +5,8 @@ import math
 from firth.kernels.compiler.jit import Array, inline, kernel, subroutine
 from firth.kernels.csr import Csr, nonzeros
 
-MEASURES = ("pmi", "npmi", "t", "dice", "llr", "chi2")
-PMI, NPMI, T, DICE, LLR, CHI2 = range(len(MEASURES))
+MEASURES = ("pmi", "npmi", "t", "dice", "llr", "chi2", "signed_llr", "logdice")
+PMI, NPMI, T, DICE, LLR, CHI2, SIGNED_LLR, LOGDICE = range(len(MEASURES))
 
 
 @kernel
@@ -37,10 +37,12 @@ def _score(measure: int, together: float, first: float, second: float, total: fl
         return 0.0
     if measure == DICE:
         return min(together / (first / 2 + second / 2), 1.0)
-    if measure in (LLR, CHI2):
+    if measure in (LLR, CHI2, SIGNED_LLR):
         return _departure(measure, together, first, second, total)
     if together == 0:
         return -1.0 if measure == NPMI else 0.0
+    if measure == LOGDICE:
+        return 14 + min(math.log2(together) - math.log2(first / 2 + second / 2), 0.0)
     if measure == T:
         return (together - first * (second / total)) / math.sqrt(together)
     ratio = together / first * (total / second)
@@ -66,7 +68,8 @@ def _departure(measure: int, together: float, first: float, second: float, total
         return total * min(excess / (row * column) * excess / (other_rows * other_columns), 1.0)
     terms = _term(row * column, excess) + _term(other_rows * other_columns, excess)
     terms += _term(row * other_columns, -excess) + _term(other_rows * column, -excess)
-    return total * max(2 * terms, 0.0)
+    score = total * max(2 * terms, 0.0)
+    return 0.0 - score if measure == SIGNED_LLR and excess < 0 else score
 
 
 @inline

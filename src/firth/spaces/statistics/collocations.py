@@ -48,9 +48,9 @@ def collocations(
 ) -> Ranking[Collocation]:
     """Rank the pairs of a word and one of the ``span`` words after it in the same document.
 
-    PMI, NPMI, t and Dice use the two words' counts, the number of tokens, and the pair's count
-    divided by ``span``, as NLTK does for the three that it has; it has no NPMI. ``"llr"`` and
-    ``"chi2"`` use the sums of the table of pairs, since word counts can make one of their cells
+    PMI, NPMI, t, Dice and logDice use the two words' counts, the number of tokens, and the pair's
+    count divided by ``span``, as NLTK does for PMI, t and Dice. Log-likelihood and
+    chi-squared use the sums of the table of pairs, since word counts can make one of their cells
     negative, and so are about ``span`` times NLTK's. Memory follows the distinct pairs.
 
     Args:
