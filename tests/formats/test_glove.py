@@ -106,3 +106,10 @@ def test_a_refused_save_writes_neither_file(paths, tmp_path):
         with pytest.raises((TypeError, ValueError, OSError), match=message):
             save_glove(*arguments)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_only_a_space_or_a_tab_ends_a_word(tmp_path):
+    words = ["the", "\f", "page\fbreak", "\v", "a\x1cb", "\x85", "no\xa0break", "\u2028", "\fend\f"]
+    (tmp_path / "vocab").write_bytes("".join(f"{word} 2\n" for word in words).encode())
+    (tmp_path / "counts").write_bytes(b"")
+    assert load_glove(tmp_path / "vocab", tmp_path / "counts")[0].words == words

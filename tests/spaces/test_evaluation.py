@@ -92,6 +92,63 @@ def test_pairs_as_people_save_them(write, text):
     assert read_pairs(write(text), "utf-8") == expected
 
 
+@pytest.mark.parametrize(
+    ("header", "line", "column"),
+    [
+        (
+            "word1\tword2\tPOS\tSimLex999\tconc(w1)\tSimAssoc333\tSD(SimLex)",
+            "A\tB\tN\tR\t2.7\t1\t.4",
+            None,
+        ),
+        ("", "A\tB\tV\tR\tSYNONYMS", None),
+        (",word1,word2,similarity", "I,A,B,R", None),
+        ('"first","second","value"', "I,A,B,R", None),
+        ("", "I A B R", None),
+        ("id;left;right;value", "qI;A;B;R", None),
+        ("Word 1,Word 2,Human (mean),1,2,3", "A,B,R,9,6,8", None),
+        ("POS,word1,word2,score", "N,A,B,R", None),
+        ("a,b,first,second", "A,B,7,R", "second"),
+        ("", "A B R 7 8", 2),
+        ("", "R A B", 0),
+    ],
+)
+def test_the_rating_is_found_among_other_columns(write, header, line, column):
+    expected = [("café", "tea", 6.5), ("new", "old", 1), ("sun", "1984", -0.25)]
+    lines = [
+        line.translate(dict(zip(b"IABR", map(str, (row, *pair)), strict=True)))
+        for row, pair in enumerate(expected)
+    ]
+    assert read_pairs(write("\n".join([header, *lines])), "utf-8", column) == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "message"), [("Score", "header has 'a', 'b', 'score'"), (3, "column must be")]
+)
+def test_a_column_that_is_not_there_is_refused(space, write, column, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate_pairs(space, write("a,b,score\nw1,w2,3"), column=column)
+
+
+@pytest.mark.parametrize("max_size", [40, 25])
+def test_analogies_on_words_that_keep_their_case_agree_with_gensim(write, max_size):
+    random = np.random.default_rng(3)
+    spelled = random.permutation(
+        [case + end for case in ("ab", "Ab", "AB") for end in "cdefghijklmnop"]
+    )
+    cased = spelled[:40].tolist()
+    peer = pytest.importorskip("gensim.models").KeyedVectors(6)
+    peer.add_vectors(cased, VECTORS)
+    lines = [
+        " ".join(f"Ab{end}" for end in random.permutation([*"cdefghijklmnop"])[:4])
+        for _ in range(600)
+    ]
+    path = write("\n".join([": one", *lines]))
+    accuracy, sections = peer.evaluate_word_analogies(path, restrict_vocab=max_size)
+    score = evaluate_analogies(WordSpace(VECTORS, cased), path, max_size=max_size)
+    assert score.accuracy == accuracy > 0
+    assert score.covered == len(sections[-1]["correct"] + sections[-1]["incorrect"])
+
+
 @pytest.mark.parametrize("text", [QUESTIONS, "Title\n\n" + QUESTIONS.replace(" ", "\t")])
 def test_analogies_as_people_save_them(tmp_path, text):
     (tmp_path / "set.gz").write_bytes(gzip.compress(text.encode("utf-16")))
@@ -111,9 +168,12 @@ def test_analogies_as_people_save_them(tmp_path, text):
             "line 4 must hold just two words and a rating",
         ),
         (evaluate_pairs, PAIRS + "a\t3\n", "utf-8", "line 4 must hold"),
-        (evaluate_pairs, "a\tb\tN\t3\n", "utf-8", "no line of just two words and a rating"),
+        (evaluate_pairs, "a\tb\t3\t4\n", "utf-8", "columns 2, 3, so it is unclear"),
+        (evaluate_pairs, "a,b,x,y\nc,d,3,4\n", "utf-8", "columns 'x', 'y', so it is unclear"),
+        (evaluate_pairs, "a,b,score\nc,d,3,4\n", "utf-8", "unclear which is the rating; column"),
+        (evaluate_pairs, "a,b,1\nc,d,2\ne,f,6,5\n", "utf-8", "line 3 must hold"),
         (evaluate_pairs, "one\ttwo\trating\na\tb\t\n" + PAIRS, "utf-8", "line 2 must hold"),
-        (evaluate_pairs, "a,b,6,5\n", "utf-8", "no line of"),
+        (evaluate_pairs, "a,b,6,5\n", "utf-8", "unclear"),
         (evaluate_pairs, "", "utf-8", "no line of"),
         (evaluate_pairs, PAIRS, "cp1252", "line 1 is not utf-8-sig text"),
         (evaluate_pairs, PAIRS, "utf-16", "encoding"),

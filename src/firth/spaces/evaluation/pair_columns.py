@@ -10,7 +10,9 @@ from firth.errors import Argument, InvalidValueError
 # Names in a header, in lower case and without punctuation.
 _INDEX = re.compile(r"|(pair|item|row)?(id|index|no|number)|unnamed0")
 _WORD = re.compile(r"(word|w|term)[12ab]")
-_RATING = re.compile(r"(human|gold|mean|average|sim(ilarity)?|relatedness|score|rating)+|sim\w+00|simlex\d*")
+_RATING = re.compile(
+    r"(human|gold|mean|average|sim(ilarity)?|relatedness|score|rating)+|sim(lex|verb)\d*"
+)
 
 
 class Layout(NamedTuple):
