@@ -1,4 +1,5 @@
 import math
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import firth
 from firth.engine.core.container import cpu_quota, memory_limit
 from firth.engine.core.threads import (
     LARGEST_TASK,
@@ -158,3 +160,10 @@ def test_a_container_s_limits_are_read(groups, files, expected, tmp_path):
 
 def test_other_systems_have_no_such_limits(tmp_path):
     assert cpu_quota(tmp_path) == memory_limit(tmp_path) == math.inf
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="nothing is refused early there")
+def test_work_that_cannot_fit_a_container_is_refused(monkeypatch):
+    monkeypatch.setattr("firth.engine.core.checks.memory_limit", lambda: 10**9)
+    with pytest.raises(MemoryError, match=r"has 1\.0 GB"):
+        firth.cosine_topk(np.ones((2, 1)), k=10**8)

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from firth.engine.core.container import memory_limit
 from firth.errors import Argument, InvalidTypeError, InvalidValueError, TooLargeError
 from firth.kernels.compiler.jit import Array
 
@@ -111,7 +112,10 @@ def require_memory(n_bytes: float, *what: str | Argument) -> None:
 
 
 def installed_memory() -> float:
-    """Return the bytes of physical memory, or infinity on Windows, which never overcommits."""
+    """Return the bytes of physical memory, or a container's limit if that is less.
+
+    It is infinity on Windows, which never overcommits.
+    """
     if not hasattr(os, "sysconf"):
         return math.inf
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), memory_limit())

@@ -182,15 +182,18 @@ def row_counter(
     room = np.minimum(plan.additions, plan.n_columns)
     sizes = np.zeros(len(room), np.int64)
     accumulator = per_thread(lambda: new_accumulator(plan.n_columns, plan.sums_dtype))
-    block_dtype = _lossless_dtype(plan, dtype)
+    # Kernels write float32 for the usual case, and otherwise raw sums: each type compiles anew.
+    usual = dtype == np.float32 and plan.sums_dtype is np.uint32
+    block_dtype = np.float32 if usual else plan.sums_dtype
+    early, late = (plan.divisor, 1.0) if usual else (1.0, plan.divisor)
 
     def count(first: int, stop: int) -> tuple[Array, Array]:
         capacity = room[first:stop].sum()
         indices, data = np.empty(capacity, np.uint32), np.empty(capacity, block_dtype)
-        size = plan.kernel(first, stop, accumulator(), Block(indices, data, sizes, plan.divisor))
+        size = plan.kernel(first, stop, accumulator(), Block(indices, data, sizes, early))
         indices.resize(size, refcheck=False)  # hands the unused end back without a copy
         data.resize(size, refcheck=False)
-        return indices, _converted(data, dtype)
+        return indices, _converted(data if late == 1 else data / late, dtype)
 
     return count, sizes, room
 
@@ -228,18 +231,9 @@ def _count_blocks(
     return sizes, dict(zip(jobs, run(count, jobs, threads, progress), strict=True))
 
 
-def _lossless_dtype(plan: RowPlan, dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """Return ``dtype`` if every cell is sure to fit it, and otherwise a type to check them in."""
-    if dtype.kind == "f":
-        return dtype if plan.ceiling <= float(np.finfo(dtype).max) else np.dtype(np.float64)
-    if plan.sums_dtype is np.float64 or plan.divisor != 1:
-        return np.dtype(np.float64)
-    return dtype if plan.ceiling < np.iinfo(dtype).max else np.dtype(np.int64)
-
-
 def _converted(data: Array, dtype: np.dtype[Any]) -> Array:
-    if data.dtype == dtype:
-        return data
+    if data.dtype == dtype or (data.dtype.kind != "f" and np.can_cast(data.dtype, dtype)):
+        return data.astype(dtype, copy=False)
     with np.errstate(invalid="ignore", over="ignore"):
         converted = data.astype(dtype)
     lost = data[np.isinf(converted) if dtype.kind == "f" else converted != data]
