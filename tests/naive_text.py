@@ -21,11 +21,44 @@ ALONE = [
 ]
 
 
+INVISIBLE = [
+    (0xAD, 0xAD),
+    (0x34F, 0x34F),
+    (0x61C, 0x61C),
+    (0x180B, 0x180F),
+    (0x200E, 0x200F),
+    (0x202A, 0x202E),
+    (0x2060, 0x206F),
+    (0xFE00, 0xFE0F),
+    (0xFEFF, 0xFEFF),
+    (0xE0000, 0xE01EF),
+]
+MEANINGFUL = ("<super>", "<sub>", "<fraction>", "<circle>", "<square>", "<small>", "<vertical>")
+OWN_TOKENS = {"KATAKANA", "HANGUL", "BOPOMOFO", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"}
+STROKED = dict(zip("ıłŁøØđĐħĦ", "ilLoOdDhH", strict=True))
+
+
+def among(character, ranges):
+    return any(low <= ord(character) <= high for low, high in ranges)
+
+
+def plain(character):
+    if among(character, INVISIBLE):
+        return ""
+    form, rule = unicodedata.normalize("NFKC", character), unicodedata.decomposition(character)
+    is_kept = among(character, [(0xE00, 0xEFF), (0x3130, 0x318F)]) or rule.startswith(MEANINGFUL)
+    is_letters = all(unicodedata.category(part)[0] in "LNM" for part in form)
+    return form if rule.startswith("<") and is_letters and not is_kept else character
+
+
 def kind(character):
-    category = unicodedata.category(character)
-    if category[0] in "LN" or character == "_":
-        return "alone" if any(low <= ord(character) <= high for low, high in ALONE) else "word"
-    return "mark" if category[0] == "M" or character in "\u200c\u200d" else "other"
+    first = plain(character)[:1]
+    if not first or first in "\u200c\u200d" or unicodedata.category(first)[0] == "M":
+        return "mark"
+    if not (unicodedata.category(first)[0] in "LN" or first == "_"):
+        return "other"
+    script = unicodedata.name(first, "?").replace("-", " ").split()[0]
+    return "alone" if among(first, ALONE) else script if script in OWN_TOKENS else "word"
 
 
 def split(text, joiners=""):
@@ -34,14 +67,14 @@ def split(text, joiners=""):
     kinds = [kind(character) for character in text] + ["other"]
     tokens, state = [], None
     for at, character in enumerate(text):
-        joins = character in joiners and kinds[at] == "other" and kinds[at + 1] == "word"
-        if (state and kinds[at] == "mark") or (state == "word" and (kinds[at] == "word" or joins)):
+        joins = character in joiners and kinds[at] == "other" and kinds[at + 1] == state
+        if state and (kinds[at] == "mark" or (state != "alone" and (kinds[at] == state or joins))):
             tokens[-1] += character
-        elif kinds[at] in ("word", "alone"):
+        elif kinds[at] in ("mark", "other"):
+            state = None
+        else:
             tokens.append(character)
             state = kinds[at]
-        else:
-            state = None
     return tokens
 
 
@@ -50,18 +83,27 @@ def without_accents(word):
     for character in unicodedata.normalize("NFD", word):
         name = unicodedata.name(character, "")
         if not (strip and name.startswith("COMBINING")):
-            kept.append(character)
+            kept.append(STROKED.get(character, character))
             strip = name.startswith(("LATIN", "GREEK"))
     return "".join(kept)
 
 
+def spelled(token, lowercase, strip_accents):
+    word = ""
+    for character in "".join(map(plain, token)):
+        if not (character in "\u200c\u200d" and word and word[-1] < "\u0530"):
+            word += character
+    word = word.lower().replace("i\u0307", "i") if lowercase else word
+    return unicodedata.normalize("NFC", without_accents(word) if strip_accents else word)
+
+
 def words(text, lowercase=True, strip_accents=False, joiners="", stopwords=(), stemmer=None):
     """Return the normal form of each token, or None for one that is left out."""
+    stops = {spelled(word, lowercase, strip_accents) for word in stopwords}
     result = []
     for token in split(text, joiners):
-        word = token.lower() if lowercase else token
-        word = unicodedata.normalize("NFC", without_accents(word) if strip_accents else word)
-        result.append(None if word in stopwords else (stemmer(word) if stemmer else word) or None)
+        word = spelled(token, lowercase, strip_accents)
+        result.append(None if word in stops else (stemmer(word) if stemmer else word) or None)
     return result
 
 

@@ -1,17 +1,19 @@
+import cProfile
 import io
 import pickle
 import sys
+import threading
 from pydoc_data.topics import topics
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 pytest.importorskip("sklearn")
 
 import sklearn
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import InconsistentVersionWarning, NotFittedError
 from sklearn.feature_extraction import text
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
@@ -19,7 +21,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import firth
-from firth.sklearn import CountVectorizer, PpmiTransformer, TfidfVectorizer
+from firth.sklearn import (
+    Bm25Transformer,
+    CountVectorizer,
+    HashingVectorizer,
+    PpmiTransformer,
+    TfidfVectorizer,
+)
 from tests.text.helpers import texts
 
 PAIRS = [(CountVectorizer, text.CountVectorizer), (TfidfVectorizer, text.TfidfVectorizer)]
@@ -55,6 +63,15 @@ def assert_same(ours, theirs):
         {"max_features": 500, "binary": True, "dtype": np.float32},
         {"max_features": 500, "min_df": 2, "dtype": np.int16},
         {"dtype": bool},
+        {"dtype": bool, "max_features": 300},
+        {"dtype": None, "max_features": 300},
+        {"dtype": np.int8, "max_features": 30, "analyzer": "char"},
+        {"stop_words": ["the", np.nan, None]},
+        {"analyzer": "char", "ngram_range": (1, 3), "strip_accents": "unicode", "min_df": 2},
+        {"analyzer": "char_wb", "ngram_range": (5, 6), "max_features": 200},
+        {"token_pattern": r"[^,]+", "ngram_range": (1, 2)},
+        {"token_pattern": r"\w*", "ngram_range": (1, 2)},
+        {"ngram_range": (1, 12)},
         {"vocabulary": ["the", "never seen", "class"]},
         {"vocabulary": {"of the": 1, "is": 0}, "ngram_range": (1, 2)},
         {"analyzer": "char_wb", "ngram_range": (2, 3)},
@@ -98,15 +115,50 @@ def test_an_unseen_term_without_smoothing():
     assert_same(TfidfVectorizer(**options).fit_transform(TRAIN), expected)
 
 
-@given(st.lists(texts, max_size=5), st.booleans())
-def test_awkward_text(documents, lowercase):
+ANALYZERS = [
+    {},
+    {"ngram_range": (1, 2), "stop_words": ["the", "éé"]},
+    {"token_pattern": r"\S+"},
+    {"token_pattern": "[a-z]+"},
+    {"token_pattern": r"\b[A-Za-z]{3,}\b"},
+    {"token_pattern": r"\w+(?:-\w+)?"},
+    {"analyzer": "char", "ngram_range": (2, 4)},
+    {"analyzer": "char_wb", "ngram_range": (1, 2)},
+    {"analyzer": "char_wb", "ngram_range": (4, 5)},
+]
+
+
+@pytest.mark.filterwarnings("ignore:Your stop_words")
+@pytest.mark.parametrize("options", ANALYZERS, ids=str)
+@settings(max_examples=25)
+@given(st.lists(texts, max_size=5), st.booleans(), st.sampled_from([None, "unicode", "ascii"]))
+def test_awkward_text(options, documents, lowercase, strip_accents):
     documents = [*documents, "some words"]
-    mine, reference = (
-        CountVectorizer(lowercase=lowercase),
-        text.CountVectorizer(lowercase=lowercase),
-    )
+    options = options | {"lowercase": lowercase, "strip_accents": strip_accents}
+    mine, reference = CountVectorizer(**options), text.CountVectorizer(**options)
     assert_same(mine.fit_transform(iter(documents)), reference.fit_transform(documents))
     assert mine.vocabulary_ == reference.vocabulary_
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"n_features": 7, "norm": None},
+        {"n_features": 16, "binary": True, "norm": "l1"},
+        {"n_features": 2**31 - 2, "ngram_range": (1, 2), "dtype": np.float32},
+        {"alternate_sign": False, "analyzer": "char_wb", "ngram_range": (2, 3)},
+        {"dtype": int, "norm": None},
+    ],
+    ids=str,
+)
+def test_same_hashes(options):
+    ours = HashingVectorizer(**options).transform(DOCUMENTS)
+    theirs = text.HashingVectorizer(**options).transform(DOCUMENTS)
+    assert (type(ours), ours.dtype, ours.shape) == (type(theirs), theirs.dtype, theirs.shape)
+    np.testing.assert_array_equal(ours.indptr, theirs.indptr)
+    np.testing.assert_array_equal(ours.indices, theirs.indices)
+    np.testing.assert_allclose(ours.data, theirs.data, rtol=1e-5)
 
 
 def test_every_character_splits_and_lowers_as_in_scikit_learn():
@@ -118,11 +170,51 @@ def test_every_character_splits_and_lowers_as_in_scikit_learn():
     assert mine.vocabulary_ == reference.vocabulary_
 
 
-@both
-def test_default_analyzer_runs_on_the_kernels(ours, theirs, monkeypatch):
-    expected = theirs().fit(TRAIN).transform(TEST)
-    monkeypatch.delattr(text.CountVectorizer, "_count_vocab")
-    assert_same(ours().fit(TRAIN).transform(TEST), expected)
+@pytest.mark.parametrize("options", ANALYZERS, ids=str)
+@pytest.mark.parametrize("kind", [CountVectorizer, TfidfVectorizer, HashingVectorizer])
+def test_scikit_learn_analyzes_no_document_itself(kind, options):
+    def analyses(vectorizer):
+        with cProfile.Profile() as profile:
+            vectorizer.fit(TRAIN).transform(TEST)
+        return [entry for entry in profile.getstats() if "_analyze " in f"{entry.code} "]
+
+    assert analyses(getattr(text, kind.__name__)(**options))
+    assert not analyses(kind(**options))
+
+
+@pytest.mark.parametrize(("threads", "expected"), [(1, False), (2, True)])
+def test_threads(tiny_tasks, threads, expected):
+    started = []
+    steps = CountVectorizer(threads=threads), Bm25Transformer(threads=threads)
+    threading.setprofile(lambda *_: started.append(True))
+    try:
+        for model in (make_pipeline(*steps), TfidfVectorizer(threads=threads)):
+            sklearn.clone(model).fit(TRAIN).transform(TEST)
+        HashingVectorizer(threads=threads).transform(TEST)
+    finally:
+        threading.setprofile(None)
+    assert bool(started) == expected
+
+
+@pytest.mark.parametrize("step", ["build_tokenizer", "build_preprocessor", "build_analyzer"])
+@pytest.mark.parametrize("kind", [CountVectorizer, TfidfVectorizer, HashingVectorizer])
+def test_a_step_can_be_replaced_in_a_subclass_or_an_instance(kind, step):
+    def build(_=None):
+        return str.upper if step == "build_preprocessor" else str.split
+
+    theirs = type("Own", (getattr(text, kind.__name__),), {step: build})().fit_transform(TRAIN)
+    instance = kind()
+    setattr(instance, step, build)
+    for ours in (type("Own", (kind,), {step: build})(), instance):
+        assert abs(ours.fit_transform(TRAIN) - theirs).max() < 1e-12
+
+
+@pytest.mark.parametrize("kind", [TfidfVectorizer, HashingVectorizer, PpmiTransformer])
+def test_pickles_name_the_version_of_scikit_learn(kind):
+    state = kind().__getstate__()
+    assert state["_sklearn_version"] == sklearn.__version__
+    with pytest.warns(InconsistentVersionWarning):
+        kind().__setstate__(state | {"_sklearn_version": "0.1"})
 
 
 def test_a_subclass_keeps_its_own_analyzer():
@@ -169,7 +261,7 @@ def test_same_errors(ours, theirs, options, documents):
 
 @both
 def test_estimator_conventions(ours, theirs):
-    assert ours().get_params() == theirs().get_params()
+    assert ours().get_params() == theirs().get_params() | {"threads": None}
     for check in [
         estimator_checks.check_estimator_cloneable,
         estimator_checks.check_no_attributes_set_in_init,
@@ -182,8 +274,9 @@ def test_estimator_conventions(ours, theirs):
         ours().transform(TEST)
     fitted = ours().fit(TRAIN)
     assert_same(pickle.loads(pickle.dumps(fitted)).transform(TEST), fitted.transform(TEST))
-    with sklearn.config_context(sparse_interface="sparray"):
-        assert_same(ours().fit_transform(TRAIN), theirs().fit_transform(TRAIN))
+    if "sparse_interface" in sklearn.get_config():
+        with sklearn.config_context(sparse_interface="sparray"):
+            assert_same(ours().fit_transform(TRAIN), theirs().fit_transform(TRAIN))
 
 
 def test_grid_search_in_two_processes():
@@ -198,8 +291,8 @@ def test_grid_search_in_two_processes():
     assert scores(CountVectorizer(), 2) == scores(text.CountVectorizer(), 1)
 
 
-@estimator_checks.parametrize_with_checks([PpmiTransformer()])
-def test_ppmi_passes_the_estimator_checks(estimator, check):
+@estimator_checks.parametrize_with_checks([PpmiTransformer(), Bm25Transformer()])
+def test_transformers_pass_the_estimator_checks(estimator, check):
     check(estimator)
 
 
@@ -215,3 +308,9 @@ def test_ppmi_weighs_each_row_by_the_fitted_columns(options):
 def test_ppmi_gives_no_weight_to_a_column_it_never_saw():
     transformer = PpmiTransformer().fit([[1, 7, 0]])
     np.testing.assert_allclose(transformer.transform([[1, 0, 1]]).toarray(), [[2, 0, 0]])
+
+
+def test_bm25_weighs_each_row_as_a_document_of_the_fitted_collection():
+    counts = np.random.default_rng(0).poisson(0.7, (20, 9))
+    weights = Bm25Transformer(k1=1.2, b=0.5).fit(counts).transform(counts[3:5])
+    np.testing.assert_allclose(weights.toarray(), firth.bm25(counts, k1=1.2, b=0.5).toarray()[3:5])

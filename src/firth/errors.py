@@ -64,6 +64,10 @@ class TooLargeError(FirthError, MemoryError):
     """A job, or its result, cannot fit in the memory that there is."""
 
 
+class InputWarning(FirthError, UserWarning):  # noqa: N818
+    """Input was used, but probably not as it was meant."""
+
+
 class MissingPackageError(FirthError, ModuleNotFoundError):
     """An optional package is not installed."""
 

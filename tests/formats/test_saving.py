@@ -108,7 +108,7 @@ def test_a_stemmer_is_asked_for_again(path):
     assert firth.load(path, stemmer=stem).search("wits")[0].name == 1
     with pytest.raises(ValueError, match=r"model\.npz was made with a stemmer"):
         firth.load(path)
-    with pytest.raises(TypeError, match="stemmer must be a function"):
+    with pytest.raises(ValueError, match="made with another stemmer"):
         firth.load(path, stemmer="porter")
     corpus().save(path)
     with pytest.raises(ValueError, match="made without a stemmer"):

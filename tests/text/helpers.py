@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 # Every class of character, in every UTF-8 width, and those whose case or NFC form is awkward.
 ALPHABET = (
     "abzABZ09_  \n\t\0-'’.@[`{/:\x7f"
-    "éÉİıßΣσςйЖ·\u0301\u0308\u00a0\u200c\u200d\u212a\ufeff"
+    "éÉİıßΣσςйЖ·\u0301\u0308\u00a0\u200c\u200d\u212a\ufeff\xadﬁＵｶø"
     "क\u093f\u093cน\u0e49漢字々か\u3099カ한\u1112\u1161²𝒜𠀀😀\U000e0100\ud800"
 )
 FRAGMENTS = [*ALPHABET, "the", "The ", "eightchr", "fifteen_letters", "sixteen__letters", " " * 61]

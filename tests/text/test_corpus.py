@@ -1,4 +1,5 @@
 import pickle
+import threading
 from collections import Counter
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firth import Corpus, Tokenizer, Vocabulary
+from firth import Corpus, FirthError, Tokenizer, Vocabulary
 from tests import naive_text as naive
 from tests.text.helpers import contents, ids, spelled
 
@@ -124,7 +125,6 @@ def test_constructor_checks_its_parts():
     tokens = np.array([1, -1, 1], np.int32)
     corpus = Corpus(tokens, [0, 2, 3], Vocabulary(["a", "b"]), names=np.array(["x", "y"]))
     assert contents(corpus) == ([[1, -1], [1]], ["a", "b"], [0, 2], [0, 2])
-    assert np.shares_memory(corpus.tokens, tokens)
     assert (corpus.names, corpus.tokenizer) == (["x", "y"], None)
     with pytest.raises(ValueError, match="tokens holds the id 1"):
         Corpus(tokens, [0, 3], ["a"])
@@ -134,6 +134,67 @@ def test_constructor_checks_its_parts():
         Corpus(tokens, [0, 3], ["a", "b"], names=["x", "y"])
     with pytest.raises(TypeError, match=r"must be a firth\.Tokenizer"):
         Corpus(tokens, [0, 3], ["a", "b"], tokenizer=str.split)
+
+
+@pytest.mark.parametrize("kind", ["array", "read-only view", "writable map"])
+def test_a_later_write_does_not_reach_the_corpus(tmp_path, kind):
+    tokens, offsets = np.array([1, 0, 1], np.int32), np.array([0, 2, 3])
+    if kind == "writable map":
+        np.save(tmp_path / "tokens.npy", tokens)
+        tokens = np.load(tmp_path / "tokens.npy", mmap_mode="r+")
+    given = tokens.view()
+    given.flags.writeable = kind != "read-only view"
+    corpus = Corpus(given, offsets, ["a", "b"])
+    tokens[0] = offsets[1] = 10**9
+    assert corpus.document_term().toarray().tolist() == [[1, 1], [0, 1]]
+
+
+def test_tokens_that_are_mapped_read_only_are_not_copied(tmp_path):
+    np.save(tmp_path / "tokens.npy", np.array([1, 0, 1], np.int32))
+    tokens = np.load(tmp_path / "tokens.npy", mmap_mode="r")
+    assert np.shares_memory(Corpus(tokens, [0, 3], ["a", "b"]).tokens, tokens)
+
+
+@pytest.mark.parametrize(("threads", "expected"), [(1, False), (3, True)])
+def test_constructors_keep_to_their_threads(tiny_tasks, threads, expected):
+    tokens, started = np.arange(5000) % 2, []
+    threading.setprofile(lambda *_: started.append(True))
+    try:
+        assert Corpus(tokens, np.arange(5001), ["a", "b"], threads=threads).vocabulary.counts[0]
+        known = Corpus.from_texts(["a b"] * 2000, vocabulary=["a"], threads=threads)
+        assert Corpus.concat([known, known], threads=threads).vocabulary.counts.tolist() == [4000]
+    finally:
+        threading.setprofile(None)
+    assert bool(started) == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"to": "absent/corpus.npz"}, {"threads": 0}, {"unit": "word"}, {"names": ["one"]}],
+    ids=str,
+)
+def test_options_are_checked_before_any_text_is_read(options):
+    class Unread(list):
+        def __iter__(self):
+            pytest.fail("the texts were read")
+
+    with pytest.raises((FirthError, FileNotFoundError)):
+        Corpus.from_texts(Unread("ab"), **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "words", "idle"),
+    [
+        ({}, ["Oslo", "oslo", "new york", "é", "e-mail"], "'Oslo', 'new york', 'e-mail'"),
+        ({"ngrams": (2, 2), "stopwords": ["of"]}, ["a b", "a", "a of"], "'a', 'a of'"),
+        ({"analyzer": "char", "ngrams": (2, 2)}, [" a", "abc", "Ab"], "'abc', 'Ab'"),
+        ({"pattern": ".+"}, ["a b", "Oslo"], "'Oslo'"),
+    ],
+)
+def test_a_given_word_that_can_never_match(options, words, idle):
+    with pytest.warns(UserWarning, match=f"never gives, so their counts stay 0: {idle}$") as caught:
+        Corpus.from_texts(["Oslo"], vocabulary=words, tokenizer=Tokenizer(**options))
+    assert caught[0].filename == __file__
 
 
 def test_pickle():
@@ -150,7 +211,7 @@ def test_vocabulary():
     assert (vocabulary.counts.tolist(), vocabulary.document_counts) == ([3, 1], None)
     assert vocabulary == Vocabulary(["b", "a"]) != Vocabulary({"b", "a"})
     assert repr(vocabulary) == "<Vocabulary of 2 words: ['b', 'a']>"
-    with pytest.raises(KeyError, match="c"):
+    with pytest.raises(KeyError, match="'c' is not in the vocabulary"):
         vocabulary["c"]
 
 

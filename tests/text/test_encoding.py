@@ -44,6 +44,7 @@ def test_ngrams_agree_with_naive(any_blocks, documents, options, analyzer, least
     assert contents(Corpus.from_texts(documents, tokenizer=tokenizer)) == naive.encode(expected)
 
 
+@pytest.mark.filterwarnings("ignore:vocabulary holds words")
 @given(documents, word_options, st.booleans(), st.sampled_from([list, iter]))
 def test_given_vocabulary(any_blocks, tiny_tasks, documents, options, keep, container):
     words = [naive.words(text, **options) for text in documents]
@@ -64,8 +65,8 @@ def test_tokens_are_taken_as_they_are(any_blocks, token_lists):
     assert contents(Corpus.from_tokens(map(iter, token_lists))) == naive.encode(token_lists)
 
 
-def test_fuzzed_text_in_many_blocks(monkeypatch):
-    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 3000)
+def test_fuzzed_text_in_many_blocks(block_size):
+    block_size(3000)
     rng = random.Random(0)
     documents = ["".join(rng.choices(FRAGMENTS, k=rng.randrange(2000))) for _ in range(40)]
     expected = naive.encode([naive.words(text, joiners="-") for text in documents])
@@ -96,8 +97,8 @@ def test_stemmer_sees_each_spelling_once(any_blocks):
     assert spelled(corpus)[-1] == ["ab", "a", "ab"]
 
 
-def test_text_is_drawn_as_it_is_needed(monkeypatch):
-    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 100)
+def test_text_is_drawn_as_it_is_needed(block_size):
+    block_size(100)
     drawn, reports = [], []
     source = (drawn.append(1) or "word " * 10 for _ in range(500))
     Corpus.from_texts(source, threads=2, progress=lambda *at: reports.append((*at, len(drawn))))
@@ -105,8 +106,8 @@ def test_text_is_drawn_as_it_is_needed(monkeypatch):
     assert max(ahead - done for done, _, ahead in reports) <= 12
 
 
-def test_an_error_in_progress_ends_the_threads(monkeypatch):
-    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 100)
+def test_an_error_in_progress_ends_the_threads(block_size):
+    block_size(100)
 
     def interrupt(done, total):
         assert total == 500
@@ -122,8 +123,8 @@ def encode_sample(_=None):
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-def test_threads_and_forks(monkeypatch):
-    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 500)
+def test_threads_and_forks(block_size):
+    block_size(500)
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(encode_sample, range(8)))
     with multiprocessing.get_context("fork").Pool(1) as pool:
@@ -168,11 +169,11 @@ def test_limit_on_tokens():
         Corpus.from_texts(["a " * 2**20, "", f"a {longest}x b"])
 
 
-def test_limit_on_text_that_cannot_be_cut(monkeypatch):
-    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 10)
+def test_limit_on_text_that_cannot_be_cut(block_size, monkeypatch):
+    block_size(10)
     monkeypatch.setattr("firth.text.encode.blocks.MAX_UNBROKEN", 100)
     assert len(Corpus.from_texts(["a " * 500]).tokens) == 500
     with pytest.raises(ValueError, match=r"position 1 .* 100 bytes without white space"):
         Corpus.from_texts(["", "a," * 500])
-    with pytest.raises(ValueError, match="100 bytes for pattern or ngrams"):
-        Corpus.from_texts(["a " * 500], tokenizer=Tokenizer(ngrams=(2, 2)))
+    with pytest.raises(ValueError, match="100 bytes for a text that is split in Python"):
+        Corpus.from_texts(["a " * 500], tokenizer=Tokenizer(pattern="a|b"))

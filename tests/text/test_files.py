@@ -92,6 +92,33 @@ def test_damaged_archives(tmp_path, suffix, way):
             Corpus.from_files(write(tmp_path, {f"text.{suffix}": content}))
 
 
+PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
+
+
+@pytest.mark.parametrize("padding", [b"", bytes(8)])
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_later_compressed_streams(any_blocks, tmp_path, suffix, padding):
+    first, second = map(PACKERS[suffix], [b"one\n", b"two\n"])
+    paths = write(tmp_path, {f"text.{suffix}": first + padding + second + padding})
+    assert spelled(Corpus.from_files(paths)) == [["one"], ["two"]]
+    for damaged in (b"?" + second[1:], second[:-5], second[:14] + b"????" + second[18:]):
+        with pytest.raises(ValueError, match=rf"text\.{suffix} cannot be read"):
+            Corpus.from_files(write(tmp_path, {f"text.{suffix}": first + padding + damaged}))
+
+
+@pytest.mark.parametrize("text", ["BZh is Brittany", "BZh9 too"])
+def test_text_that_looks_compressed(tmp_path, text):
+    assert spelled(Corpus.from_files(write(tmp_path, {"a.txt": text}))) == [text.lower().split()]
+
+
+def test_a_few_bad_bytes(any_blocks, tmp_path):
+    paths = write(tmp_path, {"text": b"caf\xc3\xa9\r\none\xfftwo\n\xc3"})
+    with pytest.raises(ValueError, match=r"line 2 .*errors='replace'"):
+        Corpus.from_files(paths)
+    assert spelled(Corpus.from_files(paths, errors="replace")) == [["café"], ["one", "two"], []]
+    assert spelled(Corpus.from_files(paths, errors="ignore")) == [["café"], ["onetwo"]]
+
+
 def test_folders(tmp_path):
     files = {"b.txt": "b\nb", "a/z.v2.txt.gz": gzip.compress(b"z"), "c": "", ".git/x": b"\0"}
     write(tmp_path, files | {".DS_Store": b"\0"})
@@ -141,7 +168,12 @@ def test_a_long_token_is_placed(tmp_path):
         ({"unit": "word"}, ValueError, "unit must be one of"),
         ({"unit": "line", "column": "text"}, ValueError, "go with the column"),
         ({"name_column": "id"}, ValueError, "name_column needs the column"),
-        ({"column": 2}, TypeError, "name from the header"),
+        ({"column": -2}, TypeError, "name from the header or a position"),
+        ({"column": []}, ValueError, "at least one column"),
+        ({"column": "text", "quoting": "no"}, TypeError, "quoting must be True or False"),
+        ({"quoting": False}, ValueError, "quoting needs the column"),
+        ({"errors": "skip"}, ValueError, "errors must be 'strict', 'replace'"),
+        ({"encoding": "utf\udcff"}, ValueError, "must name a text encoding"),
         ({"column": "text", "delimiter": "||"}, ValueError, "one character"),
         ({"encoding": "hex"}, ValueError, "must name a text encoding"),
     ],

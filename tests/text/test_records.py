@@ -21,6 +21,13 @@ def read(folder, content, name="table", **options):
     return Corpus.from_files(folder / name, **({"column": "text"} | options))
 
 
+def read_or_ask(folder, content, **options):
+    try:
+        return spelled(read(folder, content, **options))
+    except ValueError as error:
+        return "quoting" if "could be a record too; pass quoting=" in str(error) else error
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -54,9 +61,62 @@ def test_long_cells_leave_the_csv_module_as_it_was(tmp_path):
 def test_reads_what_the_csv_module_writes(any_blocks, tmp_path, texts, delimiter):
     out = io.StringIO()
     csv.writer(out, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
-    corpus = read(tmp_path, out.getvalue(), delimiter="|" if delimiter == "|" else None)
-    assert spelled(corpus) == [naive.features(text) for text in texts]
-    assert corpus.names == range(len(texts))
+    options = {"delimiter": "|" if delimiter == "|" else None}
+    expected = [naive.features(text) for text in texts]
+    assert spelled(read(tmp_path, out.getvalue(), quoting=True, **options)) == expected
+    assert read_or_ask(tmp_path, out.getvalue(), **options) in (expected, "quoting")
+
+
+@given(st.lists(st.text('ab ,"', max_size=6), max_size=6))
+def test_no_record_of_a_tsv_without_quoting_is_lost(tmp_path, texts):
+    content = "id\ttext\n" + "".join(f"{row}\t{text}\n" for row, text in enumerate(texts))
+    expected = [naive.features(text) for text in texts]
+    assert spelled(read(tmp_path, content, quoting=False)) == expected
+    assert read_or_ask(tmp_path, content) in (expected, "quoting")
+
+
+def test_a_tsv_that_can_be_read_both_ways(tmp_path):
+    content = 'id\ttext\na\t"Come in.\nb\tSit down.\nc\tHave tea."\n'
+    with pytest.raises(ValueError, match=r"table, line 2 .*quoting=False .*quoting=True"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, quoting=False, name_column="id").names == ["a", "b", "c"]
+    assert read(tmp_path, content, quoting=True, name_column="id").names == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "expected"),
+    [
+        ("a,b,c\nx,y,z\n", ["c", "a"], [["z", "x"]]),
+        ("ham\tx, y\nspam\tz\n", 1, [["x", "y"], ["z"]]),
+        ('1;"x;y";z\n2;w;\n', [1, 2], [["x", "y", "z"], ["w"]]),
+        ("x, y\n", 0, [["x"]]),
+        ("", 0, []),
+        ('[{"text": "x"},\n {"id": 1}, {"text": "y"}]', "text", [["x"], [], ["y"]]),
+        ('{"id": 1}\n{"Text": "x"}\n', "text", [[], ["x"]]),
+        (
+            '{"meta": {"body": "x"}}\n{"meta": null}\n{"meta.body": "y"}',
+            "meta.body",
+            [["x"], [], ["y"]],
+        ),
+        ('{"turns": [{"say": "x"}, {"say": "y"}]}', ["turns.1.say", "turns.0.say"], [["y", "x"]]),
+    ],
+)
+def test_ways_to_choose_columns(any_blocks, tmp_path, content, column, expected):
+    assert spelled(read(tmp_path, content, column=column)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id,body\n1,x\n"),
+        ("a.TSV", "Title\nid\tbody\n1\tx\n"),
+        ("a.jsonl", '{"id": 1, "body": "x"}'),
+        ("a.json", '[{"id": 1, "body": "x"}]'),
+    ],
+)
+def test_a_table_that_is_read_as_text_lists_its_columns(tmp_path, name, content):
+    with pytest.warns(UserWarning, match=f"{name} as plain lines.* column option.*: 'id', 'body'$"):
+        assert "body" in read(tmp_path, content, name, column=None).vocabulary
 
 
 @pytest.mark.parametrize(
@@ -67,6 +127,13 @@ def test_reads_what_the_csv_module_writes(any_blocks, tmp_path, texts, delimiter
         ("Text,text\na,b\n", [["b"]]),
         ("price, net;text\n1,5;a, b\n", [["a", "b"]]),
         ("id,text\n", []),
+        ('id\ttext\na\t"Sorry, I will\nb\tFine\n', [["sorry", "i", "will"], ["fine"]]),
+        ('id\ttext\n1\t"a\n2\t"b\n3\tc"\n', [["a"], ["b"], ["c"]]),
+        ('id\ttext\n1\t"a\nb"\n2\t"A," c\n', [["a", "b"], ["a", "c"]]),
+        ("Reviews, as of May\nid,text\n1,a\n", [["a"]]),
+        ("Exported,May\n\nid,text\n1,a\n", [["a"]]),
+        ("Exported,May,\nid,text,n\n1,a,2\n", [["a"]]),
+        ("Reviews\ntext\na\n", [["a"]]),
         ('{"text": 1.50}', [["1", "50"]]),
     ],
 )
@@ -86,9 +153,16 @@ def test_unusual_tables(tmp_path, content, expected):
         ("id,text\n1,a\nb\n", {}, ", line 3 has 1 cell where"),
         ('id,text\n1,a\n2,"b\n3,c\n', {}, ", line 3 starts a record with a quote"),
         ('id,text\n1,"a\n2,"b"\n', {}, ", line 2 starts a record with a quote"),
-        ('id\ttext\n1\t"a\n', {}, ", line 2 starts a record with a quote"),
+        ('id\ttext\n1\t"a\nb"\n2\t"c\n', {}, ", line 4 starts a record with a quote"),
+        ("kind,body\nimage,a cat\ntext,hello\n", {}, ", line 1 has no .*: 'kind', 'body'$"),
+        (",kind\n\n0,image\n\n1,text\n\n2,a\n", {}, ", line . has no column 'text'"),
+        ("kind;body\nimage;a, text, b\n", {}, ", line 1 has no .*: 'kind', 'body'$"),
+        ("body\na\nb\ntext\nc\n", {}, ", line 1 has no .*: 'body'$"),
+        ("a,b\n", {"column": 2}, " has no column 2; the column option can name: 0, 1"),
         ('{"text": "a"}\n{"text": \n', {}, ", line 2 is not valid JSON"),
-        ('{"text": "a"}\n\n{"id": 1}\n', {}, ", line 3 has no column 'text'"),
+        ('{"id": 1, "a": {"b": 2}}\n{}\n', {}, " has no column 'text'.*: 'id', 'a.b'$"),
+        ('[{"text": "a"},\n{"text": }]', {}, ", line 2 is not valid JSON"),
+        ('[{"text": "a"}, "b"]', {}, ", record 2 is not a JSON object"),
         ('{"text": ["a"]}\n', {}, r", line 1 holds \['a'\] under 'text'"),
         ('{"text": "a"}\n[1]\n', {}, ", line 2 is not a JSON object"),
         pytest.param('{"a":' * 10**6, {}, ", line 1 is not valid JSON", id="deep"),
@@ -99,14 +173,10 @@ def test_broken_tables(tmp_path, content, options, message):
         read(tmp_path, content, **options)
 
 
-def test_a_json_array_is_named_as_such(tmp_path):
-    with pytest.raises(ValueError, match="JSON Lines has one object a line"):
-        read(tmp_path, '[{"text": "a"}]', name="table.json")
-
-
 @pytest.mark.parametrize("record", ["2," + "a " * 60, '2,"' + "a\n" * 60 + '"'])
-def test_limit_on_records(any_blocks, tmp_path, monkeypatch, record):
-    monkeypatch.setattr("firth.text.io.records.MAX_RECORD", 100)
+def test_limit_on_records(block_size, tmp_path, monkeypatch, record):
+    block_size(10)
+    monkeypatch.setattr("firth.text.io.columns.MAX_RECORD", 100)
     assert len(read(tmp_path, "id,text\n" + "1,a\n" * 99)) == 99
     with pytest.raises(ValueError, match=r"table, line 3 .* limit of 100 characters"):
         read(tmp_path, f"id,text\n1,a\n{record}\n")

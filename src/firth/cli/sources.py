@@ -115,14 +115,7 @@ def read_texts(files: list[str], reading: Reading) -> tuple[list[str], Sequence[
         raise InvalidValueError(f"{saved} is a saved file, and this command needs the text itself")
     _note_tables(files, reading)
     source = reader(files, reading)
-    texts: list[str] = []
-    unfinished: list[str] = []
-    for first, *others in source.batches(None):
-        unfinished.append(first)
-        if others:
-            texts += ["".join(unfinished), *others[:-1]]
-            unfinished = others[-1:]
-    return texts, source.names()
+    return list(source.texts()), source.names()
 
 
 def read_words(name: str) -> list[str]:
@@ -137,7 +130,7 @@ def reader(files: list[str], reading: Reading) -> "FileReader":
     """Check that some files exist, and return what reads them."""
     from firth.text.io.files import FileReader
 
-    return FileReader(files, **vars(reading) | {"encoding": reading.encoding or "utf-8-sig"})
+    return FileReader(files, **reading.given)
 
 
 def _load_corpus(name: str, threads: int | None) -> "firth.Corpus":

@@ -23,7 +23,7 @@ from firth.errors import InvalidValueError
 from firth.formats.atomic import PathLike, as_path, atomic_write, is_stream
 from firth.kernels.compiler.jit import Array
 
-VERSION = 1
+VERSION = 2
 PIECE = 1 << 22  # elements or bytes handled at once, which bounds memory and the wait for Ctrl-C
 
 _ALIGNMENT = 64  # NumPy pads an array's header to the same

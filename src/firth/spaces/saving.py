@@ -1,6 +1,7 @@
 """Load saved models of every kind. docs/formats.md specifies the files."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from scipy import sparse
@@ -19,6 +20,7 @@ from firth.spaces.words import WordSpace
 from firth.spaces.writing import COUNTS, PARAMETERS
 from firth.text import storage
 from firth.text.corpus import Corpus
+from firth.text.corpus_data import read_corpus
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
@@ -28,7 +30,8 @@ _FLOATS = ("<f4", "<f8")
 def load(
     path: PathLike,
     *,
-    stemmer: Callable[[str], str] | None = None,
+    stemmer: str | Callable[[str], str] | None = None,
+    split: Callable[[str], Iterable[str]] | None = None,
     mmap: bool = False,
     threads: int | None = None,
 ) -> Corpus | WordSpace | DocumentSpace:
@@ -36,7 +39,9 @@ def load(
 
     Args:
         path: A file that ``save`` or the ``firth`` command wrote.
-        stemmer: The stemmer that the model was made with, if any, since a file holds no code.
+        stemmer: The stemmer that the model was made with, if that was a function, since a file
+            holds no code. One that was named by its language needs nothing.
+        split: The ``split`` function of its tokenizer, likewise.
         mmap: Leave the tokens or vectors on disk, memory-mapped and read-only. Saving to the same
             path is safe meanwhile, but no other program may overwrite the file in place.
         threads: How many threads to use; by default all cores.
@@ -45,7 +50,8 @@ def load(
         The `Corpus`, `WordSpace` or `DocumentSpace` that the file holds.
 
     Raises:
-        ValueError: The file is cut short, damaged, no model or from a newer firth.
+        ValueError: The file is cut short, damaged, no model or from a newer firth, or was made
+            with another stemmer or ``split``.
         OSError: The file cannot be read.
 
     >>> import tempfile
@@ -56,7 +62,7 @@ def load(
     """
     threads = thread_count(threads)
     with archive.reading(path, mapped=mmap) as file:
-        tokenizer = storage.read_tokenizer(file, path, stemmer)
+        tokenizer = storage.read_tokenizer(file, path, stemmer, split)
         with file.checking():
             return _READERS[choice("kind", file.manifest["kind"], _READERS)](
                 file, tokenizer, threads
@@ -87,12 +93,6 @@ def load_rows(span: Range, path: PathLike) -> Any:
 
 def _checked(vectors: Any, threads: int) -> Any:
     return (check_csr if sparse.issparse(vectors) else check_dense)("vectors", vectors, threads)
-
-
-def _read_corpus(file: Reader, tokenizer: Tokenizer | None, threads: int) -> Corpus:
-    tokens, offsets = storage.read_ids(file)
-    names = storage.read_names(file, "names", len(offsets) - 1)
-    return Corpus(tokens, offsets, storage.read_words(file), names=names, tokenizer=tokenizer)
 
 
 def _read_words(file: Reader, tokenizer: Tokenizer | None, threads: int) -> WordSpace:
@@ -142,4 +142,8 @@ def _read_sparse(file: Reader) -> sparse.csr_array:
 
 _READERS: dict[
     str, Callable[[Reader, Tokenizer | None, int], Corpus | WordSpace | DocumentSpace]
-] = {"corpus": _read_corpus, "word_space": _read_words, "document_space": _read_documents}
+] = {
+    "corpus": partial(read_corpus, Corpus),
+    "word_space": _read_words,
+    "document_space": _read_documents,
+}

@@ -7,7 +7,7 @@ import numpy as np
 
 from firth.kernels.compiler.jit import Array
 from firth.text.display import as_html, as_text
-from firth.text.tokenizer import Tokenizer
+from firth.text.tokenizer import Tokenizer, normal_forms
 from firth.text.vocabulary import Vocabulary
 
 _PIECE = 1 << 22  # tokens compared at once, since a corpus may not fit in memory
@@ -36,7 +36,7 @@ def phrase_ids(
     phrase: str, words: Vocabulary, tokenizer: Tokenizer | None, tokens: Array
 ) -> list[int]:
     """Return the ids that spell a word or a phrase in a corpus, or none if it cannot occur."""
-    spelt = [phrase] if phrase in words or tokenizer is None else tokenizer._words(phrase)
+    spelt = [phrase] if phrase in words or tokenizer is None else normal_forms(tokenizer, phrase)
     if (ngram := " ".join(filter(None, spelt))) in words:
         return [words[ngram]]
     if not ngram or not all(word in words for word in spelt if word):

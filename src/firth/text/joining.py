@@ -1,34 +1,28 @@
 """Work out what several corpora become when they are joined."""
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from firth.errors import InvalidValueError
+from firth.text.corpus_data import CorpusData, Parts, words_of
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import Segment
 from firth.text.names import joined_names
-from firth.text.tokenizer import Tokenizer
-from firth.text.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from firth.text.corpus import Corpus
+from firth.text.vocabulary import recounted
 
 
-def plan_join(
-    parts: "list[Corpus]", threads: int
-) -> tuple[list[Segment], Vocabulary, list[Hashable] | None, Tokenizer | None]:
-    """Return the segments, words, names and tokenizer of the whole."""
-    if not parts:
+def plan_join(corpora: Sequence[CorpusData], threads: int) -> Parts:
+    """Return the parts of the whole."""
+    if not corpora:
         raise InvalidValueError("corpora must hold at least one corpus")
-    tokenizer = next((part.tokenizer for part in parts if part.tokenizer), None)
-    for other in (part.tokenizer for part in parts):
+    tokenizer = next((corpus.tokenizer for corpus in corpora if corpus.tokenizer), None)
+    for other in (corpus.tokenizer for corpus in corpora):
         if other not in (None, tokenizer):
             raise InvalidValueError(
                 f"corpora must share a tokenizer, but use {tokenizer} and {other}"
             )
-    words = parts[0]._words._with_counts(None, None)
-    segments = [Segment(part.tokens, part.offsets, None) for part in parts]
-    if any(part._words != words for part in parts):
-        tables, words = numbering.merged([part.vocabulary for part in parts], threads)
+    words = recounted(words_of(corpora[0]))
+    segments = [Segment(corpus.tokens, corpus.offsets, None) for corpus in corpora]
+    if any(words_of(corpus) != words for corpus in corpora):
+        tables, words = numbering.merged([corpus.vocabulary for corpus in corpora], threads)
         segments = [old._replace(new_ids=ids) for old, ids in zip(segments, tables, strict=True)]
-    return segments, words, joined_names([part.names for part in parts]), tokenizer
+    return Parts(segments, words, joined_names([corpus.names for corpus in corpora]), tokenizer)

@@ -1,8 +1,6 @@
-"""Keep a corpus in a model file, and the text settings that spaces share with it."""
+"""Keep a corpus in a model file, and the names and words that spaces share with it."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import fields
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,40 +13,13 @@ from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike, check_destination
 from firth.kernels.compiler.jit import Array
 from firth.text.arguments import excerpt
-from firth.text.encode import numbering
 from firth.text.encode.renumbering import Segment, renumber, size_after
-from firth.text.encode.streams import Stream, collect
-from firth.text.tokenizer import Tokenizer, check_stemmer
+from firth.text.saved_tokenizers import read_tokenizer as read_tokenizer
+from firth.text.saved_tokenizers import settings_of as settings_of
+from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
 _PLAIN = {str, int, float, bool, type(None)}
-
-
-def draw(
-    stream: Stream,
-    given: Vocabulary | None,
-    keep_positions: bool,
-    to: PathLike | None,
-    threads: int,
-) -> tuple[list[Segment], Vocabulary]:
-    """Draw a stream to its end, into memory or onto the disk that holds ``to``, and number it."""
-    ids = collect(stream) if to is None else _spool(stream, to)
-    new_ids, words = numbering.of_stream(*ids, stream.lexicon, given, keep_positions, threads)
-    return [Segment(*ids, new_ids)], words
-
-
-def _spool(stream: Stream, near: PathLike) -> tuple[Array, Array]:
-    """Like `collect`, but in scratch files beside a path, which come back mapped."""
-    with (
-        closing(stream.chunks),
-        _beside(near, np.int32) as tokens,
-        _beside(near, np.int64) as offsets,
-    ):
-        offsets.append(np.zeros(1))
-        for chunk in stream.chunks:
-            offsets.append(chunk.ends + tokens.size)
-            tokens.append(chunk.ids)
-        return tokens.mapped(), offsets.mapped()
 
 
 def _beside(path: PathLike, dtype: DTypeLike) -> Spool:
@@ -156,31 +127,3 @@ def _plain(name: object) -> Hashable:
 
 def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
-
-
-def settings_of(tokenizer: Tokenizer | None) -> dict[str, object] | None:
-    """Return a tokenizer's arguments as plain values. Of a stemmer, only that there is one."""
-    if tokenizer is None:
-        return None
-    settings = {field.name: getattr(tokenizer, field.name) for field in fields(Tokenizer)}
-    stemmed = tokenizer.stemmer is not None
-    return settings | {"stopwords": sorted(tokenizer.stopwords), "stemmer": stemmed}
-
-
-def read_tokenizer(
-    file: Reader, label: PathLike, stemmer: Callable[[str], str] | None
-) -> Tokenizer | None:
-    """Return the tokenizer of a model, with the stemmer that the caller has brought for it."""
-    check_stemmer(stemmer)
-    with file.checking():
-        saved = file.manifest["tokenizer"]
-        stemmed = saved is not None and saved["stemmer"]
-        tokenizer = None if saved is None else Tokenizer(**saved | {"stemmer": stemmer})
-    if stemmed and stemmer is None:
-        raise InvalidValueError(
-            f"{label} was made with a stemmer, which a file cannot hold; "
-            "pass the same one to firth.load(path, stemmer=...)"
-        )
-    if stemmer is not None and not stemmed:
-        raise InvalidValueError(f"{label} was made without a stemmer, so stemmer must be None")
-    return tokenizer

@@ -5,8 +5,6 @@ memory in proportion to its rows plus its columns. Clipped cells stay as stored 
 matrices often share their index arrays. Every check comes before the first write.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -20,11 +18,10 @@ from firth.engine.core.inputs import (
     check_sparse,
     check_writable,
 )
-from firth.engine.core.matrices import Matrix, column_sizes
+from firth.engine.core.matrices import column_sizes
 from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.threads import run, split, thread_count
-from firth.engine.weight.fitted import Statistics, Weighting
-from firth.engine.weight.marginals import Marginals
+from firth.engine.weight.fitted import Weighting
 from firth.engine.weight.schemes import (
     IDF_SCHEMES,
     NORMS,
@@ -36,7 +33,7 @@ from firth.engine.weight.schemes import (
     TfIdf,
     inverse_frequencies,
 )
-from firth.engine.weight.transform import Counts, Weigh, apply
+from firth.engine.weight.transform import Counts, apply
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr
@@ -290,22 +287,3 @@ def _normalize_dense(x: MatrixLike, euclidean: bool, inplace: bool, threads: int
     jobs = [(indptr, values, *job, euclidean) for job in split(indptr, threads)]
     run(kernels.normalize_rows, jobs, threads)
     return out
-
-
-# The next three serve `firth.sklearn.PpmiTransformer` alone.
-PmiOptions = Pmi
-
-
-def pmi_options(alpha: float, shift: float, add_k: float, base: float, *, positive: bool) -> Pmi:
-    return Pmi(alpha, shift, add_k, base, positive)
-
-
-def pmi_terms(sums: Marginals, options: Pmi) -> kernels.PmiTerms:
-    learned = options.learn(Statistics(len(sums.rows), sums.total, sums.columns, np.empty(0)))
-    scale = 1 / math.log(options.base)
-    return kernels.PmiTerms(sums.rows, learned.column_terms, options.add_k, scale, 0.0)
-
-
-def pmi_weigher(matrix: Matrix, terms: kernels.PmiTerms) -> Weigh:
-    fitted = Pmi(add_k=terms[2], base=math.exp(1 / terms[3]), column_terms=terms.columns)
-    return fitted.weigher(Counts(matrix, check_resources(None)))

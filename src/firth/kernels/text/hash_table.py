@@ -182,11 +182,11 @@ def sort_keys(words: Spans, ids: Array, depth: int, keys: Array) -> None:
 
 
 @kernel
-def flag_non_ascii(words: Spans, ids: Array, flags: Array) -> None:
-    """Write whether each chosen word holds a character beyond ASCII."""
+def count_characters(words: Spans, ids: Array, sizes: Array) -> None:
+    """Write how many characters each chosen word has."""
     for at in range(len(ids)):
         start, stop = bounds_of(words, ids[at])
-        bits = 0
+        size = 0
         for byte in span(start, stop):
-            bits |= signed(words.text[byte])
-        flags[at] = bits >= 0x80
+            size += words.text[byte] & 0xC0 != 0x80
+        sizes[at] = size

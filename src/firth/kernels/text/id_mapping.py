@@ -42,3 +42,14 @@ def copy_renumbered(tokens: Array, new_ids: Array, out: Array) -> None:
         out[unsigned(to)] = new_id = new_ids[unsigned(tokens[unsigned(source)] + 1)]
         to += new_id != DROP
         source += 1
+
+
+@kernel
+def copy_ranges(values: Array, starts: Array, stops: Array, out: Array) -> None:
+    """Fill ``out`` with ``values[starts[i] : stops[i]]`` for each ``i``, end to end."""
+    to = 0
+    for at in range(len(starts)):
+        start, size = starts[at], stops[at] - starts[at]
+        for step in span(0, size):
+            out[unsigned(to) + step] = values[unsigned(start) + step]
+        to += size

@@ -5,17 +5,18 @@ from firth.kernels.compiler.jit import Array, kernel, unsigned
 
 @kernel
 def ngram_edges(
-    starts: Array, firsts: Array, stops: Array, sizes: tuple[int, int], between: int, edges: Array
+    starts: Array, firsts: Array, stops: Array, least: Array, most: int, between: int, edges: Array
 ) -> None:
     """Write the start and stop of every n-gram: by document, then by size, then by position.
 
-    Document ``i`` has the units from ``firsts[i]`` to ``stops[i]``. Each unit runs from its entry
-    in ``starts`` to ``between`` bytes before the next. ``sizes`` are the least and greatest n.
+    Document ``i`` has the units from ``firsts[i]`` to ``stops[i]``, and n-grams of ``least[i]`` to
+    ``most`` of them. Each unit runs from its entry in ``starts`` to ``between`` bytes before the
+    next.
     """
     to = 0
     for document in range(len(firsts)):
         first, stop = firsts[document], stops[document]
-        for size in range(sizes[0], min(sizes[1], stop - first) + 1):
+        for size in range(least[document], min(most, stop - first) + 1):
             for unit in range(first, stop - size + 1):
                 edges[unsigned(to)] = starts[unsigned(unit)]
                 edges[unsigned(to + 1)] = starts[unsigned(unit + size)] - between

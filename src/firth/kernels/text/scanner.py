@@ -9,12 +9,12 @@ from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, unsi
 from firth.kernels.compiler.simd import at_least, load, splat
 
 SPACE = 0  # separates tokens
-WORD = 1  # starts a token or runs on
-MARK = 2  # runs on, but starts nothing
-ALONE = 3  # a token by itself, with the marks that follow it
-JOINER = 4  # runs on if a WORD follows
-END = 5  # the class of END_BYTE
-UNCLASSIFIED = 6
+MARK = 1  # runs on, but starts nothing
+ALONE = 2  # a token by itself, with the marks that follow it
+JOINER = 3  # runs on if the token's own class follows
+END = 4  # the class of END_BYTE
+UNCLASSIFIED = 5
+WORD = 6  # starts a token or runs on. So does each higher class, in tokens of its own.
 
 END_BYTE = 0xFF
 """Ends a document. It never occurs in UTF-8."""
@@ -22,17 +22,18 @@ END_BYTE = 0xFF
 PAGE = 128
 """Code points are classified in pages of this many, as they are met."""
 
-
 STRIDE = 64
 """ASCII is scanned this many bytes at a time."""
 
 
 class Classes(NamedTuple):
-    """The class of each code point. In ASCII, just the letters, digits and ``_`` are WORD."""
+    """The class of each code point. ASCII has only WORD, JOINER and SPACE."""
 
     table: Array
+    ascii_words: Array
+    """The first and last code of each range of class WORD, one after the other."""
     ascii_joiners: Array
-    """The ASCII codes of class JOINER. The others are SPACE."""
+    """The codes of class JOINER."""
 
 
 @kernel
@@ -41,32 +42,36 @@ def scan(
 ) -> tuple[int, int]:
     """Write each token's start and stop to ``edges``, and the tokens before each end to ``ends``.
 
-    ``text`` is valid UTF-8 and ``END_BYTE``, and finishes with ``STRIDE`` spaces. Both outputs are
+    ``text`` is valid UTF-8 and ``END_BYTE``, and is padded with ``STRIDE`` spaces. Both outputs are
     as long as it is. Returns the numbers of tokens and of ends. They are void if ``wanted`` flags
     a page of ``classes``, which must be filled in first.
     """
-    at = n_edges = n_ends = inside = 0
-    while at <= len(text) - STRIDE:
-        size, in_word = _plain_run(text, at, classes.ascii_joiners)
-        if size:
-            changes = (in_word ^ (in_word << 1 | inside)) & ~(-2 << (size - 1))
+    at = n_edges = n_ends = 0
+    inside = SPACE  # or the class of the token that is still open
+    stop = len(text) - STRIDE
+    while at < stop:
+        size, in_word = _plain_run(text, at, classes)
+        if size and inside <= WORD:
+            size = min(size, stop - at)
+            changes = (in_word ^ (in_word << 1 | (inside == WORD))) & ~(-2 << (size - 1))
             while changes:
                 edges[unsigned(n_edges)] = at + trailing_zeros(changes)
                 n_edges += 1
                 changes &= changes - 1
-            inside = in_word >> (size - 1) & 1
+            inside = WORD * (in_word >> (size - 1) & 1)
             at += size
             continue
         start = at
         kind, at = _read(text, at, classes.table, wanted)
-        following = SPACE
+        joins = False
         if kind == JOINER and inside:
-            following = _read(text, at, classes.table, wanted)[0]
-        if kind == MARK or following == WORD:
+            joins = _read(text, at, classes.table, wanted)[0] == inside
+        if kind == MARK or joins:
             continue
-        edges[unsigned(n_edges)] = start  # always written, and kept only if it is an edge
-        n_edges += (kind == WORD) ^ inside
-        inside = signed(kind == WORD)
+        before, inside = inside, kind * (kind >= WORD)
+        # Both are always written, and kept only if a token closes or opens here.
+        edges[unsigned(n_edges)] = edges[unsigned(n_edges + 1)] = start
+        n_edges += (before != inside) * (signed(before > 0) + signed(inside > 0))
         if kind == ALONE:
             at = _after_marks(text, at, classes.table, wanted)
             edges[unsigned(n_edges)], edges[unsigned(n_edges + 1)] = start, at
@@ -74,8 +79,8 @@ def scan(
         elif kind == END:
             ends[n_ends] = n_edges // 2
             n_ends += 1
-    edges[n_edges] = at  # closes a token that touches the final spaces
-    return (n_edges + inside) // 2, n_ends
+    edges[n_edges] = at  # closes a token that touches the padding
+    return (n_edges + 1) // 2, n_ends
 
 
 @inline
@@ -86,16 +91,16 @@ def _in_range(vector: Any, low: int, high: int) -> int:
 
 
 @inline
-def _plain_run(text: Array, at: int, joiners: Array) -> tuple[int, int]:
+def _plain_run(text: Array, at: int, classes: Classes) -> tuple[int, int]:
     """Return how many bytes from here are ASCII and no joiner, and a bit for each WORD."""
     if text[unsigned(at)] >= 0x80:
         return 0, 0
-    vector = load(text, at, STRIDE)
-    special = _in_range(vector, 0x80, 0xFF)
-    for joiner in joiners:
+    vector, ranges = load(text, at, STRIDE), classes.ascii_words
+    special, in_word = _in_range(vector, 0x80, 0xFF), 0
+    for joiner in classes.ascii_joiners:
         special |= _in_range(vector, joiner, joiner)
-    letters = _in_range(vector, 0x41, 0x5A) | _in_range(vector, 0x61, 0x7A)
-    in_word = letters | _in_range(vector, 0x30, 0x39) | _in_range(vector, 0x5F, 0x5F)
+    for first in range(0, len(ranges), 2):
+        in_word |= _in_range(vector, ranges[unsigned(first)], ranges[unsigned(first + 1)])
     return trailing_zeros(special), in_word
 
 
@@ -129,3 +134,26 @@ def lower_ascii(text: Array) -> None:
     """Turn A to Z into a to z, in place."""
     for at in span(0, len(text)):
         text[at] |= ((text[at] >= 0x41) & (text[at] <= 0x5A)) << 5
+
+
+@kernel
+def find_non_ascii(text: Array, edges: Array) -> int:
+    """Write the start and stop of each stretch between blanks that is not all ASCII.
+
+    A blank is a space, a control code or ``END_BYTE``. The arguments are as for `scan`. Returns
+    the number of stretches.
+    """
+    at = n_edges = 0
+    while at < len(text) - STRIDE:
+        found = _in_range(load(text, at, STRIDE), 0x80, END_BYTE - 1)
+        if not found:
+            at += STRIDE
+            continue
+        start = at = at + signed(trailing_zeros(found))
+        while start and 0x20 < text[unsigned(start - 1)] < END_BYTE:
+            start -= 1
+        while 0x20 < text[unsigned(at)] < END_BYTE:
+            at += 1
+        edges[unsigned(n_edges)], edges[unsigned(n_edges + 1)] = start, at
+        n_edges += 2
+    return n_edges // 2

@@ -1,24 +1,27 @@
 """Cut a stream of documents into blocks that threads can scan on their own.
 
-Text arrives in *batches*: lists of strings, each of which ends a document except the last, which
-runs on into the next batch. So ``["a", "b", ""]`` is two whole documents, and a document of any
-size can arrive in pieces.
+Every source of text arrives as *pieces*: bytes of UTF-8, with `END` after each document. A piece
+may stop anywhere, so a document of any size can arrive a little at a time.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from firth.errors import InvalidValueError
 from firth.text.arguments import refuse_item
-from firth.text.encode.scanning import END, PADDING, utf8
+from firth.text.encode.scanning import END, PADDING
 
-Batch: TypeAlias = list[str]
 Place: TypeAlias = Callable[[int], str]
 """Says where a document came from, given its row."""
 
 BLOCK_SIZE = 1 << 21  # small enough for a block's distinct words to stay in a core's cache
 MAX_UNBROKEN = 1 << 28
 """The most bytes of one document that may have to be held at once."""
+
+in_texts: Place = "the text at position {}".format
 
 
 class Block(NamedTuple):
@@ -28,53 +31,76 @@ class Block(NamedTuple):
     first: int
     """The row of the document in which it begins."""
 
+    def documents(self) -> list[str]:
+        """Decode a block of whole documents."""
+        return [part.decode("utf-8", "surrogatepass") for part in self.text.split(END)[:-1]]
 
-def batches_of(texts: Iterable[str]) -> Iterator[Batch]:
-    """Gather short texts, and cut up long ones."""
-    batch: Batch = []
+
+def pieces_of_texts(
+    texts: Iterable[Any],
+    convert: Callable[[int, Any], str] = partial(refuse_item, "texts"),  # noqa: B008
+    surrogates: str = "replace",
+) -> Iterator[bytes]:
+    """Gather short texts, and cut up long ones.
+
+    ``convert`` gets the position of an item that is no string, and the item. ``surrogates`` is the
+    error handler for half a surrogate pair.
+    """
+    batch: list[str] = []
     size = 0
     for position, text in enumerate(texts):
         if not isinstance(text, str):
-            refuse_item("texts", position, text)
+            text = convert(position, text)
         size += len(text) + 1
         if size <= BLOCK_SIZE:
             batch.append(text)
             continue
         for at in range(0, len(text) + 1, BLOCK_SIZE):
             batch.append(text[at : at + BLOCK_SIZE])
-            yield batch if at + BLOCK_SIZE <= len(text) else [*batch, ""]
+            yield _joined(batch if at + BLOCK_SIZE <= len(text) else [*batch, ""], surrogates)
             batch, size = [], 0
     if batch:
-        yield [*batch, ""]
+        yield _joined([*batch, ""], surrogates)
 
 
-def blocks_of(batches: Iterable[Batch], place: Place, *, whole: bool) -> Iterator[Block]:
-    """Encode batches as blocks, cut after a document or, unless ``whole``, at white space."""
-    held: list[bytes] = []
-    size = first = n_ended = 0
-    for batch in batches:
-        *ended, rest = _encoded(batch)
-        held.append(END.join([*ended, b""]))
-        n_ended += len(ended)
-        size += len(held[-1])
-        cut = 0 if whole else max(map(rest.rfind, b" \n\t")) + 1
-        if (ended or cut) and size + cut >= BLOCK_SIZE // 2:
-            yield Block(bytearray().join([*held, rest[:cut], PADDING]), first)
-            held, size, first, rest = [], 0, n_ended, rest[cut:]
-        held.append(rest)
-        size += len(rest)
+def _joined(batch: list[str], surrogates: str) -> bytes:
+    try:
+        return END.join(map(str.encode, batch))
+    except UnicodeEncodeError:
+        return END.join([text.encode("utf-8", surrogates) for text in batch])
+
+
+def texts_of_pieces(pieces: Iterable[bytes], place: Place) -> Iterator[str]:
+    """Yield each document as a string."""
+    for block in blocks_of(pieces, place, whole=True):
+        yield from block.documents()
+
+
+def count_ends(piece: bytes | bytearray, end: bytes = END) -> int:
+    """Count one byte, several times faster than ``bytes.count``."""
+    return int(np.count_nonzero(np.frombuffer(piece, np.uint8) == end[0]))
+
+
+def blocks_of(pieces: Iterable[bytes], place: Place, *, whole: bool) -> Iterator[Block]:
+    """Join pieces into blocks, cut after a document or, unless ``whole``, at white space."""
+    held: list[bytes | memoryview] = []
+    size = first = 0
+    for piece in pieces:
+        cut = piece.rfind(END) + 1
+        if not whole:
+            cut = max(cut, *(piece.rfind(blank, cut) + 1 for blank in b" \n\t"))
+        if cut and size + cut >= BLOCK_SIZE // 2:
+            block = Block(bytearray().join([*held, memoryview(piece)[:cut], PADDING]), first)
+            held, size, first, piece = [], 0, first + count_ends(block.text), piece[cut:]
+            yield block
+        held.append(piece)
+        size += len(piece)
         if size > MAX_UNBROKEN:
-            what = "for pattern or ngrams" if whole else "without white space"
+            row = first + sum(bytes(part).count(END) for part in held)
+            what = "for a text that is split in Python" if whole else "without white space"
             raise InvalidValueError(
-                f"{place(n_ended)} is longer than the limit of {MAX_UNBROKEN:,} bytes {what}; "
+                f"{place(row)} is longer than the limit of {MAX_UNBROKEN:,} bytes {what}; "
                 "split it into shorter documents"
             )
     if size:
         yield Block(bytearray().join([*held, PADDING]), first)
-
-
-def _encoded(batch: Batch) -> list[bytes]:
-    try:
-        return list(map(str.encode, batch))
-    except UnicodeEncodeError:
-        return list(map(utf8, batch))

@@ -11,7 +11,6 @@ from firth.engine.core.threads import run
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.hash_table import KEY_BYTES, Spans, Table, intern, join, measure, sort_keys
-from firth.kernels.text.scanner import END_BYTE
 
 _SLOTS_PER_WORD = 2
 _BYTES_PER_WORD = 16  # only a first guess
@@ -28,9 +27,14 @@ class Lexicon:
         self._size = 0
         self._table = _empty_table(room, room * _BYTES_PER_WORD)
 
-    def strings(self) -> list[str]:
-        """Return all the words, by id."""
-        return strings_of(self.words, np.arange(len(self)))
+    def spans(self, ids: Array) -> Spans:
+        """Return the chosen words."""
+        text, edges = self.words
+        return Spans(text, frozen(edges.reshape(-1, 2)[ids].ravel()))
+
+    def strings(self, ids: Array) -> list[str]:
+        """Decode the chosen words."""
+        return strings_of(self.words, ids)
 
     def __len__(self) -> int:
         return self._size
@@ -69,12 +73,13 @@ def _empty_table(room: int, n_bytes: int) -> Table:
     return Table(np.full(_SLOTS_PER_WORD * room, -1, np.int32), np.empty(2 * room, np.int64), words)
 
 
-def spans_of(words: Sequence[str]) -> Spans:
-    """Encode strings as spans."""
-    text = np.frombuffer("\0".join([*words, " " * KEY_BYTES]).encode(), np.uint8)
+def spans_of(words: Sequence[str], surrogates: str = "surrogatepass") -> Spans:
+    """Encode strings as spans. ``surrogates`` is the error handler for half a surrogate pair."""
+    encoded = "\0".join([*words, " " * KEY_BYTES]).encode("utf-8", surrogates)
+    text = np.frombuffer(encoded, np.uint8)
     stops = np.flatnonzero(text == 0)
     if len(stops) != len(words):  # some word holds the separator
-        stops = offsets_of([len(word.encode()) + 1 for word in words])[1:] - 1
+        stops = offsets_of([len(word.encode("utf-8", surrogates)) + 1 for word in words])[1:] - 1
     edges = np.zeros(2 * len(words), np.int64)
     edges[1::2], edges[2::2] = stops, stops[:-1] + 1
     return Spans(text, frozen(edges))
@@ -97,8 +102,12 @@ def strings_of(words: Spans, ids: Array) -> list[str]:
     """Decode the chosen words."""
     if not len(ids):
         return []
-    text, starts = joined(words, ids, END_BYTE)
-    return str(text[1 : starts[-1] - 1].data, "utf-8", "surrogateescape").split("\udcff")
+    text, starts = joined(words, ids, 0)
+    strings = str(text[1 : starts[-1] - 1].data, "utf-8", "surrogatepass").split("\0")
+    if len(strings) == len(ids):
+        return strings
+    bounds = pairwise(starts.tolist())  # some word holds the separator
+    return [str(text[start : stop - 1].data, "utf-8", "surrogatepass") for start, stop in bounds]
 
 
 def by_count(words: Spans, ids: Array, counts: Array, threads: int) -> Array:

@@ -12,25 +12,34 @@ import numpy as np
 
 from firth.engine.core.checks import real_number, whole_number
 from firth.errors import Argument, InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
-from firth.text.encode.lexicon import Lexicon, by_count, spans_of, strings_of
+from firth.kernels.compiler.jit import Array
+from firth.text.encode.lexicon import Lexicon, by_count, spans_of
 from firth.text.encode.renumbering import count_words, ids_by_order, left_out
-from firth.text.vocabulary import Vocabulary
+from firth.text.encode.shingles import Shingles
+from firth.text.encode.streams import Encoded
+from firth.text.vocabulary import (
+    Vocabulary,
+    of_distinct,
+    recounted,
+    spell,
+    taken,
+    unspelled,
+    word_ids,
+)
 
 
-def of_stream(
-    tokens: Array,
-    offsets: Array,
-    lexicon: Lexicon,
-    given: Vocabulary | None,
-    keep_positions: bool,
-    threads: int,
+def of_encoded(
+    corpus: Encoded, given: Vocabulary | None, keep_positions: bool, threads: int
 ) -> tuple[Array, Vocabulary]:
-    """Return the new ids and the words of a stream. A given vocabulary loses its counts."""
+    """Return the new ids and the words of a corpus. Words that it need not count lack counts."""
+    tokens, offsets, terms, counts = corpus
     if given is not None:
-        new_ids = ids_under(lexicon.strings(), given._ids, keep_positions)
-        return new_ids, given._with_counts(None, None)
-    return _by_count(lexicon, *count_words(tokens, offsets, len(lexicon), threads), threads)
+        words = terms.strings(np.arange(len(terms)))
+        return ids_under(words, word_ids(given), keep_positions), recounted(given)
+    if isinstance(terms, Shingles):
+        order = _by_count_alone(np.asarray(counts))
+        return ids_by_order(order, len(terms)), of_distinct(terms.take(order))
+    return _by_count(terms, *count_words(tokens, offsets, len(terms), threads), threads)
 
 
 def merged(vocabularies: list[Vocabulary], threads: int) -> tuple[list[Array], Vocabulary]:
@@ -71,11 +80,11 @@ def pruned(
     counts, df = np.asarray(vocabulary.counts), np.asarray(vocabulary.document_counts)
     wanted = (counts >= min_count) & (df >= fewest) & (df <= most)
     kept = np.flatnonzero(wanted)
-    words = [vocabulary.words[word] for word in kept.tolist()]
-    best = by_count(spans_of(words), np.arange(len(kept)), counts[kept], threads)[:max_size]
-    order, words = kept[best], [words[word] for word in best.tolist()]
-    new_ids = ids_by_order(order, len(vocabulary), keep_positions)
-    return new_ids, Vocabulary._of_distinct(words, counts[order], df[order])
+    source = unspelled(vocabulary)
+    words = spans_of(spell(vocabulary, kept)) if source is None else source.spans(kept)
+    best = by_count(words, np.arange(len(kept)), counts[kept], threads)
+    order = kept[best[:max_size]]
+    return ids_by_order(order, len(vocabulary), keep_positions), taken(vocabulary, order)
 
 
 def ids_under(words: list[str], given: Mapping[str, int], keep_positions: bool) -> Array:
@@ -86,21 +95,33 @@ def ids_under(words: list[str], given: Mapping[str, int], keep_positions: bool) 
 
 def under(vocabulary: Vocabulary, given: Vocabulary) -> tuple[Array, Vocabulary]:
     """Return the new ids, which close up, and the given words with a vocabulary's counts."""
-    new_ids = ids_under(vocabulary.words, given._ids, keep_positions=False)
+    new_ids = ids_under(vocabulary.words, word_ids(given), keep_positions=False)
     known, counts = new_ids >= 0, np.zeros((2, len(given)), np.int64)
     counts[:, new_ids[known]] = np.array([vocabulary.counts, vocabulary.document_counts])[:, known]
-    return new_ids, given._with_counts(*map(frozen, counts))
+    return new_ids, recounted(given, *counts)
 
 
 def _document_limit(name: str, limit: float, n_documents: int) -> float:
     """Return a limit on document frequency as a number of documents."""
     if isinstance(limit, numbers.Integral):
         return whole_number(name, limit)
-    return real_number(f"{name}, as a share,", limit, minimum=0, maximum=1) * n_documents
+    if real_number(name, limit, minimum=0) > 1:
+        raise InvalidValueError(
+            Argument(name), f", as a share, must be at most 1, not {limit}; a count is an integer"
+        )
+    return limit * n_documents
 
 
 def _by_count(lexicon: Lexicon, counts: Array, df: Array, threads: int) -> tuple[Array, Vocabulary]:
     used = np.flatnonzero(counts)
     order = by_count(lexicon.words, used, counts[used], threads)
-    words = Vocabulary._of_distinct(strings_of(lexicon.words, order), counts[order], df[order])
+    words = of_distinct(lexicon.strings(order), counts[order], df[order])
     return ids_by_order(order, len(lexicon), keep_positions=True), words
+
+
+def _by_count_alone(counts: Array) -> Array:
+    """Sort ids by descending count and then by id. Most n-grams occur once, and need no sorting."""
+    repeated = np.flatnonzero(counts > 1)
+    keys = np.sort(-counts[repeated].astype(np.int64) << 32 | repeated)
+    once = np.arange(len(counts), dtype=np.int32)[counts == 1]
+    return np.concatenate([(keys & 0xFFFFFFFF).astype(np.int32), once])

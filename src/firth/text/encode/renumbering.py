@@ -8,7 +8,7 @@ import numpy as np
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import fill_tables, run, split, split_evenly
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.text.id_mapping import DROP, GAP, copy_renumbered, count_kept, tally
+from firth.kernels.text.id_mapping import DROP, GAP, copy_ranges, copy_renumbered, count_kept, tally
 
 
 class Segment(NamedTuple):
@@ -90,6 +90,19 @@ def join(segments: list[Segment], threads: int) -> tuple[Array, Array]:
             piece = tokens[start : start + len(segment.tokens)]
             renumber(piece, segment.offsets, segment.new_ids, threads, out=piece)
     return tokens, np.concatenate(ends)
+
+
+def gather(values: Array, starts: Array, stops: Array, threads: int) -> Array:
+    """Return ``values[starts[i] : stops[i]]`` for each ``i``, end to end."""
+    values, starts, stops = frozen(values), frozen(starts), frozen(stops)
+    bounds = offsets_of(stops - starts)
+    out = np.empty(bounds[-1], values.dtype)
+    jobs = [
+        (values, starts[first:stop], stops[first:stop], out[bounds[first] :])
+        for first, stop in split(bounds, threads)
+    ]
+    run(copy_ranges, jobs, threads)
+    return out
 
 
 def _table(new_ids: Array) -> Array:

@@ -1,29 +1,22 @@
-"""Character classes, and the call that finds the tokens in a block of text."""
+"""Character classes, and the calls that find and rewrite the tokens in a block of text."""
 
+import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
 from firth.kernels.compiler.jit import Array, frozen
+from firth.kernels.text import scanner as kernels
 from firth.kernels.text.hash_table import Spans
-from firth.kernels.text.scanner import (
-    ALONE,
-    END_BYTE,
-    JOINER,
-    MARK,
-    PAGE,
-    SPACE,
-    STRIDE,
-    UNCLASSIFIED,
-    WORD,
-    Classes,
-    lower_ascii,
-    scan,
-)
+from firth.kernels.text.scanner import ALONE, JOINER, MARK, PAGE, SPACE, WORD, Classes
+from firth.text.encode.lexicon import Lexicon, joined
+from firth.text.encode.renumbering import gather
+from firth.text.normalization import Translation, plain_form
 
-END = bytes([END_BYTE])
-PADDING = b" " * STRIDE
+END = bytes([kernels.END_BYTE])
+PADDING = b" " * kernels.STRIDE
 
 _CODE_POINTS = 0x110000
 _ZERO_WIDTH_JOINERS = "\u200c\u200d"
@@ -38,14 +31,32 @@ _HAN_AND_HIRAGANA = (
     "OLD CHINESE ITERATION MARK",
     "VERTICAL IDEOGRAPHIC ITERATION MARK",
 )
+# These put no space around a word of another script, so each has a class of its own.
+_TOUCHING = ("KATAKANA", "HANGUL", "BOPOMOFO", "THAI", "LAO ", "KHMER", "MYANMAR", "TIBETAN")
+
+# The rule of `kernels.scan`, over a text in which each character is replaced by its class's letter.
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+_TOKEN = re.compile(
+    "|".join(
+        f"{word}(?:[{word}{_LETTERS[MARK]}]+|{_LETTERS[JOINER]}(?={word}))*"
+        for word in _LETTERS[WORD : WORD + len(_TOUCHING) + 1]
+    )
+    + f"|{_LETTERS[ALONE]}{_LETTERS[MARK]}*"
+)
 
 
-def class_of(character: str, joiners: str) -> int:
+def class_of(character: str, joiners: str, revision: int) -> int:
     """Return the part that a character plays in firth's own tokens."""
-    category = unicodedata.category(character)[0]
-    if category in "LN" or character == "_":
-        return ALONE if unicodedata.name(character, "").startswith(_HAN_AND_HIRAGANA) else WORD
-    if category == "M" or character in _ZERO_WIDTH_JOINERS:
+    plain = plain_form(character)[:1] if revision > 1 else character
+    if not plain:
+        return JOINER if character in joiners else MARK
+    category, name = unicodedata.category(plain)[0], unicodedata.name(plain, "")
+    if category in "LN" or plain == "_":
+        if name.startswith(_HAN_AND_HIRAGANA):
+            return ALONE
+        scripts = enumerate(_TOUCHING if revision > 1 else (), WORD + 1)
+        return next((kind for kind, script in scripts if name.startswith(script)), WORD)
+    if category == "M" or plain in _ZERO_WIDTH_JOINERS:
         return MARK
     return JOINER if character in joiners else SPACE
 
@@ -58,31 +69,73 @@ class Scanner:
 
     def __init__(self, classify: Callable[[str], int]) -> None:
         self._classify = classify
-        self._table = np.full(_CODE_POINTS, UNCLASSIFIED, np.uint8)
-        self._fill(0)
-        self._classes = Classes(self._table, np.flatnonzero(self._table[:128] == JOINER))
+        self._letters = Translation(lambda character: _LETTERS[classify(character)])
 
-    def split(self, block: bytearray, lowercase: bool) -> tuple[Spans, Array]:
-        """Return the tokens of a padded block, and how many come before each `END`.
+    def matches(self, text: str) -> Iterator[re.Match[str]]:
+        """Find where the tokens of one string lie, sooner than a kernel could be called."""
+        return _TOKEN.finditer(text.translate(self._letters))
 
-        With ``lowercase``, the block's ASCII capitals are lowered in place.
-        """
-        text = np.frombuffer(block, np.uint8)
-        if lowercase:
-            lower_ascii(text)
-        text.setflags(write=False)
+    def tokens(self, text: str) -> list[str]:
+        """Return the tokens of one string."""
+        return [text[match.start() : match.end()] for match in self.matches(text)]
+
+    def split(self, text: Array) -> tuple[Spans, Array]:
+        """Return the tokens of a padded block, and how many come before each `END`."""
+        classes = self._classes
         edges, ends = np.empty(len(text), np.int64), np.empty(len(text), np.int64)
         while True:
             wanted = np.zeros(_CODE_POINTS // PAGE, bool)
-            n_tokens, n_ends = scan(text, self._classes, edges, ends, wanted)
+            n_tokens, n_ends = kernels.scan(text, classes, edges, ends, wanted)
             if not np.count_nonzero(wanted):
                 return Spans(text, frozen(edges[: 2 * n_tokens])), ends[:n_ends].copy()
             for page in np.flatnonzero(wanted).tolist():
-                self._fill(page)
+                self._fill(classes.table, page)
 
-    def _fill(self, page: int) -> None:
+    @cached_property
+    def _classes(self) -> Classes:
+        table = np.full(_CODE_POINTS, kernels.UNCLASSIFIED, np.uint8)
+        self._fill(table, 0)
+        ranges = np.flatnonzero(np.diff(table[:128] == WORD, prepend=False, append=False))
+        ranges[1::2] -= 1
+        return Classes(table, ranges, np.flatnonzero(table[:128] == JOINER))
+
+    def _fill(self, table: Array, page: int) -> None:
         codes = range(page * PAGE, (page + 1) * PAGE)
-        self._table[codes.start : codes.stop] = [self._classify(chr(code)) for code in codes]
+        table[codes.start : codes.stop] = [self._classify(chr(code)) for code in codes]
+
+
+def prepared(block: bytearray, lowercase: bool, rewrite: Callable[[str], str] | None) -> Array:
+    """Return a padded block for `Scanner.split`. With ``lowercase``, ASCII is lowered in place.
+
+    ``rewrite`` gets the distinct stretches between blanks that are not ASCII, one a line, and must
+    keep the lines. So Python sees little of most texts.
+    """
+    text = np.frombuffer(block, np.uint8)
+    if lowercase:
+        kernels.lower_ascii(text)
+    text = frozen(text)
+    if rewrite is None:
+        return text
+    edges = np.empty(len(text), np.int64)
+    edges = frozen(edges[: 2 * kernels.find_non_ascii(text, edges)])
+    if not len(edges):
+        return text
+    distinct = Lexicon(min(len(edges) // 2, 1 << 16))
+    ids = distinct.add(Spans(text, edges))
+    lines, starts = joined(distinct.words, np.arange(len(distinct)), ord("\n"))
+    old = str(lines[: starts[-1]].data, "utf-8", "surrogatepass")
+    if (new := rewrite(old)) == old:
+        return text
+    lines = np.frombuffer(new.encode("utf-8", "surrogatepass"), np.uint8)
+    breaks = np.flatnonzero(lines == ord("\n"))
+    return spliced(text, edges, lines, breaks[ids] + 1, breaks[ids + 1])
+
+
+def spliced(text: Array, edges: Array, source: Array, starts: Array, stops: Array) -> Array:
+    """Return a text with ``source[starts[i] : stops[i]]`` in place of span ``i`` of ``edges``."""
+    firsts, lasts = np.append(0, edges), np.append(edges, len(text))
+    firsts[1::2], lasts[1::2] = starts + len(text), stops + len(text)
+    return frozen(gather(np.concatenate([text, source]), firsts, lasts, threads=1))
 
 
 def utf8(text: str) -> bytes:

@@ -1,165 +1,180 @@
-"""Turn documents into a stream of ids.
+"""The one path from text to ids: pieces, blocks, tokens, words, and last, n-grams.
 
-A stream's ids follow the order in which words arrived. Once it has been collected, in memory or
-on disk, `numbering.of_stream` leads to the final ones.
+The ids that come out are provisional. `numbering` leads to those of a corpus.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from contextlib import closing
-from typing import NamedTuple
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from firth.engine.core.threads import Progress, check_progress, map_ahead
-from firth.errors import InvalidTypeError, InvalidValueError
+from firth.engine.core.matrices import offsets_of
+from firth.engine.core.memory import Spool
+from firth.engine.core.threads import Progress, Range, check_progress, map_ahead, split_at_most
+from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.text.hash_table import Spans
-from firth.text.arguments import check_iterable, excerpt
-from firth.text.encode import blocks
-from firth.text.encode.blocks import Batch, Place, batches_of, blocks_of
-from firth.text.encode.interning import Chunk, SharedLexicon, TextEncoder
+from firth.text.encode import blocks, ngrams, shingles
+from firth.text.encode.analyzer import Analyzer
+from firth.text.encode.blocks import Block, Place
+from firth.text.encode.interning import Chunk, NormalisingLexicon, SharedLexicon
 from firth.text.encode.lexicon import Lexicon, spans_of
-from firth.text.encode.scanning import utf8
-from firth.text.tokenizer import Tokenizer
-from firth.text.vocabulary import Vocabulary
+from firth.text.encode.scanning import prepared
+from firth.text.encode.shingles import Shingles
 
 SHORT = 1000  # up to this many characters, Python is done before the kernels are set up
 
-
-class Stream(NamedTuple):
-    """A corpus under provisional ids. The lexicon is complete once the chunks have been drawn."""
-
-    chunks: Generator[Chunk, None, None]
-    lexicon: Lexicon
+Chunks: TypeAlias = Generator[Chunk, None, None]
 
 
-def stream_batches(
-    batches: Iterable[Batch], place: Place, tokenizer: Tokenizer, keep_positions: bool, threads: int
-) -> Stream:
-    """Tokenize batches of text as they are drawn."""
-    encoder = TextEncoder(tokenizer, keep_positions, place)
-    whole = tokenizer._makes_ngrams or tokenizer.pattern is not None
-    chunks = map_ahead(encoder.encode, blocks_of(batches, place, whole=whole), threads)
-    return Stream(chunks, encoder.features.lexicon)
+class Reading(NamedTuple):
+    """How a corpus is read."""
+
+    threads: int
+    keep_positions: bool = False
+    folder: Path | None = None
+    """Where to keep the ids, in scratch files, if not in memory."""
+    report: Callable[[int], object] | None = None
+    """Is told how many documents have been split."""
 
 
-def stream_texts(
-    texts: Iterable[str],
-    tokenizer: Tokenizer,
-    keep_positions: bool,
-    threads: int,
-    progress: Progress | None,
-) -> Stream:
-    """Tokenize one document a string."""
-    check_iterable("texts", texts, "strings")
-    place = "the text at position {}".format
-    chunks, lexicon = stream_batches(batches_of(texts), place, tokenizer, keep_positions, threads)
-    return Stream(_reporting(chunks, texts, progress), lexicon)
+class Encoded(NamedTuple):
+    """Documents under provisional ids, some of which may be unused."""
+
+    tokens: Array
+    offsets: Array
+    terms: Lexicon | Shingles
+    counts: Array | None = None
+    """How often each term occurs. Shingles have them, and are in alphabetical order."""
 
 
-def stream_tokens(
-    token_lists: Iterable[Iterable[str]], threads: int, progress: Progress | None
-) -> Stream:
-    """Number tokens just as they are."""
-    check_iterable("token_lists", token_lists, "lists of tokens")
+def encode(pieces: Iterable[bytes], place: Place, analyzer: Analyzer, reading: Reading) -> Encoded:
+    """Take all the steps of an analyzer, on threads."""
+    shared = NormalisingLexicon(analyzer, reading.keep_positions and not analyzer.makes_ngrams)
+    tokens, offsets = collect(_words(pieces, place, analyzer, shared, reading.threads), reading)
+    words, sizes = shared.lexicon, analyzer.ngrams
+    if not analyzer.makes_ngrams:
+        return Encoded(tokens, offsets, words)
+    if not (analyzer.by_character or reading.folder) and shingles.can_sort(words, offsets, sizes):
+        return Encoded(*shingles.shingled(tokens, offsets, words, sizes, reading.threads))
+    spell = ngrams.padded_ngrams if analyzer.by_character else ngrams.word_ngrams
+    per_word = (sizes[1] - sizes[0] + 1) * (6 if analyzer.by_character else 1)
+    return spelled_ngrams(
+        tokens, offsets, partial(spell, words.words, sizes=sizes), per_word, reading
+    )
+
+
+def spelled_ngrams(
+    tokens: Array,
+    offsets: Array,
+    spell: Callable[[Array, Array], tuple[Spans, Array]],
+    per_word: int,
+    reading: Reading,
+) -> Encoded:
+    """Number the n-grams that ``spell`` writes out, about ``per_word`` of them for each token."""
     shared = SharedLexicon()
-    chunks = map_ahead(lambda job: shared.encode(*job), _token_spans(token_lists), threads)
-    return Stream(_reporting(chunks, token_lists, progress), shared.lexicon)
+
+    def number(rows: Range) -> Chunk:
+        part = offsets[rows[0] : rows[1] + 1]
+        return shared.encode(*spell(tokens[part[0] : part[-1]], part - part[0]))
+
+    jobs = split_at_most(offsets, blocks.BLOCK_SIZE // 2 // per_word)
+    chunks = map_ahead(number, jobs, reading.threads)
+    return Encoded(*collect(chunks, reading._replace(report=None)), shared.lexicon)
 
 
-def collect(stream: Stream) -> tuple[Array, Array]:
-    """Hold a stream in memory, as tokens and offsets, still under provisional ids."""
+def _words(
+    pieces: Iterable[bytes], place: Place, analyzer: Analyzer, shared: SharedLexicon, threads: int
+) -> Chunks:
+    """Yield the words of each block."""
+
+    def number(job: tuple[Spans, Array, int]) -> Chunk:
+        tokens, ends, first = job
+        if analyzer.longest_token is not None:
+            _check_sizes(tokens, ends, analyzer.longest_token, lambda row: place(first + row))
+        return shared.encode(tokens, ends)
+
+    def split(block: Block) -> tuple[Spans, Array, int]:
+        token_lists = list(map(analyzer.tokens, block.documents()))
+        ends = offsets_of(list(map(len, token_lists)))[1:]
+        return spans_of(list(chain.from_iterable(token_lists))), ends, block.first
+
+    if analyzer.runs is None:  # in the caller's thread, since a user's function may need that
+        return map_ahead(number, map(split, blocks.blocks_of(pieces, place, whole=True)), threads)
+    scanner = analyzer.runs.scanner
+
+    def scan(block: Block) -> Chunk:
+        text = prepared(block.text, analyzer.lowers_text, analyzer.prepare)
+        return number((*scanner.split(text), block.first))
+
+    whole = bool(scanner.tokens(" \n\t"))
+    return map_ahead(scan, blocks.blocks_of(pieces, place, whole=whole), threads)
+
+
+def _check_sizes(tokens: Spans, ends: Array, limit: int, place: Place) -> None:
+    sampled = tokens.edges[::64]  # where these are close together, no token between is long
+    if np.diff(sampled, append=len(tokens.text)).max(initial=0) <= limit:
+        return
+    for token in np.flatnonzero(tokens.edges[1::2] - tokens.edges[::2] > limit):
+        start = tokens.text[tokens.edges[2 * token] :][:20].tobytes().decode(errors="ignore")
+        raise InvalidValueError(
+            f"{place(int(np.searchsorted(ends, token, 'right')))} holds a token "
+            f"that starts with {start!r} and is longer than the limit of {limit:,} bytes; "
+            "remove it, or choose tokens with pattern"
+        )
+
+
+def collect(chunks: Chunks, reading: Reading) -> tuple[Array, Array]:
+    """Draw chunks to their end, and return their tokens and offsets."""
+    with closing(chunks):
+        drawn = chunks if reading.report is None else _reported(chunks, reading.report)
+        return _held(drawn) if reading.folder is None else _spooled(drawn, reading.folder)
+
+
+def _reported(chunks: Iterable[Chunk], report: Callable[[int], object]) -> Iterator[Chunk]:
+    done = 0
+    for chunk in chunks:
+        done += len(chunk.ends)
+        report(done)
+        yield chunk
+
+
+def _held(chunks: Iterable[Chunk]) -> tuple[Array, Array]:
     tokens, ends, size = np.empty(0, np.int32), [np.zeros(1, np.int64)], 0
-    with closing(stream.chunks):
-        for chunk in stream.chunks:
-            ends.append(chunk.ends + size)
-            start, size = size, size + len(chunk.ids)
-            if size > len(tokens):  # unlike a bytearray, this gets huge pages and frees the GIL
-                held, tokens = tokens, np.empty(2 * size, np.int32)
-                tokens[:start] = held[:start]
-                del held
-            tokens[start:size] = chunk.ids
+    for chunk in chunks:
+        ends.append(chunk.ends + size)
+        start, size = size, size + len(chunk.ids)
+        if size > len(tokens):  # unlike a bytearray, this gets huge pages and frees the GIL
+            held, tokens = tokens, np.empty(2 * size, np.int32)
+            tokens[:start] = held[:start]
+            del held
+        tokens[start:size] = chunk.ids
     tokens.resize(size, refcheck=False)
     return tokens, np.concatenate(ends)
 
 
-def is_short(texts: Iterable[str]) -> bool:
-    """Tell whether `look_up_short` suits some texts, without drawing any from an iterator."""
+def _spooled(chunks: Iterable[Chunk], folder: Path) -> tuple[Array, Array]:
+    with Spool(np.int32, folder) as tokens, Spool(np.int64, folder) as offsets:
+        offsets.append(np.zeros(1))
+        for chunk in chunks:
+            offsets.append(chunk.ends + tokens.size)
+            tokens.append(chunk.ids)
+        return tokens.mapped(), offsets.mapped()
+
+
+def reporter(progress: Progress | None, documents: object) -> Callable[[int], object] | None:
+    """Check a ``progress`` argument, and return what tells it the documents done and in all."""
+    check_progress(progress)
+    total = len(documents) if isinstance(documents, Sized) else 0
+    return None if progress is None else lambda done: progress(done, total)
+
+
+def is_short(texts: object) -> bool:
+    """Tell whether some texts are best split in Python, without drawing any from an iterator."""
     if not (isinstance(texts, list | tuple) and len(texts) < SHORT):
         return False
     return sum(len(text) + 32 if isinstance(text, str) else SHORT for text in texts) < SHORT
-
-
-def look_up_short(
-    texts: Iterable[str],
-    tokenizer: Tokenizer,
-    given: Vocabulary,
-    keep_positions: bool,
-    progress: Progress | None,
-) -> tuple[Array, Array]:
-    """Encode a query or a few, in time that does not depend on the size of the vocabulary."""
-    check_progress(progress)
-    split = tokenizer if tokenizer._makes_ngrams else tokenizer._words
-    tokens: list[int] = []
-    offsets = [0]
-    for text in texts:
-        ids = [given._ids.get(word, -1) if word else -1 for word in split(text)]
-        tokens += ids if keep_positions else [word for word in ids if word >= 0]
-        offsets.append(len(tokens))
-    if progress is not None:
-        progress(len(offsets) - 1, len(offsets) - 1)
-    return np.array(tokens, np.int32), np.array(offsets, np.int64)
-
-
-def _reporting(
-    chunks: Generator[Chunk, None, None], documents: object, progress: Progress | None
-) -> Generator[Chunk, None, None]:
-    check_progress(progress)
-    done, total = 0, len(documents) if isinstance(documents, Sized) else 0
-    with closing(chunks):
-        for chunk in chunks:
-            done += len(chunk.ends)
-            if progress is not None:
-                progress(done, total)
-            yield chunk
-
-
-def _token_spans(token_lists: Iterable[Iterable[str]]) -> Iterator[tuple[Spans, Array]]:
-    """Yield the tokens of whole documents, about a block of them at a time."""
-    tokens: list[str] = []
-    ends: list[int] = []
-    for position, document in enumerate(token_lists):
-        if type(document) is not list:
-            _check_document(position, document)
-        tokens.extend(document)
-        ends.append(len(tokens))
-        if 8 * (len(tokens) + len(ends)) >= blocks.BLOCK_SIZE:
-            yield _checked_spans(tokens, ends, position + 1)
-            tokens, ends = [], []
-    if ends:
-        yield _checked_spans(tokens, ends, position + 1)
-
-
-def _check_document(position: int, document: object) -> None:
-    if isinstance(document, str):
-        raise InvalidTypeError(
-            f"token_lists must hold lists of tokens, but position {position} holds the string "
-            f"{excerpt(document)}; write [text.split() for text in texts], or use Corpus.from_texts"
-        )
-    check_iterable(f"position {position} of token_lists", document, "tokens")
-
-
-def _checked_spans(tokens: list[str], ends: list[int], stop: int) -> tuple[Spans, Array]:
-    try:
-        return spans_of(tokens), np.array(ends, np.int64)
-    except (TypeError, UnicodeEncodeError):
-        at = next(at for at, token in enumerate(tokens) if not _is_text(token))
-    position = stop - len(ends) + np.searchsorted(ends, at, "right")
-    raise (InvalidValueError if isinstance(tokens[at], str) else InvalidTypeError)(
-        f"token_lists must hold strings of valid Unicode, but the list at position {position} "
-        f"holds {excerpt(tokens[at])}"
-    )
-
-
-def _is_text(token: object) -> bool:
-    return isinstance(token, str) and utf8(token).decode() == token

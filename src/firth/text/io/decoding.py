@@ -1,16 +1,16 @@
 """One file as pieces of text, or an error that says where and why not."""
 
 import codecs
-import io
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO
-
-from xopen import xopen
 
 from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
-from firth.text.encode import blocks
+from firth.text.encode.blocks import count_ends
+from firth.text.encode.scanning import utf8
+from firth.text.io.compression import unpacked
 
 # Signs, at the start of decoded text, that it was decoded wrongly: a byte-order mark read as
 # Latin-1, or control codes in every other place, as in UTF-16 that holds no ASCII.
@@ -22,64 +22,70 @@ _NOT_TEXT = (
 )
 
 
-def check_encoding(encoding: str) -> None:
-    """Refuse a name that is not that of a text encoding."""
+def check_encoding(encoding: str, errors: str = "strict") -> None:
+    """Refuse names that are not those of a text encoding and of an error handler."""
     try:
         "".encode(encoding)
-    except (LookupError, TypeError):
+    except (LookupError, TypeError, ValueError):
         raise InvalidValueError(
             Argument("encoding"),
             f" must name a text encoding, such as 'utf-8' or 'cp1252', not {encoding!r}",
         ) from None
+    try:
+        b"\xff".decode("utf-8", errors)
+    except UnicodeDecodeError:
+        pass
+    except (LookupError, TypeError, ValueError):
+        raise InvalidValueError(
+            Argument("errors"), f" must be 'strict', 'replace' or 'ignore', not {errors!r}"
+        ) from None
 
 
-def read_lines(path: PathLike, encoding: str) -> list[str]:
+def read_lines(path: PathLike, encoding: str, errors: str = "strict") -> list[str]:
     """Return the lines of a small file, without their endings."""
-    check_encoding(encoding)
+    check_encoding(encoding, errors)
     with as_path(path).open("rb") as raw:
-        return "".join(pieces_of(raw, str(path), encoding)).split("\n")
+        return "".join(pieces_of(raw, str(path), encoding, errors)).split("\n")
 
 
-def pieces_of(raw: BinaryIO, label: str, encoding: str) -> Iterator[str]:
-    """Yield a file's text in pieces that are not empty, with a line feed for every line ending."""
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    line, at_start = 1, True
-    for data in _unpacked(raw, label):
+def pieces_of(raw: BinaryIO, label: str, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """Like `utf8_of`, as strings."""
+    return map(bytes.decode, utf8_of(raw, label, encoding, errors))
+
+
+def utf8_of(raw: BinaryIO, label: str, encoding: str, errors: str) -> Iterator[bytes]:
+    """Yield a file's text as whole characters of UTF-8, with a line feed for every line ending."""
+    is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
+    decoder = codecs.getincrementaldecoder("utf-8" if is_utf8 else encoding)(errors)
+    unchanged = is_utf8 and errors == "strict"  # decoding then only checks the bytes
+    line, at_start, after_return = 1, True, False
+    for data in chain(unpacked(raw, label), [b""]):
+        begun = decoder.getstate()[0]  # a character that the last piece cut in two
         try:
-            piece = decoder.decode(data, final=not data)
+            text = decoder.decode(data, final=not data)
         except UnicodeError as error:
             raise InvalidValueError(
                 _undecodable(error, label, line, encoding),
                 "name its encoding with the ",
                 Argument("encoding"),
-                " option, such as 'utf-8', 'cp1252' or 'utf-16'",
+                " option, such as 'utf-8', 'cp1252' or 'utf-16', or read past stray bytes with ",
+                Argument("errors", "replace"),
             ) from None
+        piece = (begun + data).removesuffix(decoder.getstate()[0]) if unchanged else utf8(text)
         if at_start and piece:
-            piece, at_start = piece.removeprefix("\ufeff"), False
-            if _MISREAD.match(piece):
+            piece, at_start = piece.removeprefix(codecs.BOM_UTF8), False
+            if _MISREAD.match(text[:9].removeprefix("\ufeff")):
                 raise InvalidValueError(f"{label}, line 1 is not {encoding} text: ", *_NOT_TEXT)
-        if (at := piece.find("\0")) >= 0:
-            line += piece.count("\n", 0, at)
+        if piece:
+            piece, after_return = piece.removeprefix(b"\n" * after_return), piece.endswith(b"\r")
+        if b"\r" in piece:
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if (at := piece.find(b"\0")) >= 0:
+            line += piece.count(b"\n", 0, at)
             raise InvalidValueError(f"{label}, line {line} holds a NUL character: ", *_NOT_TEXT)
-        line += piece.count("\n")
+        line += count_ends(piece, b"\n")
         if piece:
             yield piece
-
-
-def _unpacked(raw: BinaryIO, label: str) -> Iterator[bytes]:
-    """Yield the bytes of a file that may be compressed, and last, an empty string of them."""
-    done = 0
-    try:
-        stream = xopen(raw, "rb", threads=0)
-        while data := stream.read(blocks.BLOCK_SIZE):
-            done += len(data)
-            yield data
-    except Exception as error:  # each decompressor has error classes of its own
-        raise InvalidValueError(
-            f"{label} cannot be read past byte {done:,} of its text, so it is damaged, cut short "
-            f"or not compressed as its name says: {error}"
-        ) from error
-    yield b""
 
 
 def _undecodable(error: UnicodeError, label: str, line: int, encoding: str) -> str:

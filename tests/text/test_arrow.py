@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from firth import Corpus, FirthError
+from firth.text.io.arrow import arrow_column
+from tests.text.helpers import contents, spelled
+
+pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+
+COLUMNS = {
+    "array": lambda texts: pa.array(texts, pa.string()),
+    "slice": lambda texts: pa.array(["no", *texts, "no"], pa.large_string())[1:-1],
+    "chunks": lambda texts: pa.chunked_array([texts[:1], [], texts[1:]], pa.string()),
+    "dictionary": lambda texts: pa.array(texts, pa.string()).dictionary_encode(),
+    "pandas": lambda texts: pd.Series(texts, dtype="string[pyarrow]"),
+    "pandas on Arrow": lambda texts: pd.Series(texts, dtype=pd.ArrowDtype(pa.string())),
+    "polars": lambda texts: pl.Series(texts, dtype=pl.String),
+    "polars categories": lambda texts: pl.Series(texts, dtype=pl.Categorical),
+}
+
+
+@given(st.lists(st.text("aB é\n𝒜", max_size=20), max_size=6), st.sampled_from(list(COLUMNS)))
+def test_a_column_gives_what_a_list_does(any_blocks, texts, kind):
+    column = COLUMNS[kind](texts)
+    assert contents(Corpus.from_texts(column)) == contents(Corpus.from_texts(texts))
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_a_column_is_read_from_its_buffers_and_may_miss_nothing(kind):
+    assert arrow_column(COLUMNS[kind](["a", "b"])).to_pylist() == ["a", "b"]
+    with pytest.raises(TypeError, match="position 1 holds None"):
+        Corpus.from_texts(COLUMNS[kind](["a", None]))
+
+
+def test_other_columns():
+    assert spelled(Corpus.from_texts(pd.Series(["a b"], dtype=object))) == [["a", "b"]]
+    for wrong in (
+        pa.array([1]),
+        pl.Series([1]),
+        pd.DataFrame({"a": ["b"]}),
+        pa.table({"a": ["b"]}),
+    ):
+        with pytest.raises(FirthError, match="texts must"):
+            Corpus.from_texts(wrong)
+
+
+def test_bytes_that_only_claim_to_be_utf8():
+    buffers = [None, pa.py_buffer(np.array([0, 2], np.int32)), pa.py_buffer(b"\xf7\xff")]
+    with pytest.raises(ValueError, match="texts is not valid UTF-8"):
+        Corpus.from_texts(pa.Array.from_buffers(pa.string(), 1, buffers))
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    records = [
+        {"id": 7, "Title": "One", "meta": {"body": "é b"}, "tags": ["x"]},
+        {"id": 8, "Title": None, "meta": None, "tags": []},
+        {"id": 9, "Title": "Three", "meta": {"body": None}, "tags": []},
+    ]
+    pq.write_table(pa.Table.from_pylist(records), tmp_path / "a.parquet", row_group_size=2)
+    return tmp_path / "a.parquet"
+
+
+def test_parquet(parquet):
+    corpus = Corpus.from_files(parquet, column=["title", "meta.body"], name_column="id")
+    assert (corpus.names, spelled(corpus)) == (["7", "8", "9"], [["one", "é", "b"], [], ["three"]])
+    assert spelled(Corpus.from_files(parquet, column=1)) == [["one"], [], ["three"]]
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (None, "needs the column option, which can name: 'id', 'Title', 'meta.body', 'tags'"),
+        ("text", "has no column 'text'; the column option can name: 'id'"),
+        ("tags", "holds list.* under 'tags'"),
+    ],
+)
+def test_parquet_columns_that_hold_no_text(parquet, column, message):
+    with pytest.raises(ValueError, match=f"a.parquet .*{message}"):
+        Corpus.from_files(parquet, column=column)
+
+
+def test_damaged_parquet(parquet):
+    whole = parquet.read_bytes()
+    for content in (whole[:-9], b"", whole[:4] + b"\xff" * 60 + whole[64:]):
+        parquet.write_bytes(content)
+        with pytest.raises(FirthError, match=r"a\.parquet is (no|a damaged) Parquet file"):
+            Corpus.from_files(parquet, column="id")
