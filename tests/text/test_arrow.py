@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firth import Corpus, FirthError
+from firth import Corpus, DocumentSpace, FirthError
 from firth.text.io.arrow import arrow_column
 from tests.text.helpers import contents, spelled
 
@@ -89,3 +89,29 @@ def test_damaged_parquet(parquet):
         parquet.write_bytes(content)
         with pytest.raises(FirthError, match=r"a\.parquet is (no|a damaged) Parquet file"):
             Corpus.from_files(parquet, column="id")
+
+
+COUNTS = {"fool": [1, 0], "wit": [2, 3]}
+FRAMES = {
+    "index": pd.DataFrame(COUNTS, index=["a", "b"]),
+    "nullable": pd.DataFrame(COUNTS, index=["a", "b"], dtype="Int64"),
+    "sparse": pd.DataFrame(COUNTS, index=["a", "b"]).astype(pd.SparseDtype(int, 0)),
+    "column": pd.DataFrame({"play": ["a", "b"]} | COUNTS),
+    "polars": pl.DataFrame({"play": ["a", "b"]} | COUNTS),
+    "arrow": pa.table({"play": ["a", "b"]} | COUNTS),
+}
+
+
+@pytest.mark.parametrize("kind", FRAMES)
+def test_a_data_frame_of_counts_brings_its_labels(kind):
+    space = DocumentSpace.from_counts(FRAMES[kind], weighting="count")
+    assert (space.names, space.vocabulary.words) == (["a", "b"], ["fool", "wit"])
+    assert space.vectors.toarray().tolist() == [[1, 2], [0, 3]]
+    renamed = DocumentSpace.from_counts(FRAMES[kind], ["x", "y"], ["p", "q"])
+    assert (renamed.names, renamed.vocabulary.words) == (["x", "y"], ["p", "q"])
+
+
+def test_counts_without_labels():
+    assert DocumentSpace.from_counts(pd.DataFrame([[1, 2]])).vocabulary.words == ["0", "1"]
+    with pytest.raises(TypeError, match="terms must be given, unless table is a data frame"):
+        DocumentSpace.from_counts([[1, 2]])

@@ -5,6 +5,7 @@ So that ``firth --help`` is quick, no module here imports NumPy or the library u
 
 import sys
 import traceback
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -13,6 +14,7 @@ import typer
 from firth.cli.app import Run, app
 from firth.cli.mistakes import MISTAKES, describe
 from firth.cli.terminal import abandon_output, harmless, note
+from firth.errors import InputWarning
 
 INTERRUPTED = 130  # as shells report SIGINT
 
@@ -27,7 +29,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments = ["--help"]
     run, root = Run(), typer.main.get_command(app)
     try:
-        return root.main(arguments, "firth", standalone_mode=False, obj=run) or 0
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", InputWarning)
+            warnings.showwarning = lambda message, *_: note(describe(message))
+            return root.main(arguments, "firth", standalone_mode=False, obj=run) or 0
     except KeyboardInterrupt:
         return INTERRUPTED
     except MISTAKES as error:

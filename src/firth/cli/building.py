@@ -72,7 +72,7 @@ def words(
         raise typer.BadParameter(f"{flag(min(clashes))} cannot go with --vocabulary")
     check_model(output, [*files, splitting.stopwords, vocabulary])
     limits = given(min_count=pruning.min_count, max_size=pruning.max_size)
-    fixed = None if vocabulary is None else read_words(vocabulary)
+    fixed = None if vocabulary is None else read_words(vocabulary, reading)
 
     with scale.site() as site:
         corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions, site)

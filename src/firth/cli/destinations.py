@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from firth.cli.options import Reading
-from firth.cli.sources import reader
 from firth.errors import InvalidValueError
 
 
@@ -37,6 +35,9 @@ def check_model(path: Path, inputs: Iterable[str | None]) -> None:
 
 
 def _files(inputs: Iterable[str | None]) -> Iterator[os.stat_result]:
-    for source in reader([name for name in inputs if name is not None], Reading()).sources:
+    from firth.text.io.folders import sources_of
+
+    present = [name for name in inputs if name and (name == "-" or Path(name).exists())]
+    for source in sources_of(present, None) if present else []:
         with suppress(OSError):  # the reading will report it
             yield source.path.stat() if source.path else os.fstat(sys.stdin.fileno())

@@ -31,4 +31,6 @@ def flag(name: str) -> str:
 def _as_option(argument: Argument) -> str:
     if argument.name not in OPTION_NAMES:
         return str(argument)
+    if isinstance(argument.value, bool):
+        return flag(argument.name if argument.value else f"no_{argument.name}")
     return flag(argument.name) + ("" if argument.value is ... else f" {argument.value!r}")

@@ -59,14 +59,19 @@ class Reading(Group):
     """How files are cut into documents."""
 
     unit: Annotated[
-        Literal["line", "paragraph", "file"] | None,
+        Literal["line", "paragraph", "sentence", "file"] | None,
         _reading(
-            "line, paragraph or file. By default a file gives lines, and a folder files.",
+            "line, paragraph, sentence or file. By default a file gives lines, and a folder files.",
             metavar="NAME",
         ),
     ] = None
     column: Annotated[
-        str | None, _reading("Read CSV, TSV or JSON Lines, and take this column.", metavar="NAME")
+        list[str] | None,
+        _reading(
+            "Read CSV, TSV, JSON or Parquet, and take this column: a name, a path such as "
+            "meta.body, or a position from 0. Repeat it to join several.",
+            metavar="NAME",
+        ),
     ] = None
     name_column: Annotated[
         str | None, _reading("The column that names each document.", metavar="NAME")
@@ -75,9 +80,50 @@ class Reading(Group):
         str | None,
         _reading("What separates cells, if not , or ; or tab.", metavar="CHAR", parser=_delimiter),
     ] = None
+    no_header: Annotated[
+        bool | None,
+        _reading("The first row is a record, and columns are positions.", "--no-header"),
+    ] = None
+    quoting: Annotated[
+        bool | None,
+        _reading("Whether quotes enclose cells, if that is unclear.", "--quoting/--no-quoting"),
+    ] = None
     encoding: Annotated[
         str | None, _reading("Such as cp1252 or utf-16.", metavar="NAME", show_default="utf-8")
     ] = None
+    list_encoding: Annotated[
+        str | None,
+        _reading(
+            "That of lists of words, if it differs.", metavar="NAME", show_default="--encoding"
+        ),
+    ] = None
+    errors: Annotated[
+        str | None,
+        _reading(
+            "replace or ignore bytes that do not decode.", metavar="NAME", show_default="strict"
+        ),
+    ] = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The arguments of `Corpus.from_files` that the user set."""
+        options = given(**vars(self) | {"no_header": None, "list_encoding": None})
+        if self.no_header and not self.column:
+            raise typer.BadParameter("--no-header needs --column")
+        for name in options.keys() & {"column", "name_column", "label_columns"}:
+            value = options[name]
+            several = isinstance(value, list)
+            options[name] = list(map(self._column, value)) if several else self._column(value)
+        return options
+
+    def _column(self, text: str) -> str | int:
+        from firth.text.io.columns import NameOrPosition
+
+        if text.isdecimal() and len(text) < 10:
+            return int(text) if self.no_header else NameOrPosition(text)
+        if self.no_header:
+            raise typer.BadParameter(f"--no-header takes columns as positions from 0, not {text!r}")
+        return text
 
 
 def _words(help: str, *names: str, **settings: Any) -> Any:
@@ -93,13 +139,18 @@ class Splitting(Group):
         _words("Ignore letter case.", "--lowercase/--no-lowercase", show_default="lowercase"),
     ] = None
     strip_accents: Annotated[
-        bool | None, _words("Take accents off Latin and Greek letters.", "--strip-accents")
+        bool | None, _words("Take accents and vowel points off letters.", "--strip-accents")
     ] = None
     joiners: Annotated[
         str | None, _words("""Characters to keep inside words, such as "'-".""", metavar="CHARS")
     ] = None
     stopwords: Annotated[
-        str | None, _words("A file of words to leave out, one a line.", metavar="FILE")
+        str | None,
+        _words("Words to leave out: a file, or a language such as english.", metavar="FILE|NAME"),
+    ] = None
+    stemmer: Annotated[
+        str | None,
+        _words("Cut words to their stems in a language, such as german.", metavar="NAME"),
     ] = None
     pattern: Annotated[
         str | None, _words("A regular expression whose matches are the words.", metavar="REGEX")

@@ -1,22 +1,20 @@
 """Turn the files that a command names into corpora, texts and lists of words."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import firth
 from firth.cli.mistakes import flag
 from firth.cli.options import Pruning, Reading, Splitting, given
 from firth.cli.scale import IN_MEMORY, Site
-from firth.cli.terminal import note, stage
+from firth.cli.terminal import stage
 from firth.errors import InvalidValueError
 
-if TYPE_CHECKING:
-    from firth.text.io.files import FileReader
-
-_TABLES = {".csv", ".tsv", ".jsonl", ".ndjson"}
+_COUNTED = re.compile(r"(.*\S)\s+[0-9]+")
 
 
 def is_saved(name: str) -> bool:
@@ -75,7 +73,7 @@ def read_corpus(
         raise InvalidValueError(
             f"{flag(next(iter(reading.given)))} has no effect on a saved corpus"
         )
-    tokenizer = _tokenizer(splitting, saved)
+    tokenizer = _tokenizer(splitting, reading, saved)
     options = reading.given | given(keep_positions=keep_positions, tokenizer=tokenizer)
     parts = []
     for are_saved, run in groupby(files, saved.__contains__):
@@ -83,7 +81,6 @@ def read_corpus(
         if are_saved:
             parts += [saved[name] for name in names]
             continue
-        _note_tables(names, reading)
         with stage("Reading") as progress:
             parts.append(
                 site.make(from_files, names, threads=threads, progress=progress, **options)
@@ -111,26 +108,41 @@ def prune(
 
 def read_texts(files: list[str], reading: Reading) -> tuple[list[str], Sequence[Hashable] | None]:
     """Return the documents of some files as they were written, and their names if they have any."""
+    from firth.text.io.files import FileReader
+
     if saved := next(filter(is_saved, files), None):
         raise InvalidValueError(f"{saved} is a saved file, and this command needs the text itself")
-    _note_tables(files, reading)
-    source = reader(files, reading)
+    source = FileReader(files, **reading.given)
     return list(source.texts()), source.names()
 
 
-def read_words(name: str) -> list[str]:
-    """Return the words of a saved file, or of a UTF-8 file that lists one a line."""
+def read_words(name: str, reading: Reading) -> list[str]:
+    """Return the words of a saved file, or of a file that lists one a line, perhaps with counts."""
     if is_saved(name):
         return list(firth.load(name, mmap=True).vocabulary)
-    lines, _ = read_texts([name], Reading(unit="line"))
-    return list(dict.fromkeys(filter(None, map(str.strip, lines))))
+    lines = list(filter(None, map(str.strip, _listed(name, reading))))
+    counted = [entry[1] for entry in map(_COUNTED.fullmatch, lines) if entry]
+    return list(dict.fromkeys(counted if len(counted) == len(lines) else lines))
 
 
-def reader(files: list[str], reading: Reading) -> "FileReader":
-    """Check that some files exist, and return what reads them."""
-    from firth.text.io.files import FileReader
+def _stop_words(name: str, reading: Reading) -> str | list[str]:
+    """Return a language, or the lines of a file for `Tokenizer` to make sense of."""
+    from firth.text.languages import named_stop_lists
 
-    return FileReader(files, **reading.given)
+    if name != "-" and not Path(name).exists() and name.isalpha():
+        if name.lower() not in (languages := named_stop_lists()):
+            raise InvalidValueError(
+                f"--stopwords {name} is neither a file nor one of {', '.join(languages)}"
+            )
+        return name
+    if is_saved(name):
+        return read_words(name, reading)
+    return [f"{line}\n" for line in _listed(name, reading)]
+
+
+def _listed(name: str, reading: Reading) -> list[str]:
+    encoding = reading.list_encoding or reading.encoding
+    return read_texts([name], Reading(unit="line", encoding=encoding, errors=reading.errors))[0]
 
 
 def _load_corpus(name: str, threads: int | None) -> "firth.Corpus":
@@ -142,10 +154,12 @@ def _load_corpus(name: str, threads: int | None) -> "firth.Corpus":
     return corpus
 
 
-def _tokenizer(splitting: Splitting, saved: dict[str, "firth.Corpus"]) -> "firth.Tokenizer":
+def _tokenizer(
+    splitting: Splitting, reading: Reading, saved: dict[str, "firth.Corpus"]
+) -> "firth.Tokenizer":
     options: dict[str, Any] = splitting.given
     if splitting.stopwords is not None:
-        options["stopwords"] = read_words(splitting.stopwords)
+        options["stopwords"] = _stop_words(splitting.stopwords, reading)
     tokenizer = firth.Tokenizer(**options)
     for name, corpus in saved.items():
         if options and corpus.tokenizer != tokenizer:
@@ -154,9 +168,3 @@ def _tokenizer(splitting: Splitting, saved: dict[str, "firth.Corpus"]) -> "firth
                 f"leave out {', '.join(map(flag, options))}, or start from the text"
             )
     return next((corpus.tokenizer for corpus in saved.values() if corpus.tokenizer), tokenizer)
-
-
-def _note_tables(files: list[str], reading: Reading) -> None:
-    tables = [name for name in files if _TABLES.intersection(Path(name.lower()).suffixes)]
-    if tables and reading.column is None and reading.unit is None:
-        note(f"reading {tables[0]} as plain lines; --column reads one column of a table")

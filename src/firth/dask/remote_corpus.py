@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from dask import delayed
@@ -23,10 +23,12 @@ from firth.spaces.corpus_counts import window_counts
 from firth.text import corpus as local
 from firth.text.display import counted
 from firth.text.encode import numbering
-from firth.text.io.files import FileReader, Paths
+from firth.text.given_words import checked_vocabulary
+from firth.text.io.columns import Column
+from firth.text.io.files import FileReader, Paths, Unit
 from firth.text.names import checked_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
-from firth.text.vocabulary import Vocabulary, as_vocabulary
+from firth.text.vocabulary import Vocabulary
 
 
 class Corpus:
@@ -67,11 +69,13 @@ class Corpus:
         client: Client,
         paths: Paths,
         *,
-        unit: Literal["line", "paragraph", "file"] | None = None,
-        column: str | None = None,
-        name_column: str | None = None,
+        unit: Unit | None = None,
+        column: Column | Sequence[Column] | None = None,
+        name_column: Column | None = None,
         delimiter: str | None = None,
+        quoting: bool | None = None,
         encoding: str = "utf-8-sig",
+        errors: str = "strict",
         tokenizer: Tokenizer | None = None,
         vocabulary: Iterable[str] | None = None,
         keep_positions: bool = False,
@@ -83,11 +87,13 @@ class Corpus:
         Args:
             client: A ``dask.distributed.Client``.
             paths: Files or folders, as for `firth.Corpus.from_files`.
-            unit: ``"line"``, ``"paragraph"`` or ``"file"``: what makes a document.
-            column: Read tables, and take the text from this column.
+            unit: ``"line"``, ``"paragraph"``, ``"sentence"`` or ``"file"``: what makes a document.
+            column: Read tables, and take the text from this column, or from these.
             name_column: The column that names each document.
             delimiter: What separates the cells of a table.
+            quoting: Whether quotes enclose cells, for a table that can be read both ways.
             encoding: The files' encoding.
+            errors: As for ``open``: ``"replace"`` reads past bytes that do not decode.
             tokenizer: By default ``Tokenizer()``.
             vocabulary: A `firth.Vocabulary` or a list of words, whose ids are kept.
             keep_positions: Whether stop words and unknown words leave a gap, or close up.
@@ -110,8 +116,8 @@ class Corpus:
         """
         check_client(client)
         tokenizer = as_tokenizer(tokenizer)
-        given = None if vocabulary is None else as_vocabulary(vocabulary)
-        reader = FileReader(paths, unit, column, name_column, delimiter, encoding)
+        given = checked_vocabulary(vocabulary, tokenizer)
+        reader = FileReader(paths, unit, column, name_column, delimiter, encoding, errors, quoting)
         size = part_bytes(client, part_size, sum(map(file_shares.size_of, reader.sources)))
         shares = file_shares.shares_of(reader, size)
         read = partial(file_shares.read_share, tokenizer=tokenizer, keep_positions=keep_positions)
@@ -156,7 +162,7 @@ class Corpus:
         """
         check_client(client)
         tokenizer = as_tokenizer(tokenizer)
-        given = None if vocabulary is None else as_vocabulary(vocabulary)
+        given = checked_vocabulary(vocabulary, tokenizer)
         if not hasattr(texts, "to_delayed"):
             raise InvalidTypeError(
                 f"texts must be a Dask bag or series, not {type(texts).__name__}; "

@@ -18,6 +18,7 @@ from firth.spaces.term_weights import TermWeighting, TermWeights
 from firth.spaces.words import WordSpace
 from firth.spaces.writing import write_documents
 from firth.text.display import counted
+from firth.text.io.frames import labelled
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import as_vocabulary
@@ -124,8 +125,8 @@ class DocumentSpace(DocumentQueries):
     def from_counts(
         cls,
         table: MatrixLike,
-        names: Iterable[Name] | None,
-        terms: Iterable[str],
+        names: Iterable[Name] | None = None,
+        terms: Iterable[str] | None = None,
         *,
         weighting: TermWeighting = "tfidf",
         tf: Tf = "sublinear",
@@ -138,9 +139,10 @@ class DocumentSpace(DocumentQueries):
         """Weigh a copy of a dense or sparse table, whose rows are documents, as `fit` does.
 
         Args:
-            table: The counts, documents by terms.
-            names: The names of the rows, or ``None`` for their numbers.
-            terms: The names of the columns.
+            table: The counts, documents by terms. It may be a data frame.
+            names: The names of the rows; by default a data frame's index or first column of text,
+                or else their numbers.
+            terms: The names of the columns; by default a data frame's own.
             weighting: ``"tfidf"``, ``"bm25"`` or ``"count"``.
             tf: As for `tfidf`. Other weightings have no use for it.
             idf: Likewise: a scheme, or a weight for each term.
@@ -162,7 +164,8 @@ class DocumentSpace(DocumentQueries):
         Henry V             13     4
         """
         threads = thread_count(threads)
-        terms = as_vocabulary(terms, "terms")
+        table, names, words = labelled(table, ("names", names), ("terms", terms))
+        terms = as_vocabulary(words, "terms")
         counts = space.check_counts(table, threads)
         weights = TermWeights.of(weighting, tf, idf, k1, b, counts.shape[1])
         weights, vectors = weights.fit(counts, Resources(threads))
