@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import firth
 import firth.dask
 from firth.cli import main
-from firth.dask import file_shares, remote_corpus, remote_matrix
+from firth.dask import file_shares, remote_corpus, remote_matrix, remote_search
 from firth.engine.core.memory import is_mapped
 from firth.spaces.saving import load_rows
 from firth.text.io.files import FileReader
@@ -70,7 +70,7 @@ def test_all_work_goes_through_the_given_client(client, path):
         assert {block.client for block in weights.blocks} == {other}
 
 
-@pytest.mark.parametrize("module", [remote_corpus, remote_matrix])
+@pytest.mark.parametrize("module", [remote_corpus, remote_matrix, remote_search])
 def test_the_examples_in_the_docstrings(client, module):
     failed, attempted = doctest.testmod(module, extraglobs={"client": client})
     assert attempted > failed == 0
@@ -164,6 +164,22 @@ def test_tfidf_and_its_neighbors(corpus):
         assert_same_bits(remote.gather(), local)
     found = firth.dask.cosine_topk(remote, corpus.cooccurrence(), k=3, threshold=0.4)
     assert_same_neighbors(found, firth.cosine_topk(local, LOCAL.cooccurrence(), k=3, threshold=0.4))
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_metrics_filters_pairs_and_clusters(corpus, grouped):
+    remote, local, rows = corpus.document_term(), LOCAL.document_term(), np.arange(len(LOCAL))
+    options = {"metric": "jaccard", "threshold": 0.3, "groups": rows // 120 if grouped else None}
+    filters = {"k": 3, "shrink": 1, "among": rows % 3 > 0, "exclude": local @ local.T > 40}
+    expected = firth.topk(local, **options, **filters)
+    assert_same_neighbors(firth.dask.topk(remote, **options, **filters), expected)
+    assert_same_bits(firth.dask.pairs(remote, **options), firth.pairs(local, **options))
+    labels = firth.clusters(local, **options)
+    assert 1 < len(set(labels)) < len(labels)
+    np.testing.assert_array_equal(firth.dask.clusters(remote, **options), labels, strict=True)
+    options["groups"] = (rows // 120, rows // 90) if grouped else None
+    expected = firth.pairs(local, local, **options)
+    assert_same_bits(firth.dask.pairs(remote, remote, **options), expected)
 
 
 @pytest.mark.parametrize("kind", [firth.WordSpace, firth.DocumentSpace])

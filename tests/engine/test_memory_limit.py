@@ -201,7 +201,7 @@ def test_a_bad_limit_is_named(memory):
     [
         partial(firth.cooccurrence, TOKENS, n_types=100_000),
         partial(firth.ppmi, sparse.eye_array(100_000)),
-        partial(firth.cosine_topk, sparse.eye_array(2, 100_000)),
+        partial(firth.cosine_topk, sparse.eye_array(2, 1_000_000)),
     ],
 )
 def test_too_small_a_limit_says_what_will_do(call):

@@ -15,6 +15,7 @@ except ImportError as error:
     ) from error
 
 from firth.dask.remote_corpus import Corpus
-from firth.dask.remote_matrix import Matrix, cosine_topk, ppmi, tfidf
+from firth.dask.remote_matrix import Matrix, ppmi, tfidf
+from firth.dask.remote_search import clusters, cosine_topk, pairs, topk
 
-__all__ = ["Corpus", "Matrix", "cosine_topk", "ppmi", "tfidf"]
+__all__ = ["Corpus", "Matrix", "clusters", "cosine_topk", "pairs", "ppmi", "tfidf", "topk"]

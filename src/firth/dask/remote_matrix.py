@@ -1,4 +1,4 @@
-"""A matrix whose rows lie on the workers, its weights and its neighbours."""
+"""A matrix whose rows lie on the workers, and its weights."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,15 +11,9 @@ from scipy import sparse
 
 from firth.dask import steps
 from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit
-from firth.engine.core import checks
 from firth.engine.core.inputs import float_dtype
 from firth.engine.core.memory import Memory, cells_of, spool_csr, spooled
 from firth.engine.core.threads import Progress, check_progress, split_at_most
-from firth.engine.search import searches
-from firth.engine.search.blockwise import merged, search_block
-from firth.engine.search.metrics import Cosine
-from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.operands import check_widths
 from firth.engine.weight.fitted import Weighting, combined
 from firth.engine.weight.schemes import Idf, Norm, Pmi, Tf, TfIdf
 from firth.errors import Argument, InvalidTypeError
@@ -185,7 +179,7 @@ def tfidf(
 
 def _weigh(weighting: Weighting, counts: Matrix, progress: Progress | None) -> Matrix:
     """Fit a weighting on the statistics of all the blocks, and apply it to each."""
-    _check_matrix("counts", counts)
+    check_remote("counts", counts)
     check_progress(progress)
     measured = [submit(steps.statistics, block, weighting=weighting) for block in counts.blocks]
     fitted = submit(weighting.learn, fold(combined, measured))
@@ -193,61 +187,8 @@ def _weigh(weighting: Weighting, counts: Matrix, progress: Progress | None) -> M
     return replace(counts, blocks=finished(blocks, progress), dtype=float_dtype(counts.dtype))
 
 
-def cosine_topk(
-    x: Matrix,
-    y: Matrix | None = None,
-    *,
-    k: int = 10,
-    threshold: float | None = None,
-    progress: Progress | None = None,
-) -> Neighbors:
-    """Search each pair of blocks in a task of its own, as `firth.cosine_topk` does.
-
-    Args:
-        x: The queries.
-        y: The rows to find; by default the other rows of ``x``.
-        k: How many neighbours to find for each query.
-        threshold: The lowest cosine to report.
-        progress: Is told the tasks done, and their total.
-
-    Returns:
-        The neighbours, which are all that comes to the driver.
-
-    Raises:
-        ValueError: The matrices differ in width, or ``k`` is below 1.
-        TypeError: A matrix is not on a cluster.
-
-    >>> from firth.dask import Corpus
-    >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
-    >>> cosine_topk(corpus.document_term(), k=1).indices.tolist()
-    [[1], [0]]
-    """
-    database = x if y is None else y
-    _check_matrix("x", x)
-    _check_matrix("y", database)
-    check_widths(x.n_columns, database.n_columns)
-    k = checks.whole_number("k", k, minimum=1)
-    threshold = None if threshold is None else Cosine().check_threshold(threshold)
-    checks.require_memory(32 * k * x.shape[0], Argument("k", k), f" for {x.shape[0]:,} rows")
-    options = {"search": searches.cosine_topk, "k": k, "threshold": threshold, "threads": 1}
-
-    def search_pair(row: int, column: int) -> Future:
-        other = [] if y is None and row == column else [database.blocks[column]]
-        return submit(
-            search_block, x.blocks[row], *other, first=database.offsets[column], **options
-        )
-
-    columns = range(len(database.blocks))
-    best = [
-        fold(merged, [search_pair(row, column) for column in columns])
-        for row in range(len(x.blocks))
-    ]
-    indices, scores = zip(*best[0].client.gather(finished(best, progress)), strict=True)
-    return Neighbors(np.concatenate(indices), np.concatenate(scores), database.shape[0])
-
-
-def _check_matrix(name: str, matrix: object) -> None:
+def check_remote(name: str, matrix: object) -> None:
+    """Refuse an argument that is no `Matrix`."""
     if not isinstance(matrix, Matrix):
         raise InvalidTypeError(
             Argument(name),

@@ -85,11 +85,6 @@ def check_resources(
     return Resources(thread_count(threads), limit, progress)
 
 
-def share_out(memory: Memory, threads: int, shared: int, per_thread: int, what: str) -> Budget:
-    """Do `Limit.share_out` for a ``memory`` argument that is not yet parsed."""
-    return Limit(parse_memory(memory), memory).share_out(threads, shared, per_thread, what)
-
-
 def is_mapped(array: Any) -> bool:
     """Tell whether an array lies in a memory-mapped file."""
     while isinstance(array, np.ndarray | memoryview):

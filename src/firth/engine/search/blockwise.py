@@ -1,31 +1,51 @@
 """Search block against block and merge the results: the steps that disk and cluster share."""
 
-from collections.abc import Callable
-from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
-from firth.engine.core.inputs import MatrixLike, check_dense, check_large, float_dtype
-from firth.engine.core.matrices import Matrix
-from firth.engine.core.memory import Memory, Spool, share_out
-from firth.engine.core.threads import Progress, Range, split_at_most, stage
-from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.operands import check_widths
+from firth.engine.core.memory import Resources
+from firth.engine.core.threads import Range
+from firth.engine.search.criteria import Criteria, state_request
+from firth.engine.search.joins import find_clusters, find_pairs
+from firth.engine.search.nearest import find_neighbors
 from firth.kernels.compiler.jit import Array
+from firth.kernels.search.union_find import flatten, unite
 
-Search: TypeAlias = Callable[..., Neighbors]
-"""Called as `cosine_topk` is, with ``x``, ``y``, ``k``, ``threads`` and ``progress``."""
 
-# Bytes, for sharing out a limit.
-TABLES_PER_COLUMN = 80
-THREAD_PER_COLUMN = 16
-TABLES_PER_ROW = 32
-COPIES = 3  # of a block: itself, and what a search makes of it
-BLOCK_PER_ROW = 300
-BLOCK_PER_SLOT = 100  # a shortlist, the results so far, the new ones, and their merging
-DEFAULT_SPARE = 1 << 27  # for blocks, where no limit is given
+class BlockPair(NamedTuple):
+    """Which rows of the whole two blocks hold, and the criteria that apply between them."""
+
+    queries: Range
+    candidates: Range
+    criteria: Criteria
+
+
+class Grid(NamedTuple):
+    """A search, with each side cut into blocks. A self-join has one list twice."""
+
+    queries: list[Range]
+    candidates: list[Range]
+    criteria: Criteria
+
+    @property
+    def self_join(self) -> bool:
+        return self.queries is self.candidates
+
+    def pair(self, row: int, column: int) -> BlockPair:
+        """Describe a block of queries against one of candidates."""
+        spans = self.queries[row], self.candidates[column]
+        return BlockPair(*spans, self.criteria.between(*spans))
+
+    def joined(self) -> list[tuple[int, int]]:
+        """List the blocks that a join must compare. Those of a self-join are compared once."""
+        return [
+            (row, column)
+            for row in range(len(self.queries))
+            for column in range(row if self.self_join else 0, len(self.candidates))
+            if (groups := self.pair(row, column).criteria.groups) is None or np.isin(*groups).any()
+        ]
 
 
 class Found(NamedTuple):
@@ -35,12 +55,19 @@ class Found(NamedTuple):
     scores: Array
 
 
-def search_block(
-    x: Any, y: Any | None = None, *, first: int, search: Search, **options: Any
-) -> Found:
-    """Search candidates that start at row ``first``. Without ``y`` they are the queries."""
-    found = search(x, y, **options)
-    return Found(np.where(found.indices < 0, -1, found.indices + first), found.scores)
+class Links(NamedTuple):
+    """Rows of the whole matrix, and for each a lower row of its cluster."""
+
+    rows: Array
+    roots: Array
+
+
+def top_of_blocks(x: Any, y: Any = None, *, pair: BlockPair, resources: Resources) -> Found:
+    """Find the top k. Here and below, a block of a self-join meets itself without ``y``."""
+    criteria = pair.criteria
+    request = state_request(x, y, criteria, resources)
+    found = find_neighbors(request, criteria.among, criteria.groups)
+    return Found(np.where(found.indices < 0, -1, found.indices + pair.candidates[0]), found.scores)
 
 
 def merged(*parts: Found) -> Found:
@@ -50,71 +77,27 @@ def merged(*parts: Found) -> Found:
     return Found(np.take_along_axis(indices, best, 1), np.take_along_axis(scores, best, 1))
 
 
-def row_block(matrix: Matrix | Array, span: Range) -> Any:
-    """Return some rows of a checked matrix, in time and memory that follow only them."""
-    if not isinstance(matrix, Matrix):
-        return matrix[slice(*span)]
-    indptr, indices, data = matrix.csr
-    bounds = indptr[span[0] : span[1] + 1]
-    cells, width = slice(bounds[0], bounds[-1]), f"i{indices.itemsize}"
-    # SciPy copies a small view of a large array, but not a view of a buffer.
-    arrays = (np.asarray(part.data) for part in (data[cells], indices[cells].view(width)))
-    shape = (len(bounds) - 1, matrix.n_columns)
-    return sparse.csr_array((*arrays, (bounds - bounds[0]).astype(width)), shape)
+def pairs_of_blocks(x: Any, y: Any = None, *, pair: BlockPair, resources: Resources) -> csr_array:
+    """Find the pairs, as a matrix of one block by the other."""
+    return find_pairs(state_request(x, y, pair.criteria, resources), pair.criteria.groups)
 
 
-def check_side(name: str, x: MatrixLike, threads: int) -> Matrix | Array:
-    """Check a sparse or a dense matrix once, for `row_block` to cut up."""
-    return (check_large if sparse.issparse(x) else check_dense)(name, x, threads)
+def links_of_blocks(x: Any, y: Any = None, *, pair: BlockPair, resources: Resources) -> Links:
+    """Find the clusters that two blocks of a self-join form. ``x`` is the earlier one."""
+    labels = find_clusters(state_request(x, y, pair.criteria, resources), pair.criteria.groups)
+    rows = np.r_[slice(*pair.queries), slice(*pair.candidates)][: len(labels)]
+    return _links(rows, labels)
 
 
-def top_in_blocks(
-    search: Search,
-    x: Matrix | Array,
-    y: Matrix | Array | None,
-    k: int,
-    memory: Memory | None,
-    threads: int,
-    progress: Progress | None,
-) -> Neighbors:
-    """Search one pair of blocks at a time. Unless it is one block, the result is on disk."""
-    offered = x if y is None else y
-    (n_queries, width), n_candidates = x.shape, offered.shape[0]
-    check_widths(width, offered.shape[1])
-    shared = TABLES_PER_COLUMN * width + TABLES_PER_ROW * (n_queries + n_candidates)
-    what = f"searching {n_candidates:,} rows of {width:,} columns"
-    spare = DEFAULT_SPARE
-    if memory is not None:
-        threads, spare = share_out(memory, threads, shared, THREAD_PER_COLUMN * width, what)
-    dtype = float_dtype(x.dtype, offered.dtype)
-    dense = not (isinstance(x, Matrix) or isinstance(offered, Matrix))
-    asking = _spans(x, k, spare // 2, dense)
-    others = asking if y is None else _spans(y, 0, spare // 2, dense)
-
-    def search_pair(row: int, column: int) -> Found:
-        queries, span = row_block(x, asking[row]), others[column]
-        candidates = None if y is None and row == column else row_block(offered, span)
-        report = stage(progress, row * len(others) + column, len(asking) * len(others))
-        options = {"k": k, "threads": threads, "progress": report}
-        return search_block(queries, candidates, first=span[0], search=search, **options)
-
-    def best_for(row: int) -> Found:
-        return reduce(merged, (search_pair(row, column) for column in range(len(others))))
-
-    if len(asking) == 1:
-        return Neighbors(*best_for(0), n_candidates)
-    with Spool(np.int64) as indices, Spool(dtype) as scores:
-        for found in map(best_for, range(len(asking))):
-            indices.append(found.indices.ravel())
-            scores.append(found.scores.ravel())
-        tables = indices.mapped().reshape(-1, k), scores.mapped().reshape(-1, k)
-    return Neighbors(*tables, n_candidates)
+def merged_links(*parts: Links) -> Links:
+    """Join the clusters that share a row, so that every root is the lowest of its cluster."""
+    rows, ends = np.unique(np.hstack(parts), return_inverse=True)
+    labels = np.arange(len(rows))
+    unite(labels, *ends.reshape(2, -1))
+    flatten(labels)
+    return _links(rows, labels)
 
 
-def _spans(matrix: Matrix | Array, k: int, n_bytes: int, dense: bool) -> list[Range]:
-    n_rows, width = matrix.shape
-    rows = np.arange(n_rows + 1)
-    cells = matrix.csr.indptr if isinstance(matrix, Matrix) else rows * width
-    cell_bytes = matrix.dtype.itemsize + (0 if dense else 4)
-    costs = COPIES * cell_bytes * cells + (BLOCK_PER_ROW + BLOCK_PER_SLOT * k) * rows
-    return split_at_most(costs, n_bytes) or [(0, 0)]
+def _links(rows: Array, labels: Array) -> Links:
+    linked = labels != np.arange(len(labels))
+    return Links(rows[linked], rows[labels[linked]])

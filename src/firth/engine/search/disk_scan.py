@@ -1,57 +1,57 @@
 """Search rows that are too many to index in memory."""
 
-from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from firth.engine.core.checks import whole_number
-from firth.engine.core.memory import Memory, is_mapped
+from firth.engine.core.inputs import MatrixLike, as_rows
+from firth.engine.core.matrices import Matrix
+from firth.engine.core.memory import Memory, check_resources, is_mapped
 from firth.engine.core.threads import Progress, thread_count
-from firth.engine.search.blockwise import check_side, top_in_blocks
+from firth.engine.search.criteria import top_criteria
+from firth.engine.search.filters import GroupsLike
 from firth.engine.search.index import Index
 from firth.engine.search.metrics import MetricName
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.searches import topk
+from firth.engine.search.out_of_core import schedule, top_in_blocks
+from firth.engine.search.row_blocks import check_side
+from firth.kernels.compiler.jit import Array
 
 LARGEST_INDEXED = 1 << 22  # values; an index of so few takes no more than a scan's blocks
 
 
 class Scan:
-    """Answers as an `Index` would, but reads the rows anew for each search."""
+    """Answers as an `Index` or its `Database` would, but reads the rows anew for each search."""
 
     def __init__(
         self, y: Any, metric: MetricName, threads: int | None, memory: Memory | None = None
     ) -> None:
-        self._rows, self._metric, self._memory = (
-            check_side("y", y, thread_count(threads)),
-            metric,
-            memory,
-        )
+        self._rows = check_side("y", y, thread_count(threads))
+        self._metric, self._memory = metric, memory
 
     def search(
         self,
-        x: Any,
+        x: Matrix | MatrixLike,
         *,
         k: int = 10,
         threshold: float | None = None,
-        exclude: ArrayLike | None = None,
+        among: ArrayLike | None = None,
+        exclude: MatrixLike | None = None,
+        groups: GroupsLike | None = None,
+        unseen: Array | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Neighbors:
-        """See `Index.search`. ``x`` is a matrix, and ``exclude`` is trusted."""
-        threads, k = thread_count(threads), whole_number("k", k, minimum=1)
-        search = partial(topk, metric=self._metric, threshold=threshold)
-        queries, wanted = check_side("x", x, threads), k + (exclude is not None)
-        found = top_in_blocks(search, queries, self._rows, wanted, self._memory, threads, progress)
-        if exclude is None:
-            return found
-        unwanted = found.indices == np.reshape(exclude, (-1, 1))
-        kept = np.argsort(unwanted, axis=1, kind="stable")[:, :k]
-        indices, scores = (np.take_along_axis(t, kept, 1) for t in (found.indices, found.scores))
-        return Neighbors(indices, scores, found.n_candidates)
+        """See `Database.search`. Queries that are no `Matrix` are checked first."""
+        resources = check_resources(threads, self._memory, progress)
+        criteria = top_criteria(self._metric, 0.0, threshold, k)._replace(unseen=unseen)
+        if not isinstance(x, Matrix):
+            x = check_side("x", as_rows("x", x), resources.threads)
+        elif len(x.csr.indices) < len(x.csr.data):  # dense, as `check_matrix` gives it
+            x = x.csr.data.reshape(x.shape)
+        criteria = criteria.filtered(x.shape[0], self._rows.shape[0], among, exclude, groups)
+        return top_in_blocks(schedule(x, self._rows, criteria, resources))
 
 
 def index_or_scan(vectors: Any, metric: MetricName, threads: int | None) -> Index | Scan:

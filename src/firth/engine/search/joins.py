@@ -33,7 +33,7 @@ def find_pairs(request: Request, groups: Groups | None = None) -> csr_array:
             Pairs(pairs.queries.copy(), pairs.candidates.copy(), pairs.scores.astype(request.dtype))
         )
 
-    _each_pair(request, groups, keep, spanning=False)
+    each_pair(request, groups, keep, spanning=False)
     shape = request.queries.n_rows, request.candidates.n_rows
     if not parts:
         return csr_array(shape, dtype=request.dtype)
@@ -56,19 +56,19 @@ def find_clusters(request: Request, groups: Groups | None = None) -> Array:
         with lock:
             unite(parents, pairs.queries.astype(np.int64), pairs.candidates + np.int64(first))
 
-    _each_pair(request, groups, link, spanning=True)
+    each_pair(request, groups, link, spanning=True)
     flatten(parents)
     return parents
 
 
-def _each_pair(
+def each_pair(
     request: Request, groups: Groups | None, consume: Consumer, *, spanning: bool
 ) -> None:
     """Hand over the pairs that count; if ``spanning``, only enough to link the same rows."""
     if groups is not None:
 
         def search_group(group: Request, part: Part) -> None:
-            _each_pair(group, None, _renumbering(part, consume), spanning=spanning)
+            each_pair(group, None, _renumbering(part, consume), spanning=spanning)
 
         search_by_group(request, groups, None, lambda plan: plan.pairs(consume), search_group)
         return

@@ -1,29 +1,22 @@
 """The public searches: check the arguments, state the request, and have it answered."""
 
-from functools import partial
+from typing import Any
 
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from firth.engine.core.checks import whole_number
 from firth.engine.core.inputs import MatrixLike
-from firth.engine.core.memory import Memory
-from firth.engine.core.threads import Progress, check_progress, thread_count
-from firth.engine.search.blockwise import check_side, top_in_blocks
-from firth.engine.search.filters import Groups, GroupsLike, check_among, check_exclude, check_groups
+from firth.engine.core.memory import Memory, Resources, check_resources
+from firth.engine.core.threads import Progress
+from firth.engine.search import out_of_core
+from firth.engine.search.criteria import Criteria, join_criteria, state_request, top_criteria
+from firth.engine.search.filters import Groups, GroupsLike, check_among, check_groups
 from firth.engine.search.joins import find_clusters, find_pairs
-from firth.engine.search.metrics import Metric, MetricName, check_metric
+from firth.engine.search.metrics import MetricName
 from firth.engine.search.nearest import find_neighbors
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.operands import (
-    at_least_as_wide,
-    check_matrix,
-    check_widths,
-    measured,
-    narrowed,
-    used_columns,
-)
 from firth.engine.search.request import Request
+from firth.engine.search.row_blocks import check_side
 from firth.kernels.compiler.jit import Array
 
 
@@ -79,17 +72,12 @@ def topk(
     >>> topk(baskets, k=1, metric="jaccard", among=[0, 2]).indices.ravel()
     array([2, 0, 0])
     """
-    k, checked = whole_number("k", k, minimum=1), check_metric(metric, shrink)
-    threshold = None if threshold is None else checked.check_threshold(threshold)
+    criteria = top_criteria(metric, shrink, threshold, k)
+    resources = check_resources(threads, memory, progress)
     if memory is not None:
-        threads, search = (
-            thread_count(threads),
-            partial(topk, metric=metric, shrink=shrink, threshold=threshold),
-        )
-        asking = check_side("x", x, threads)
-        offered = None if y is None else check_side("y", y, threads)
-        return top_in_blocks(search, asking, offered, k, memory, threads, progress)
-    request = state_request(x, y, checked, threshold, k, exclude, threads, progress)
+        plan = _schedule(x, y, criteria, resources, among=among, exclude=exclude, groups=groups)
+        return out_of_core.top_in_blocks(plan)
+    request = state_request(x, y, criteria._replace(exclude=exclude), resources)
     return find_neighbors(
         request, check_among(among, request.candidates.n_rows), _groups(groups, request)
     )
@@ -103,6 +91,7 @@ def pairs(
     metric: MetricName = "cosine",
     shrink: float = 0.0,
     groups: GroupsLike | None = None,
+    memory: Memory | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> sparse.csr_array:
@@ -119,6 +108,8 @@ def pairs(
         shrink: Is added to the denominator of a cosine or a Jaccard.
         groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
             labels are compared.
+        memory: The most that the call may allocate, as for `topk`. The result then stays on disk,
+            memory-mapped.
         threads: How many threads to use; by default all cores.
         progress: Is called as ``progress(done, total)`` while the work runs.
 
@@ -136,10 +127,11 @@ def pairs(
            [1., 0., 0.],
            [0., 0., 0.]])
     """
-    checked = check_metric(metric, shrink)
-    request = state_request(
-        x, y, checked, checked.check_threshold(threshold), 0, None, threads, progress
-    )
+    criteria = join_criteria(metric, shrink, threshold)
+    resources = check_resources(threads, memory, progress)
+    if memory is not None:
+        return out_of_core.pairs_in_blocks(_schedule(x, y, criteria, resources, groups=groups))
+    request = state_request(x, y, criteria, resources)
     return find_pairs(request, _groups(groups, request))
 
 
@@ -149,6 +141,7 @@ def clusters(
     threshold: float,
     metric: MetricName = "cosine",
     groups: GroupsLike | None = None,
+    memory: Memory | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Array:
@@ -159,6 +152,7 @@ def clusters(
         threshold: The lowest score that links two rows, with slack for rounding.
         metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``, as for `topk`.
         groups: A label for each row. Only rows with equal labels are compared.
+        memory: The most that the call may allocate, as for `topk`.
         threads: How many threads to use; by default all cores.
         progress: Is called as ``progress(done, total)`` while the work runs.
 
@@ -173,10 +167,12 @@ def clusters(
     >>> clusters([[1, 0], [0, 1], [2, 0], [0, 3], [1, 1]], threshold=0.9)
     array([0, 1, 0, 1, 4])
     """
-    checked = check_metric(metric)
-    request = state_request(
-        x, None, checked, checked.check_threshold(threshold), 0, None, threads, progress
-    )
+    criteria = join_criteria(metric, 0.0, threshold)
+    resources = check_resources(threads, memory, progress)
+    if memory is not None:
+        plan = _schedule(x, None, criteria, resources, groups=groups)
+        return out_of_core.clusters_in_blocks(plan)
+    request = state_request(x, None, criteria, resources)
     return find_clusters(request, _groups(groups, request))
 
 
@@ -221,6 +217,7 @@ def cosine_pairs(
     y: MatrixLike | None = None,
     *,
     threshold: float,
+    memory: Memory | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> sparse.csr_array:
@@ -230,6 +227,7 @@ def cosine_pairs(
         x: Sparse or dense rows, signed or not.
         y: The rows to pair them with. By default those of ``x``.
         threshold: The lowest cosine that counts, with slack for rounding.
+        memory: The most that the call may allocate, as for `pairs`.
         threads: How many threads to use; by default all cores.
         progress: Is called as ``progress(done, total)`` while the work runs.
 
@@ -245,32 +243,17 @@ def cosine_pairs(
            [1., 0., 0.],
            [0., 0., 0.]])
     """
-    return pairs(x, y, threshold=threshold, threads=threads, progress=progress)
+    return pairs(x, y, threshold=threshold, memory=memory, threads=threads, progress=progress)
 
 
-def state_request(
-    x: MatrixLike,
-    y: MatrixLike | None,
-    metric: Metric,
-    threshold: float | None,
-    k: int,
-    exclude: MatrixLike | None,
-    threads: int | None,
-    progress: Progress | None,
-) -> Request:
-    """Check and measure the rows. The search is dense only if both sides are."""
-    threads, dense = thread_count(threads), not (sparse.issparse(x) or sparse.issparse(y))
-    check_progress(progress)
-    asking = check_matrix("x", x, dense, threads)
-    offered = asking if y is None else check_matrix("y", y, dense, threads)
-    check_widths(asking.n_columns, offered.n_columns)
-    exclusions = check_exclude(exclude, (asking.n_rows, offered.n_rows), y is None)
-    columns = None if dense else used_columns(offered)
-    asking = at_least_as_wide(narrowed(asking, columns), offered.dtype)
-    queries = candidates = measured("x", asking, dense, metric, threads)
-    if y is not None:
-        candidates = measured("y", narrowed(offered, columns), dense, metric, threads)
-    return Request(queries, candidates, metric, threshold, k, *exclusions, threads, progress)
+def _schedule(
+    x: MatrixLike, y: MatrixLike | None, criteria: Criteria, resources: Resources, **filters: Any
+) -> out_of_core.Schedule:
+    asking = check_side("x", x, resources.threads)
+    offered = None if y is None else check_side("y", y, resources.threads)
+    n_rows = None if offered is None else offered.shape[0]
+    criteria = criteria.filtered(asking.shape[0], n_rows, **filters)
+    return out_of_core.schedule(asking, offered, criteria, resources)
 
 
 def _groups(groups: GroupsLike | None, request: Request) -> Groups | None:

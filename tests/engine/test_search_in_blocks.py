@@ -1,0 +1,113 @@
+"""Under a memory limit, every metric and filter gives what it gives in memory."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from firth import clusters, cosine_pairs, cosine_topk, pairs, topk
+from firth.engine.core.memory import is_mapped
+from tests.engine.test_memory_limit import tiny_budgets  # noqa: F401
+from tests.engine.test_search_options import near_copies, searches
+from tests.matrices import assert_same_bits, assert_same_neighbors, within
+
+in_tiny_blocks = pytest.mark.usefixtures("tiny_budgets")
+forms = st.sampled_from([np.asarray, sparse.csr_array])
+limits = st.integers(1, 12_000)
+
+
+@in_tiny_blocks
+@given(forms, st.data(), searches(), st.sampled_from([1, 3, 20]), limits)
+def test_top_k(form, data, search, k, memory):
+    x, y, options = search
+    n_rows = len(x if y is None else y)
+    options["among"] = data.draw(st.none() | arrays(bool, n_rows))
+    one_each = arrays(int, len(x), elements=st.integers(-1, n_rows - 1))
+    options["exclude"] = data.draw(
+        st.none() | one_each | arrays(bool, (len(x), n_rows)).map(sparse.csr_array)
+    )
+    find = partial(topk, form(x), y if y is None else form(y), k=k, **options)
+    assert_same_neighbors(find(memory=memory), find())
+
+
+@in_tiny_blocks
+@given(forms, searches(), limits)
+def test_pairs(form, search, memory):
+    x, y, options = search
+    find = partial(pairs, form(x), y if y is None else form(y), **options)
+    assert_same_bits(find(memory=memory), find())
+
+
+@in_tiny_blocks
+@given(forms, searches(self_join=True), limits)
+def test_clusters(form, search, memory):
+    x, _, options = search
+    options.pop("shrink", None)
+    find = partial(clusters, form(x), **options)
+    assert_array_equal(find(memory=memory), find(), strict=True)
+
+
+def test_a_chain_through_many_blocks_is_one_cluster(tiny_budgets):  # noqa: F811
+    order = np.random.default_rng(0).permutation(40)
+    chain = sparse.csr_array(np.eye(40, 41) + np.eye(40, 41, 1))[order]
+    assert not clusters(chain, threshold=0.3, metric="jaccard", memory=8000).any()
+
+
+def shingles(n_rows, size=40):
+    """Rows whose columns are mostly their own. Each fourth is the one before, less a column."""
+    indices = np.arange(n_rows * size).reshape(n_rows, size) * 3
+    indices[3::4, :-1] = indices[2::4, :-1]
+    cells = np.ones(indices.size, bool), indices.ravel(), np.arange(n_rows + 1) * size
+    return sparse.csr_array(cells, (n_rows, 3 * indices.size))
+
+
+def test_wide_rows_keep_to_a_limit_below_their_tables_by_column():
+    x, limit = shingles(8000), 40_000_000
+    find = partial(clusters, x, threshold=0.8, metric="jaccard")
+    labels = within(limit, partial(find, memory=limit))
+    assert_array_equal(labels, np.arange(8000) - (np.arange(8000) % 4 == 3))
+
+
+def test_more_pairs_than_the_limit_holds_stay_on_disk():
+    x, limit = np.random.default_rng(0).random((2000, 4), np.float32), 28_000_000
+    found = within(limit, partial(cosine_pairs, x, threshold=0.1, memory=limit))
+    assert is_mapped(found.data)
+    assert 8 * found.nnz > limit
+    assert_same_bits(found, cosine_pairs(x, threshold=0.1))
+    assert not within(limit, partial(clusters, x, threshold=0.1, memory=limit)).any()
+
+
+def test_filters_count_against_the_limit():
+    x, limit = sparse.csr_array(near_copies(1200)), 3_000_000
+    seen = sparse.random_array((1200, 1200), density=0.2, format="csr", rng=0) > 0
+    find = partial(topk, x, metric="jaccard", exclude=seen, groups=np.arange(1200) % 3)
+    assert_same_neighbors(within(limit, partial(find, memory=limit)), find())
+
+
+def test_a_k_that_cannot_keep_to_the_limit_is_refused():
+    with pytest.raises(ValueError, match=r"'50MB' is too little .* for the top 100,000,000"):
+        cosine_topk(np.eye(3), k=10**8, memory="50MB")
+
+
+def test_a_threshold_that_lets_in_every_pair_is_refused():
+    x = sparse.csr_array((np.ones(10**6), np.zeros(10**6, int), np.arange(10**6 + 1)))
+    with pytest.raises(MemoryError, match=r"threshold=0.0, which lets in 1,000,000,000,000 pairs"):
+        pairs(x, threshold=0, metric="jaccard", memory="200MB")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"among": [True]}, "among, as a mask, needs an entry for each of 3 rows"),
+        ({"groups": [1, 2]}, "groups has 2 labels for 3 rows"),
+        ({"exclude": sparse.eye_array(2)}, r"exclude must have the shape \(3, 3\)"),
+    ],
+)
+def test_filters_are_checked_against_the_whole(options, message):
+    with pytest.raises(ValueError, match=message):
+        topk(np.eye(3), memory="1MB", **options)
