@@ -93,9 +93,11 @@ def transform(
     model: Model, files: Texts, *, reading: Reading, threads: Threads = None, form: Output
 ) -> None:
     """List the weight of each term in new texts, under a model of documents."""
+    from scipy.sparse import csr_array
+
     space = models.load_documents(model, threads)
     texts, names = read_texts(files, reading)
-    vectors, terms = space.transform(texts, threads=threads), space.vocabulary.words
+    vectors, terms = csr_array(space.transform(texts, threads=threads)), models.columns(space).names
 
     def cells() -> Iterator[Row]:
         for row, name in enumerate(names or range(len(texts))):

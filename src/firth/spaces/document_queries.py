@@ -1,59 +1,75 @@
 """The questions that a `DocumentSpace` answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from scipy import sparse
 
-from firth.engine.core.memory import Memory, Resources
+from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Progress, thread_count
+from firth.engine.search.database import Database
+from firth.engine.search.disk_scan import Scan
+from firth.engine.search.filters import GroupsLike
 from firth.engine.search.index import Index, database_of
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.searches import cosine_pairs, cosine_topk
+from firth.engine.search.operands import check_matrix
 from firth.engine.weight.fitted import Weighting
 from firth.engine.weight.transform import Counts
 from firth.errors import InvalidTypeError
+from firth.kernels.compiler.jit import Array
 from firth.spaces import space
-from firth.spaces.labels import Labels, WordLabels
-from firth.spaces.results import Name, Pair, Ranking, Scored, best_first, named, ranking_of
-from firth.spaces.term_weights import TermWeights, query_row
+from firth.spaces.document_joins import DocumentJoins
+from firth.spaces.labels import Labels, Selection, WordLabels
+from firth.spaces.query_rows import Queries, QueryWeigher
+from firth.spaces.results import Name, Ranking, Scored
+from firth.spaces.term_weights import TermWeights
 from firth.text.arguments import check_iterable, excerpt
 from firth.text.corpus import Corpus
 from firth.text.tokenizer import Tokenizer
-from firth.text.vocabulary import word_ids
 
 
-class DocumentQueries(space.Space):
+class DocumentQueries(DocumentJoins):
     """The half of `DocumentSpace` that reads finished vectors."""
 
-    names: Sequence[Name]
     _weights: TermWeights
+    _basis: Array | None = None
+    """Terms by dimensions, in a reduced space: what carries a text's weights into it."""
 
     @cached_property
     def _fitted(self) -> Weighting:
         return self._weights.build()
 
     @cached_property
-    def _rows(self) -> Labels:
-        return Labels(self.names, "document")
+    def _weigher(self) -> QueryWeigher:
+        return QueryWeigher(self._fitted, self.vocabulary, self.vectors.dtype)
 
     @cached_property
     def _columns(self) -> Labels:
+        if self._basis is not None:
+            return Labels(range(self.vectors.shape[1]), "dimension")
         return WordLabels(self.vocabulary.words, "term", self.tokenizer)
 
-    def search(self, query: str | list[str], k: int = 10) -> Ranking[Scored]:
-        """Find the documents that best match a query, as `match` scores them.
+    def search(
+        self, query: str | list[str], k: int = 10, *, among: Selection | None = None
+    ) -> Ranking[Scored]:
+        """Find the documents that best match a query.
+
+        The score is the cosine, or under BM25 the dot product with the query's counts. Words that
+        are not terms are ignored.
 
         Args:
             query: A text or, if the space has no tokenizer, also a list of tokens.
             k: How many to return, at most.
+            among: The documents that may be found: a mask, row numbers or names. Their scores
+                stay those of the whole collection.
 
         Returns:
             ``(name, score)`` for the best documents that share a term with the query, best first.
 
         Raises:
             TypeError: ``query`` is several texts, which `match` takes.
+            KeyError: A name in ``among`` is unknown.
 
         >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
@@ -65,7 +81,10 @@ class DocumentQueries(space.Space):
             raise InvalidTypeError(
                 f"query must be a string, not {excerpt(query)}; match takes several"
             )
-        return self._hits(self.match([query], space.at_most_all(self, k)))
+        k, mask, searcher = space.at_most_all(self, k), self._among(among), self._searcher(None)
+        threads = thread_count(None) if isinstance(searcher, Scan) else 1
+        rows, _ = self._queries([query], threads, with_unseen=False)
+        return self._hits(searcher.search(rows, k=k, among=mask, threads=threads))
 
     def match(
         self,
@@ -73,18 +92,24 @@ class DocumentQueries(space.Space):
         k: int = 10,
         threshold: float | None = None,
         *,
+        among: Selection | None = None,
+        groups: GroupsLike | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Neighbors:
         """Find the documents that best match each of many texts.
 
-        The score is the cosine, or under BM25 the dot product with the text's counts. Words that
-        are not terms are ignored, and a text without any term finds nothing.
+        Documents rank as in `search`. But a word that is not a term counts in the length of its
+        text, with the weight of the rarest term, so a cosine of 1 means that nothing was left
+        over. BM25 and a reduced space ignore such words. A text without any term finds nothing.
 
         Args:
             texts: Texts or, if the space has no tokenizer, also lists of tokens.
             k: How many documents to find for each.
             threshold: The lowest score to report.
+            among: The documents that may be found: a mask, row numbers or names.
+            groups: A pair: a label for each text, and one for each document. A text is compared
+                only with the documents that have its label.
             threads: How many threads to use; by default all cores.
             progress: Is called as ``progress(done, total)`` while the work runs.
 
@@ -93,33 +118,25 @@ class DocumentQueries(space.Space):
 
         Raises:
             TypeError: ``texts`` is a single string, or holds something that is no text.
+            ValueError: A mask or a list of labels has the wrong length.
+            KeyError: A name in ``among`` is unknown.
 
         >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> documents.match(["wit", "king", "fool"], k=1).indices.tolist()
         [[1], [0], [-1]]
         """
-        threads = thread_count(threads)
-        bm25 = self._weights.weighting == "bm25"
-        index = self._index("dot" if bm25 else "cosine", threads)
-        match texts, self.tokenizer, index:
-            case [str(text)], Tokenizer() as split, Index() as ready:
-                ids = word_ids(self.vocabulary)  # building a corpus would outlast the search itself
-                query = query_row(
-                    self._fitted,
-                    [ids[word] for word in split(text) if word in ids],
-                    self.vectors,
-                )
-                return database_of(ready).search(
-                    query, k=k, threshold=threshold, threads=threads, progress=progress
-                )
-        counts = self._count(texts, threads)
-        queries = counts if bm25 else self._weigh(counts, threads)
-        return index.search(queries, k=k, threshold=threshold, threads=threads, progress=progress)
+        threads, mask = thread_count(threads), self._among(among)
+        rows, unseen = self._queries(texts, threads, with_unseen=self._by_cosine)
+        options: dict[str, Any] = {"among": mask, "groups": groups, "progress": progress}
+        found = self._searcher(threads).search(
+            rows, k=k, threshold=threshold, unseen=unseen, threads=threads, **options
+        )
+        return self._named(found, None)
 
     def transform(
         self, texts: Iterable[str | list[str]], *, threads: int | None = None
-    ) -> sparse.csr_array:
+    ) -> sparse.csr_array | Array:
         """Make vectors for new texts, weighed as this space's documents were, with their idf.
 
         Args:
@@ -127,7 +144,8 @@ class DocumentQueries(space.Space):
             threads: How many threads to use; by default all cores.
 
         Returns:
-            A ``csr_array`` of texts by terms. Its rows are not scaled to unit length.
+            A ``csr_array`` of texts by terms, or in a reduced space an array of texts by
+            dimensions. Its rows are not scaled to unit length.
 
         Raises:
             TypeError: ``texts`` is a single string, or holds something that is no text.
@@ -138,14 +156,18 @@ class DocumentQueries(space.Space):
         array([[0., 2.]])
         """
         threads = thread_count(threads)
-        return self._weigh(self._count(texts, threads), threads)
+        weights = self._weigh(self._count(texts, threads), threads)
+        return weights if self._basis is None else weights @ self._basis
 
-    def most_similar(self, name: Name, k: int = 10) -> Ranking[Scored]:
+    def most_similar(
+        self, name: Name, k: int = 10, *, among: Selection | None = None
+    ) -> Ranking[Scored]:
         """Find the documents most like one.
 
         Args:
             name: A document's name or row number.
             k: How many to return, at most.
+            among: The documents that may be found: a mask, row numbers or names.
 
         Returns:
             ``(name, score)`` for the other documents with the highest positive cosines.
@@ -159,7 +181,7 @@ class DocumentQueries(space.Space):
         name      score
         history  0.8000
         """
-        return self._nearest(name, k)
+        return self._nearest(name, k, among)
 
     def keywords(self, name: Name, k: int | None = 10) -> Ranking[Scored]:
         """List the terms that weigh most in a document.
@@ -173,90 +195,44 @@ class DocumentQueries(space.Space):
 
         Raises:
             KeyError: The name is unknown or ambiguous.
+            ValueError: The space is reduced.
 
         >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> documents.keywords("history", k=1)
         [Scored(name='wit', score=4.0)]
         """
+        self._require_sparse("keywords")
         return self._heaviest(name, k)
 
-    def neighbors(
-        self,
-        k: int = 10,
-        *,
-        threshold: float | None = None,
-        memory: Memory | None = None,
-        threads: int | None = None,
-        progress: Progress | None = None,
-    ) -> Neighbors:
-        """Find the nearest other documents of every document.
+    @property
+    def _by_cosine(self) -> bool:
+        return self._weights.weighting != "bm25" or self._basis is not None
 
-        Args:
-            k: How many neighbours to find for each.
-            threshold: The lowest cosine to report.
-            memory: The most that the call may allocate, as for `cosine_topk`.
-            threads: How many threads to use; by default all cores.
-            progress: Is called as ``progress(done, total)`` while the work runs.
+    def _searcher(self, threads: int | None) -> Database | Scan:
+        index = self._index("cosine" if self._by_cosine else "dot", threads)
+        return database_of(index) if isinstance(index, Index) else index
 
-        Returns:
-            A row of documents' numbers and cosines for each document.
-
-        Raises:
-            ValueError: ``k`` is below 1, or ``memory`` is too little.
-
-        >>> from firth import DocumentSpace
-        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
-        >>> documents.neighbors(k=1).indices.tolist()
-        [[1], [0]]
-        """
-        options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
-        return cosine_topk(self.vectors, k=k, threshold=threshold, **options)
-
-    def duplicates(
-        self,
-        threshold: float = 0.9,
-        *,
-        threads: int | None = None,
-        progress: Progress | None = None,
-    ) -> Ranking[Pair]:
-        """Find the pairs of documents that are nearly the same.
-
-        Args:
-            threshold: The lowest cosine to report.
-            threads: How many threads to use; by default all cores.
-            progress: Is called as ``progress(done, total)`` while the work runs.
-
-        Returns:
-            ``(first, second, score)`` for each pair, once, best first.
-
-        Raises:
-            ValueError: ``threshold`` is out of range.
-            MemoryError: So many pairs reach it that they cannot fit this machine.
-
-        >>> from firth import DocumentSpace
-        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
-        >>> print(documents.duplicates(0.75))
-        first    second   score
-        history  comedy  0.8000
-        """
-        both = cosine_pairs(self.vectors, threshold=threshold, threads=threads, progress=progress)
-        pairs = sparse.triu(both, 1)
-        order = best_first(pairs.data, None)
-        first, second = (named(self.names, rows[order]) for rows in pairs.coords)
-        return ranking_of(Pair, first, second, pairs.data[order].tolist())
+    def _queries(self, texts: Iterable[Any], threads: int, *, with_unseen: bool) -> Queries:
+        if self._basis is not None:
+            rows = self.transform(texts, threads=threads)
+            return Queries(check_matrix("texts", rows, dense=True, threads=threads))
+        if isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str):
+            return self._weigher.one((self.tokenizer or self._tokens)(texts[0]), with_unseen)
+        return self._weigher.many(self._read(texts, threads=threads), with_unseen, threads)
 
     def _weigh(self, counts: sparse.csr_array, threads: int) -> sparse.csr_array:
         return self._fitted.consume(Counts.own(counts, Resources(threads)))
 
     def _count(self, texts: Iterable[Any], threads: int) -> sparse.csr_array:
-        options: dict[str, Any] = {"vocabulary": self.vocabulary, "threads": threads}
-        if self.tokenizer is not None:
-            corpus = Corpus.from_texts(texts, tokenizer=self.tokenizer, **options)
-        else:
-            check_iterable("texts", texts, "texts")
-            corpus = Corpus.from_tokens(map(self._tokens, texts), **options)
+        corpus = self._read(texts, vocabulary=self.vocabulary, threads=threads)
         return corpus.document_term(dtype=self.vectors.dtype, threads=threads)
+
+    def _read(self, texts: Iterable[Any], **options: Any) -> Corpus:
+        if self.tokenizer is not None:
+            return Corpus.from_texts(texts, tokenizer=self.tokenizer, **options)
+        check_iterable("texts", texts, "texts")
+        return Corpus.from_tokens(map(self._tokens, texts), **options)
 
     def _tokens(self, text: Any) -> Any:
         if not isinstance(text, str):

@@ -5,12 +5,18 @@ import numbers
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from firth.errors import InvalidTypeError, UnknownNameError
+import numpy as np
+
+from firth.errors import Argument, InvalidTypeError, InvalidValueError, UnknownNameError
+from firth.kernels.compiler.jit import Array
 from firth.spaces.results import Name
 from firth.text.arguments import check_iterable, excerpt
 from firth.text.tokenizer import Tokenizer, normal_forms
+
+Selection: TypeAlias = Iterable[Name]
+"""Some rows of a space: a mask, row numbers or names."""
 
 
 class Position(NamedTuple):
@@ -79,6 +85,47 @@ class Labels:
         """Return the position of each name in an argument."""
         check_iterable(argument, names, f"{self.noun}s")
         return [self.index(name) for name in names]
+
+    def mask(self, argument: str, selection: Selection) -> Array:
+        """Return a mask of some rows. A name that several rows have stands for them all.
+
+        Numbers are names wherever `find` takes them so. In an array or a range, they are never
+        suspected of spelling a name.
+        """
+        check_iterable(argument, selection, f"{self.noun}s")
+        if isinstance(selection, range) or hasattr(selection, "__array__"):
+            array = np.asarray(selection)
+            numbered = self.names == range(len(self.names)) or self._all_strings
+            if array.dtype == bool or (array.dtype.kind in "iu" and numbered):
+                return self._checked_mask(argument, array)
+            selection = array.tolist()
+        listed = list(selection)
+        if listed and all(isinstance(item, bool | np.bool_) for item in listed):
+            return self._checked_mask(argument, np.array(listed))
+        mask, shared = np.zeros(len(self.names), bool), set()
+        for name in listed:
+            if isinstance(name, Hashable) and name in self._repeated:
+                shared.add(name)
+            else:
+                mask[self.index(name)] = True
+        if shared:
+            mask |= [name in shared for name in self.names]
+        return mask
+
+    def _checked_mask(self, argument: str, rows: Array) -> Array:
+        if rows.dtype == bool and rows.shape != (len(self.names),):
+            raise InvalidValueError(
+                Argument(argument),
+                f", as a mask, needs an entry for each of {len(self.names):,} {self.noun}s, "
+                f"but has shape {rows.shape}",
+            )
+        if rows.dtype == bool:
+            return rows
+        if (bad := rows[(rows < 0) | (rows >= len(self.names))]).size:
+            raise InvalidValueError(
+                Argument(argument), f" must lie in [0, {len(self.names)}), but holds {bad[0]}"
+            )
+        return np.bincount(rows.ravel().astype(np.int64), minlength=len(self.names)) > 0
 
     @cached_property
     def _positions(self) -> dict[Name, int]:

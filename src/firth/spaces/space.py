@@ -1,6 +1,6 @@
 """What words and documents have in common: named rows, compared by their cosines."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -22,8 +22,8 @@ from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.atomic import PathLike
 from firth.kernels.compiler.jit import Array
-from firth.spaces.labels import Labels
-from firth.spaces.results import Name, Ranking, Scored, Table, named, ranked
+from firth.spaces.labels import Labels, Selection
+from firth.spaces.results import Name, Ranking, Scored, Table, named, ranked, ranking_of
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
@@ -182,11 +182,19 @@ class Space:
             list(named(self._columns.names, column_ids)),
         )
 
-    def _nearest(self, name: Name, k: int) -> Ranking[Scored]:
+    def _among(self, among: Selection | None) -> Array | None:
+        """Turn an ``among`` argument into a mask of the rows."""
+        return None if among is None else self._rows.mask("among", among)
+
+    def _named(self, found: Neighbors, queries: Sequence[Name] | None) -> Neighbors:
+        """Return neighbours among this space's rows with their names, and those of the queries."""
+        return Neighbors(found.indices, found.scores, len(self), self._rows.names, queries)
+
+    def _nearest(self, name: Name, k: int, among: Selection | None = None) -> Ranking[Scored]:
         """Return the other rows that have the highest positive cosines with a row."""
-        row = self._rows.index(name)
+        row, mask = self._rows.index(name), self._among(among)
         k, index = at_most_all(self, k), self._index("cosine", None)
-        found = index.search(self.vectors[[row]], k=k, exclude=[row])
+        found = index.search(self.vectors[[row]], k=k, among=mask, exclude=[row])
         return self._hits(found)
 
     def _heaviest(self, name: Name, k: int | None) -> Ranking[Scored]:
@@ -197,8 +205,9 @@ class Space:
 
     def _hits(self, found: Neighbors) -> Ranking[Scored]:
         """Return the neighbours of a single query by name."""
-        used = found.indices[0] >= 0
-        return ranked(self._rows.names, found.indices[0, used], found.scores[0, used], None)
+        names, rows = self._rows.names, found.indices[0].tolist()
+        hits = [names[row] for row in rows if row >= 0]
+        return ranking_of(Scored, hits, found.scores[0, : len(hits)].tolist())
 
     def _require_sparse(self, method: str) -> None:
         if not sparse.issparse(self.vectors):

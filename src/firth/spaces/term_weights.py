@@ -1,6 +1,5 @@
 """The weightings that a `DocumentSpace` offers by name, and what it stores of them."""
 
-from collections import Counter
 from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
@@ -8,14 +7,12 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from firth.engine.core import checks
-from firth.engine.core.matrices import Matrix
 from firth.engine.core.memory import Resources
 from firth.engine.weight.fitted import Weighting
 from firth.engine.weight.schemes import IDF_SCHEMES, TF_SCHEMES, Bm25, RawCounts, TfIdf
 from firth.engine.weight.transform import Counts
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.csr import Csr
 
 TermWeighting: TypeAlias = Literal["tfidf", "bm25", "count"]
 
@@ -78,16 +75,6 @@ class TermWeights(NamedTuple):
         fitted = self.build().fit(counts)
         learned = {name: value for name, value in vars(fitted).items() if name in self._fields}
         return self._replace(**learned), fitted.consume(counts)
-
-
-def query_row(weighting: Weighting, ids: list[int], like: csr_array) -> Matrix:
-    """Return the row with which to search for some terms: under BM25, their plain counts."""
-    bag = Counter(sorted(ids))
-    indptr, indices = np.array([0, len(bag)]), np.array(list(bag), np.uint32)
-    row = Csr(frozen(indptr), frozen(indices), np.array(list(bag.values()), like.dtype))
-    if isinstance(weighting, TfIdf):
-        weighting.weigh_row(row)
-    return Matrix(row._replace(data=frozen(row.data)), like.shape[1])
 
 
 def _check_idf(idf: Array | None, n_terms: int) -> Array:
