@@ -50,7 +50,9 @@ def test_tables(shell, content, options, expected):
 
 def test_doubts_name_the_option_that_settles_them(shell):
     Path("a.tsv").write_text('a\t1\n1\t"x\n2\ty"\n')
-    assert "pass --no-quoting if they are, or --quoting" in shell.error("vocabulary a.tsv --column a")
+    assert "pass --no-quoting if they are, or --quoting" in shell.error(
+        "vocabulary a.tsv --column a"
+    )
     assert "--no-header" in shell.run("vocabulary a.tsv --column 1 --quoting").err
     status, _, note = shell.run("vocabulary a.tsv")
     assert (status, note.count("\n")) == (0, 1)

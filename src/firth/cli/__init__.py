@@ -19,7 +19,7 @@ from firth.errors import InputWarning
 INTERRUPTED = 130  # as shells report SIGINT
 
 # Each module adds its commands, which the help lists in this order.
-for _module in ("demo", "building", "queries", "batches", "texts", "exporting"):
+for _module in ("demo", "building", "queries", "batches", "deduplication", "texts", "exporting"):
     import_module(f"firth.cli.{_module}")
 
 

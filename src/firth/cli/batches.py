@@ -11,6 +11,7 @@ from firth.cli.app import command
 from firth.cli.options import Best, Method, Model, Reading, Threads, Threshold, given, option
 from firth.cli.output import BATCH, Output, Row
 from firth.cli.scale import Scale
+from firth.cli.search_options import Among, Metric, Shrink, read_among
 from firth.cli.sources import read_texts
 from firth.cli.terminal import stage
 
@@ -30,6 +31,9 @@ def neighbors(
     *,
     k: Best = 10,
     threshold: Threshold = None,
+    metric: Metric = None,
+    shrink: Shrink = None,
+    among: Among = None,
     scale: Scale,
     threads: Threads = None,
     form: Output,
@@ -38,33 +42,21 @@ def neighbors(
     if scale.scheduler is not None and (words or scale.memory):
         raise typer.BadParameter("--scheduler cannot go with WORDS or --memory")
     space = (models.load_words if words else models.load_space)(model, threads)
+    options = given(k=min(k, max(len(space), 1)), threshold=threshold, metric=metric, shrink=shrink)
+    if (listed := read_among(space, among)) is not None:
+        options["among"] = models.rows(space).mask("among", listed)
     with scale.site() as site, stage("Searching") as progress:
-        options = given(k=min(k, max(len(space), 1)), threshold=threshold, progress=progress)
+        options["progress"] = progress
         if site.client is None:
             options |= given(words=words or None, memory=site.memory, threads=threads)
             found = space.neighbors(**options)
         else:
             from firth import dask
 
-            found = dask.cosine_topk(dask.Matrix.load(site.client, model), **options)
+            found = dask.topk(dask.Matrix.load(site.client, model), **options)
     names = models.rows(space).names
     queries = list(map(models.rows(space).spelling, words)) if words else names
     form.show(["query", "name", "score"], named_pairs(found, names, queries))
-
-
-@command(_PANEL)
-def duplicates(
-    model: Model,
-    *,
-    threshold: Annotated[float, option("The lowest cosine to report.", metavar="X")] = 0.9,
-    threads: Threads = None,
-    form: Output,
-) -> None:
-    """List the pairs of documents that are nearly the same."""
-    space = models.load_documents(model, threads)
-    with stage("Searching") as progress:
-        pairs = space.duplicates(threshold, threads=threads, progress=progress)
-    form.show(["first", "second", "score"], pairs)
 
 
 @command(_PANEL)
@@ -74,16 +66,17 @@ def match(
     *,
     k: Best = 10,
     threshold: Threshold = None,
+    among: Among = None,
     reading: Reading,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """List the documents that best match each of many texts."""
     space = models.load_documents(model, threads)
-    texts, names = read_texts(files, reading)
+    listed, (texts, names) = read_among(space, among), read_texts(files, reading)
     with stage("Searching") as progress:
         k = min(k, max(len(space), 1))
-        found = space.match(texts, k, threshold, threads=threads, progress=progress)
+        found = space.match(texts, k, threshold, among=listed, threads=threads, progress=progress)
     queries = {"query": names} if names else {"query": range(len(texts)), "text": texts}
     form.show([*queries, "name", "score"], named_pairs(found, space.names, *queries.values()))
 

@@ -7,8 +7,9 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.app import command
-from firth.cli.options import AllOrBest, Best, ByRow, Method, Model, option
+from firth.cli.options import AllOrBest, Best, ByRow, Method, Model, given, option
 from firth.cli.output import Output
+from firth.cli.search_options import Among, read_among
 
 _PANEL = "Ask a model"
 _SCORED = ["name", "score"]
@@ -19,10 +20,13 @@ Second = Annotated[str, typer.Argument(metavar="B", help="Another.")]
 
 
 @command(_PANEL)
-def similar(model: Model, name: Name, *, k: Best = 10, row: ByRow = False, form: Output) -> None:
+def similar(
+    model: Model, name: Name, *, k: Best = 10, among: Among = None, row: ByRow = False, form: Output
+) -> None:
     """List the words or documents most like one."""
     space = models.load_space(model)
-    form.show(_SCORED, space.most_similar(cast(str, models.row_name(space, name, row)), k))
+    asked, options = models.row_name(space, name, row), given(among=read_among(space, among))
+    form.show(_SCORED, space.most_similar(cast(str, asked), k, **options))
 
 
 @command(_PANEL)
@@ -31,10 +35,12 @@ def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="One or more words.")],
     *,
     k: Best = 10,
+    among: Among = None,
     form: Output,
 ) -> None:
     """List the documents that best match a query."""
-    form.show(_SCORED, models.load_documents(model).search(" ".join(query), k))
+    space = models.load_documents(model)
+    form.show(_SCORED, space.search(" ".join(query), k, among=read_among(space, among)))
 
 
 @command(_PANEL)

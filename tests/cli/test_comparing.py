@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+import firth
+
+
+def test_among_is_a_file_of_names(built):
+    space, names = firth.load("index.npz"), ["dogs", "queens"]
+    Path("some").write_bytes(b"\xef\xbb\xbfdogs \r\n\r\nqueens")
+    assert built.rows("search index.npz cat --among some") == space.search("cat", among=names)
+    assert built.rows("similar index.npz cats --among some") == space.most_similar(
+        "cats", among=names
+    )
+    for command in ("neighbors index.npz", "match index.npz lines.txt"):
+        assert {row["name"] for row in built.objects(f"{command} --among some")} == set(names)
+    assert "unknown document 'dog'" in built.error("search index.npz cat --among -", "dog")
+
+
+def test_among_lists_the_rows_of_documents_without_names(shell):
+    shell("index lines.txt -o lines.npz")
+    assert [row[0] for row in shell.rows("search lines.npz cat --among -", "1\n2")] == [1]
+
+
+def test_neighbors_by_another_metric(built):
+    expected = firth.load("index.npz").neighbors(2, metric="jaccard", shrink=1).to_pandas()
+    found = built.rows("neighbors index.npz -k 2 --metric jaccard --shrink 1")
+    assert found == list(expected.itertuples(index=False))
+
+
+@pytest.mark.parametrize("source", ["index.npz", "texts", "corpus.npz", "texts --memory 30MB"])
+def test_duplicates_and_clusters_of_a_model_or_of_text(built, source):
+    built("encode texts -o corpus.npz")
+    expected = firth.load("index.npz").duplicates(0.3)
+    assert built.rows(f"duplicates {source} --threshold 0.3") == expected
+    options = "--metric jaccard --threshold 0.5"
+    assert built.rows(f"duplicates {source} {options} --shrink 1") == [
+        ("kings", "queens", pytest.approx(6 / 9)),
+        ("cats", "dogs", 5 / 10),
+    ]
+    assert built.rows(f"clusters {source} {options}") == [
+        (0, "cats"),
+        (0, "dogs"),
+        (1, "kings"),
+        (1, "queens"),
+    ]
+
+
+def test_clusters_by_shingles(shell):
+    lines = "a b c d\nd c b a\na b c d e"
+    found = shell.rows("clusters - --ngrams 2 --metric jaccard --threshold 0.75", lines)
+    assert found == [(0, 0), (0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("clusters index.npz --ngrams 5", "--ngrams has no effect on a model"),
+        ("clusters words.npz", "needs a model of documents"),
+        ("clusters absent.txt --threshold 80", "--threshold must be at most 1"),
+        ("duplicates texts --metric dot --shrink 1", "--shrink has no effect with --metric"),
+    ],
+)
+def test_mistakes(built, line, message):
+    assert message in built.error(line)
