@@ -21,7 +21,8 @@ stop_interpreting()  # so that one run compiles all that the next will need
 # The scale of the input, and the seconds that may go into repeating or sampling one call.
 SIZES = {"tiny": (0.01, 0), "quick": (0.1, 0.5), "full": (1, 2)}
 PACKAGES = (
-    "firth numba numpy scipy bm25s faiss-cpu gensim nltk scikit-learn similaripy sparse-dot-topn"
+    "firth numba numpy scipy bm25s faiss-cpu gensim nltk rensa scikit-learn similaripy "
+    "sparse-dot-topn"
 )
 
 collect_ignore = ["past_memory.py", "quality.py"]  # scripts with commands of their own

@@ -35,6 +35,7 @@ class Outcome:
 
     def speed(self):
         peers = [f"{peer['who']} {duration(peer['seconds'])}{mark(peer)}" for peer in self.peers]
+        peers += [f"which {peer['note']}" for peer in self.peers if "note" in peer]
         ratio = self.ratio and f"**{times(self.ratio)}**"
         return [self.title, duration(self.ours["seconds"]), ", ".join(peers), ratio, self.run]
 

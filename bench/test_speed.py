@@ -54,11 +54,10 @@ def test_speed(job, who, benchmark, record, run):
             data, trial, scaling = attempt_sample(contestant, data, threads, max(patience, 1))
         else:
             trial = attempt(contestant, data, threads)
-        if who != "firth":
-            contest.check(data, ours.answer, trial.answer)
+        remarks = (who != "firth" and contest.check(data, ours.answer, trial.answer)) or {}
         time_rounds(benchmark, job, trial, lambda: contestant(data, threads), patience, scaling)
     limit = contest.memory_limit and contest.memory_limit(data, ours.answer)
-    record(job.name, who, peak=trial.peak, share=1 / scaling.factor, memory_limit=limit)
+    record(job.name, who, peak=trial.peak, share=1 / scaling.factor, memory_limit=limit, **remarks)
 
 
 @pytest.mark.timing
