@@ -36,12 +36,17 @@ from .spaces.results import Ranking as Ranking
 from .spaces.results import Scored as Scored
 from .spaces.results import Table as Table
 from .spaces.saving import load as load
+from .spaces.statistics.collocates import Collocate as Collocate
+from .spaces.statistics.collocates import collocates as collocates
 from .spaces.statistics.collocations import Collocation as Collocation
 from .spaces.statistics.collocations import collocations as collocations
+from .spaces.statistics.keyness import Keyword as Keyword
+from .spaces.statistics.keyness import keyness as keyness
 from .spaces.words import WordSpace as WordSpace
 from .text.concordance import Concordance as Concordance
 from .text.concordance import ConcordanceLine as ConcordanceLine
 from .text.corpus import Corpus as Corpus
+from .text.frequencies import Frequency as Frequency
 from .text.glove_exchange import load_glove as load_glove
 from .text.glove_exchange import save_glove as save_glove
 from .text.tokenizer import Tokenizer as Tokenizer

@@ -43,11 +43,11 @@ def check_source(corpus: object) -> None:
         check_corpus(corpus)
 
 
-def check_corpus(corpus: object) -> None:
-    """Check a ``corpus`` argument that must be on this machine."""
+def check_corpus(corpus: object, argument: str = "corpus") -> None:
+    """Check an argument that must be a corpus on this machine."""
     if not isinstance(corpus, Corpus):
         raise InvalidTypeError(
-            f"corpus must be a Corpus, not a {type(corpus).__name__}; "
+            f"{argument} must be a Corpus, not a {type(corpus).__name__}; "
             "make one with Corpus.from_texts, from_tokens or from_files"
         )
 

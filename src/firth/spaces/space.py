@@ -24,6 +24,7 @@ from firth.formats.atomic import PathLike
 from firth.kernels.compiler.jit import Array
 from firth.spaces.labels import Labels, Selection
 from firth.spaces.results import Name, Ranking, Scored, Table, named, ranked, ranking_of
+from firth.text.ranking import optional_k as optional_k
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
@@ -166,21 +167,7 @@ class Space:
              pet  bone
         dog    4     3
         """
-        row_ids, column_ids = (
-            np.arange(min(_EXCERPT, len(labels.names)))
-            if names is None
-            else np.array(labels.indices(argument, names), int)
-            for argument, names, labels in [
-                ("rows", rows, self._rows),
-                ("columns", columns, self._columns),
-            ]
-        )
-        values = self.vectors[row_ids][:, column_ids]
-        return Table(
-            values.toarray() if sparse.issparse(values) else values,
-            list(named(self._rows.names, row_ids)),
-            list(named(self._columns.names, column_ids)),
-        )
+        return excerpt_of(self, rows, columns)[2]
 
     def _among(self, among: Selection | None) -> Array | None:
         """Turn an ``among`` argument into a mask of the rows."""
@@ -232,9 +219,21 @@ def at_most_all(space: Space, k: int) -> int:
     return min(whole_number("k", k, minimum=1), max(len(space), 1))
 
 
-def optional_k(k: int | None) -> int | None:
-    """Check a ``k`` argument for which ``None`` means all."""
-    return None if k is None else whole_number("k", k, minimum=1)
+def excerpt_of(
+    space: Space, rows: Iterable[Name] | None, columns: Iterable[Name] | None
+) -> tuple[Array, Array, Table]:
+    """Return the positions of some rows and columns, by default the first, and their table."""
+    down, across = row_labels(space), column_labels(space)
+    row_ids, column_ids = (
+        np.arange(min(_EXCERPT, len(labels.names)))
+        if names is None
+        else np.array(labels.indices(argument, names), int)
+        for argument, names, labels in [("rows", rows, down), ("columns", columns, across)]
+    )
+    values = space.vectors[row_ids][:, column_ids]
+    values = values.toarray() if sparse.issparse(values) else values
+    names = list(named(down.names, row_ids)), list(named(across.names, column_ids))
+    return row_ids, column_ids, Table(values, *names)
 
 
 def check_csr(argument: str, x: MatrixLike, threads: int | None = None) -> sparse.csr_array:

@@ -1,10 +1,11 @@
 """Documents as one array of word ids.
 
-`corpus_data` has the fields of a corpus, and `corpus_readers` its constructors.
+`corpus_data` has the fields of a corpus, `corpus_readers` its constructors, and `corpus_study` the
+methods that select, group and show its text.
 """
 
 from collections import Counter
-from functools import partial, singledispatch
+from functools import singledispatch
 from typing import Any, Self
 
 import numpy as np
@@ -16,11 +17,11 @@ from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.counting import cooccurrence, document_term
 from firth.engine.count.tokens import Decay, WindowLike
-from firth.errors import InvalidTypeError, OutOfRangeError
+from firth.errors import OutOfRangeError
 from firth.formats.atomic import PathLike
-from firth.text.concordance import Concordance, ConcordanceLine, occurrences, phrase_ids
 from firth.text.corpus_data import Parts, assembled
-from firth.text.corpus_readers import CorpusReaders, numbered
+from firth.text.corpus_readers import numbered
+from firth.text.corpus_study import CorpusStudy
 from firth.text.encode import numbering, streams
 from firth.text.encode.renumbering import Segment
 from firth.text.io.files import FileReader
@@ -28,7 +29,7 @@ from firth.text.tokenizer import Tokenizer, analyzer_of
 from firth.text.vocabulary import spell
 
 
-class Corpus(CorpusReaders):
+class Corpus(CorpusStudy):
     """Documents as word ids, at four bytes a token. A corpus never changes.
 
     Build one with `from_texts`, `from_tokens` or `from_files`. Ids go by descending count and then
@@ -40,6 +41,7 @@ class Corpus(CorpusReaders):
         offsets: Document ``i`` is ``tokens[offsets[i] : offsets[i + 1]]``.
         vocabulary: The words, by id.
         names: One name a document; by default its row number.
+        labels: What is known of each document, as for `from_texts`.
         tokenizer: What split the texts, or ``None`` if they came as tokens.
         threads: How many threads check the ids and count the words; by default all.
 
@@ -89,7 +91,10 @@ class Corpus(CorpusReaders):
         threads = thread_count(threads)
         limits = numbering.Limits(min_count, max_size, min_df, max_df)
         ids, words = numbering.pruned(self.vocabulary, len(self), limits, keep_positions, threads)
-        parts = Parts([Segment(self.tokens, self.offsets, ids)], words, self.names, self.tokenizer)
+        metadata, whole = self._metadata, [Segment(self.tokens, self.offsets, ids)]
+        if np.asarray(self.vocabulary.counts)[ids < 0].any():
+            metadata = metadata._replace(closed_vocabulary=True)
+        parts = Parts(whole, words, self.names, self.tokenizer, metadata)
         return assembled(type(self), parts, to, threads)
 
     def cooccurrence(
@@ -188,31 +193,6 @@ class Corpus(CorpusReaders):
             raise OutOfRangeError(f"i must be the row of one of {len(self):,} documents, not {i}")
         row = int(i) % len(self)
         return Counter(spell(self._words, self.tokens[self.offsets[row] : self.offsets[row + 1]]))
-
-    def concordance(self, word: str, window: int = 7) -> Concordance:
-        """Show each occurrence of a word or a phrase in its context.
-
-        Args:
-            word: It is looked up as it is, and then through the tokenizer.
-            window: How many tokens to show on each side.
-
-        Returns:
-            A line ``(name, left, word, right)`` for each occurrence. An unknown word has none.
-
-        Raises:
-            InvalidTypeError: ``word`` is no string.
-
-        >>> Corpus.from_texts(["To be, or not to be"]).concordance("Not", window=2)
-        [ConcordanceLine(name=0, left='be or', word='not', right='to be')]
-        """
-        window = whole_number("window", window)
-        if not isinstance(word, str):
-            raise InvalidTypeError(f"word must be a string, not {word!r}")
-        lines, ids = Concordance(), phrase_ids(word, self._words, self.tokenizer, self.tokens)
-        words = partial(spell, self._words)
-        for row, *parts in occurrences(self.tokens, self.offsets, ids, window):
-            lines.append(ConcordanceLine(self.names[row], *map(" ".join, map(words, parts))))
-        return lines
 
 
 @singledispatch

@@ -1,7 +1,7 @@
 """What a corpus holds, and how it is checked, saved and pickled."""
 
 from collections.abc import Hashable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -15,7 +15,9 @@ from firth.formats.atomic import PathLike
 from firth.kernels.compiler.jit import Array, frozen
 from firth.text import storage
 from firth.text.display import counted
+from firth.text.document_labels import DocumentLabels, LabelsLike, checked_labels
 from firth.text.encode.renumbering import Segment, count_words, join
+from firth.text.metadata import NO_METADATA, Metadata, read_metadata, write_metadata
 from firth.text.names import checked_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, recounted
@@ -28,6 +30,7 @@ class Parts(NamedTuple):
     words: Vocabulary
     names: Iterable[Hashable] | None
     tokenizer: Tokenizer | None
+    metadata: Metadata = NO_METADATA
 
 
 class CorpusData:
@@ -40,13 +43,15 @@ class CorpusData:
         vocabulary: Iterable[str],
         *,
         names: Iterable[Hashable] | None = None,
+        labels: LabelsLike | None = None,
         tokenizer: Tokenizer | None = None,
         threads: int | None = None,
     ) -> None:
         words = recounted(as_vocabulary(vocabulary))
         tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         ids = check_tokens(tokens, offsets, len(words), thread_count(threads))[:2]
-        self._hold(_unshared(ids[0]), _unshared(ids[1]), words, names, tokenizer, threads)
+        metadata = Metadata(checked_labels(labels))
+        self._hold(_unshared(ids[0]), _unshared(ids[1]), words, names, tokenizer, metadata, threads)
 
     def _hold(
         self,
@@ -55,14 +60,21 @@ class CorpusData:
         words: Vocabulary,
         names: Iterable[Hashable] | None,
         tokenizer: Tokenizer | None,
+        metadata: Metadata = NO_METADATA,
         threads: int | None = None,
     ) -> Self:
-        """Take parts that are known to be valid, except for the names."""
+        """Take parts that are known to be valid, except for the number of names and labels."""
         self.tokens, self.offsets = frozen(tokens), frozen(offsets)
         self._words = words  # may lack counts, whose cost follows the size of the vocabulary
         self.names, self.tokenizer = checked_names(names, len(self)), tokenizer
-        self._threads = threads  # for those counts
+        self._metadata, self._threads = metadata, threads  # the threads are for those counts
+        metadata.labels.check_size(len(self))
         return self
+
+    @property
+    def labels(self) -> DocumentLabels:
+        """For the name of each label, a read-only array with a value for each document."""
+        return self._metadata.labels
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -80,7 +92,7 @@ class CorpusData:
             path: The file, whose name usually ends in ``.npz``.
 
         Raises:
-            InvalidTypeError: A name is not a string, a number, ``None`` or a tuple of those.
+            InvalidTypeError: A name or a label is no string, number, ``None`` or tuple of those.
 
         >>> import firth, tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
@@ -89,13 +101,14 @@ class CorpusData:
         <Corpus of 1 document, 2 tokens and 2 words>
         """
         whole = [Segment(self.tokens, self.offsets, None)]
-        storage.write_corpus(path, whole, self._words, self.names, self.tokenizer, threads=1)
+        rest = partial(write_metadata, metadata=self._metadata)
+        storage.write_corpus(path, whole, self._words, self.names, self.tokenizer, 1, rest)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def __getstate__(self) -> tuple[object, ...]:
-        return self.tokens, self.offsets, self._words, self.names, self.tokenizer
+        return self.tokens, self.offsets, self._words, self.names, self.tokenizer, self._metadata
 
     def __setstate__(self, parts: tuple[Any, ...]) -> None:
         self._hold(*parts)
@@ -117,11 +130,13 @@ def holding(kind: type[Data], tokens: Array, offsets: Array, parts: Parts, threa
 
 def assembled(kind: type[Data], parts: Parts, to: PathLike | None, threads: int) -> Data:
     """Give documents their final ids, in memory or in a file."""
-    segments, words, names, tokenizer = parts
+    segments, words, names, tokenizer, metadata = parts
     if to is None:
         return holding(kind, *join(segments, threads), parts, threads)
     names = checked_names(names, sum(len(segment.offsets) - 1 for segment in segments))
-    storage.write_corpus(to, segments, words, names, tokenizer, threads)
+    metadata.labels.check_size(len(names))
+    rest = partial(write_metadata, metadata=metadata)
+    storage.write_corpus(to, segments, words, names, tokenizer, threads, rest)
     return holding(kind, *storage.map_ids(to), parts._replace(names=names), threads)
 
 
@@ -131,12 +146,18 @@ def read_corpus(kind: type[Data], file: Reader, tokenizer: Tokenizer | None, thr
     names = storage.read_names(file, "names", len(offsets) - 1)
     words = Vocabulary(storage.read_words(file))
     tokens, offsets, _ = check_tokens(tokens, offsets, len(words), threads)
-    return holding(kind, tokens, offsets, Parts([], words, names, tokenizer), threads)
+    parts = Parts([], words, names, tokenizer, read_metadata(file, len(names)))
+    return holding(kind, tokens, offsets, parts, threads)
 
 
 def words_of(corpus: CorpusData) -> Vocabulary:
     """Return the words of a corpus, without counting them if that has not been done."""
     return corpus._words  # noqa: SLF001
+
+
+def metadata_of(corpus: CorpusData) -> Metadata:
+    """Return the labels, the text and all else that a corpus knows of itself."""
+    return corpus._metadata  # noqa: SLF001
 
 
 def _unshared(array: Array) -> Array:

@@ -1,6 +1,6 @@
 """The ways to make a corpus: from texts, from tokens, from files and from other corpora."""
 
-from collections.abc import Hashable, Iterable, Sequence, Sized
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
 from typing import Literal, Self
 
 from firth.engine.core.checks import choice
@@ -9,8 +9,9 @@ from firth.errors import InvalidTypeError
 from firth.formats.atomic import PathLike, check_destination
 from firth.text.arguments import check_iterable
 from firth.text.corpus_data import CorpusData, Parts, assembled, holding
+from firth.text.document_labels import DocumentLabels, LabelsLike, checked_labels
 from firth.text.encode import numbering, streams
-from firth.text.encode.blocks import in_texts
+from firth.text.encode.blocks import Place, count_ends, in_texts
 from firth.text.encode.renumbering import Segment
 from firth.text.encode.streams import Encoded, Reading
 from firth.text.encode.token_lists import encode_tokens
@@ -20,6 +21,8 @@ from firth.text.io.columns import Column
 from firth.text.io.files import FileReader, Paths, Unit
 from firth.text.io.sentences import Sentences
 from firth.text.joining import plan_join
+from firth.text.kept_text import KeptText, Recorder
+from firth.text.metadata import Metadata, labels_of_files, of_sentences
 from firth.text.names import checked_names
 from firth.text.tokenizer import Tokenizer, analyzer_of, as_tokenizer
 from firth.text.vocabulary import Vocabulary, recounted
@@ -37,6 +40,8 @@ class CorpusReaders(CorpusData):
         tokenizer: Tokenizer | None = None,
         vocabulary: Iterable[str] | None = None,
         names: Iterable[Hashable] | None = None,
+        labels: LabelsLike | None = None,
+        keep_text: bool = False,
         keep_positions: bool = False,
         to: PathLike | None = None,
         threads: int | None = None,
@@ -46,10 +51,14 @@ class CorpusReaders(CorpusData):
 
         Args:
             texts: Strings, or a column of pandas, Polars or Arrow.
-            unit: ``"sentence"`` makes each sentence a document.
+            unit: ``"sentence"`` makes each sentence a document. It carries its text's labels, and
+                that text's name as the label ``"document"``.
             tokenizer: By default ``Tokenizer()``.
             vocabulary: A `Vocabulary` or a list of words, whose ids are kept.
             names: One name a text. By default documents are numbered, and sentences always are.
+            labels: What is known of each text: a mapping such as ``{"genre": [...]}``, or a data
+                frame. A missing value becomes ``None``.
+            keep_text: Whether to keep the texts as written, for `text` and `concordance`.
             keep_positions: Whether stop words and unknown words leave a gap, or close up.
             to: Save the corpus to this file as it is read, and return it memory-mapped. Only the
                 words and names are ever in memory. Meanwhile the disk holds the tokens twice.
@@ -74,18 +83,26 @@ class CorpusReaders(CorpusData):
         reading = reading._replace(report=streams.reporter(progress, None if unit else texts))
         check_iterable("texts", texts, "strings")
         names = _early_names(names, texts)
-        if given is not None and to is None and unit is None and streams.is_short(texts):
+        metadata = Metadata(_early_labels(labels, texts), None, keep_positions, given is not None)
+        if given is not None and not (to or unit or keep_text) and streams.is_short(texts):
             tokens, offsets = look_up(texts, tokenizer, given, keep_positions)
             if reading.report is not None:
                 reading.report(len(offsets) - 1)
-            parts = Parts([], recounted(given), names, tokenizer)
+            parts = Parts([], recounted(given), names, tokenizer, metadata)
             return holding(cls, tokens, offsets, parts, reading.threads)
-        pieces, place = pieces_of_column(texts), in_texts
+        pieces, place, sentences = pieces_of_column(texts), in_texts, None
+        ends: list[int] = []
         if unit is not None:
-            sentences = Sentences(pieces, place)
-            pieces, place, names = iter(sentences), sentences.place, None
-        encoded = streams.encode(pieces, place, analyzer_of(tokenizer), reading)
-        parts = Parts(*numbered(encoded, given, reading), names, tokenizer)
+            sentences = Sentences(_counting(pieces, ends), place)
+            pieces, place = iter(sentences), sentences.place
+        encoded, text = _encode(pieces, place, tokenizer, reading, keep_text)
+        if sentences is not None:
+            of_texts = metadata.labels.check_size(sum(ends))
+            inherited = of_sentences(of_texts, checked_names(names, sum(ends)), sentences.parents)
+            names, metadata = None, metadata._replace(labels=inherited)
+        parts = Parts(
+            *numbered(encoded, given, reading), names, tokenizer, metadata._replace(text=text)
+        )
         del encoded
         return assembled(cls, parts, to, reading.threads)
 
@@ -96,6 +113,7 @@ class CorpusReaders(CorpusData):
         *,
         vocabulary: Iterable[str] | None = None,
         names: Iterable[Hashable] | None = None,
+        labels: LabelsLike | None = None,
         keep_positions: bool = False,
         to: PathLike | None = None,
         threads: int | None = None,
@@ -107,6 +125,7 @@ class CorpusReaders(CorpusData):
             token_lists: The tokens of each document.
             vocabulary: A `Vocabulary` or a list of words, whose ids are kept.
             names: One name a document; by default its row number.
+            labels: What is known of each document, as for `from_texts`.
             keep_positions: Whether unknown words leave a gap, or close up.
             to: A file for the corpus, as for `from_texts`.
             threads: How many threads to use; by default all.
@@ -127,7 +146,10 @@ class CorpusReaders(CorpusData):
         reading = reading._replace(report=streams.reporter(progress, token_lists))
         check_iterable("token_lists", token_lists, "lists of tokens")
         names = _early_names(names, token_lists)
-        parts = Parts(*numbered(encode_tokens(token_lists, reading), given, reading), names, None)
+        metadata = Metadata(_early_labels(labels, token_lists), closed_vocabulary=given is not None)
+        encoded = encode_tokens(token_lists, reading)
+        parts = Parts(*numbered(encoded, given, reading), names, None, metadata)
+        del encoded
         return assembled(cls, parts, to, reading.threads)
 
     @classmethod
@@ -138,12 +160,14 @@ class CorpusReaders(CorpusData):
         unit: Unit | None = None,
         column: Column | Sequence[Column] | None = None,
         name_column: Column | None = None,
+        label_columns: Sequence[Column] = (),
         delimiter: str | None = None,
         quoting: bool | None = None,
         encoding: str = "utf-8-sig",
         errors: str = "strict",
         tokenizer: Tokenizer | None = None,
         vocabulary: Iterable[str] | None = None,
+        keep_text: bool = False,
         keep_positions: bool = False,
         to: PathLike | None = None,
         threads: int | None = None,
@@ -161,12 +185,15 @@ class CorpusReaders(CorpusData):
                 dotted path into JSON, a position from 0 in a table without a header, or a list of
                 these, whose texts are joined.
             name_column: The column that names each record.
+            label_columns: The columns to keep as labels, as strings, or ``None`` for an empty cell.
+                Each document also gets the label ``"folder"``: the folder that its file lies in.
             delimiter: What separates cells, if not a comma, a semicolon or a tab.
             quoting: Whether quotes enclose cells, for a table that can be read both ways.
             encoding: It is never guessed.
             errors: As for ``open``: ``"replace"`` reads past bytes that do not decode.
             tokenizer: By default ``Tokenizer()``.
             vocabulary: A `Vocabulary` or a list of words, whose ids are kept.
+            keep_text: Whether to keep the texts as written, for `text` and `concordance`.
             keep_positions: Whether stop words and unknown words leave a gap, or close up.
             to: A file for the corpus, as for `from_texts`.
             threads: How many threads to use; by default all.
@@ -190,11 +217,22 @@ class CorpusReaders(CorpusData):
         given = checked_vocabulary(vocabulary, tokenizer)
         reading = _reading(keep_positions, to, threads)
         check_progress(progress)
-        reader = FileReader(paths, unit, column, name_column, delimiter, encoding, errors, quoting)
+        reader = FileReader(
+            paths,
+            unit,
+            column,
+            name_column,
+            delimiter,
+            encoding,
+            errors,
+            quoting,
+            label_columns or (),
+        )
         reader.check_spared(to)
         pieces = reader.pieces(progress)
-        encoded = streams.encode(pieces, reader.place, analyzer_of(tokenizer), reading)
-        parts = Parts(*numbered(encoded, given, reading), reader.names(), tokenizer)
+        encoded, text = _encode(pieces, reader.place, tokenizer, reading, keep_text)
+        metadata = Metadata(labels_of_files(reader), text, keep_positions, given is not None)
+        parts = Parts(*numbered(encoded, given, reading), reader.names(), tokenizer, metadata)
         del encoded
         return assembled(cls, parts, to, reading.threads)
 
@@ -211,7 +249,8 @@ class CorpusReaders(CorpusData):
             threads: How many threads to use; by default all.
 
         Returns:
-            A corpus of all their documents, in order.
+            A corpus of all their documents, in order. A label that a part lacks is ``None`` there,
+            and the text is kept if all the parts have theirs.
 
         Raises:
             InvalidValueError: There is no corpus, or the tokenizers differ.
@@ -237,6 +276,26 @@ def numbered(
     """Choose the final ids of what has been read."""
     new_ids, words = numbering.of_encoded(encoded, given, reading.keep_positions, reading.threads)
     return [Segment(encoded.tokens, encoded.offsets, new_ids)], words
+
+
+def _encode(
+    pieces: Iterable[bytes], place: Place, tokenizer: Tokenizer, reading: Reading, keep_text: bool
+) -> tuple[Encoded, KeptText | None]:
+    recorder = Recorder(reading.folder)
+    pieces = recorder.tap(pieces) if keep_text else pieces
+    return streams.encode(pieces, place, analyzer_of(tokenizer), reading), recorder.text
+
+
+def _counting(pieces: Iterable[bytes], ends: list[int]) -> Iterator[bytes]:
+    """Yield pieces, and note how many texts end in each."""
+    for piece in pieces:
+        ends.append(count_ends(piece))
+        yield piece
+
+
+def _early_labels(labels: LabelsLike | None, documents: object) -> DocumentLabels:
+    checked = checked_labels(labels)
+    return checked.check_size(len(documents)) if isinstance(documents, Sized) else checked
 
 
 def _reading(keep_positions: bool, to: PathLike | None, threads: int | None) -> Reading:

@@ -55,7 +55,7 @@ def look_up(
 ) -> tuple[Array, Array]:
     """Encode a query or a few, in time that does not depend on the size of the vocabulary."""
     analyzer, known = analyzer_of(tokenizer), word_ids(given)
-    split = analyzer.features if analyzer.makes_ngrams else analyzer.words
+    split = analyzer.words if keep_positions and not analyzer.makes_ngrams else analyzer.features
     tokens: list[int] = []
     offsets = [0]
     for text in texts:

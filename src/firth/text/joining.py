@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from firth.errors import InvalidValueError
-from firth.text.corpus_data import CorpusData, Parts, words_of
+from firth.text.corpus_data import CorpusData, Parts, metadata_of, words_of
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import Segment
+from firth.text.metadata import joined_metadata
 from firth.text.names import joined_names
 from firth.text.vocabulary import recounted
 
@@ -25,4 +26,6 @@ def plan_join(corpora: Sequence[CorpusData], threads: int) -> Parts:
     if any(words_of(corpus) != words for corpus in corpora):
         tables, words = numbering.merged([corpus.vocabulary for corpus in corpora], threads)
         segments = [old._replace(new_ids=ids) for old, ids in zip(segments, tables, strict=True)]
-    return Parts(segments, words, joined_names([corpus.names for corpus in corpora]), tokenizer)
+    names = joined_names([corpus.names for corpus in corpora])
+    metadata = joined_metadata([(metadata_of(corpus), len(corpus)) for corpus in corpora])
+    return Parts(segments, words, names, tokenizer, metadata)

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from firth.errors import InvalidTypeError, InvalidValueError
+from firth.kernels.compiler.jit import Array
 from firth.text.arguments import check_iterable
 from firth.text.display import counted
 
@@ -29,6 +30,11 @@ def checked_names(names: Iterable[Hashable] | None, size: int) -> Sequence[Hasha
             f"names has {counted(len(listed), 'name')} for {counted(size, 'document')}"
         )
     return listed
+
+
+def taken_names(names: Sequence[Hashable], rows: Array) -> Sequence[Hashable]:
+    """Return the names of some documents, and count row numbers afresh."""
+    return range(len(rows)) if isinstance(names, range) else [names[row] for row in rows.tolist()]
 
 
 def joined_names(groups: list[Sequence[Hashable]]) -> list[Hashable] | None:

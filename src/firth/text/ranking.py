@@ -3,14 +3,14 @@
 import gc
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from itertools import islice, repeat
 from operator import length_hint
 from typing import Any, Self, SupportsIndex, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from firth.errors import MissingPackageError
+from firth.engine.core.checks import whole_number
+from firth.engine.core.frames import import_pandas as import_pandas
 from firth.kernels.compiler.jit import Array
 from firth.text.display import as_html, as_text
 
@@ -71,21 +71,12 @@ class Ranking(list[Record]):
         return getattr(self[0], "_fields", [""] * len(self[0]))
 
 
-def import_pandas() -> Any:
-    """Return pandas, which firth itself does not need."""
-    try:
-        return import_module("pandas")
-    except ModuleNotFoundError as error:
-        message = "to_pandas needs pandas: pip install pandas"
-        raise MissingPackageError(message, error.name) from error
-
-
 def ranking_of(record: type[Record], *columns: Iterable[Any]) -> Ranking[Record]:
     """Return the rows of some columns as named tuples."""
     # A named tuple's own constructor runs in Python, which this avoids.
     records = map(tuple.__new__, repeat(record), zip(*columns, strict=True))
     ranking: Ranking[Record] = Ranking()
-    ranking._record = record
+    ranking._record = record  # noqa: SLF001
     for _ in range(length_hint(columns[-1]) // _BATCH):  # Ctrl-C is heard between batches
         with _collector_paused():
             ranking.extend(islice(records, _BATCH))
@@ -108,6 +99,11 @@ def _collector_paused() -> Iterator[None]:
 def named(names: Sequence[Name], ids: Array) -> Iterable[Name]:
     """Return the name of each id."""
     return map(names.__getitem__, ids.data)  # yields Python's numbers, and makes no list
+
+
+def optional_k(k: int | None) -> int | None:
+    """Check a ``k`` argument for which ``None`` means all."""
+    return None if k is None else whole_number("k", k, minimum=1)
 
 
 def best_first(scores: Array, k: int | None) -> Array:

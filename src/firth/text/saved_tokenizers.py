@@ -13,6 +13,7 @@ from firth.formats.archive import Reader
 from firth.formats.atomic import PathLike
 from firth.text import languages
 from firth.text.arguments import warn
+from firth.text.encode.phrases import as_lists
 from firth.text.languages import Stemmer
 from firth.text.tokenizer import Tokenizer, restored, revision_of
 
@@ -48,6 +49,7 @@ def settings_of(tokenizer: Tokenizer | None) -> dict[str, object] | None:
             name: {text: _result(name, settings[name], text) for text in _SAMPLES[name]}
             for name in used
         },
+        "phrases": as_lists(tokenizer.phrases),
         "revision": revision_of(tokenizer),
     }
 

@@ -1,6 +1,6 @@
 """Keep a corpus in a model file, and the names and words that spaces share with it."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,12 +34,14 @@ def write_corpus(
     names: Sequence[Hashable],
     tokenizer: Tokenizer | None,
     threads: int,
+    write_rest: Callable[[Writer], None],
 ) -> None:
     """Save segments as one corpus, and renumber them on the way."""
     with archive.writing(path) as file, _beside(path, np.int64) as offsets:
         file.manifest("corpus", tokenizer=settings_of(tokenizer))
         file.json("words", vocabulary.words)
         write_names(file, "names", names)
+        write_rest(file)
         size = sum(size_after(segment, threads) for segment in segments)
         file.pieces("tokens", _renumbered(segments, offsets, threads), (size,), np.int32)
         file.array("offsets", offsets.mapped())
@@ -88,12 +90,12 @@ def read_words(file: Reader) -> list[str]:
     return words
 
 
-def write_names(file: Writer, member: str, names: Sequence[Hashable]) -> None:
+def write_names(file: Writer, member: str, names: Sequence[Hashable], what: str = "name") -> None:
     """Save names, which must be of the types that come back from JSON as they went in."""
     if isinstance(names, range):
         file.json(member, {"start": names.start, "stop": names.stop, "step": names.step})
     else:
-        file.json(member, names if _are_plain(names) else list(map(_plain, names)))
+        file.json(member, names if _are_plain(names) else [_plain(name, what) for name in names])
 
 
 def read_names(file: Reader, member: str, size: int) -> Sequence[Hashable]:
@@ -112,15 +114,15 @@ def _are_plain(names: Sequence[object]) -> bool:
     return set(map(type, names)) <= _PLAIN
 
 
-def _plain(name: object) -> Hashable:
+def _plain(name: object, what: str = "name") -> Hashable:
     if isinstance(name, tuple):
-        return tuple(map(_plain, name))
+        return tuple(_plain(part, what) for part in name)
     if isinstance(name, np.integer | np.floating | np.bool):
         return name.item()
     if not isinstance(name, str | int | float | None):
         raise InvalidTypeError(
-            "a saved name must be a string, a number, None or a tuple of those, not the "
-            f"{type(name).__name__} {excerpt(name)}; convert the names with str"
+            f"a saved {what} must be a string, a number, None or a tuple of those, not the "
+            f"{type(name).__name__} {excerpt(name)}; convert the {what.split()[0]}s with str"
         )
     return name
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, replace
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ from firth.text import languages
 from firth.text.arguments import excerpt, excerpts, strings, warn
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.patterns import Runs, runs_of, spelled_out
+from firth.text.encode.phrases import Phrases
 from firth.text.encode.scanning import Scanner, class_of
 from firth.text.languages import Stemmer
 from firth.text.normalization import Spelling
@@ -72,6 +74,8 @@ class Tokenizer:
     analyzer: Literal["word", "char"] = "word"
     ngrams: tuple[int, int] = (1, 1)
     split: Callable[[str], Iterable[str]] | None = None
+    phrases: tuple[Phrases, ...] = field(default=(), init=False)
+    """What `Corpus.merge_phrases` has taught it to merge."""
 
     _revision = 1  # what a pickle without one was made with
 
@@ -113,9 +117,9 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         shown = {
-            field.name: repr(value)
-            for field in fields(self)
-            if (value := getattr(self, field.name)) != field.default
+            each.name: repr(value)
+            for each in fields(self)
+            if (value := getattr(self, each.name)) != each.default
         }
         if self.stopwords:
             many = len(self.stopwords) > 8
@@ -146,6 +150,7 @@ class Tokenizer:
             by_character=self.analyzer == "char",
             ngrams=self.ngrams,
             longest_token=LONGEST_TOKEN,
+            phrases=self.phrases,
         )
 
 
@@ -159,12 +164,22 @@ def revision_of(tokenizer: Tokenizer) -> int:
     return tokenizer._revision  # noqa: SLF001
 
 
-def restored(revision: object, stopwords: Any, ngrams: object, **options: Any) -> Tokenizer:
+def with_phrases(tokenizer: Tokenizer, phrases: tuple[Phrases, ...]) -> Tokenizer:
+    """Return the same tokenizer, but for the phrases that it merges."""
+    twin = copy(tokenizer)
+    vars(twin)["phrases"] = phrases
+    return twin
+
+
+def restored(
+    revision: object, stopwords: Any, ngrams: object, phrases: Any = (), **options: Any
+) -> Tokenizer:
     """Make the tokenizer of a saved model, whose stop words and sizes stand as they are."""
     tokenizer = Tokenizer(**options)
     vars(tokenizer).update(
         stopwords=frozenset(strings("stopwords", stopwords)),
         ngrams=_checked_ngrams(ngrams, 2**31),
+        phrases=Phrases.restored(phrases),
         _revision=whole_number("revision", revision, minimum=1, maximum=REVISION),
     )
     return tokenizer

@@ -7,10 +7,14 @@ from typing import Any
 from firth.errors import MissingPackageError
 
 
-def data_frame(columns: Mapping[str, Any]) -> Any:
-    """Return a ``pandas.DataFrame`` of some columns."""
+def import_pandas() -> Any:
+    """Return the module."""
     try:
-        pandas = import_module("pandas")
+        return import_module("pandas")
     except ImportError as error:
         raise MissingPackageError("to_pandas needs pandas: pip install pandas", "pandas") from error
-    return pandas.DataFrame(columns)
+
+
+def data_frame(columns: Mapping[str, Any]) -> Any:
+    """Return a ``pandas.DataFrame`` of some columns."""
+    return import_pandas().DataFrame(columns)

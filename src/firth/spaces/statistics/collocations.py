@@ -13,8 +13,8 @@ from firth.engine.weight.schemes import Measure
 from firth.kernels.weight.measures import MEASURES
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.results import Ranking, best_first, named, ranking_of
-from firth.spaces.space import optional_k
 from firth.text.corpus import Corpus
+from firth.text.ranking import optional_k
 
 
 class Collocation(NamedTuple):

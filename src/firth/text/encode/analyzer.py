@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from firth.text.encode.patterns import Runs
+from firth.text.encode.phrases import Phrases, merged_words
 from firth.text.encode.scanning import utf8
 
 
@@ -30,6 +31,7 @@ class Analyzer:
         by_character: Whether n-grams count characters, and not words.
         ngrams: The least and greatest n.
         longest_token: The most bytes in a token, if there is a limit.
+        phrases: The runs of words to merge, in rounds, once the words are stemmed.
     """
 
     split: Callable[[str], list[str]]
@@ -43,6 +45,7 @@ class Analyzer:
     by_character: bool = False
     ngrams: tuple[int, int] = (1, 1)
     longest_token: int | None = None
+    phrases: tuple[Phrases, ...] = ()
 
     @property
     def makes_ngrams(self) -> bool:
@@ -69,12 +72,15 @@ class Analyzer:
         return [word and next(stems) for word in words]
 
     def words(self, text: str) -> list[str]:
-        """Return the word for each token of a text, or ``""`` where it is left out."""
+        """Return the word for each token or phrase of a text, or ``""`` where it is left out."""
+        return merged_words(self.phrases, self._unmerged(text))
+
+    def _unmerged(self, text: str) -> list[str]:
         return self.normalise(self.tokens(_encodable(text)))
 
     def features(self, text: str) -> list[str]:
         """Return the words of a text, or its n-grams: the shortest first, each size in order."""
-        words = list(filter(None, self.words(text)))
+        words = merged_words(self.phrases, list(filter(None, self._unmerged(text))))
         if not self.makes_ngrams or not words:
             return words
         units = f" {' '.join(words)} " if self.by_character else words
@@ -83,7 +89,7 @@ class Analyzer:
         return [gram if isinstance(gram, str) else " ".join(gram) for gram in grams]
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Return where each of a text's `words` starts and stops in it, as it was written."""
+        """Return where each of a text's `tokens` starts and stops in it, as it was written."""
         text = _encodable(text)
         prepared = text if self.prepare is None else self.prepare(text)
         if self.runs is None:

@@ -105,6 +105,15 @@ def gather(values: Array, starts: Array, stops: Array, threads: int) -> Array:
     return out
 
 
+def take_rows(values: Array, offsets: Array, rows: Array, threads: int) -> tuple[Array, Array]:
+    """Return the values and offsets of some rows. One long run of rows is not copied."""
+    starts, stops = offsets[rows], offsets[rows + 1]
+    bounds = offsets_of(stops - starts)
+    if len(rows) and 4 * bounds[-1] >= len(values) and np.array_equal(starts[1:], stops[:-1]):
+        return values[starts[0] : stops[-1]], bounds
+    return gather(values, starts, stops, threads), bounds
+
+
 def _table(new_ids: Array) -> Array:
     return frozen(np.concatenate([[GAP], new_ids], dtype=np.int32))
 

@@ -57,6 +57,8 @@ def encode(pieces: Iterable[bytes], place: Place, analyzer: Analyzer, reading: R
     shared = NormalisingLexicon(analyzer, reading.keep_positions and not analyzer.makes_ngrams)
     tokens, offsets = collect(_words(pieces, place, analyzer, shared, reading.threads), reading)
     words, sizes = shared.lexicon, analyzer.ngrams
+    for phrases in analyzer.phrases:
+        tokens, offsets = phrases.merged_ids(tokens, offsets, words, reading.threads)
     if not analyzer.makes_ngrams:
         return Encoded(tokens, offsets, words)
     if not (analyzer.by_character or reading.folder) and shingles.can_sort(words, offsets, sizes):
