@@ -91,7 +91,9 @@ def names(inputs):
 
 
 def pattern(name, expression):
-    return Job(name, f"`token_pattern`, `{expression}`", vectorizing(token_pattern=expression), articles)
+    return Job(
+        name, f"`token_pattern`, `{expression}`", vectorizing(token_pattern=expression), articles
+    )
 
 
 CHAR, CHAR_WB = (vectorizing(analyzer=kind, ngram_range=(3, 5)) for kind in ("char", "char_wb"))
@@ -114,6 +116,6 @@ JOBS = group(
     Job("text_hashing", "`HashingVectorizer`", vectorizing("HashingVectorizer"), articles),
     Job("text_stems", "an English stop list and stemmer", STEMS, articles),
     Job("text_file", "a file to a corpus", Contest(from_file, LIST, same_corpus), articles),
-    Job("text_arrow", "an Arrow column to a corpus", Contest(from_arrow, LIST, same_corpus), articles),
+    Job("text_arrow", "Arrow to a corpus", Contest(from_arrow, LIST, same_corpus), articles),
 )
 # fmt: on

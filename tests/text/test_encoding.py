@@ -177,3 +177,11 @@ def test_limit_on_text_that_cannot_be_cut(block_size, monkeypatch):
         Corpus.from_texts(["", "a," * 500])
     with pytest.raises(ValueError, match="100 bytes for a text that is split in Python"):
         Corpus.from_texts(["a " * 500], tokenizer=Tokenizer(pattern="a|b"))
+
+
+@given(documents, st.integers(0, 6))
+def test_a_list_is_read_as_an_iterator_is(block_size, documents, at):
+    block_size(40)
+    assert contents(Corpus.from_texts(documents)) == contents(Corpus.from_texts(iter(documents)))
+    with pytest.raises(TypeError, match=f"position {min(at, len(documents))} holds"):
+        Corpus.from_texts([*documents[:at], ["a"], *documents[at:]])

@@ -136,10 +136,13 @@ def number_ngrams(
     ``ids[n - least, position]`` is set for each n-gram in the text. ``ngrams.counts`` starts as
     zeros, and ``current`` is scratch with an entry for each n.
     """
+    last = unsigned(max(len(suffixes.positions) - 1, 0))
     for at in span(0, len(suffixes.positions)):
         position = suffixes.positions[at]
+        coming = suffixes.positions[min(at + unsigned(_AHEAD), last)]
         for size in range(least, suffixes.sizes[at] + 1):
             plane = unsigned(size - least)
+            prefetch(ids, (size - least) * ids.shape[1] + coming)
             if size > suffixes.shared[at]:
                 ngrams.starts[unsigned(next_id)], ngrams.sizes[unsigned(next_id)] = position, size
                 current[plane] = next_id

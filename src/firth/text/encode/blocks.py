@@ -4,8 +4,10 @@ Every source of text arrives as *pieces*: bytes of UTF-8, with `END` after each 
 may stop anywhere, so a document of any size can arrive a little at a time.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +22,7 @@ Place: TypeAlias = Callable[[int], str]
 BLOCK_SIZE = 1 << 21  # small enough for a block's distinct words to stay in a core's cache
 MAX_UNBROKEN = 1 << 28
 """The most bytes of one document that may have to be held at once."""
+_USUAL_TEXT = 1000  # a first guess at the length of a text
 
 in_texts: Place = "the text at position {}".format
 
@@ -46,9 +49,25 @@ def pieces_of_texts(
     ``convert`` gets the position of an item that is no string, and the item. ``surrogates`` is the
     error handler for half a surrogate pair.
     """
+    if not isinstance(texts, Sized):  # these are drawn no sooner than they are needed
+        yield from _one_by_one(enumerate(texts), convert, surrogates)
+        return
+    remaining, first, wanted = iter(texts), 0, 1 + BLOCK_SIZE // _USUAL_TEXT
+    while batch := list(islice(remaining, wanted)):
+        piece, size = None, BLOCK_SIZE
+        with suppress(TypeError):  # some item is no string
+            if (size := sum(map(len, batch)) + len(batch)) <= 2 * BLOCK_SIZE:
+                piece = _joined([*batch, ""], surrogates)
+        yield from [piece] if piece else _one_by_one(enumerate(batch, first), convert, surrogates)
+        first, wanted = first + len(batch), min(1 + len(batch) * BLOCK_SIZE // size, 8 * wanted)
+
+
+def _one_by_one(
+    texts: Iterable[tuple[int, Any]], convert: Callable[[int, Any], str], surrogates: str
+) -> Iterator[bytes]:
     batch: list[str] = []
     size = 0
-    for position, text in enumerate(texts):
+    for position, text in texts:
         if not isinstance(text, str):
             text = convert(position, text)
         size += len(text) + 1
@@ -67,7 +86,7 @@ def _joined(batch: list[str], surrogates: str) -> bytes:
     try:
         return END.join(map(str.encode, batch))
     except UnicodeEncodeError:
-        return END.join([text.encode("utf-8", surrogates) for text in batch])
+        return END.join([str.encode(text, "utf-8", surrogates) for text in batch])
 
 
 def texts_of_pieces(pieces: Iterable[bytes], place: Place) -> Iterator[str]:

@@ -37,8 +37,7 @@ def of_encoded(
         words = terms.strings(np.arange(len(terms)))
         return ids_under(words, word_ids(given), keep_positions), recounted(given)
     if isinstance(terms, Shingles):
-        order = _by_count_alone(np.asarray(counts))
-        return ids_by_order(order, len(terms)), of_distinct(terms.take(order))
+        return _shingles_by_count(terms, np.asarray(counts))
     return _by_count(terms, *count_words(tokens, offsets, len(terms), threads), threads)
 
 
@@ -119,9 +118,13 @@ def _by_count(lexicon: Lexicon, counts: Array, df: Array, threads: int) -> tuple
     return ids_by_order(order, len(lexicon), keep_positions=True), words
 
 
-def _by_count_alone(counts: Array) -> Array:
-    """Sort ids by descending count and then by id. Most n-grams occur once, and need no sorting."""
-    repeated = np.flatnonzero(counts > 1)
-    keys = np.sort(-counts[repeated].astype(np.int64) << 32 | repeated)
-    once = np.arange(len(counts), dtype=np.int32)[counts == 1]
-    return np.concatenate([(keys & 0xFFFFFFFF).astype(np.int32), once])
+def _shingles_by_count(shingles: Shingles, counts: Array) -> tuple[Array, Vocabulary]:
+    """They come in alphabetical order, so the many that occur once need no sorting."""
+    once = counts == 1
+    repeated = np.flatnonzero(~once)
+    repeated = np.sort(-counts[repeated].astype(np.int64) << 32 | repeated) & 0xFFFFFFFF
+    new_ids = once.astype(np.int32)
+    np.cumsum(new_ids, out=new_ids)
+    new_ids += len(repeated) - 1
+    new_ids[repeated] = np.arange(len(repeated))
+    return new_ids, of_distinct(shingles.take(repeated, once))

@@ -34,9 +34,13 @@ class Shingles:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def take(self, ids: Array) -> "Shingles":
-        """Return the chosen n-grams, in that order."""
-        return Shingles(self._words, self._text, self._starts[ids], self._sizes[ids])
+    def take(self, *choices: Array) -> "Shingles":
+        """Return the n-grams that some ids or masks choose, in that order."""
+        starts, sizes = (
+            np.concatenate([field[chosen] for chosen in choices])
+            for field in (self._starts, self._sizes)
+        )
+        return Shingles(self._words, self._text, starts, sizes)
 
     def spans(self, ids: Array) -> Spans:
         """Write out the chosen n-grams, with a space between their words."""
