@@ -22,6 +22,7 @@ PLANS = {
     "sparse filter": sparse_plan.plan_sparse_filter,
     "exact join": sparse_plan.plan_exact_join,
     "dense, exhaustive": per_query.plan_exhaustive,
+    "dense, packed scan": dense_plan.plan_packed_scan,
     "dense filter": dense_plan.plan_dense_filter,
 }
 

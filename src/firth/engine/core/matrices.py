@@ -150,7 +150,9 @@ def transpose(matrix: Matrix, threads: int, wanted: Array | None = None) -> Matr
     pieces, sizes = _sizes_by_piece(matrix, threads)
     if wanted is not None:
         sizes *= wanted
-    out = empty_csr(sizes.sum(axis=0), matrix.n_rows, matrix.dtype)
+    indptr = offsets_of(sizes.sum(axis=0))
+    indices = np.empty(indptr[-1], index_dtype(matrix.n_rows))
+    out = Csr(indptr, indices, np.empty(indptr[-1], matrix.dtype))
     cursors = np.where(sizes, cursors_for(sizes), -1)
     jobs = [(matrix.csr, *piece, at, out) for piece, at in zip(pieces, cursors, strict=True)]
     run(scatter_columns, jobs, threads)

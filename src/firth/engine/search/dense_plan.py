@@ -1,4 +1,4 @@
-"""Plan and prepare the quantized filter for dense rows."""
+"""Plan and prepare the two quantized searches of dense rows: the tiled filter, and the scan."""
 
 import math
 from functools import partial
@@ -8,12 +8,14 @@ import numpy as np
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread, run, split_evenly
 from firth.engine.search.operands import Operand
+from firth.engine.search.per_query import Borrow, QueryLoop, own_to_thread
 from firth.engine.search.quantization import SIGNED, fits_float32, quantized
-from firth.engine.search.request import Request
+from firth.engine.search.request import Request, empty_scored
 from firth.engine.search.tiled_join import Join, TiledJoin, new_side
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.search.candidate_generation import Job, Sink
 from firth.kernels.search.dense_filter import GROUP, DenseFilter, Packed, filter_dense, pack_dense
+from firth.kernels.search.packed_scan import PackedScan
 from firth.kernels.search.tiles import LANES, Quantized, QuantizedTile, Side, Sides
 
 # Costs in nanoseconds on one core.
@@ -21,6 +23,10 @@ SETUP_COST = 300_000
 PACK_COST = 1.5
 VISIT_COST = 5
 COLUMN_COST = 0.6
+OFFERS_COST = 2000  # for each query
+SCAN_COST = 600
+SCANNED_ROW_COST = 0.3
+SCANNED_VALUE_COST = 0.025
 
 STRIP_BYTES = 1 << 20
 CENTRE_SAMPLE = 256  # rows
@@ -35,7 +41,35 @@ def plan_dense_filter(request: Request) -> TiledJoin | None:
     unpacked = 0 if candidates.prepared.packed is not None else candidates.n_values
     visits = queries.n_rows * -(-len(candidates.live) // LANES) / (2 if request.self_join else 1)
     cost = SETUP_COST + PACK_COST * unpacked + visits * _visit_cost(request)
+    cost += OFFERS_COST * queries.n_rows
     return TiledJoin(request, partial(_prepare, request), cost)
+
+
+def plan_packed_scan(request: Request) -> QueryLoop | None:
+    """Return the plan, if the score is what the packed rows estimate."""
+    queries, candidates, ready = (
+        request.queries,
+        request.candidates,
+        request.candidates.prepared.packed,
+    )
+    width, n_rows = queries.matrix.n_columns, len(candidates.live)
+    if not request.metric.is_cosine or (ready is not None and ready.centre.any()):
+        return None
+
+    def prepare() -> Borrow:
+        origin = np.zeros(width)
+        database = ready or pack(candidates, request.threads, origin)
+        asking = database if request.self_join else pack(queries, request.threads, origin)
+        packed = DenseFilter(_as_pairs(database), _as_pairs(asking), -(-width // 2))
+        positions = np.cumsum(queries.scales != 0) - 1
+        shared = request.scorer(), packed, candidates.live, positions, _error(width)
+        size = -(-n_rows // LANES) * LANES
+        return own_to_thread(
+            lambda: PackedScan(*shared, np.empty(size, np.uint16), empty_scored(size + 1))
+        )
+
+    each = SCAN_COST + int(n_rows * (SCANNED_ROW_COST + SCANNED_VALUE_COST * width))
+    return QueryLoop(request, prepare, each, 0 if ready else PACK_COST * candidates.n_values)
 
 
 def _visit_cost(request: Request) -> int:
@@ -75,15 +109,22 @@ def _prepare(request: Request) -> Join:
 def _side(
     request: Request, operand: Operand, packed: Packed, *, asks: bool
 ) -> tuple[Array, Side, Quantized]:
-    """Rounding moves each value by half a step, and those of a unit row sum to at most root d."""
-    width = operand.matrix.n_columns
-    error = np.full(len(operand.live), math.ceil(math.sqrt(width) / 2 + width / 2**18) + 2)
+    error = np.full(len(operand.live), _error(operand.matrix.n_columns))
     least = 0 if packed.centre.any() else SIGNED.under(request.metric.least_cosine(request.least))
     errors = quantized(
         error, error, least - error if asks else None, (packed.offsets, packed.spreads)
     )
     side = new_side(request, operand, operand.live, queries=asks, exact=False)
-    return frozen(packed.values.ravel().view(np.int32)), side, errors
+    return _as_pairs(packed), side, errors
+
+
+def _error(width: int) -> int:
+    """Rounding moves each value by half a step, and those of a unit row sum to at most root d."""
+    return math.ceil(math.sqrt(width) / 2 + width / 2**18) + 2
+
+
+def _as_pairs(packed: Packed) -> Array:
+    return frozen(packed.values.ravel().view(np.int32))
 
 
 def pack(operand: Operand, threads: int, centre: Array | None = None) -> Packed:

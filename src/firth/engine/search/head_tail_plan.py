@@ -120,11 +120,13 @@ def strips_of(stream: Split, layout: Layout, dtype: Any) -> Callable[[Job], Stri
     """Return a function that gives a thread the postings of a job's rows, kept from job to job."""
     indptr = stream.tail.indptr
     most = np.diff(indptr[: -1 : strip_rows(layout, stream)], append=indptr[-1]).max()
-    strip = per_thread(
-        lambda: Strip(
-            np.empty(layout.n_tail + 2, np.uint32), np.empty(2 * (most + SPARE_POSTINGS), dtype)
-        )
-    )
+
+    @per_thread
+    def strip() -> Strip:
+        postings = np.empty(2 * (most + SPARE_POSTINGS), dtype)
+        starts = np.empty(layout.n_tail + 2, np.uint32)
+        return Strip(starts, postings, postings.view(f"u{postings.itemsize}"))
+
     indexed = per_thread(list[int])
 
     def strip_for(job: Job) -> Strip:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from firth.engine.core.matrices import offsets_of, transpose
-from firth.engine.core.threads import Range, per_thread, run, split
+from firth.engine.core.threads import Range, per_thread, run, split, split_evenly
 from firth.engine.search.operands import Operand
 from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
 from firth.kernels.compiler.jit import Array
@@ -39,6 +39,7 @@ ROW_COST = 8
 
 COMMON_SHARE = 64  # a column is common if one row in so many has it; its bitmap is then no larger
 FEWEST_COMMON = 256  # rows; a shorter list is read sooner than it is skipped
+LONGEST_SKIPPING = 32  # nonzeros; the bounds of a longer query add up to too much
 PAIR_ROOM = 1 << 16
 
 Borrow: TypeAlias = Callable[[], AbstractContextManager[Search]]
@@ -53,13 +54,15 @@ class QueryLoop:
 
     request: Request
     prepare: Callable[[], Borrow]
-    costs: Array | None
-    """The time of each query; ``None`` if all of them together are too little to share out."""
+    costs: Array | int
+    """The time of each query, or one time for all alike."""
     setup_cost: float = 0
 
     @property
     def cost(self) -> float:
-        return self.setup_cost + (0 if self.costs is None else float(self.costs.sum(dtype=float)))
+        if isinstance(self.costs, int):
+            return self.setup_cost + self.costs * self.request.queries.n_rows
+        return self.setup_cost + float(self.costs.sum(dtype=float))
 
     def top(self, out: Scored) -> None:
         request, borrow = self.request, self.prepare()
@@ -88,8 +91,10 @@ class QueryLoop:
         run(task, self._jobs(), request.threads, request.progress)
 
     def _jobs(self) -> list[Range]:
-        if self.costs is None:
-            return [(0, self.request.queries.n_rows)]
+        if isinstance(self.costs, int):
+            return split_evenly(
+                self.request.queries.n_rows, self.request.threads, weight=self.costs
+            )
         return split(offsets_of(self.costs), self.request.threads)
 
 
@@ -113,17 +118,18 @@ def plan_exhaustive(
     request: Request, groups: tuple[Array, Array, Array] | None = None
 ) -> QueryLoop:
     """Score every candidate, or with ``groups`` those of each query, as `Exhaustive` lists them."""
-    candidates, n_queries = request.candidates, request.queries.n_rows
-    members, starts, stops = groups or (
-        candidates.live,
-        np.zeros(n_queries, np.int64),
-        np.full(n_queries, len(candidates.live)),
-    )
+    n_queries, row_cost = request.queries.n_rows, exhaustive_row_cost(request.candidates)
+    members = groups[0] if groups else request.candidates.live
 
     def make() -> Exhaustive:
-        return Exhaustive(request.scorer(), members, starts, stops, empty_scored(BATCH))
+        ranges = (
+            groups[1:]
+            if groups
+            else (np.zeros(n_queries, np.int64), np.full(n_queries, len(members)))
+        )
+        return Exhaustive(request.scorer(), members, *ranges, empty_scored(BATCH))
 
-    costs = QUERY_COST + (stops - starts) * exhaustive_row_cost(candidates)
+    costs = QUERY_COST + (groups[2] - groups[1] if groups else len(members)) * row_cost
     return QueryLoop(request, lambda: own_to_thread(make), costs)
 
 
@@ -148,7 +154,9 @@ def plan_term_at_a_time(request: Request, *, estimate: bool = True) -> QueryLoop
         return lambda: _term_at_a_time(request, lists)
 
     setup_cost = 0 if postings else TRANSPOSE_COST * candidates.n_values
-    return QueryLoop(request, prepare, _postings_costs(request) if estimate else None, setup_cost)
+    return QueryLoop(
+        request, prepare, _postings_costs(request) if estimate else QUERY_COST, setup_cost
+    )
 
 
 def _postings_costs(request: Request) -> Array:
@@ -172,8 +180,9 @@ def _postings_costs(request: Request) -> Array:
 
 def _skips(request: Request) -> bool:
     """Tell whether MaxScore applies."""
-    ready = request.candidates.prepared.common is not None
-    return ready and request.k > 0 and request.least > 0 and not request.signed
+    ready, queries = request.candidates.prepared.common is not None, request.queries
+    short = queries.n_values <= LONGEST_SKIPPING * queries.n_rows
+    return ready and short and request.k > 0 and request.least > 0 and not request.signed
 
 
 @contextmanager

@@ -28,7 +28,7 @@ SETUP_COST = 400_000
 CUT_COST = 8
 ROW_COST = 250
 COLUMN_COST = 10
-SKETCH_COST = 8
+SKETCH_COST = 10
 RESCORE_COST = 40
 RESCORED_VALUE_COST = 0.6
 
@@ -68,7 +68,7 @@ def plan_prefix(request: Request) -> PrefixLoop:
     )
 
     def make() -> PrefixFilter:
-        scratch = np.full(n_rows, -1, np.int32), empty_scored(n_rows + 1), np.zeros(2, np.int64)
+        scratch = np.full(n_rows, -1, np.int32), empty_scored(n_rows + 1), np.zeros(3, np.int64)
         return PrefixFilter(request.scorer(), queries, candidates, least, *scratch)
 
     cost, satisfied = _try_sample(request, make())
@@ -139,7 +139,6 @@ def _try_sample(request: Request, search: PrefixFilter) -> tuple[float, float]:
     scratch = new_top_k(room - 1, room), no_table(request), empty_pairs(room)
     sample = ((np.arange(size) + 0.5) * n_queries / size).astype(np.int64).tolist()
     found = [search_queries(search, row, row + 1, triangle, *scratch)[1] for row in sample]
-    compared, rescored = search.work / size
-    typical = request.candidates.n_values / request.candidates.n_rows
-    cost = SKETCH_COST * compared + (RESCORE_COST + RESCORED_VALUE_COST * typical) * rescored
+    compared, rescored, values = search.work / size
+    cost = SKETCH_COST * compared + RESCORE_COST * rescored + RESCORED_VALUE_COST * values
     return cost, sum(n >= request.k for n in found) / size

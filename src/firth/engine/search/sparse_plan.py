@@ -27,11 +27,11 @@ from firth.kernels.search.head_tail import Split
 from firth.kernels.search.sparse_filter import QUEUE, RUN, STEP, SparseFilter, filter_sparse
 from firth.kernels.search.tiles import LANES, ExactTile, Quantized, QuantizedTile, Sides
 
-FILTER = Tuning(visit=6, head=1.0, tail=0.7, lookup=4, panel=2, most_head=8192, strip=8192)
-EXACT = Tuning(visit=16, head=2.2, tail=1.3, lookup=8, panel=3, most_head=4096, strip=2048)
-OFFER_COST = 25  # nanoseconds to put one candidate on a list, and to drop it again
+FILTER = Tuning(visit=10, head=1.2, tail=0.75, lookup=4, panel=2, most_head=8192, strip=8192)
+EXACT = Tuning(visit=50, head=4.5, tail=1.2, lookup=15, panel=3, most_head=4096, strip=4096)
+OFFER_COST = 45  # nanoseconds to put one candidate on a list, and to drop it again
 RESCORE_COST = 60
-RESCORED_VALUE_COST = 0.8
+RESCORED_VALUE_COST = 0.9
 MOST_POSTINGS = 2**30  # in a strip
 LONGEST_SIGNED = 15_000  # the rounding errors of two longer rows could wrap a sum around
 
@@ -98,7 +98,7 @@ def _prepare_exact(request: Request, layout: Layout) -> Join:
     sides, lanes, stream = _split_sides(request, layout, None)
     strip, n_rows = strips_of(stream, layout, request.dtype), strip_rows(layout, stream)
     panel = per_thread(lambda: aligned_zeros(layout.n_head * LANES, request.dtype))
-    tails = per_thread(lambda: aligned_zeros(n_rows * LANES, np.float64))
+    tails = per_thread(lambda: aligned_zeros((n_rows + 8) * LANES, np.float64))
     tile = per_thread(lambda: ExactTile(aligned_zeros(LANES * LANES, np.float64)))
 
     def kernel(job: Job, sink: Sink) -> None:

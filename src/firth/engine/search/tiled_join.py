@@ -26,7 +26,8 @@ SMALLEST_JOB, LARGEST_JOB = 1_000_000, 60_000_000  # nanoseconds
 JOBS_PER_THREAD = 8
 ENTRY_COST = 40
 RESCORED_VALUE_COST = 0.6
-ERROR_PER_ENTRY = 16  # a list gets room for one more entry for each so many steps of error
+SPARE_ENTRIES = 10
+ERROR_PER_ENTRY = 200  # steps of error that, for each neighbour wanted, call for one more entry
 HIT_ROOM = 1 << 12  # rows with hits that are rescored together
 
 
@@ -137,17 +138,16 @@ def _new_lists(request: Request, join: Join, out: Scored | None) -> CandidateLis
     side = join.sides.lanes if join.sides.lanes_query else join.sides.stream
     k = min(request.k, len(request.candidates.live))
     queries, exact = side.ids[: None if k else 0], join.errors is None
-    spare = (
-        14
-        if join.errors is None
-        else 10 + np.minimum(join.errors[: len(queries)] // ERROR_PER_ENTRY, 1000)
-    )
-    capacities = np.full(len(queries), k + k // 2, np.int32) + np.asarray(spare, np.int32)
+    limits = np.full(len(queries), k + k // 2 + SPARE_ENTRIES, np.int32)
+    capacities = limits.copy()
+    if join.errors is not None:
+        spare = join.errors[: len(queries)] * (min(k, 100) + 10) / ERROR_PER_ENTRY
+        capacities += np.minimum(spare, request.candidates.n_rows).astype(np.int32)
     starts = offsets_of(capacities)
     total = int(starts[-1])
-    if out is not None and exact and k + k // 2 + spare <= 2 * k:
+    if out is not None and exact and k > 2 * SPARE_ENTRIES:
         # Until it is written, each row of the result has room for twice as many int32.
-        ids, capacities[:] = out.ids.view(np.int32).ravel(), 2 * k
+        ids, limits[:], capacities[:] = out.ids.view(np.int32).ravel(), 2 * k, 2 * k
         starts, total = queries * np.int64(2 * out.ids.shape[1]), 2 * out.ids.size
     else:
         ids = np.empty(total, np.int32)
@@ -157,7 +157,7 @@ def _new_lists(request: Request, join: Join, out: Scored | None) -> CandidateLis
     lows = np.empty(total, request.dtype if exact else np.float32)
     highs, sizes = lows if exact else np.empty_like(lows), np.zeros(len(queries), np.int32)
     return CandidateLists(
-        queries, k, exact, starts, capacities, sizes, ids, lows, highs, side.floors
+        queries, k, exact, starts, capacities, sizes, limits, ids, lows, highs, side.floors
     )
 
 
@@ -165,9 +165,14 @@ def _new_sink(
     request: Request, lists: CandidateLists, locks: Array, n_hits: int, *, rescoring: bool = True
 ) -> Sink:
     entries = empty_scored(lists.capacities.max(initial=0))
-    rescorer = Rescorer(request.scorer(rescoring=rescoring), entries, np.zeros(1, np.int64))
+    scorer = request.scorer(rescoring=rescoring)
+    if request.self_join or request.own.max() < 0:  # a join never pairs a row with itself
+        scorer = scorer._replace(rules=scorer.rules._replace(own=request.own[:0]))
+    rescorer = Rescorer(scorer, entries, np.zeros(1, np.int64))
     masks, hits = np.empty((LANES, 3), np.uint64), np.empty((n_hits, 3), np.int64)
-    return Sink(lists, locks, rescorer, masks, hits, np.zeros(1, np.int64))
+    return Sink(
+        lists, locks, rescorer, np.empty(LANES, np.int64), masks, hits, np.zeros(1, np.int64)
+    )
 
 
 def _jobs(join: Join, threads: int) -> list[tuple[Job]]:

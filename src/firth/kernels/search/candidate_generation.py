@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
-from firth.kernels.compiler.jit import Array, inline, signed, subroutine, unsigned
+from firth.kernels.compiler.jit import Array, inline, signed, span, subroutine, unsigned
 from firth.kernels.search.candidate_lists import CandidateLists, Rescorer, append, make_room
 from firth.kernels.search.scoring import is_excluded
 from firth.kernels.search.tiles import (
@@ -14,6 +14,7 @@ from firth.kernels.search.tiles import (
     bounds,
     hits,
     raise_cutoff,
+    rows_to_test,
 )
 
 
@@ -33,8 +34,10 @@ class Sink(NamedTuple):
     locks: Array
     """One for the lists of each block."""
     rescorer: Rescorer
+    rows: Array
+    """Scratch for the rows of a tile."""
     masks: Array
-    """Scratch: for each row of a tile, its position and the two results of `hits`."""
+    """Scratch: for each of those, its position and the two results of `hits`."""
     hits: Array
     """``(block, row, lanes)`` for each row with a hit."""
     n_hits: Array
@@ -48,28 +51,42 @@ def stream_end(sides: Sides, job: Job, block: int) -> int:
     return min(job.stop_row, block + LANES) if self_join else job.stop_row
 
 
-@subroutine
+@inline
 def generate_candidates(
     tile: QuantizedTile | ExactTile, sides: Sides, sink: Sink, block: int, first: int, stop: int
 ) -> None:
     """Pass on the promising pairs of a tile, whose rows lie within one block."""
-    masks, rules, n_rows = sink.masks, sink.rescorer.scorer.rules, 0
-    filled = ~unsigned(0) >> unsigned(max(0, block + LANES - sides.lanes.ids.size))
-    diagonal = first >= block and sides.lanes_query and sides.stream_queries
-    for row in range(first, stop):
-        for_lanes, for_row = hits(tile, sides, rules, block, row, (row - first) * LANES)
-        wanted = filled & ~unsigned(1) << unsigned(row - block) if diagonal else filled
-        at = unsigned(n_rows)
-        masks[at, 0], masks[at, 1], masks[at, 2] = row, for_lanes & wanted, for_row & wanted
-        n_rows += (for_lanes | for_row) & wanted != 0
-    if n_rows and sink.lists.k:
-        _offer(tile, sides, sink, block, first, n_rows, True)
-        _offer(tile, sides, sink, block, first, n_rows, False)
-    elif n_rows:
-        _note(sink, block, n_rows)
+    n_rows = rows_to_test(tile, block, first, stop, sink.rows)
+    if n_rows:
+        _test_rows(tile, sides, sink, block, first, n_rows)
 
 
 @subroutine
+def _test_rows(
+    tile: QuantizedTile | ExactTile, sides: Sides, sink: Sink, block: int, first: int, n_tested: int
+) -> None:
+    out_of_line()
+    masks, rules, n_rows = sink.masks, sink.rescorer.scorer.rules, 0
+    filled = ~unsigned(0) >> unsigned(max(0, block + LANES - sides.lanes.ids.size))
+    diagonal = first >= block and sides.lanes_query and sides.stream_queries
+    any_lane = any_row = unsigned(0)
+    for i in span(0, n_tested):
+        row = sink.rows[i]
+        for_lanes, for_row = hits(tile, sides, rules, block, row, (row - first) * LANES)
+        wanted = filled & ~unsigned(1) << unsigned(row - block) if diagonal else filled
+        for_lanes, for_row, at = for_lanes & wanted, for_row & wanted, unsigned(n_rows)
+        masks[at, 0], masks[at, 1], masks[at, 2] = row, for_lanes, for_row
+        n_rows += for_lanes | for_row != 0
+        any_lane, any_row = any_lane | for_lanes, any_row | for_row
+    if not sink.lists.k:
+        _note(sink, block, n_rows)
+        return
+    for column in (1, 2):
+        if any_lane if column == 1 else any_row:
+            _offer(tile, sides, sink, block, first, n_rows, column)
+
+
+@inline
 def _offer(
     tile: QuantizedTile | ExactTile,
     sides: Sides,
@@ -77,16 +94,10 @@ def _offer(
     block: int,
     first: int,
     n_rows: int,
-    to_lanes: bool,
+    column: int,
 ) -> None:
-    """Put the marked pairs on the lists of the lanes, or on those of the streamed rows."""
-    out_of_line()
-    lists, rules, column = sink.lists, sink.rescorer.scorer.rules, 1 if to_lanes else 2
-    marked = unsigned(0)
-    for i in range(n_rows):
-        marked |= sink.masks[i, column]
-    if not marked:
-        return
+    """Put the pairs in a column of the masks on their lists: the lanes' or the streamed rows'."""
+    lists, rules, to_lanes = sink.lists, sink.rescorer.scorer.rules, column == 1
     guard = (block if to_lanes else first) // LANES
     lock(sink.locks, guard)
     for i in range(n_rows):

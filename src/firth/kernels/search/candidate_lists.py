@@ -27,6 +27,8 @@ class CandidateLists(NamedTuple):
     """With ``capacities`` and ``sizes``, where each list lies in the next three arrays."""
     capacities: Array
     sizes: Array
+    limits: Array
+    """The size at which each list is next shortened. It grows toward the capacity if need be."""
     ids: Array
     lows: Array
     highs: Array
@@ -48,7 +50,7 @@ def append(lists: CandidateLists, position: int, candidate: int, low: float, hig
     at = unsigned(lists.starts[unsigned(position)] + size)
     lists.ids[at], lists.lows[at], lists.highs[at] = candidate, low, high
     lists.sizes[unsigned(position)] = size + 1
-    full: bool = size + 1 == lists.capacities[unsigned(position)]
+    full: bool = size + 1 == lists.limits[unsigned(position)]
     return full
 
 
@@ -58,8 +60,9 @@ def make_room(lists: CandidateLists, rescorer: Rescorer, position: int) -> None:
     out_of_line()
     if not lists.exact:
         _prune(lists, rescorer.entries, position)
-        capacity = lists.capacities[position]
-        if 4 * (capacity - lists.sizes[position]) >= capacity - lists.k:
+        capacity, kept = lists.capacities[position], lists.sizes[position]
+        lists.limits[position] = min(max(lists.limits[position], kept + kept // 2), capacity)
+        if 4 * (capacity - kept) >= capacity - lists.k:
             return
     size, best = _exact_entries(lists, rescorer, position), rescorer.entries
     if size >= lists.k:

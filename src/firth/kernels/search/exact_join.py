@@ -29,39 +29,39 @@ class ExactJoin(NamedTuple):
     strip: Strip
     panel: Array
     tails: Array
-    """For each row of the strip, its float64 sum in the tail with each lane."""
+    """For each lane, its float64 sum in the tail with each row of the strip."""
 
 
 @kernel
 def join_exactly(join: ExactJoin, tile: ExactTile, sides: Sides, job: Job, sink: Sink) -> None:
     """Multiply the pairs of one job, whose rows are in the strip, and pass on the best."""
     join, tile, sides, sink = refer(join), refer(tile), refer(sides), refer(sink)
+    stride = join.tails.size // LANES
     for block in range(job.first_lane, job.stop_lane, LANES):
         stop_lane, end = min(block + LANES, job.stop_lane), stream_end(sides, job, block)
         for position in range(block, stop_lane):
-            _add_tail(join.lanes.tail, position, join.strip, join.tails[position - block :])
+            _add_tail(
+                join.lanes.tail, position, join.strip, join.tails[(position - block) * stride :]
+            )
         write_panel(join.lanes.head, block, stop_lane, join.panel, 1)
-        for first in range(job.first_row, end, RUN):
-            stop, tails = min(first + RUN, end), join.tails[(first - job.first_row) * LANES :]
-            _add_heads(join.stream.head, join.panel, first, stop, tails, tile.values)
+        for first in range(job.first_row, job.stop_row, RUN):
+            stop = min(first + RUN, end)
+            _take_tails(join.tails[first - job.first_row :], stride, tile.values)
+            _add_heads(join.stream.head, join.panel, first, stop, tile.values)
             generate_candidates(tile, sides, sink, block, first, stop)
-        for at in span((end - job.first_row) * LANES, (job.stop_row - job.first_row) * LANES):
-            join.tails[at] = 0
         write_panel(join.lanes.head, block, stop_lane, join.panel, 0)
 
 
 @subroutine
-def _add_heads(head: Csr, panel: Array, first: int, stop: int, tails: Array, out: Array) -> None:
+def _add_heads(head: Csr, panel: Array, first: int, stop: int, values: Array) -> None:
     """The inner loop: multiply each nonzero of some rows by one column of the lanes."""
     for lane in range(0, LANES, WIDTH):
         for row in range(first, stop):
-            place = (row - first) * LANES + lane
-            total = load(tails, place, WIDTH)
-            store(tails, place, splat(0.0, WIDTH))
+            total = load(values, (row - first) * LANES + lane, WIDTH)
             for at in nonzeros(head, row):
                 lanes = widen(load(panel, signed(head.indices[at]) * LANES + lane, WIDTH))
                 total = multiply_add(total, lanes, splat(np.float64(head.data[at]), WIDTH))
-            store(out, place, total)
+            store(values, (row - first) * LANES + lane, total)
 
 
 @subroutine
@@ -69,8 +69,20 @@ def _add_tail(tail: Csr, position: int, strip: Strip, sums: Array) -> None:
     """Add up one lane's products in the tail columns."""
     starts, postings, last = strip.starts, strip.postings, unsigned(tail.indices.size - 1)
     for nonzero in nonzeros(tail, position):
-        prefetch(postings, 2 * signed(starts[tail.indices[min(nonzero + unsigned(6), last)]]))
+        soon = 2 * signed(starts[tail.indices[min(nonzero + unsigned(4), last)]])
+        for ahead in (0, 15, 31):
+            prefetch(postings, soon + ahead)
         column, value = tail.indices[nonzero], np.float64(tail.data[nonzero])
         for at in span(starts[column], starts[unsigned(column + 1)]):
-            row = signed(postings[at + at + unsigned(1)])
-            sums[unsigned(row * LANES)] += value * postings[at + at]
+            sums[strip.rows[at + at + unsigned(1)]] += value * postings[at + at]
+
+
+@subroutine
+def _take_tails(tails: Array, stride: int, values: Array) -> None:
+    """Start a tile from the tails' sums, which lie by lane to keep their additions in cache."""
+    for lane in range(LANES):
+        for ahead in range(RUN, 2 * RUN, 8):
+            prefetch(tails, lane * stride + ahead)
+        for row in range(RUN):
+            values[unsigned(row * LANES + lane)] = tails[unsigned(lane * stride + row)]
+        store(tails, lane * stride, splat(0.0, RUN))

@@ -25,7 +25,9 @@ class Strip(NamedTuple):
     starts: Array
     """Where each tail column's postings start, and two more slots."""
     postings: Array
-    """``value, row`` for each posting, both in the type of the values, and some to spare."""
+    """``value, row`` for each posting, and some to spare."""
+    rows: Array
+    """The same memory, as unsigned integers."""
 
 
 @kernel
@@ -86,7 +88,7 @@ def index_tails(tail: Csr, first: int, stop: int, strip: Strip) -> None:
         for at in nonzeros(tail, row):
             column = unsigned(tail.indices[at] + 1)
             postings[unsigned(2 * starts[column])] = tail.data[at]
-            postings[unsigned(2 * starts[column] + 1)] = row - first
+            strip.rows[unsigned(2 * starts[column] + 1)] = row - first
             starts[column] += 1
 
 

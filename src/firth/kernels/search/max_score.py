@@ -5,9 +5,10 @@ that are left could not lift a new candidate over the k-th best sum, they are on
 the candidates that still have a chance. No value may be negative, and the formula must be linear.
 """
 
+import math
 from typing import NamedTuple
 
-from firth.kernels.compiler.intrinsics import trailing_zeros
+from firth.kernels.compiler.intrinsics import out_of_line, prefetch, trailing_zeros
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.lanes import count_ones
 from firth.kernels.compiler.simd import at_least, load, multiply, splat, store
@@ -22,8 +23,10 @@ from firth.kernels.search.term_at_a_time import (
     postings_size,
     weight_of,
 )
-from firth.kernels.search.top_k import TopK, push, push_all, raise_floor
+from firth.kernels.search.top_k import TopK, just_under, push, push_all, raise_floor
 
+AHEAD = 12  # candidates
+SMALLEST = 1e-300  # a sum that is lower is that of a row which takes no part
 LISTED_SHARE = 4  # past one candidate in so many, a scan of the sums costs less than a list
 SCANNED_BOUND = 0.6  # of the floor; skipping more after a scan leaves too many to look up
 
@@ -97,8 +100,8 @@ def find_by_max_score(search: MaxScore, query: int, end: int, top: TopK) -> None
         column, weight = signed(rows.indices[at]), weight_of(scorer, query, at)
         size = postings_size(search.postings, column)
         work += size
-        if work > 3 * n_met:  # so that raising the floor never takes most of the time
-            _floor_from_sums(search, query, n_met, top)
+        if work > 2 * n_met:  # so that raising the floor never takes most of the time
+            _raise_floor(search, query, n_met, order[term:], top)
             work = 0
         if bounds[term] < top.floor[0] * (1 if listed else SCANNED_BOUND):
             break
@@ -111,14 +114,11 @@ def find_by_max_score(search: MaxScore, query: int, end: int, top: TopK) -> None
             add_postings(search.postings, search.accumulator, column, weight)
         term += 1
 
-    if term == n_terms and not listed:
-        _floor_from_sums(search, query, n_met, top)
     needed = top.floor[0] - bounds[term]
     n_met = _flush_listed(search, n_met, needed) if listed else _flush_all(search, end, needed)
     for later in range(term, n_terms):
-        at = start + order[later]
-        weight, needed = weight_of(scorer, query, at), top.floor[0] - bounds[later + 1]
-        n_met = _look_up(search, signed(rows.indices[at]), weight, n_met, needed)
+        needed = top.floor[0] - bounds[later + 1]
+        n_met = _look_up(search, query, start + order[later], search.accumulator.met, n_met, needed)
     met = search.accumulator.met
     for place in span(0, n_met):
         met.scores[place] *= scales[unsigned(met.ids[place])]
@@ -126,33 +126,47 @@ def find_by_max_score(search: MaxScore, query: int, end: int, top: TopK) -> None
 
 
 @subroutine
-def _floor_from_sums(search: MaxScore, query: int, n_met: int, top: TopK) -> None:
-    """Raise the floor to the k-th best of the listed sums, which can only grow."""
+def _raise_floor(search: MaxScore, query: int, n_met: int, terms: Array, top: TopK) -> None:
+    """Finish the k best listed sums with the terms that are left. The floor is their worst."""
     sums, scales = search.accumulator.sums, search.scorer.candidates.scales
+    floor, top.floor[0] = top.floor[0], SMALLEST
     for place in span(0, n_met):
         candidate = unsigned(search.accumulator.met.ids[place])
-        score = sums[candidate] * scales[candidate]
-        push(top, search.scorer.rules, query, signed(candidate), score)
+        push(
+            top, search.scorer.rules, query, signed(candidate), sums[candidate] * scales[candidate]
+        )
     raise_floor(top)
-    top.size[0] = 0
+    if top.size[0] == top.k:
+        best, start = Scored(top.ids, top.scores), search.scorer.queries.csr.indptr[query]
+        for place in range(top.k):
+            best.scores[place] = sums[best.ids[place]]
+        for term in terms:
+            _look_up(search, query, start + term, best, top.k, 0.0)
+        worst = math.inf
+        for place in range(top.k):
+            worst = min(worst, best.scores[place] * scales[best.ids[place]])
+        floor = max(floor, just_under(worst))
+    top.size[0], top.floor[0] = 0, floor
 
 
 @inline
-def _keep(search: MaxScore, kept: int, candidate: int, total: float, needed: float) -> int:
+def _keep(
+    out: Scored, kept: int, scales: Array, candidate: int, total: float, needed: float
+) -> int:
     """List a sum after the first ``kept`` if it is high enough, without a branch."""
-    met = search.accumulator.met
-    met.ids[unsigned(kept)], met.scores[unsigned(kept)] = candidate, total
-    reached: int = total * search.scorer.candidates.scales[unsigned(candidate)] >= needed
+    out.ids[unsigned(kept)], out.scores[unsigned(kept)] = candidate, total
+    reached: int = total * scales[unsigned(candidate)] >= needed
     return kept + reached
 
 
 @subroutine
 def _flush_listed(search: MaxScore, n_met: int, needed: float) -> int:
     """Clear the listed sums, keep those that reach ``needed``, and return how many they are."""
-    sums, kept = search.accumulator.sums, 0
+    sums, scales, kept = search.accumulator.sums, search.scorer.candidates.scales, 0
+    met = search.accumulator.met
     for place in span(0, n_met):
-        candidate = signed(search.accumulator.met.ids[place])
-        kept = _keep(search, kept, candidate, sums[unsigned(candidate)], needed)
+        candidate = signed(met.ids[place])
+        kept = _keep(met, kept, scales, candidate, sums[unsigned(candidate)], needed)
         sums[unsigned(candidate)] = 0
     return kept
 
@@ -161,31 +175,35 @@ def _flush_listed(search: MaxScore, n_met: int, needed: float) -> int:
 def _flush_all(search: MaxScore, end: int, needed: float) -> int:
     """Like `_flush_listed`, for all the sums. ``needed`` must be above 0."""
     sums, scales, kept = search.accumulator.sums, search.scorer.candidates.scales, 0
-    whole = end - end % GROUP
+    met, whole = search.accumulator.met, end - end % GROUP
     for first in range(0, whole, GROUP):
         products = multiply(load(sums, first, GROUP), load(scales, first, GROUP))
         hits = at_least(products, splat(needed, GROUP))
         while hits:
             candidate = first + signed(trailing_zeros(hits))
             hits &= hits - unsigned(1)
-            kept = _keep(search, kept, candidate, sums[unsigned(candidate)], needed)
+            kept = _keep(met, kept, scales, candidate, sums[unsigned(candidate)], needed)
         store(sums, first, splat(0.0, GROUP))
     for candidate in range(whole, end):
-        kept = _keep(search, kept, candidate, sums[candidate], needed)
+        kept = _keep(met, kept, scales, candidate, sums[candidate], needed)
         sums[candidate] = 0
     return kept
 
 
 @subroutine
-def _look_up(search: MaxScore, column: int, weight: float, n_met: int, needed: float) -> int:
-    """Add a common column to the kept sums, and keep again those that reach ``needed``."""
-    met, values, kept = search.accumulator.met, search.postings.data, 0
-    bitmap = search.common.bitmaps[search.common.slots[column]]
-    for place in span(0, n_met):
+def _look_up(search: MaxScore, query: int, term: int, met: Scored, size: int, needed: float) -> int:
+    """Add the query's nonzero at ``term`` to some sums, and keep those that reach ``needed``."""
+    out_of_line()
+    values, scales, kept = search.postings.data, search.scorer.candidates.scales, 0
+    bitmap = search.common.bitmaps[search.common.slots[search.scorer.queries.csr.indices[term]]]
+    weight = weight_of(search.scorer, query, term)
+    for place in span(0, size):
+        soon = met.ids[unsigned(min(signed(place) + AHEAD, size - 1))]
+        prefetch(values, signed(bitmap[unsigned(soon >> 6), 1]))
         candidate = signed(met.ids[place])
         word = unsigned(candidate >> 6)
         upto = bitmap[word, 0] << unsigned(63 - (candidate & 63))  # its own bit is now the highest
         at = max(signed(bitmap[word, 1]) + count_ones(upto) - 1, 0)
         total = met.scores[place] + weight * values[unsigned(at)] * (signed(upto) < 0)
-        kept = _keep(search, kept, candidate, total, needed)
+        kept = _keep(met, kept, scales, candidate, total, needed)
     return kept

@@ -58,7 +58,7 @@ class PrefixFilter(NamedTuple):
     met: Scored
     """Room to list every candidate, and one more."""
     work: Array
-    """Running counts for the cost model: sketches compared, and rows rescored."""
+    """Running counts for the cost model: sketches compared, rows rescored, and their nonzeros."""
 
 
 @kernel
@@ -169,6 +169,9 @@ def find_by_prefix(search: PrefixFilter, query: int, end: int, top: TopK) -> Non
             reach = search.queries.reaches[query] * search.candidates.reaches[candidate]
             met.ids[unsigned(kept)] = candidate  # for Jaccard, the next test is a length filter
             kept += finish(scorer, query, candidate, min(bound, ROUNDING) * reach) >= top.floor[0]
+    indptr = scorer.candidates.csr.indptr
     search.work[0] += n_met
     search.work[1] += kept
+    for place in span(0, kept):
+        search.work[2] += indptr[met.ids[place] + 1] - indptr[met.ids[place]]
     push_rescored(top, scorer, query, met, kept)

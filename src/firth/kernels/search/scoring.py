@@ -47,7 +47,7 @@ class Rules(NamedTuple):
     single: bool
     """Whether scores are rounded to float32."""
     own: Array
-    """For each query, the candidate that is the query itself, or -1."""
+    """For each query, the candidate that is the query itself, or -1; or empty."""
     excluded_starts: Array
     """With ``excluded``, each query's sorted list of other candidates to leave out; or empty."""
     excluded: Array
@@ -107,7 +107,7 @@ def rounded(rules: Rules, score: float) -> float:
 @inline
 def is_excluded(rules: Rules, query: int, candidate: int) -> bool:
     """Tell whether a query may not have a candidate."""
-    if candidate == rules.own[unsigned(query)]:
+    if rules.own.size and candidate == rules.own[unsigned(query)]:
         return True
     return rules.excluded.size > 0 and _is_listed(rules, query, candidate)
 

@@ -93,6 +93,24 @@ def _reaching(formula: Formula, sides: Sides, block: int, row: int, values: Any)
 
 
 @inline
+def _rows_over_cutoff(tile: QuantizedTile, block: int, first: int, stop: int, rows: Array) -> int:
+    values, row_cutoffs, size = tile.values, tile.stream.cutoffs, 0
+    lane_cutoffs = load(tile.lanes.cutoffs, block, LANES)
+    for row in range(first, stop):
+        cutoffs = minimum(lane_cutoffs, splat(row_cutoffs[unsigned(row)], LANES))
+        rows[unsigned(size)] = row
+        size += at_least(load(values, (row - first) * LANES, LANES), cutoffs) != 0
+    return size
+
+
+@inline
+def _all_rows(tile: ExactTile, block: int, first: int, stop: int, rows: Array) -> int:
+    for row in range(first, stop):
+        rows[row - first] = row
+    return max(stop - first, 0)
+
+
+@inline
 def _exact_hits(
     tile: ExactTile, sides: Sides, rules: Rules, block: int, row: int, at: int
 ) -> tuple[int, int]:
@@ -107,7 +125,7 @@ def _quantized_hits(
     values = load(tile.values, at, LANES)
     for_lanes = at_least(values, load(lanes.cutoffs, block, LANES))
     for_row = at_least(values, splat(stream.cutoffs[other], LANES))
-    if tile.plain or not for_lanes | for_row:
+    if tile.plain:
         return for_lanes, for_row
     highs = minimum(load(lanes.above, block, LANES), splat(stream.above[other], LANES))
     highs = add(highs, as_float32(values))
@@ -167,6 +185,12 @@ def _follow_floor(tile: QuantizedTile, in_lanes: bool, position: int, floor: flo
 def _no_cutoffs(tile: ExactTile, in_lanes: bool, position: int, floor: float) -> None:
     pass
 
+
+rows_to_test = by_class({QuantizedTile: _rows_over_cutoff, ExactTile: _all_rows})
+"""``rows_to_test(tile, block, first, stop, rows)`` lists the rows that may have `hits`.
+
+It returns their number. This is all that most tiles ever see.
+"""
 
 hits = by_class({QuantizedTile: _quantized_hits, ExactTile: _exact_hits})
 """``hits(tile, sides, rules, block, row, at)`` tests `LANES` values from ``at`` on, at once.

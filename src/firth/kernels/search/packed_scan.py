@@ -1,0 +1,74 @@
+"""Search packed dense rows for one query at a time: estimate its cosines, and rescore the best.
+
+This is the dense filter without candidate lists, which few queries or few rows would not repay.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.kernels.compiler.intrinsics import trailing_zeros
+from firth.kernels.compiler.jit import Array, signed, subroutine, unsigned
+from firth.kernels.compiler.lanes import count_ones
+from firth.kernels.compiler.simd import add_pair_products, at_least, high_halves, load, splat, store
+from firth.kernels.search.dense_filter import GROUP, UNIT, DenseFilter
+from firth.kernels.search.scoring import DenseScorer
+from firth.kernels.search.selection import Scored
+from firth.kernels.search.tiles import LANES
+from firth.kernels.search.top_k import TopK, push_rescored
+
+
+class PackedScan(NamedTuple):
+    """The candidates in the lanes, the queries in the stream, and one thread's scratch."""
+
+    scorer: DenseScorer
+    packed: DenseFilter
+    ids: Array
+    """The candidate at each position."""
+    positions: Array
+    """The position of each query."""
+    error: int
+    """The most by which a quantized cosine can be off."""
+    values: Array
+    """A uint16 for each position, in whole blocks."""
+    batch: Scored
+    """Room for every candidate."""
+
+
+@subroutine
+def find_in_packed(search: PackedScan, query: int, end: int, top: TopK) -> None:
+    """Push the candidates before ``end`` whose estimates come close enough to the k-th best."""
+    packed, values, rules = search.packed, search.values, search.scorer.rules
+    position, n_rows = search.positions[query], search.ids.size
+    row = packed.stream[(position - position % GROUP) * packed.n_pairs + position % GROUP :]
+    for lane in range(0, n_rows, GROUP):
+        lanes, total = packed.lanes[lane * packed.n_pairs :], splat(np.int32(-(2**31)), GROUP)
+        for at in range(0, packed.n_pairs * GROUP, GROUP):
+            total = add_pair_products(
+                total, load(lanes, at, GROUP), splat(row[unsigned(at)], GROUP)
+            )
+        store(values, lane, high_halves(total))
+    for at in range(n_rows, values.size):
+        values[at] = 0
+
+    wanted = top.k + 1  # one may be the query itself
+    if rules.excluded.size:
+        wanted += rules.excluded_starts[query + 1] - rules.excluded_starts[query]
+    floor, ceiling = 2**14 - 2**10, 2**15 + 2**14 + 2**10  # below and above any quantized cosine
+    while ceiling - floor > search.error:
+        trial, reach = (floor + ceiling) >> 1, 0
+        for first in range(0, values.size, LANES):
+            reach += count_ones(
+                at_least(load(values, first, LANES), splat(np.uint16(trial), LANES))
+            )
+        floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
+    least = signed(2**15 + rules.least * (UNIT**2 / 2**16))
+    cutoff, size = np.uint16(max(max(floor - search.error, least) - search.error, 1)), 0
+    for first in range(0, values.size, LANES):
+        hits = at_least(load(values, first, LANES), splat(cutoff, LANES))
+        while hits:
+            candidate = search.ids[unsigned(first) + trailing_zeros(hits)]
+            hits &= hits - unsigned(1)
+            search.batch.ids[unsigned(size)] = candidate
+            size += candidate < end
+    push_rescored(top, search.scorer, query, search.batch, size)
