@@ -22,7 +22,7 @@ stop_interpreting()  # so that one run compiles all that the next will need
 SIZES = {"tiny": (0.01, 0), "quick": (0.1, 0.5), "full": (1, 2)}
 PACKAGES = (
     "firth numba numpy scipy bm25s faiss-cpu gensim nltk rensa scikit-learn similaripy "
-    "sparse-dot-topn"
+    "sp-matmul-rs sparse-dot-topn"
 )
 
 collect_ignore = ["past_memory.py", "quality.py"]  # scripts with commands of their own

@@ -26,12 +26,14 @@ class Ids(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """Rows of unit length, to be searched against ``y`` or else against each other."""
+    """Rows to be searched against ``y``, or else each other. For a plain cosine, of length 1."""
 
     x: Any
     y: Any = None
     k: int = 10
     threshold: float = 0.0
+    metric: str = "cosine"
+    shrink: float = 0.0
     rows: Any = None  # the rows of x that a slow peer is given, if not all
 
     @property
@@ -114,6 +116,11 @@ def unit_tfidf(corpus):
     return firth.tfidf(corpus.document_term(), tf="sublinear", idf="smooth", norm="l2")
 
 
+def trigram_vectors(names):
+    trigrams = firth.Tokenizer(analyzer="char", ngrams=(3, 3))
+    return unit_tfidf(firth.Corpus.from_texts(names, tokenizer=trigrams))
+
+
 @dataclass(eq=False)
 class Inputs:
     """Texts, and a scale for the vocabulary and for the shapes that are generated."""
@@ -192,17 +199,12 @@ class Inputs:
         return firth.normalize(u * np.sqrt(s))
 
     @cached_property
-    def queries(self):
-        """Up to six words from the middle of each of 1,000 texts."""
-        lists = (split(self.texts[row]) for row in evenly(len(self.texts), 1_000))
-        return [" ".join(words[len(words) // 2 :][:6]) for words in lists if words]
-
-    def names(self):
-        """Names of two of the text's words, as tf-idf vectors of character trigrams."""
+    def name_texts(self):
+        """Names of two of the text's words."""
         words = np.array(self.corpus.vocabulary.words, object)
-        pairs = np.random.default_rng(3).choice(words, (self.scaled(200_000), 2))
-        trigrams = firth.Tokenizer(analyzer="char", ngrams=(3, 3))
-        return unit_tfidf(firth.Corpus.from_texts(map(" ".join, pairs), tokenizer=trigrams))
+        return list(
+            map(" ".join, np.random.default_rng(3).choice(words, (self.scaled(200_000), 2)))
+        )
 
     def uniform(self, n_rows, n_columns, per_row):
         shape = self.scaled(n_rows), self.scaled(n_columns)

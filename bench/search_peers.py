@@ -1,18 +1,15 @@
 """The peers' side of the search jobs, under the rules of peers.py."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
 
-import bm25s
 import faiss
 import numpy as np
 import similaripy
+import sp_matmul_rs
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 from sparse_dot_topn import sp_matmul_topn
 from threadpoolctl import threadpool_limits
-
-from bench.inputs import WORD, split
 
 # Sparse search. The rows have unit length already, so a dot product does.
 
@@ -20,6 +17,18 @@ from bench.inputs import WORD, split
 def similaripy_product(queries, postings, search, threads, **options):
     options |= {"threshold": search.threshold, "num_threads": threads, "verbose": False}
     return similaripy.dot_product(queries, postings, search.peer_k, **options)
+
+
+def similaripy_metric(queries, postings, search, threads):
+    if search.metric == "dot":
+        return similaripy_product(queries, postings, search, threads)
+    options = {"shrink": search.shrink, "num_threads": threads, "verbose": False}
+    return getattr(similaripy, search.metric)(queries, postings, search.peer_k, **options)
+
+
+def rust_product(queries, postings, search, threads):
+    options = {"threshold": search.threshold, "n_threads": threads}
+    return sp_matmul_rs.sp_matmul_topn(queries, postings, search.peer_k, **options)
 
 
 def topn_product(queries, postings, search, threads):
@@ -86,39 +95,3 @@ def numpy_topk(search, threads):
             return list(pool.map(best, range(0, len(queries), block)))
 
     return call
-
-
-# BM25
-
-
-def bm25s_index(inputs, threads):
-    queries = inputs.queries[:10]
-    return lambda: _retrieve(_retriever(inputs, "numpy"), queries, 0)
-
-
-def bm25s_search(inputs, threads):
-    return partial(_retrieve, _built_retriever(inputs), inputs.queries, threads)
-
-
-def bm25s_singly(inputs, threads):
-    retriever = _built_retriever(inputs)
-    return lambda: [_retrieve(retriever, [query], 1) for query in inputs.queries]
-
-
-def _retriever(inputs, backend):
-    retriever = bm25s.BM25(method="lucene", backend=backend, csc_backend="scipy")
-    tokens = bm25s.tokenize(inputs.texts, token_pattern=WORD, stopwords=None, show_progress=False)
-    retriever.index(tokens, show_progress=False)
-    return retriever
-
-
-@cache
-def _built_retriever(inputs):
-    return _retriever(inputs, "numba")
-
-
-def _retrieve(retriever, queries, threads):
-    k = min(10, retriever.scores["num_docs"])
-    return retriever.retrieve(
-        list(map(split, queries)), k=k, n_threads=threads, show_progress=False
-    )
