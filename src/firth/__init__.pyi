@@ -42,6 +42,9 @@ from .spaces.statistics.collocations import Collocation as Collocation
 from .spaces.statistics.collocations import collocations as collocations
 from .spaces.statistics.keyness import Keyword as Keyword
 from .spaces.statistics.keyness import keyness as keyness
+from .spaces.statistics.working import Steps as Steps
+from .spaces.statistics.working import ppmi_steps as ppmi_steps
+from .spaces.statistics.working import tfidf_steps as tfidf_steps
 from .spaces.words import WordSpace as WordSpace
 from .text.concordance import Concordance as Concordance
 from .text.concordance import ConcordanceLine as ConcordanceLine

@@ -12,13 +12,17 @@ from firth.engine.core.threads import Progress, thread_count
 from firth.engine.weight.schemes import Idf, Tf
 from firth.formats.archive import Writer
 from firth.spaces import corpus_counts, space
-from firth.spaces.document_queries import DocumentQueries
+from firth.spaces.classification import DocumentClassification
+from firth.spaces.kept_counts import KeptCounts, weigh_and_keep
 from firth.spaces.results import Name
 from firth.spaces.term_weights import TermWeighting, TermWeights
 from firth.spaces.words import WordSpace
 from firth.spaces.writing import write_documents
+from firth.text.corpus import Corpus
+from firth.text.corpus_data import metadata_of
 from firth.text.display import counted
 from firth.text.io.frames import labelled
+from firth.text.metadata import NO_METADATA, Metadata
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import as_vocabulary
@@ -26,7 +30,7 @@ from firth.text.vocabulary import as_vocabulary
 Documents = TypeVar("Documents", bound="DocumentSpace")
 
 
-class DocumentSpace(DocumentQueries):
+class DocumentSpace(DocumentClassification):
     """A vector for each document. Make one with `fit` or `from_counts`.
 
     A document goes by its name or by its row number. The arguments but ``threads`` are also the
@@ -88,7 +92,8 @@ class DocumentSpace(DocumentQueries):
         """Count the terms of each document, and weigh the counts.
 
         Every word of the corpus is a term: `Corpus.prune` drops some. At its peak the call holds
-        the counts about twice.
+        the counts about twice. The space keeps the corpus's labels and, for `add` and `select`, its
+        counts, at one or two bytes each for most texts.
 
         Args:
             corpus: The text, which is not changed.
@@ -110,16 +115,18 @@ class DocumentSpace(DocumentQueries):
 
         >>> from firth import Corpus
         >>> DocumentSpace.fit(Corpus.from_texts(["the fool", "the king"]), weighting="bm25")
-        <DocumentSpace of 2 documents by 3 terms, bm25>
+        <DocumentSpace of 2 documents by 3 terms, bm25 (k1=1.5, b=0.75)>
         """
         resources = check_resources(threads, memory, progress)
         corpus_counts.check_source(corpus)
         terms, names, tokenizer = corpus.vocabulary, corpus.names, corpus.tokenizer
         weights = TermWeights.of(weighting, tf, idf, k1, b, len(terms))
-        weights, vectors = weights.fit(corpus_counts.term_counts(corpus, resources), resources)
-        return with_weights(
-            cls(vectors, terms, names, tokenizer=tokenizer, threads=threads), weights
+        weights, vectors, kept = weigh_and_keep(
+            weights, corpus_counts.term_counts(corpus, resources), resources, whole=True
         )
+        documents = cls(vectors, terms, names, tokenizer=tokenizer, threads=threads)
+        metadata = metadata_of(corpus) if isinstance(corpus, Corpus) else NO_METADATA
+        return with_weights(documents, weights, kept, metadata._replace(text=None))
 
     @classmethod
     def from_counts(
@@ -168,10 +175,9 @@ class DocumentSpace(DocumentQueries):
         terms = as_vocabulary(words, "terms")
         counts = space.check_counts(table, threads)
         weights = TermWeights.of(weighting, tf, idf, k1, b, counts.shape[1])
-        weights, vectors = weights.fit(counts, Resources(threads))
-        return with_weights(
-            cls(vectors, terms, names, tokenizer=tokenizer, threads=threads), weights
-        )
+        weights, vectors, kept = weigh_and_keep(weights, counts, Resources(threads), whole=False)
+        documents = cls(vectors, terms, names, tokenizer=tokenizer, threads=threads)
+        return with_weights(documents, weights, kept)
 
     @property
     def weighting(self) -> TermWeighting:
@@ -180,10 +186,10 @@ class DocumentSpace(DocumentQueries):
 
     def __repr__(self) -> str:
         documents, terms = counted(len(self), "document"), counted(len(self.vocabulary), "term")
-        return f"<DocumentSpace of {documents} by {terms}, {self.weighting}>"
+        return f"<DocumentSpace of {documents} by {terms}, {self._weights.described}>"
 
     def _write(self, file: Writer) -> None:
-        write_documents(file, self, self.names, self._weights)
+        write_documents(file, self, self.names, self._weights, self._counts, self._metadata)
 
     def terms(self, *, threads: int | None = None) -> WordSpace:
         """Turn the space on its side, to compare terms by the documents that use them.
@@ -210,7 +216,18 @@ class DocumentSpace(DocumentQueries):
         )
 
 
-def with_weights(documents: Documents, weights: TermWeights) -> Documents:
-    """Make a new space weigh texts as its vectors were weighed."""
+def weights_of(documents: DocumentSpace) -> TermWeights:
+    """Return the settings of a space's weighting."""
+    return documents._weights  # noqa: SLF001
+
+
+def with_weights(
+    documents: Documents,
+    weights: TermWeights,
+    counts: KeptCounts | None = None,
+    metadata: Metadata = NO_METADATA,
+) -> Documents:
+    """Tell a new space how its vectors were weighed, and what they were made from."""
+    documents._counts, documents._metadata = counts, metadata  # noqa: SLF001
     documents._weights = weights.checked(len(documents.vocabulary))  # noqa: SLF001
     return documents

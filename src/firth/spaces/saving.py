@@ -14,6 +14,7 @@ from firth.formats import archive
 from firth.formats.archive import Reader
 from firth.formats.atomic import PathLike
 from firth.spaces.documents import DocumentSpace, with_weights
+from firth.spaces.kept_counts import read_counts
 from firth.spaces.space import check_csr
 from firth.spaces.term_weights import TermWeights
 from firth.spaces.words import WordSpace
@@ -21,6 +22,7 @@ from firth.spaces.writing import COUNTS, PARAMETERS
 from firth.text import storage
 from firth.text.corpus import Corpus
 from firth.text.corpus_data import read_corpus
+from firth.text.metadata import read_metadata
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
@@ -109,13 +111,15 @@ def _read_words(file: Reader, tokenizer: Tokenizer | None, threads: int) -> Word
 
 def _read_documents(file: Reader, tokenizer: Tokenizer | None, threads: int) -> DocumentSpace:
     parameters = {name: file.manifest[name] for name in PARAMETERS}
+    parameters["idf_scheme"] = file.manifest.get("idf_scheme")
     idf = None if parameters["weighting"] == "count" else file.array("idf", "<f8")
     vectors, weights = _read_sparse(file), TermWeights(idf=idf, **parameters)
     names = storage.read_names(file, "names", vectors.shape[0])
     space = DocumentSpace(
         vectors, _read_vocabulary(file), names, tokenizer=tokenizer, threads=threads
     )
-    return with_weights(space, weights)
+    counts = read_counts(file, space.vectors)
+    return with_weights(space, weights, counts, read_metadata(file, len(space)))
 
 
 def _read_vocabulary(file: Reader) -> Vocabulary:

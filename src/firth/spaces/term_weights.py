@@ -28,7 +28,7 @@ class TermWeights(NamedTuple):
     b: float = 0.75
     mean_length: float = 1.0
     idf_scheme: str | None = None
-    """How tf-idf learns ``idf``, or ``None`` to keep it. Files do not hold this."""
+    """How tf-idf learns ``idf``, or ``None`` to keep it. Version 1 of the format lacks this."""
 
     @classmethod
     def of(
@@ -53,6 +53,7 @@ class TermWeights(NamedTuple):
         """Return the settings as plain values, or raise if they cannot weigh so many terms."""
         checks.choice("weighting", self.weighting, get_args(TermWeighting))
         bm25 = Bm25(self.k1, self.b)
+        checks.choice("idf", self.idf_scheme, (None, *IDF_SCHEMES))
         return self._replace(
             idf=None if self.weighting == "count" else _check_idf(self.idf, n_terms),
             tf=checks.choice("tf", self.tf, TF_SCHEMES),
@@ -60,6 +61,13 @@ class TermWeights(NamedTuple):
             b=bm25.b,
             mean_length=checks.positive_number("mean_length", self.mean_length),
         )
+
+    @property
+    def described(self) -> str:
+        """The name of the weighting, with the settings that it uses."""
+        if self.weighting == "tfidf":
+            return f"tfidf (tf={self.tf}{f', idf={self.idf_scheme}' if self.idf_scheme else ''})"
+        return f"bm25 (k1={self.k1:g}, b={self.b:g})" if self.weighting == "bm25" else "count"
 
     def build(self) -> Weighting:
         """Return the weighting that the settings describe."""

@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from firth.formats.archive import Writer
+from firth.spaces.kept_counts import KeptCounts, counts_setting, write_counts
 from firth.spaces.space import Space
 from firth.spaces.term_weights import TermWeights
 from firth.text import storage
+from firth.text.metadata import Metadata, write_metadata
 
 COUNTS = ("counts", "document_counts")
 PARAMETERS = ("weighting", "tf", "k1", "b", "mean_length")
@@ -26,14 +28,23 @@ def write_words(
 
 
 def write_documents(
-    file: Writer, space: Space, names: Sequence[Hashable], weights: TermWeights
+    file: Writer,
+    space: Space,
+    names: Sequence[Hashable],
+    weights: TermWeights,
+    counts: KeptCounts | None,
+    metadata: Metadata,
 ) -> None:
     """Write a `DocumentSpace`."""
     parameters = {name: getattr(weights, name) for name in PARAMETERS}
+    parameters |= {"idf_scheme": weights.idf_scheme, "term_counts": counts_setting(counts)}
     _write_shared(file, "document_space", space, **parameters)
     storage.write_names(file, "names", names)
     if weights.idf is not None:
         file.array("idf", weights.idf)
+    if counts is not None:
+        write_counts(file, counts)
+    write_metadata(file, metadata)
 
 
 def _write_shared(file: Writer, kind: str, space: Space, **settings: object) -> None:
