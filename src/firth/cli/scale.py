@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -48,8 +48,14 @@ class Site(NamedTuple):
         if self.client is not None:
             del options["threads"]  # the workers have their own
         elif self.memory is not None:
-            with TemporaryDirectory(prefix="firth-", ignore_cleanup_errors=True) as folder:
-                return method(*arguments, **options, to=Path(folder, "corpus"))  # stays mapped
+            from firth.formats.mapped_files import discard
+
+            with NamedTemporaryFile(prefix="firth-", delete=False) as file:
+                path = Path(file.name)
+            try:
+                return method(*arguments, **options, to=path)  # stays mapped
+            finally:
+                discard(path)
         return method(*arguments, **options)
 
 

@@ -21,6 +21,7 @@ from numpy.typing import DTypeLike
 
 from firth.errors import InvalidValueError
 from firth.formats.atomic import PathLike, as_path, atomic_write, is_stream
+from firth.formats.mapped_files import open_to_map
 from firth.kernels.compiler.jit import Array
 
 VERSION = 2
@@ -212,5 +213,5 @@ def reading(path: PathLike, *, mapped: bool, trusted: bool = False) -> Iterator[
     """Open a model file. ``trusted`` skips the checksums of a mapped one just written or tested."""
     if is_stream(path):
         raise InvalidValueError(_NOT_A_FILE.format(path))
-    with as_path(path).open("rb") as file:
+    with open_to_map(as_path(path)) as file:
         yield Reader(file, str(path), mapped, trusted)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from firth.errors import InvalidTypeError
+from firth.formats.mapped_files import replace
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -69,7 +70,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(target)
+        replace(temporary, target)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
