@@ -6,7 +6,6 @@ An input may come from another worker, so its arrays are frozen again before a k
 from typing import Any, NamedTuple
 
 import numpy as np
-from dask.sizeof import sizeof
 from scipy import sparse
 
 from firth.engine.core.matrices import csr_of
@@ -22,12 +21,6 @@ from firth.text.corpus import Corpus
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import renumber
 from firth.text.vocabulary import Vocabulary, word_ids
-
-BYTES_PER_WORD = 150  # a string, its place in a list and a dictionary, and its counts
-
-# Dask places tasks, and spills results to disk, by these sizes.
-sizeof.register(Vocabulary, lambda words: BYTES_PER_WORD * len(words))
-sizeof.register(Corpus, lambda shard: sizeof((shard.tokens, shard.offsets, shard.vocabulary)))
 
 
 def item(pair: tuple[Any, ...], index: int) -> Any:
