@@ -8,16 +8,17 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import firth.engine
-from firth.kernels.compiler.interpreter import stop_interpreting
+from firth.kernels.compiler import interpreter
 
-stop_interpreting()  # small inputs must test the machine code; NUMBA_DISABLE_JIT=1 tests the rest
+interpreter.stop_interpreting()  # or small inputs would never reach the machine code
+PYTHON_STEPS = int(os.environ.get("FIRTH_TEST_STEPS", 100_000))  # for each test, with the JIT off
 
 settings.register_profile(
     "quick",
     derandomize=True,
     database=None,
     deadline=None,  # the first example compiles the kernel
-    max_examples=60,
+    max_examples=8 if interpreter.JIT_IS_OFF else 60,
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("quick")
@@ -29,6 +30,23 @@ def data():
     if not os.environ.get("FIRTH_DATA"):
         pytest.skip("FIRTH_DATA does not name the folder of real corpora")
     return Path(os.environ["FIRTH_DATA"])
+
+
+@pytest.fixture(autouse=interpreter.JIT_IS_OFF)
+def small_enough_for_python(monkeypatch):
+    """Skip the rest of a test once its kernels have taken so many steps."""
+    left = PYTHON_STEPS
+
+    def attempt(kernel, arguments):
+        nonlocal left
+        try:
+            result = interpreter.interpret(kernel, arguments, left)
+        except interpreter._Spent:
+            pytest.skip("too large for Python")
+        left = interpreter._account.steps
+        return True, result
+
+    monkeypatch.setattr(interpreter, "attempt", attempt)
 
 
 @pytest.fixture
