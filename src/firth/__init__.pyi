@@ -54,5 +54,6 @@ from .text.glove_exchange import load_glove as load_glove
 from .text.glove_exchange import save_glove as save_glove
 from .text.tokenizer import Tokenizer as Tokenizer
 from .text.vocabulary import Vocabulary as Vocabulary
+from .warmup.compiling import compile as compile
 
 __version__: str

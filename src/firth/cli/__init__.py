@@ -3,6 +3,7 @@
 So that ``firth --help`` is quick, no module here imports NumPy or the library until a command runs.
 """
 
+import gc
 import sys
 import traceback
 import warnings
@@ -19,7 +20,16 @@ from firth.errors import InputWarning
 INTERRUPTED = 130  # as shells report SIGINT
 
 # Each module adds its commands, which the help lists in this order.
-for _module in ("demo", "building", "queries", "batches", "deduplication", "texts", "exporting"):
+for _module in (
+    "demo",
+    "compiling",
+    "building",
+    "queries",
+    "batches",
+    "deduplication",
+    "texts",
+    "exporting",
+):
     import_module(f"firth.cli.{_module}")
 
 
@@ -27,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default that of ``sys.argv``, and return its exit status."""
     if not (sys.argv[1:] if arguments is None else arguments):
         arguments = ["--help"]
+    gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of any compilation
     run, root = Run(), typer.main.get_command(app)
     try:
         with warnings.catch_warnings():

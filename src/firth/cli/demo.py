@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
 import typer
@@ -64,35 +64,38 @@ def demo(
         raise typer.BadParameter("the options for reading and splitting text need FILES")
     watch = _Stopwatch()
     with watch.stage("Loading firth"):
-        fit_words, fit_documents = firth.WordSpace.fit, firth.DocumentSpace.fit
-    corpus = read_corpus(files, reading, splitting, threads) if files else _reference(threads)
-    watch.lap("Reading")
-    say(f"{label(files) if files else _TITLE}: {size(corpus)}")
+        from firth.warmup.compiling import preparing_the_demo
 
-    with watch.stage("Counting and weighing by PPMI") as progress:
-        # Subsampling serves the SVD; sparse vectors find better neighbours without it.
-        least = 1 if len(corpus.tokens) < _SMALL else 5
-        words = fit_words(
-            corpus,
-            min_count=least,
-            max_size=max_size,
-            subsample=None,
-            threads=threads,
-            progress=progress,
-        )
-        chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
-        contexts = [words.associates(each, k) for each in chosen]
-    k = min(k, len(words))
+        fit_words, fit_documents = firth.WordSpace.fit, firth.DocumentSpace.fit
+    with nullcontext() if files else preparing_the_demo(threads):
+        corpus = read_corpus(files, reading, splitting, threads) if files else _reference(threads)
+        watch.lap("Reading")
+        say(f"{label(files) if files else _TITLE}: {size(corpus)}")
+
+        with watch.stage("Counting and weighing by PPMI") as progress:
+            # Subsampling serves the SVD; sparse vectors find better neighbours without it.
+            least = 1 if len(corpus.tokens) < _SMALL else 5
+            words = fit_words(
+                corpus,
+                min_count=least,
+                max_size=max_size,
+                subsample=None,
+                threads=threads,
+                progress=progress,
+            )
+            chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
+            contexts = [words.associates(each, k) for each in chosen]
+        k = min(k, len(words))
+        with watch.stage("Indexing the documents by tf-idf") as progress:
+            documents = fit_documents(corpus, threads=threads, progress=progress)
+        with watch.stage("Searching"):
+            query = query or (" ".join(chosen) if files or word else _QUERY)
+            hits = documents.match([query], min(k, _HITS), threads=threads).pairs()
+        del documents  # makes room for the neighbours
     with watch.stage(f"Finding the top {k} neighbours of all {len(words):,} words") as progress:
         found = words.neighbors(k, threads=threads, progress=progress)
     rows = models.rows(words).indices("word", chosen)
     nearest = [[words.vocabulary.words[at] for at in found.indices[row] if at >= 0] for row in rows]
-    del words, found  # makes room for the documents
-    with watch.stage("Indexing the documents by tf-idf") as progress:
-        documents = fit_documents(corpus, threads=threads, progress=progress)
-    with watch.stage("Searching"):
-        query = query or (" ".join(chosen) if files or word else _QUERY)
-        hits = documents.match([query], min(k, _HITS), threads=threads).pairs()
 
     _list("Neighbours: words with similar contexts", chosen, nearest)
     _list(

@@ -1,0 +1,86 @@
+"""Share the recipes out among processes, since Numba compiles on one thread in each."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import cast
+
+from firth.engine.core.threads import Progress, run, thread_count
+from firth.kernels.compiler.cache_folders import was_compiled
+from firth.kernels.compiler.interpreter import JIT_IS_OFF, stop_interpreting
+from firth.kernels.compiler.jit import Kernel
+from firth.kernels.search.exact_join import join_exactly
+from firth.warmup import count_recipes, search_recipes, text_recipes, weight_recipes
+
+RECIPES: dict[str, Callable[[], object]] = {  # the slowest first, so that all end together
+    **search_recipes.RECIPES,
+    **weight_recipes.RECIPES,
+    **count_recipes.RECIPES,
+    **text_recipes.RECIPES,
+}
+
+
+def compile(*, threads: int | None = None, progress: Progress | None = None) -> None:
+    """Compile every kernel that any call can need, so that no later call waits for one.
+
+    The kernels are loaded into this process, and kept in the cache for later ones. That takes a
+    few minutes the first time, and a few seconds once they are in the cache.
+
+    Args:
+        threads: How many processes compile at once; by default one for each core.
+        progress: Called as ``progress(done, total)``.
+
+    Raises:
+        TypeError: An argument has the wrong type.
+        ValueError: ``threads`` is below 1.
+
+    >>> compile()  # doctest: +SKIP
+    """
+    threads, caller, elsewhere = thread_count(threads), threading.get_ident(), []
+    stop_interpreting()
+
+    def build(name: str) -> None:
+        if threading.get_ident() == caller:
+            RECIPES[name]()
+        else:
+            with compiling_elsewhere(name):
+                elsewhere.append(name)
+
+    run(build, [(name,) for name in RECIPES], threads, progress)
+    for name in elsewhere:  # loads the kernels, or compiles them if the helper could not
+        RECIPES[name]()
+
+
+@contextmanager
+def compiling_elsewhere(name: str) -> Iterator[None]:
+    """Run a recipe in another process during a block, and wait for it at the end."""
+    helper = None
+    if sys.executable and not hasattr(sys, "frozen"):  # or it is an application, and not Python
+        paths = [str(Path(__file__).parents[2]), *filter(None, sys.path)]
+        with suppress(OSError):
+            helper = subprocess.Popen(
+                [sys.executable, "-P", "-m", "firth.warmup", name],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+    try:
+        yield
+        if helper is not None:
+            helper.wait()
+    finally:
+        if helper is not None:
+            helper.kill()
+            helper.wait()
+
+
+def preparing_the_demo(threads: int | None) -> AbstractContextManager[None]:
+    """Compile the demo's slowest kernel on another core, if it is needed and there is one."""
+    join = cast("Kernel", join_exactly).function
+    if thread_count(threads) == 1 or JIT_IS_OFF or was_compiled(join):
+        return nullcontext()
+    return compiling_elsewhere("exact_join, float32 by float32")

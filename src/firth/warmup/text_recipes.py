@@ -1,0 +1,28 @@
+"""Read text in every way that has a kernel."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import firth
+from firth.kernels.text.murmur import murmur3
+from firth.text.encode.lexicon import spans_of
+
+TEXTS = ["The king and the Queen", "Éowyn's sword, the king's incomprehensibilities", "", "the end"]
+
+
+def _reading() -> Any:
+    tokenizers = [
+        firth.Tokenizer(),
+        firth.Tokenizer(ngrams=(1, 2)),
+        firth.Tokenizer(analyzer="char", ngrams=(2, 3)),
+        firth.Tokenizer(pattern="[a-z]+"),
+    ]
+    corpora = [firth.Corpus.from_texts(TEXTS, tokenizer=each, threads=1) for each in tokenizers]
+    corpora.append(corpora[0].prune(min_count=2))
+    murmur3(spans_of(TEXTS), hashes := np.empty(len(TEXTS), np.uint32))
+    return [(each.tokens, each.offsets, each.vocabulary.words) for each in corpora], hashes
+
+
+RECIPES: dict[str, Callable[[], object]] = {"reading": _reading}

@@ -1,0 +1,38 @@
+"""The recipes of `firth.compile`. `.ci/run` also checks that no test compiles anything after it."""
+
+import pkgutil
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+import firth.kernels
+from firth.kernels.compiler.interpreter import interpret
+from firth.kernels.compiler.jit import Kernel
+from firth.warmup.compiling import RECIPES
+
+
+@pytest.fixture(scope="module")
+def in_python():
+    """What each recipe gives with its kernels interpreted, and the kernels that were reached."""
+    reached = set()
+
+    def call(kernel, *arguments):
+        reached.add(kernel)
+        return interpret(kernel, arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Kernel, "__call__", call)
+        return {name: recipe() for name, recipe in RECIPES.items()}, reached
+
+
+def test_every_kernel_has_a_recipe(in_python):
+    names = [each.name for each in pkgutil.walk_packages(firth.kernels.__path__, "firth.kernels.")]
+    values = [value for name in names for value in vars(import_module(name)).values()]
+    missed = {value for value in values if isinstance(value, Kernel)} - in_python[1]
+    assert [kernel.__name__ for kernel in missed] == []
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_python_and_machine_code_give_the_same_bits(in_python, name):
+    np.testing.assert_equal(RECIPES[name](), in_python[0][name])
