@@ -78,6 +78,14 @@ def test_an_upgrade_never_runs_a_stale_kernel(install):
     assert len(install.files()) == 1
 
 
+def test_an_upgrade_under_a_running_process_leaves_no_stale_kernel(install):
+    upgrade = (
+        "from pathlib import Path; inner = Path('site/firth/kernels/count/inner.py');"
+        "inner.write_text(inner.read_text().replace('x + 1', 'x + 2'))"
+    )
+    assert [install.call(before=upgrade), install.call()] == ["3 compiled", "5 compiled"]
+
+
 def test_kernels_import_each_other_only_in_the_form_that_the_cache_follows():
     for path in (PACKAGE / "kernels").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):

@@ -10,11 +10,9 @@ import contextlib
 import hashlib
 import pickle
 import pkgutil
-import re
 import sys
 import uuid
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +22,8 @@ import numba
 from firth.kernels.compiler.cache_folders import file_name, folders_of
 from firth.kernels.compiler.jit import hold_over_forks
 from firth.kernels.compiler.processor import HAS_FMA, VECTOR_BYTES
+from firth.kernels.compiler.sources import KERNELS, fingerprint
 
-_KERNELS = Path(__file__).parents[1]
-# The only form in which kernel modules import one another. A test holds them to it.
-_KERNEL_IMPORT = re.compile(r"^from firth\.kernels\.([\w.]+) import", re.MULTILINE)
 _IMPORTED_LATE = ("compiler/native.py", "compiler/numba_types.py")
 _SETTINGS = (  # those that change the code
     "BOUNDSCHECK",
@@ -65,22 +61,11 @@ if _compiler_lock is not None:
     hold_over_forks(_compiler_lock)
 
 
-def attach_cache(dispatcher: Any) -> None:
-    """Give a kernel its cache, unless its source is not a file."""
-    if _rebuild and _reduce and _dumps:
+def attach_cache(dispatcher: Any, sources: bytes | None) -> None:
+    """Give a kernel its cache, given the fingerprint of its source files, if it has any."""
+    if sources and _rebuild and _reduce and _dumps:
         with contextlib.suppress(OSError):
-            dispatcher._cache = KernelCache(dispatcher.py_func)
-
-
-@cache
-def fingerprint(source: Path) -> bytes:
-    """Hash a source file together with every kernel module that it imports, at any depth."""
-    text = source.read_bytes()
-    imported = _KERNEL_IMPORT.findall(text.decode())
-    below = (
-        fingerprint(_KERNELS.joinpath(*name.split(".")).with_suffix(".py")) for name in imported
-    )
-    return hashlib.sha256(b"".join([text, *below])).digest()
+            dispatcher._cache = KernelCache(dispatcher.py_func, sources)
 
 
 class KernelCache:
@@ -90,11 +75,10 @@ class KernelCache:
     compiled again and replaced.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        source = Path(function.__code__.co_filename)
-        sources = [source, *(_KERNELS / name for name in _IMPORTED_LATE)]
+    def __init__(self, function: Callable[..., Any], sources: bytes) -> None:
+        compiler = (fingerprint(KERNELS / name) for name in _IMPORTED_LATE)
         versions = f"{numba.__version__} {llvmlite.__version__}"
-        self._sources = b"".join([versions.encode(), *map(fingerprint, sources)])
+        self._sources = b"".join([versions.encode(), sources, *compiler])
         self._function, self._folders = function, folders_of(function)
         self.cache_path = str(self._folders[0])
 

@@ -7,13 +7,17 @@ imported. From the call that outlasts that allowance, it runs machine code. The 
 import os
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import update_wrapper
 from importlib import import_module
+from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from firth.kernels.compiler.sources import fingerprint
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -78,6 +82,12 @@ class Kernel(Routine):
 
     dispatcher: Any = None
     """Numba's, from the first call that needs machine code."""
+    sources: bytes | None = None
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        with suppress(OSError):  # now, since an upgrade may replace the files before it compiles
+            self.sources = fingerprint(Path(function.__code__.co_filename))
 
     def __call__(self, *arguments: Any) -> Any:
         if self.dispatcher is None:

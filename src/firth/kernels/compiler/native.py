@@ -45,7 +45,7 @@ def _translated(value: Routine | Choice | Intrinsic) -> Any:
     if not isinstance(value, Kernel):
         return extending.register_jitable(**options, pipeline_class=HelperCompiler)(function)
     dispatcher = numba.njit(**options)(function)
-    attach_cache(dispatcher)
+    attach_cache(dispatcher, value.sources)
     return dispatcher
 
 
