@@ -21,6 +21,8 @@ def _reading() -> Any:
     ]
     corpora = [firth.Corpus.from_texts(TEXTS, tokenizer=each, threads=1) for each in tokenizers]
     corpora.append(corpora[0].prune(min_count=2))
+    kept = firth.Corpus.from_texts(TEXTS, keep_text=True, threads=1)
+    corpora += [kept.merge_phrases(["the king"]), kept.select([1, 0])]
     murmur3(spans_of(TEXTS), hashes := np.empty(len(TEXTS), np.uint32))
     return [(each.tokens, each.offsets, each.vocabulary.words) for each in corpora], hashes
 

@@ -1,0 +1,53 @@
+"""The inner loops of search are vector code, as wide as the processor allows."""
+
+import re
+from collections import namedtuple
+
+import numba
+import numpy as np
+import pytest
+
+from firth.kernels.compiler.interpreter import JIT_IS_OFF
+from firth.kernels.compiler.native import translate
+from firth.kernels.compiler.processor import IS_ARM, IS_X86, VECTOR_BYTES
+from firth.kernels.csr import Csr
+from firth.kernels.search import dense_filter, exact_join, sparse_filter
+
+Tile = namedtuple("Tile", "values zero")
+LONGS, HALVES, PAIRS, SINGLES, DOUBLES = (
+    np.zeros(1, code) for code in ("i8", "u2", "i4", "f4", "f8")
+)
+REGISTER = {16: "xmm", 32: "ymm", 64: "[yz]mm"}[VECTOR_BYTES]
+
+# A loop, its arguments, and its multiplication on x86 and in NEON.
+LOOPS = {
+    "sparse": (
+        sparse_filter._add_heads,
+        (Csr(LONGS, HALVES, HALVES), HALVES, 0, 0, Tile(HALVES, 0)),
+        "pmulhuw",
+        r"umull2?\b.*\.4s",
+    ),
+    "dense": (
+        dense_filter._multiply,
+        (dense_filter.DenseFilter(PAIRS, PAIRS, 0), 0, 0, HALVES),
+        "(pmaddwd|pdpwssd)",
+        r"sm(ull|lal)2?\b.*\.4s",
+    ),
+    "exact": (
+        exact_join._add_heads,
+        (Csr(LONGS, HALVES, SINGLES), SINGLES, 0, 0, DOUBLES),
+        r"(fmadd\d+|mul)pd",
+        r"fmla\b.*\.2d",
+    ),
+}
+
+
+@pytest.mark.skipif(JIT_IS_OFF or not (IS_X86 or IS_ARM), reason="no known machine code")
+@pytest.mark.parametrize("name", LOOPS)
+def test_an_inner_loop_multiplies_vectors(name):
+    loop, arguments, on_x86, on_arm = LOOPS[name]
+    alone, signature = numba.njit(loop.bound(translate)), tuple(map(numba.typeof, arguments))
+    alone.compile(signature)
+    assembly = alone.inspect_asm(signature)
+    assert re.search(on_arm if IS_ARM else f"{on_x86}.*%{REGISTER}", assembly)
+    assert VECTOR_BYTES == 64 or "%zmm" not in assembly
