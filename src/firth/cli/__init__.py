@@ -27,6 +27,7 @@ for _module in (
     "queries",
     "batches",
     "deduplication",
+    "labelled",
     "texts",
     "exporting",
 ):

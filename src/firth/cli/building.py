@@ -24,7 +24,8 @@ from firth.cli.options import (
 from firth.cli.output import Output
 from firth.cli.scale import Memory, Scale, Site
 from firth.cli.settings import Counting, Reduction, TermWeighting, WordWeighting
-from firth.cli.sources import prune, read_corpus, read_words, size
+from firth.cli.sources import prune, read_words, size
+from firth.cli.subsets import KeepText, Subset
 from firth.cli.terminal import say, stage
 
 _PANEL = "Build a model"
@@ -54,6 +55,7 @@ def words(
         option("Use exactly the words of a model, or of a list with one a line.", metavar="FILE"),
     ] = None,
     pruning: Pruning,
+    subset: Subset,
     reading: Reading,
     splitting: Splitting,
     scale: Scale,
@@ -70,12 +72,12 @@ def words(
         raise typer.BadParameter(f"{flag(next(iter(reduction.given)))} needs --dim")
     if vocabulary is not None and (clashes := pruning.given.keys() - {"keep_positions"}):
         raise typer.BadParameter(f"{flag(min(clashes))} cannot go with --vocabulary")
-    check_model(output, [*files, splitting.stopwords, vocabulary])
+    check_model(output, [*files, splitting.stopwords, subset.phrases, vocabulary])
     limits = given(min_count=pruning.min_count, max_size=pruning.max_size)
     fixed = None if vocabulary is None else read_words(vocabulary, reading)
 
     with scale.site() as site:
-        corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions, site)
+        corpus = subset.read(files, reading, splitting, threads, pruning.keep_positions, site)
         read = _Read(corpus)
         if fixed is None and pruning.given != limits:  # fit applies the other limits itself
             pruning = Pruning(**given(min_count=_MIN_COUNT) | pruning.given)
@@ -87,7 +89,7 @@ def words(
                 corpus, **options, vocabulary=fixed, threads=threads, progress=progress
             )
     del corpus
-    _save(_reduced(space, reduction, threads) if reduction.given else space, output, form, read)
+    save(_reduced(space, reduction, threads) if reduction.given else space, output, form, read)
 
 
 @command(_PANEL)
@@ -97,6 +99,7 @@ def index(
     *,
     weights: TermWeighting,
     pruning: Pruning,
+    subset: Subset,
     reading: Reading,
     splitting: Splitting,
     scale: Scale,
@@ -105,14 +108,14 @@ def index(
 ) -> None:
     """Build a model of documents, to search and compare them."""
     _check_used(weights, "tfidf")
-    check_model(output, [*files, splitting.stopwords])
+    check_model(output, [*files, splitting.stopwords, subset.phrases])
     with scale.site() as site:
-        corpus = read_corpus(files, reading, splitting, threads, site=site)
+        corpus = subset.read(files, reading, splitting, threads, site=site)
         read, corpus = _Read(corpus), prune(corpus, pruning, threads, site)
         options = weights.given | given(memory=site.memory)
         with stage("Counting and weighing") as progress:
             space = firth.DocumentSpace.fit(corpus, **options, threads=threads, progress=progress)
-    _save(space, output, form, read)
+    save(space, output, form, read)
 
 
 @command(_PANEL)
@@ -121,17 +124,21 @@ def encode(
     output: Destination,
     *,
     pruning: Pruning,
+    subset: Subset,
     reading: Reading,
     splitting: Splitting,
+    keep_text: KeepText = None,
     memory: Memory = None,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """Save text as a corpus of word ids, which commands take in place of FILES."""
-    check_model(output, [*files, splitting.stopwords])
+    check_model(output, [*files, splitting.stopwords, subset.phrases])
     site = Site(memory)
-    corpus = read_corpus(files, reading, splitting, threads, pruning.keep_positions, site)
-    _save(prune(corpus, pruning, threads, site), output, form, _Read(corpus))
+    corpus = subset.read(
+        files, reading, splitting, threads, pruning.keep_positions, site, keep_text
+    )
+    save(prune(corpus, pruning, threads, site), output, form, _Read(corpus))
 
 
 @command(_PANEL)
@@ -145,14 +152,14 @@ def reduce(
 ) -> None:
     """Make dense vectors from a model of words, by default of 300 dimensions."""
     check_model(output, [model])
-    _save(_reduced(models.load_words(model, threads), reduction, threads), output, form)
+    save(_reduced(models.load_words(model, threads), reduction, threads), output, form)
 
 
 @command(_PANEL)
 def terms(model: Model, output: Destination, *, threads: Threads = None, form: Output) -> None:
     """Turn a model of documents into one of words, whose contexts are the documents."""
     check_model(output, [model])
-    _save(models.load_documents(model, threads).terms(threads=threads), output, form)
+    save(models.load_documents(model, threads).terms(threads=threads), output, form)
 
 
 class _Read:
@@ -182,9 +189,10 @@ def _reduced(
         return space.reduce(**reduction.given, threads=threads, progress=progress)
 
 
-def _save(
+def save(
     saved: "firth.Corpus | models.Space", path: Path, form: Output, read: _Read | None = None
 ) -> None:
+    """Write a corpus or a model, and say what it holds."""
     with stage("Saving"):
         saved.save(path)
     if not form.is_table:
