@@ -104,3 +104,37 @@ def test_mistakes_are_named_before_a_figure_opens():
     with pytest.raises(ValueError, match="a dense space has none"):
         firth.plot.explain(space, "fool", "wit")
     assert pyplot.get_fignums() == []
+
+
+def test_a_heat_map_chooses_what_sets_its_rows_apart():
+    filler = " ".join(f"word{n} " * 3 for n in range(20))
+    corpus = firth.Corpus.from_texts([f"{filler} fool fool", f"{filler} king king"])
+    ax = firth.plot.heatmap(firth.DocumentSpace.fit(corpus, weighting="count"))
+    assert {"fool", "king"} < set(texts(ax.get_xticklabels()))
+    space = firth.DocumentSpace.fit(firth.Corpus.from_texts(["a"] * 20 + ["fool"]))
+    assert texts(firth.plot.heatmap(space, columns=["fool"]).get_yticklabels())[0] == "20"
+
+
+def test_similarities_are_the_cosines_off_the_diagonal():
+    space, names = MODELS["tfidf"](), ["duel", "comedy", "history"]
+    drawn = firth.plot.similarities(space, names).images[0].get_array()
+    assert drawn.mask.tolist() == np.eye(3, dtype=bool).tolist()
+    assert drawn[0, 2] == pytest.approx(space.similarity("duel", "history"))
+
+
+def test_keyness_bars_point_to_their_corpus():
+    sides = (firth.Corpus.from_tokens([text.split()]) for text in ("$a$ $a$ $a$ b c", "b b b b c"))
+    keywords = firth.keyness(*sides, min_count=1)
+    ax = firth.plot.keyness(keywords, 1, names=("$\\one$", "_other"))
+    ax.figure.draw_without_rendering()
+    assert [bar.get_width() for bar in ax.patches] == [keywords[0].score, keywords[-1].score]
+    assert texts(ax.get_yticklabels()) == ["$a$", "b"]
+    assert texts(ax.get_legend().texts) == ["$\\one$", "_other"]
+
+
+def test_a_dispersion_plot_marks_each_occurrence():
+    corpus = firth.Corpus.from_texts(["love and war", "war lovers"], names=["$\\a$", "b"])
+    ax = firth.plot.dispersion(corpus, ["lov*", "peace"], match="glob")
+    ax.figure.draw_without_rendering()
+    assert [segment[0, 0] for segment in ax.collections[0].get_segments()] == [0.5, 4.5]
+    assert texts(ax.get_yticklabels()) == ["lov* (2)", "peace (0)"]

@@ -1,37 +1,23 @@
-"""Pictures of spaces. This module needs matplotlib, from the ``plot`` extra.
-
-Each function draws on ``ax``, or on a new figure of a fitting size, and returns the axes. Names are
-drawn as plain text, so that a ``$`` starts no formula.
-"""
+"""Pictures of spaces."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import eigh
 
 from firth.engine.search.cosine import cosine
-from firth.errors import InvalidTypeError, InvalidValueError, MissingPackageError
+from firth.errors import InvalidTypeError, InvalidValueError
 from firth.kernels.compiler.jit import Array
-from firth.spaces.results import Name
+from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, Axes, new_axes, pyplot, shortened
+from firth.plot.excerpts import telling_columns, telling_rows
+from firth.spaces.results import Name, Table
 from firth.spaces.space import Space, column_labels, row_labels
-from firth.text.display import printable
+from firth.text.name_lookup import Position
 
-try:
-    from matplotlib import pyplot
-    from matplotlib.axes import Axes
-except ModuleNotFoundError as error:
-    raise MissingPackageError(
-        "firth.plot needs matplotlib: pip install matplotlib", error.name
-    ) from error
-
-__all__ = ["explain", "heatmap", "scatter"]
-
-_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
-_SLANTED: dict[str, Any] = {"rotation": 45, "rotation_mode": "anchor", "ha": "right"}
-_LONGEST_LABEL = 40  # in characters
 _MOST_NUMBERS = 20  # rows or columns of a heat map that still shows its numbers
-_MOST_TICKS = 100
+_FIRST_ROWS, _FIRST_COLUMNS = 8, 12
 _FIRST_POINTS = 50
 _MOST_POINTS = 2000
 _LABEL_GAPS = (4, 14, 26, 40)  # in points, between a dot and its label
@@ -49,8 +35,9 @@ def heatmap(
 
     Args:
         space: A `WordSpace` or a `DocumentSpace`.
-        rows: Words or documents; by default the first eight.
-        columns: Contexts or terms; by default the first eight.
+        rows: Words or documents. By default, the eight that weigh most in ``columns``; without
+            those, the first documents, or common content words that resemble each other.
+        columns: Contexts or terms; by default twelve that set the rows apart.
         ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
@@ -65,32 +52,86 @@ def heatmap(
     >>> [label.get_text() for label in heatmap(words).get_yticklabels()]
     ['cat', 'dog']
     """
-    table = _checked(space).table(rows, columns)
-    values, down, across = table.values, _labels(table.rows), _labels(table.columns)
-    if not 1 <= min(values.shape) <= max(values.shape) <= _MOST_TICKS:
+    if not sparse.issparse(_checked(space).vectors):
+        return _draw_table(space.table(rows, columns), "", ax)
+    down, across = row_labels(space), column_labels(space)
+    chosen = None if columns is None else across.indices("columns", columns)
+    ids = telling_rows(space, chosen, _FIRST_ROWS) if rows is None else down.indices("rows", rows)
+    chosen = telling_columns(space, ids, _FIRST_COLUMNS) if chosen is None else chosen
+    table = space.table(map(Position, ids), map(Position, chosen))
+    return _draw_table(table, str(getattr(space, "weighting", None) or ""), ax)
+
+
+def similarities(
+    space: Space, names: Iterable[Name] | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw a heat map of the cosines between words or documents.
+
+    The diagonal is left blank, so that the colours are spent on the other cells.
+
+    Args:
+        space: A `WordSpace` or a `DocumentSpace`.
+        names: The rows to compare, in this order; by default twelve, as `heatmap` chooses them.
+        ax: Where to draw; by default a new figure of a fitting size.
+
+    Returns:
+        The axes.
+
+    Raises:
+        KeyError: A name is unknown or ambiguous.
+        ValueError: There are fewer than 2 names, or more than 100.
+
+    >>> from firth import WordSpace
+    >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+    >>> [text.get_text() for text in similarities(words).texts]
+    ['0.64', '0.64']
+    """
+    labels = row_labels(_checked(space))
+    ids = telling_rows(space, None, 12) if names is None else labels.indices("names", names)
+    if not 2 <= len(ids) <= MOST_TICKS:
+        raise InvalidValueError(f"a heat map takes 2 to {MOST_TICKS} names, not {len(ids):,}")
+    cosines = np.array(cosine(space.vectors[ids], space.vectors[ids]), float)
+    np.fill_diagonal(cosines, np.nan)
+    listed = [labels.names[row] for row in ids]
+    return _draw_table(Table(cosines, listed, listed), "cosine", ax, from_zero=False)
+
+
+def _draw_table(table: Table, legend: str, ax: Axes | None, *, from_zero: bool = True) -> Axes:
+    """Draw a heat map, in which NaN is a blank cell."""
+    values, down, across = table.values, shortened(table.rows), shortened(table.columns)
+    if not 1 <= min(values.shape) <= max(values.shape) <= MOST_TICKS:
         raise InvalidValueError(
-            f"a heat map takes 1 to {_MOST_TICKS} rows and columns, not {values.shape}"
+            f"a heat map takes 1 to {MOST_TICKS} rows and columns, not {values.shape}"
         )
     numbered = max(values.shape) <= _MOST_NUMBERS
     cell_width, cell_height = (0.65, 0.42) if numbered else (0.2, 0.2)
-    ax = ax or _new_axes(
+    ax = ax or new_axes(
         1.5 + cell_width * len(across) + 0.085 * max(map(len, down)),
         0.8 + cell_height * len(down) + 0.06 * max(map(len, across)),
     )
 
-    top, signed = float(np.abs(values).max()) or 1.0, values.min() < 0
+    top, least = float(np.nanmax(np.abs(values))) or 1.0, float(np.nanmin(values))
+    signed, floor = least < 0, 0 if from_zero or not 0 < least < top else least
     colours = "RdBu" if signed else "Blues"
-    image = ax.imshow(values, colours, vmin=-top if signed else 0, vmax=top, aspect="auto")
+    image = ax.imshow(values, colours, vmin=-top if signed else floor, vmax=top, aspect="auto")
     bar = ax.figure.colorbar(image, ax=ax)
-    bar.set_label(_weight_name(space), **_PLAIN)
+    bar.set_label(legend, **PLAIN)
     fits = max(map(len, across)) <= (6 if numbered else 2)
-    ax.set_xticks(range(len(across)), across, **({} if fits else _SLANTED), **_PLAIN)
-    ax.set_yticks(range(len(down)), down, **_PLAIN)
+    ax.set_xticks(range(len(across)), across, **({} if fits else SLANTED), **PLAIN)
+    ax.set_yticks(range(len(down)), down, **PLAIN)
     ax.tick_params(length=0)
     if numbered:
         form = "{:,.0f}" if (values % 1 == 0).all() or top >= 100 else "{:.2f}"
         for (row, column), value in np.ndenumerate(values):
-            ink = "white" if abs(value) > 0.6 * top else "black" if value else "gray"
+            if np.isnan(value):
+                continue
+            ink = (
+                "white"
+                if abs(value) > floor + 0.6 * (top - floor)
+                else "black"
+                if value
+                else "gray"
+            )
             text = form.format(value) if value else "0"
             ax.text(column, row, text, color=ink, size="small", ha="center", va="center")
     return ax
@@ -137,7 +178,7 @@ def scatter(
         )
     points, shares = _principal_components(space.vectors[rows])
 
-    ax = ax or _new_axes(*((8, 6) if len(rows) <= _FIRST_POINTS else (12, 9)))
+    ax = ax or new_axes(*((8, 6) if len(rows) <= _FIRST_POINTS else (12, 9)))
     parts = np.split(points, np.cumsum([len(group) for group in groups.values()])[:-1])
     dots = [ax.scatter(part[:, 0], part[:, 1], s=22, zorder=3) for part in parts]
     ax.set(xticks=[], yticks=[])
@@ -146,10 +187,10 @@ def scatter(
     ax.set_aspect("equal", adjustable="datalim")
     ax.margins(0.12)
     if isinstance(names, Mapping):
-        legend = ax.legend(dots, _labels(groups), loc="upper left", bbox_to_anchor=(1, 1))
+        legend = ax.legend(dots, shortened(groups), loc="upper left", bbox_to_anchor=(1, 1))
         legend.set_frame_on(False)
-        pyplot.setp(legend.get_texts(), **_PLAIN)
-    _place_labels(ax, points, _labels(labels.names[row] for row in rows))
+        pyplot.setp(legend.get_texts(), **PLAIN)
+    _place_labels(ax, points, shortened(labels.names[row] for row in rows))
     return ax
 
 
@@ -177,12 +218,12 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
     """
     parts, total = _checked(space).explain(a, b, k), space.similarity(a, b)
     shares, noun = [part.score for part in parts], column_labels(space).noun
-    first, second = _labels(map(row_labels(space).spelling, (a, b)))
+    first, second = shortened(map(row_labels(space).spelling, (a, b)))
 
-    ax = ax or _new_axes(6.4, 1.4 + 0.3 * max(len(parts), 1))
+    ax = ax or new_axes(6.4, 1.4 + 0.3 * max(len(parts), 1))
     ax.bar_label(ax.barh(range(len(parts)), shares), fmt="{:#.2g}", padding=3, size="small")
-    ax.set_yticks(range(len(parts)), _labels(part.name for part in parts), **_PLAIN)
-    ax.set_title(f"{first} and {second}: cosine {total:.3f}", **_PLAIN)
+    ax.set_yticks(range(len(parts)), shortened(part.name for part in parts), **PLAIN)
+    ax.set_title(f"{first} and {second}: cosine {total:.3f}", **PLAIN)
     shown = f"part of the cosine; these add up to {sum(shares):.3f}"
     ax.set_xlabel(shown if parts else f"they share no {noun}")
     ax.margins(x=0.12)
@@ -198,19 +239,6 @@ def _checked(space: Space) -> Space:
             f"space must be a WordSpace or a DocumentSpace, not {type(space).__name__}"
         )
     return space
-
-
-def _new_axes(width: float, height: float) -> Axes:
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
-
-
-def _labels(names: Iterable[Name]) -> list[str]:
-    texts = map(printable, names)
-    return [t if len(t) <= _LONGEST_LABEL else f"{t[: _LONGEST_LABEL - 1]}…" for t in texts]
-
-
-def _weight_name(space: Any) -> str:
-    return str(space.weighting or "") if hasattr(space.vectors, "nnz") else ""
 
 
 def _principal_components(vectors: Any) -> tuple[Array, Array]:
@@ -234,7 +262,7 @@ def _place_labels(ax: Axes, points: Array, labels: list[str]) -> None:
     sides = np.tile(_LABEL_SIDES, (len(_LABEL_GAPS), 1))
     gaps = np.repeat(_LABEL_GAPS, len(_LABEL_SIDES))[:, None]
     for point, dot, label in zip(points, dots, labels, strict=True):
-        style = {"size": "small", "ha": "center", "va": "center", "in_layout": False, **_PLAIN}
+        style = {"size": "small", "ha": "center", "va": "center", "in_layout": False, **PLAIN}
         text = ax.annotate(label, point, (0, 0), textcoords="offset points", **style)
         half = text.get_window_extent().size * scale / 2
         shifts = sides * (half + gaps / np.hypot(*sides.T)[:, None])

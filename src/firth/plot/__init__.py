@@ -1,0 +1,10 @@
+"""Pictures of spaces and corpora. This package needs matplotlib, from the ``plot`` extra.
+
+Each function draws on ``ax``, or on a new figure of a fitting size, and returns the axes. Names are
+drawn as plain text, so that a ``$`` starts no formula.
+"""
+
+from firth.plot.corpus_plots import dispersion, keyness
+from firth.plot.space_plots import explain, heatmap, scatter, similarities
+
+__all__ = ["dispersion", "explain", "heatmap", "keyness", "scatter", "similarities"]

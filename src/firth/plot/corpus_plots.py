@@ -1,0 +1,127 @@
+"""Pictures of what a corpus says about its words."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from firth.engine.core.checks import whole_number
+from firth.engine.core.threads import thread_count
+from firth.errors import InvalidTypeError, InvalidValueError
+from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, Axes, new_axes, shortened
+from firth.spaces.corpus_counts import check_corpus
+from firth.spaces.statistics.keyness import Keyword
+from firth.text.arguments import check_iterable, strings
+from firth.text.corpus import Corpus
+from firth.text.occurrences import Match, occurrences
+
+_MOST_NAMES = 60  # documents whose names still fit under a dispersion plot
+_PLACES = 4000  # across a dispersion plot; marks that lie closer are drawn once
+
+
+def keyness(
+    keywords: Sequence[Keyword],
+    k: int = 10,
+    *,
+    names: tuple[str, str] = ("target", "reference"),
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw bars for the words that most mark the target, and for those that mark the reference.
+
+    Args:
+        keywords: The result of `firth.keyness`, without its ``k``, so that it has both sides.
+        k: How many words to draw for each side, at most.
+        names: What the legend calls the two corpora.
+        ax: Where to draw; by default a new figure of a fitting size.
+
+    Returns:
+        The axes.
+
+    Raises:
+        TypeError: ``keywords`` is no result of `firth.keyness`.
+        ValueError: ``k`` is not between 1 and 50.
+
+    >>> import firth
+    >>> comedy, history = (firth.Corpus.from_texts([text]) for text in ("wit wit war", "war war"))
+    >>> ax = keyness(firth.keyness(comedy, history, min_count=1))
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['wit', 'war']
+    """
+    k = whole_number("k", k, minimum=1, maximum=MOST_TICKS // 2)
+    check_iterable("keywords", keywords, "keywords")
+    if not all(isinstance(keyword, Keyword) for keyword in keywords):
+        raise InvalidTypeError("keywords must be the result of firth.keyness")
+    if len(titles := shortened(strings("names", names))) != 2:
+        raise InvalidValueError(f"names must name the two corpora, not be {names!r}")
+    strongest = sorted(keywords, key=lambda keyword: -abs(keyword.score))
+    ours = [keyword for keyword in strongest if keyword.log_ratio > 0][:k]
+    theirs = [keyword for keyword in strongest if keyword.log_ratio < 0][:k][::-1]
+    shown = ours + theirs
+
+    ax = ax or new_axes(6.4, 1.2 + 0.26 * max(len(shown), 1))
+    bars = [
+        ax.barh(np.arange(len(side)) + first, [sign * abs(each.score) for each in side], color=ink)
+        for side, first, sign, ink in ((ours, 0, 1, "C0"), (theirs, len(ours), -1, "C1"))
+    ]
+    for drawn, side in zip(bars, (ours, theirs), strict=True):
+        counts = [f"{each.target:,} : {each.reference:,}" for each in side]
+        ax.bar_label(drawn, counts, padding=3, size="small")
+    ax.set_yticks(range(len(shown)), shortened(keyword.word for keyword in shown), **PLAIN)
+    ax.set_xlabel(f"keyness, with the counts in {titles[0]} : {titles[1]}", **PLAIN)
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.25)
+    ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    for text in ax.legend(bars, titles, loc="lower right", frameon=False).get_texts():
+        text.set(**PLAIN)
+    return ax
+
+
+def dispersion(
+    corpus: Corpus, words: Iterable[str], *, match: Match = "exact", ax: Axes | None = None
+) -> Axes:
+    """Draw a mark wherever each word occurs, along the documents laid end to end.
+
+    Args:
+        corpus: The text. If it has up to 60 documents, they are shaded in turn and named.
+        words: Words or phrases, as for `Corpus.concordance`. Each gets a row.
+        match: ``"exact"``, ``"glob"`` or ``"regex"``, likewise.
+        ax: Where to draw; by default a new figure of a fitting size.
+
+    Returns:
+        The axes.
+
+    Raises:
+        ValueError: There are no words, or more than 100.
+        TypeError: ``corpus`` is not a `Corpus`.
+
+    >>> ax = dispersion(Corpus.from_texts(["the fool", "the king"]), ["the"])
+    >>> ax.get_yticklabels()[0].get_text()
+    'the (2)'
+    """
+    check_corpus(corpus)
+    words, size = strings("words", words), max(len(corpus.tokens), 1)
+    if not 1 <= len(words) <= MOST_TICKS:
+        raise InvalidValueError(
+            f"a dispersion plot takes 1 to {MOST_TICKS} words, not {len(words)}"
+        )
+    places = [occurrences(corpus, word, match, thread_count(None)).starts for word in words]
+
+    named = 1 < len(corpus) <= _MOST_NAMES
+    ax = ax or new_axes(10, (1.6 if named else 0.9) + 0.4 * len(words))
+    for row, starts in enumerate(places):
+        distinct = np.unique(starts * _PLACES // size, return_index=True)[1]
+        ax.vlines(starts[distinct] + 0.5, row - 0.35, row + 0.35, linewidth=0.5)
+    titles = zip(shortened(words), places, strict=True)
+    ax.set_yticks(range(len(words)), [f"{word} ({len(at):,})" for word, at in titles], **PLAIN)
+    if named:
+        starts, stops = corpus.offsets[:-1], corpus.offsets[1:]
+        for start, stop in zip(starts[1::2], stops[1::2], strict=True):
+            ax.axvspan(start, stop, color="0.92", linewidth=0, zorder=0)
+        ax.set_xticks((starts + stops) / 2, shortened(corpus.names), size=8, **SLANTED, **PLAIN)
+    else:
+        ax.set_xlabel("position in the corpus, in tokens")
+    ax.set(xlim=(0, size), ylim=(len(words) - 0.5, -0.5))
+    ax.tick_params(axis="y", length=0)
+    return ax
