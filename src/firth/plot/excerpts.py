@@ -1,5 +1,7 @@
 """Choose the rows and columns of a space that say something, where the first would not."""
 
+import numpy as np
+
 from firth.engine.search.cosine import cosine
 from firth.engine.weight.weighting import normalize
 from firth.spaces.space import Space
