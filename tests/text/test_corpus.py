@@ -261,4 +261,4 @@ def test_names_must_have_an_order():
 )
 def test_progress_must_be_a_function(read):
     with pytest.raises(TypeError, match=r"progress must be a function .*, not True"):
-        read(progress=True)
+        read(progress="bar")

@@ -14,7 +14,7 @@ from firth.dask.remote_matrix import Matrix
 from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit, total
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.memory import Memory, Resources
-from firth.engine.core.threads import Progress, split_into, stage
+from firth.engine.core.threads import Progress, check_progress, split_into, stage
 from firth.engine.count.counting import check_dtype
 from firth.engine.count.tokens import Decay, WindowLike, window_reach
 from firth.errors import InvalidTypeError
@@ -263,6 +263,7 @@ class Corpus:
         [[0, 1, 1], [1, 0, 0], [1, 0, 0]]
         """
         window_reach(window, decay)
+        progress = check_progress(progress)
         cell_dtype, n_types = check_dtype(dtype), len(self.vocabulary)
         sums = [submit(steps.raw_sums, shard, window=window, decay=decay) for shard in self._parts]
         finished(sums, stage(progress, 0, 2))

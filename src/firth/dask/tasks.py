@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from distributed import CancelledError, Client, KilledWorker, as_completed
 
 from firth.engine.core.memory import Memory, parse_memory
-from firth.engine.core.threads import Progress
+from firth.engine.core.threads import Progress, check_progress
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 
 Future: TypeAlias = Any
@@ -54,6 +54,7 @@ def total(*terms: Any) -> Any:
 
 def finished(tasks: list[Future], progress: Progress | None = None) -> list[Future]:
     """Wait for tasks, and raise the first failure. An exception cancels those that remain."""
+    progress = check_progress(progress)
     client = tasks[0].client
     try:
         for done, task in enumerate(as_completed(tasks, loop=client.loop), 1):

@@ -1,6 +1,7 @@
 """Choose the rows and columns of a space that say something, where the first would not."""
 
 import numpy as np
+from scipy import sparse
 
 from firth.engine.search.cosine import cosine
 from firth.engine.weight.weighting import normalize
@@ -35,7 +36,7 @@ def telling_columns(space: Space, rows: list[int], size: int) -> list[int]:
     """Let the rows take turns to pick the column in which they most exceed the other rows."""
     if space.vectors.shape[1] <= size or not rows:
         return list(range(min(space.vectors.shape[1], size)))
-    block = normalize(space.vectors[rows][:, _columns_to_try(space)])
+    block: sparse.csr_array = normalize(space.vectors[rows][:, _columns_to_try(space)])
     mean, picks = block.sum(axis=0) / max(len(rows), 2), []
     for at in range(len(rows)):
         row = block[[at]]

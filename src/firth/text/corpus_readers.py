@@ -216,7 +216,7 @@ class CorpusReaders(CorpusData):
         tokenizer = as_tokenizer(tokenizer)
         given = checked_vocabulary(vocabulary, tokenizer)
         reading = _reading(keep_positions, to, threads)
-        check_progress(progress)
+        progress = check_progress(progress)
         reader = FileReader(
             paths,
             unit,

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from firth.engine.core.checks import positive_number
 from firth.engine.core.matrices import index_dtype, to_csr
-from firth.engine.core.threads import Progress, check_progress, thread_count
+from firth.engine.core.threads import Progress, Report, check_progress, thread_count
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
@@ -73,14 +73,14 @@ class Resources(NamedTuple):
 
     threads: int
     limit: Limit | None = None
-    progress: Progress | None = None
+    progress: Report | None = None
 
 
 def check_resources(
     threads: int | None, memory: Memory | None = None, progress: Progress | None = None
 ) -> Resources:
     """Check the arguments that every heavy call takes."""
-    check_progress(progress)
+    progress = check_progress(progress)
     limit = None if memory is None else Limit(parse_memory(memory), memory)
     return Resources(thread_count(threads), limit, progress)
 

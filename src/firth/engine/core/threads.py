@@ -13,14 +13,17 @@ import numpy as np
 
 from firth.engine.core.checks import whole_number
 from firth.engine.core.container import cpu_quota
+from firth.engine.core.progress_bar import ProgressBar
 from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
 
 T = TypeVar("T")
 Job = TypeVar("Job")
 Range: TypeAlias = tuple[int, int]
-Progress: TypeAlias = Callable[[int, int], object]
+Report: TypeAlias = Callable[[int, int], object]
 """Called as ``progress(done, total)`` in the caller's thread. An exception ends the call."""
+Progress: TypeAlias = Report | bool
+"""A ``progress`` argument: a function of the caller's, or ``True`` for a bar."""
 
 # A cost of 1 is about a nanosecond: one nonzero read or one count raised.
 SMALLEST_TASK = 1 << 20  # less than this does not repay starting a thread
@@ -44,10 +47,15 @@ def thread_count(threads: int | None) -> int:
     return math.ceil(min(cores or 1, cpu_quota(), *limits))
 
 
-def check_progress(progress: object) -> None:
-    """Check a ``progress`` argument."""
-    if not (progress is None or callable(progress)):
-        raise InvalidTypeError(f"progress must be a function of (done, total), not {progress!r}")
+def check_progress(progress: object) -> Report | None:
+    """Check a ``progress`` argument, and return the function to call, if any."""
+    if progress is None or isinstance(progress, bool):
+        return ProgressBar() if progress else None
+    if not callable(progress):
+        raise InvalidTypeError(
+            f"progress must be a function of (done, total), or True for a bar, not {progress!r}"
+        )
+    return progress
 
 
 def split(bounds: Array, threads: int, *, weight: float = 1.0) -> list[Range]:
@@ -97,13 +105,13 @@ def run(
     exception, Ctrl-C included, drops the jobs that have not begun and waits for the rest, so
     nothing is written after the call ends.
     """
-    check_progress(progress)
+    progress = check_progress(progress)
     if progress is None and len(jobs) == 1:
         return [task(*jobs[0])]
     waiting = deque(enumerate(jobs))
     results: dict[int, T] = {}
 
-    def work(report: Progress | None = None) -> None:
+    def work(report: Report | None = None) -> None:
         try:
             while numbered := _take(waiting):
                 results[numbered[0]] = task(*numbered[1])
@@ -132,12 +140,11 @@ def _take(waiting: deque[T]) -> T | None:
         return None
 
 
-def stage(progress: Progress | None, number: int, n_stages: int) -> Progress | None:
+def stage(progress: Progress | None, number: int, n_stages: int) -> Report | None:
     """Report one of several equal stages as a part of the whole, in thousandths."""
-    check_progress(progress)
-    if progress is None:
+    if (report := check_progress(progress)) is None:
         return None
-    return lambda done, total: progress(1000 * number + 1000 * done // total, 1000 * n_stages)
+    return lambda done, total: report(1000 * number + 1000 * done // total, 1000 * n_stages)
 
 
 def map_ahead(

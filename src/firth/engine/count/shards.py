@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from firth.engine.core.matrices import freeze, offsets_of
 from firth.engine.core.memory import Blocks, Budget, Cells, Resources, spool_csr, spool_rows
-from firth.engine.core.threads import LARGEST_TASK, Progress, Range, map_ahead, split_at_most, stage
+from firth.engine.core.threads import LARGEST_TASK, Range, Report, map_ahead, split_at_most, stage
 from firth.engine.count.row_plans import (
     CELL_COST,
     SUMS_PER_OCCURRENCE,
@@ -145,9 +145,7 @@ def _with_margins(corpus: Tokens, span: Range, reach: int) -> tuple[Tokens, Rang
     return shard, (span[0] - first, span[1] - first)
 
 
-def _blocks(
-    plan: RowPlan, dtype: np.dtype[Any], budget: Budget, progress: Progress | None
-) -> Blocks:
+def _blocks(plan: RowPlan, dtype: np.dtype[Any], budget: Budget, progress: Report | None) -> Blocks:
     """Count rows on threads, while the caller writes out the blocks that are finished."""
     count, sizes, room = row_counter(plan, dtype)
     most_cells = budget.spare // BLOCKS_SHARE // (2 * budget.threads + 2) // BYTES_PER_CELL

@@ -13,6 +13,7 @@ from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
 from firth.engine.core.matrices import Matrix, aligned_zeros, transpose
 from firth.engine.core.threads import (
     Progress,
+    Report,
     check_progress,
     run,
     split,
@@ -75,7 +76,7 @@ def svd(
     threads = thread_count(threads)
     dim = whole_number("dim", dim, minimum=1)
     seed = whole_number("seed", seed)
-    check_progress(progress)
+    progress = check_progress(progress)
     table = (check_sparse if sparse.issparse(x) else check_dense)("x", x, threads)
     shape, dtype = table.shape, table.dtype
     dim = min(dim, *shape)
@@ -160,7 +161,7 @@ def _iterate(
     used: int,
     seed: int,
     threads: int,
-    progress: Progress | None,
+    progress: Report | None,
 ) -> None:
     """Make ``basis[:, :used]`` orthonormal, and nearly span the leading right singular vectors.
 

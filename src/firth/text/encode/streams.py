@@ -170,9 +170,9 @@ def _spooled(chunks: Iterable[Chunk], folder: Path) -> tuple[Array, Array]:
 
 def reporter(progress: Progress | None, documents: object) -> Callable[[int], object] | None:
     """Check a ``progress`` argument, and return what tells it the documents done and in all."""
-    check_progress(progress)
+    report = check_progress(progress)
     total = len(documents) if isinstance(documents, Sized) else 0
-    return None if progress is None else lambda done: progress(done, total)
+    return None if report is None else lambda done: report(done, total)
 
 
 def is_short(texts: object) -> bool:

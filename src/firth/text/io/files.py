@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal, Self, TypeAlias, get_args
 
 from firth.engine.core.checks import choice
-from firth.engine.core.threads import Progress
+from firth.engine.core.threads import Report
 from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
 from firth.text.encode.blocks import count_ends, pieces_of_texts, texts_of_pieces
@@ -112,7 +112,7 @@ class FileReader:
         other.sources, other.listing = sources, Listing()
         return other
 
-    def pieces(self, progress: Progress | None) -> Iterator[bytes]:
+    def pieces(self, progress: Report | None) -> Iterator[bytes]:
         """Return all the documents as `blocks` takes them. Drawing them reports the bytes read."""
         if not self._by_sentence:
             return self._pieces(progress)
@@ -123,7 +123,7 @@ class FileReader:
         """Yield each document as it was written."""
         return texts_of_pieces(self.pieces(None), self.place)
 
-    def _pieces(self, progress: Progress | None) -> Iterator[bytes]:
+    def _pieces(self, progress: Report | None) -> Iterator[bytes]:
         sizes = [size_of(source.path) for source in self.sources]
         done, total = 0, 0 if None in sizes else sum(filter(None, sizes))
         for source, size in zip(self.sources, sizes, strict=True):
