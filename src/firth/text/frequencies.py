@@ -1,13 +1,15 @@
 """How often the words of a corpus occur, and how evenly."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from firth.engine.core.threads import map_ahead, split_at_most
+from firth.engine.core.threads import fill_tables, map_ahead, split_at_most, split_evenly
 from firth.engine.count.counting import document_term
 from firth.kernels.compiler.jit import Array
-from firth.text.corpus_data import CorpusData
+from firth.kernels.text.token_counts import count_tokens
+from firth.text.corpus_data import CorpusData, words_of
 from firth.text.ranking import Ranking, best_first, ranking_of
 from firth.text.vocabulary import spell
 
@@ -49,6 +51,18 @@ def frequencies_of(corpus: CorpusData, k: int | None, threads: int) -> Ranking[F
         documents[order].tolist(),
         _dispersions(corpus, counts, threads)[order].tolist(),
     )
+
+
+def word_counts(corpus: CorpusData, threads: int) -> Array:
+    """Return how often each word occurs, without the work of counting its documents."""
+    words = vars(corpus).get("vocabulary") or words_of(corpus)
+    if words.counts is not None:
+        return words.counts
+    jobs, zeros = (
+        split_evenly(len(corpus.tokens), threads),
+        partial(np.zeros, len(words) + 1, np.int64),
+    )
+    return sum(fill_tables(partial(count_tokens, corpus.tokens), jobs, threads, zeros), zeros())[1:]
 
 
 def _dispersions(corpus: CorpusData, counts: Array, threads: int) -> Array:

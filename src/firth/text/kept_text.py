@@ -61,7 +61,7 @@ class Recorder:
             data = np.empty(0, np.uint8)
             for piece in noted():
                 if size > len(data):  # pages that are never written take no memory
-                    held, data = data[: size - len(piece)], np.empty(4 * size, np.uint8)
+                    held, data = data[: size - len(piece)], np.empty(_room(size), np.uint8)
                     data[: len(held)] = held
                     del held
                 data[size - len(piece) : size] = np.frombuffer(piece, np.uint8)
@@ -74,3 +74,8 @@ class Recorder:
                     yield piece
                 data = spool.mapped()
         self.text = KeptText(frozen(data), np.concatenate(bounds))
+
+
+def _room(size: int) -> int:
+    """Return how many bytes to set aside for a text that has outgrown its buffer."""
+    return max(2 * size, min(128 * size, 1 << 30))

@@ -14,7 +14,6 @@ from firth.text.encode.phrases import Phrases, merged_words
 from firth.text.encode.renumbering import Segment, join
 from firth.text.encode.streams import Encoded
 from firth.text.tokenizer import analyzer_of, with_phrases
-from firth.text.vocabulary import word_ids
 
 
 def plan_merge(
@@ -43,21 +42,22 @@ def plan_merge(
 def _checked(corpus: CorpusData, pairs: Iterable[str | Sequence[Any]]) -> Phrases:
     """Spell each phrase in the words of a corpus."""
     check_iterable("pairs", pairs, "phrases")
-    known, tokenizer = word_ids(words_of(corpus)), corpus.tokenizer
+    known, tokenizer = words_of(corpus), corpus.tokenizer
     earlier = metadata_of(corpus).phrases if tokenizer is None else tokenizer.phrases
     split = str.split if tokenizer is None else replace(analyzer_of(tokenizer), phrases=()).features
 
     def words_in(given: Any) -> tuple[str, ...]:
-        parts = given[:2] if hasattr(given, "second") else given  # a Collocation
-        if isinstance(parts, str):
-            return tuple(merged_words(earlier, split(parts)))
-        if not (isinstance(parts, tuple | list) and all(isinstance(part, str) for part in parts)):
+        if hasattr(given, "second") and isinstance(given.second, str):  # from `collocations`
+            return given.first, given.second
+        if isinstance(given, str):
+            return tuple(merged_words(earlier, split(given)))
+        if not (isinstance(given, tuple | list) and all(isinstance(part, str) for part in given)):
             raise InvalidTypeError(
                 f"pairs must hold strings, or tuples of words, not {excerpt(given)}"
             )
-        if all(map(known.__contains__, parts)):
-            return tuple(parts)
-        return tuple(word for part in parts for word in ([part] if part in known else split(part)))
+        if all(map(known.__contains__, given)):
+            return tuple(given)
+        return tuple(word for part in given for word in ([part] if part in known else split(part)))
 
     listed = set()
     for given in pairs:

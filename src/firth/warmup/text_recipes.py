@@ -23,6 +23,7 @@ def _reading() -> Any:
     corpora.append(corpora[0].prune(min_count=2))
     kept = firth.Corpus.from_texts(TEXTS, keep_text=True, threads=1)
     corpora += [kept.merge_phrases(["the king"]), kept.select([1, 0])]
+    firth.keyness(kept.select([0]), kept, threads=1)
     murmur3(spans_of(TEXTS), hashes := np.empty(len(TEXTS), np.uint32))
     return [(each.tokens, each.offsets, each.vocabulary.words) for each in corpora], hashes
 

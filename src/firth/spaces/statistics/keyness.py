@@ -13,7 +13,9 @@ from firth.kernels.compiler.jit import Array
 from firth.kernels.weight.measures import MEASURES
 from firth.spaces.corpus_counts import check_corpus
 from firth.text.corpus import Corpus
+from firth.text.corpus_data import words_of
 from firth.text.encode.lexicon import Lexicon, spans_of
+from firth.text.frequencies import word_counts
 from firth.text.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.text.vocabulary import Vocabulary, of_distinct, spell
 
@@ -81,7 +83,7 @@ def keyness(
     choice("measure", measure, MEASURES)
     min_count, k = whole_number("min_count", min_count), optional_k(k)
 
-    words, counts = _aligned(target.vocabulary, reference.vocabulary)
+    words, counts = _aligned(target, reference, threads)
     sizes = counts.sum(axis=1)
     if not sizes.all():
         raise InvalidValueError(f"{'reference' if sizes[0] else 'target'} holds no words")
@@ -97,13 +99,15 @@ def keyness(
     return ranking_of(Keyword, spell(words, ids[order]), *(each.tolist() for each in columns))
 
 
-def _aligned(first: Vocabulary, second: Vocabulary) -> tuple[Vocabulary, Array]:
-    """Return the words of both vocabularies, and a row of counts for each."""
+def _aligned(target: Corpus, reference: Corpus, threads: int) -> tuple[Vocabulary, Array]:
+    """Return the words of both corpora, and a row of counts for each."""
+    first, second = words_of(target), words_of(reference)
+    ours, theirs = word_counts(target, threads), word_counts(reference, threads)
     if first.words is second.words or first == second:
-        return first, np.array([first.counts, second.counts])
+        return first, np.array([ours, theirs])
     lexicon = Lexicon(len(first))
     lexicon.add(spans_of(first.words))
     places = lexicon.add(spans_of(second.words))
     counts = np.zeros((2, len(lexicon)), np.int64)
-    counts[0, : len(first)], counts[1, places] = np.asarray(first.counts), np.asarray(second.counts)
+    counts[0, : len(first)], counts[1, places] = ours, theirs
     return of_distinct(first.words + spell(second, np.flatnonzero(places >= len(first)))), counts
