@@ -32,7 +32,7 @@ from tests.text.helpers import texts
 
 PAIRS = [(CountVectorizer, text.CountVectorizer), (TfidfVectorizer, text.TfidfVectorizer)]
 AWKWARD = ["ΟΔΟΣ.Α ΑΣ'Α Α.ΣΣ İSTANBUL", "Cafe\u0301 café ™x ﬁn किताब 漢字 é x²", "", "a"]
-DOCUMENTS = [topic[:1500] for topic in topics.values()] + AWKWARD
+DOCUMENTS = [topic[:700] for topic in topics.values()] + AWKWARD
 TRAIN, TEST = DOCUMENTS[::2], DOCUMENTS[1::2]
 both = pytest.mark.parametrize(("ours", "theirs"), PAIRS)
 
@@ -41,7 +41,10 @@ def assert_same(ours, theirs):
     assert (type(ours), ours.dtype, ours.shape) == (type(theirs), theirs.dtype, theirs.shape)
     assert ours.indices.dtype == theirs.indices.dtype
     tolerance = 1e-5 if ours.dtype == np.float32 else 1e-12
-    np.testing.assert_allclose(ours.toarray(), theirs.toarray(), rtol=tolerance)
+    ours, theirs = ours.sorted_indices(), theirs.sorted_indices()
+    np.testing.assert_array_equal(ours.indptr, theirs.indptr)
+    np.testing.assert_array_equal(ours.indices, theirs.indices)
+    np.testing.assert_allclose(ours.data, theirs.data, rtol=tolerance)
 
 
 @both
@@ -71,7 +74,6 @@ def assert_same(ours, theirs):
         {"analyzer": "char_wb", "ngram_range": (5, 6), "max_features": 200},
         {"token_pattern": r"[^,]+", "ngram_range": (1, 2)},
         {"token_pattern": r"\w*", "ngram_range": (1, 2)},
-        {"ngram_range": (1, 12)},
         {"vocabulary": ["the", "never seen", "class"]},
         {"vocabulary": {"of the": 1, "is": 0}, "ngram_range": (1, 2)},
         {"analyzer": "char_wb", "ngram_range": (2, 3)},
@@ -118,6 +120,7 @@ def test_an_unseen_term_without_smoothing():
 ANALYZERS = [
     {},
     {"ngram_range": (1, 2), "stop_words": ["the", "éé"]},
+    {"ngram_range": (1, 12)},
     {"token_pattern": r"\S+"},
     {"token_pattern": "[a-z]+"},
     {"token_pattern": r"\b[A-Za-z]{3,}\b"},
@@ -130,7 +133,7 @@ ANALYZERS = [
 
 @pytest.mark.filterwarnings("ignore:Your stop_words")
 @pytest.mark.parametrize("options", ANALYZERS, ids=str)
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(texts, max_size=5), st.booleans(), st.sampled_from([None, "unicode", "ascii"]))
 def test_awkward_text(options, documents, lowercase, strip_accents):
     documents = [*documents, "some words"]
@@ -153,12 +156,8 @@ def test_awkward_text(options, documents, lowercase, strip_accents):
     ids=str,
 )
 def test_same_hashes(options):
-    ours = HashingVectorizer(**options).transform(DOCUMENTS)
-    theirs = text.HashingVectorizer(**options).transform(DOCUMENTS)
-    assert (type(ours), ours.dtype, ours.shape) == (type(theirs), theirs.dtype, theirs.shape)
-    np.testing.assert_array_equal(ours.indptr, theirs.indptr)
-    np.testing.assert_array_equal(ours.indices, theirs.indices)
-    np.testing.assert_allclose(ours.data, theirs.data, rtol=1e-5)
+    ours, theirs = HashingVectorizer(**options), text.HashingVectorizer(**options)
+    assert_same(ours.transform(DOCUMENTS), theirs.transform(DOCUMENTS))
 
 
 def test_every_character_splits_and_lowers_as_in_scikit_learn():

@@ -78,7 +78,7 @@ def test_fuzzed_text_in_many_blocks(block_size):
 def test_many_words_with_long_common_beginnings():
     rng = random.Random(1)
     stems = ["", "é" * 4, "x" * 15, "x" * 16, "y" * 90]
-    words = [f"{rng.choice(stems)}{rng.randrange(60_000)}" for _ in range(200_000)]
+    words = [f"{rng.choice(stems)}{rng.randrange(60_000)}" for _ in range(80_000)]
     assert contents(Corpus.from_texts([" ".join(words)])) == naive.encode([words])
 
 

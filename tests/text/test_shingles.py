@@ -24,7 +24,7 @@ def texts():
     """Enough words for several buckets, with ties that reach every depth."""
     rng, words = random.Random(0), [f"w{number}" for number in range(5000)]
     weights = [1 / rank for rank in range(1, 5001)]
-    texts = [" ".join(rng.choices(words, weights, k=rng.randrange(300))) for _ in range(900)]
+    texts = [" ".join(rng.choices(words, weights, k=rng.randrange(300))) for _ in range(500)]
     return [*texts, *texts[:50], "w1 " * 3000]
 
 

@@ -20,7 +20,7 @@ from firth.text.encode import blocks, ngrams, streams
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.blocks import Block, in_texts
 from firth.text.encode.interning import Chunk, SharedLexicon
-from firth.text.encode.patterns import runs_of, scanner_of
+from firth.text.encode.patterns import Runs, runs_of, scanner_of
 from firth.text.encode.renumbering import gather
 from firth.text.encode.scanning import prepared, spliced
 from firth.text.encode.streams import Encoded, Reading
@@ -30,6 +30,8 @@ from firth.text.io import arrow
 _OUTER = re.compile(
     r"__.*|.*(fit|transform|_params|_names_out|_tags|_repr|_html).*|decode|get_stop_words"
 )
+# The first bytes of İ, which gains a mark when it is lowered, and of Σ, whose neighbours decide.
+_LOWERED_IN_CONTEXT = (0xC4, 0xCE)
 
 
 def suits_kernels(vectorizer: Any, parent: type, documents: object) -> bool:
@@ -89,7 +91,15 @@ def features_of(vectorizer: Any, parent: type, documents: Iterable[Any], threads
         stop_list=frozenset(w for w in vectorizer.get_stop_words() or () if isinstance(w, str)),
         ngrams=sizes,
     )
+    if analyzer.lowers_text and not vectorizer.strip_accents and _ignores_case(analyzer.runs):
+        analyzer = replace(analyzer, spell=str.lower, prepared_bytes=_LOWERED_IN_CONTEXT)
     return streams.encode(pieces, in_texts, analyzer, reading)
+
+
+def _ignores_case(runs: Runs | None) -> bool:
+    """Tell whether tokens can be lowered after they are found, once for each distinct one."""
+    caseless = map(scanner_of, (r"\w", r"(?u)\w", r"\S"))
+    return runs is not None and runs.test is None and runs.scanner in caseless
 
 
 def _pieces(vectorizer: Any, documents: Iterable[Any]) -> Iterator[bytes]:

@@ -137,15 +137,15 @@ def lower_ascii(text: Array) -> None:
 
 
 @kernel
-def find_non_ascii(text: Array, edges: Array) -> int:
-    """Write the start and stop of each stretch between blanks that is not all ASCII.
+def find_stretches(text: Array, low: int, high: int, edges: Array) -> int:
+    """Write the start and stop of each stretch between blanks that holds a byte in a range.
 
-    A blank is a space, a control code or ``END_BYTE``. The arguments are as for `scan`. Returns
-    the number of stretches.
+    A blank is a space, a control code or ``END_BYTE``, and the range holds none. The arrays are as
+    for `scan`. Returns the number of stretches.
     """
     at = n_edges = 0
     while at < len(text) - STRIDE:
-        found = _in_range(load(text, at, STRIDE), 0x80, END_BYTE - 1)
+        found = _in_range(load(text, at, STRIDE), low, high)
         if not found:
             at += STRIDE
             continue

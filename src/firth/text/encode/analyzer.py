@@ -12,7 +12,7 @@ import numpy as np
 
 from firth.text.encode.patterns import Runs
 from firth.text.encode.phrases import Phrases, merged_words
-from firth.text.encode.scanning import utf8
+from firth.text.encode.scanning import NON_ASCII, utf8
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Analyzer:
         by_character: Whether n-grams count characters, and not words.
         ngrams: The least and greatest n.
         longest_token: The most bytes in a token, if there is a limit.
+        prepared_bytes: The kernels leave words without a byte in this range to ``spell`` alone.
         phrases: The runs of words to merge, in rounds, once the words are stemmed.
     """
 
@@ -45,6 +46,7 @@ class Analyzer:
     by_character: bool = False
     ngrams: tuple[int, int] = (1, 1)
     longest_token: int | None = None
+    prepared_bytes: tuple[int, int] = NON_ASCII
     phrases: tuple[Phrases, ...] = ()
 
     @property

@@ -17,6 +17,7 @@ from firth.text.normalization import Translation, plain_form
 
 END = bytes([kernels.END_BYTE])
 PADDING = b" " * kernels.STRIDE
+NON_ASCII = (0x80, kernels.END_BYTE - 1)
 
 _CODE_POINTS = 0x110000
 _ZERO_WIDTH_JOINERS = "\u200c\u200d"
@@ -104,11 +105,16 @@ class Scanner:
         table[codes.start : codes.stop] = [self._classify(chr(code)) for code in codes]
 
 
-def prepared(block: bytearray, lowercase: bool, rewrite: Callable[[str], str] | None) -> Array:
+def prepared(
+    block: bytearray,
+    lowercase: bool,
+    rewrite: Callable[[str], str] | None,
+    wanted: tuple[int, int] = NON_ASCII,
+) -> Array:
     """Return a padded block for `Scanner.split`. With ``lowercase``, ASCII is lowered in place.
 
-    ``rewrite`` gets the distinct stretches between blanks that are not ASCII, one a line, and must
-    keep the lines. So Python sees little of most texts.
+    ``rewrite`` gets the distinct stretches between blanks that hold a byte in the ``wanted``
+    range, one a line, and must keep the lines. So Python sees little of most texts.
     """
     text = np.frombuffer(block, np.uint8)
     if lowercase:
@@ -117,7 +123,7 @@ def prepared(block: bytearray, lowercase: bool, rewrite: Callable[[str], str] | 
     if rewrite is None:
         return text
     edges = np.empty(len(text), np.int64)
-    edges = frozen(edges[: 2 * kernels.find_non_ascii(text, edges)])
+    edges = frozen(edges[: 2 * kernels.find_stretches(text, *wanted, edges)])
     if not len(edges):
         return text
     distinct = Lexicon(min(len(edges) // 2, 1 << 16))

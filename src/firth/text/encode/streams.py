@@ -110,7 +110,7 @@ def _words(
     scanner = analyzer.runs.scanner
 
     def scan(block: Block) -> Chunk:
-        text = prepared(block.text, analyzer.lowers_text, analyzer.prepare)
+        text = prepared(block.text, analyzer.lowers_text, analyzer.prepare, analyzer.prepared_bytes)
         return number((*scanner.split(text), block.first))
 
     whole = bool(scanner.tokens(" \n\t"))

@@ -5,7 +5,7 @@ import os
 import sys
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, field
@@ -28,6 +28,7 @@ from firth.text.io.sentences import Sentences
 
 Unit: TypeAlias = Literal["line", "paragraph", "sentence", "file"]
 
+_KEPT_AT_ONCE = 512  # records whose other cells are added to the listing together
 _LEAD = b"    "  # keeps the start of a span from being taken for the mark of some format
 
 
@@ -174,19 +175,25 @@ class FileReader:
 
     def _texts(self, rows: Iterator[list[str]]) -> Iterator[str]:
         n_texts = len(self._columns.texts) if self._columns else 0
+        others: list[list[str]] = []
         for cells in rows:
             if len(cells) > n_texts:
-                self._keep([[cell] for cell in cells[n_texts:]])
+                others.append(cells[n_texts:])
+            if len(others) == _KEPT_AT_ONCE:
+                self._keep(zip(*others, strict=True))
+                others.clear()
             yield cells[0] if n_texts == 1 else BETWEEN_COLUMNS.join(cells[:n_texts])
+        if others:
+            self._keep(zip(*others, strict=True))
 
     def _parquet(self, raw: BinaryIO, label: str, columns: Columns) -> Iterator[bytes]:
         for pieces, others in arrow.parquet_batches(raw, label, columns):
             self._keep(others)
             yield from pieces
 
-    def _keep(self, others: list[list[str]]) -> None:
+    def _keep(self, by_column: Iterable[Sequence[str]]) -> None:
         """Add cells to the listing: the names, if they are wanted, and then each extra column."""
-        extras = self._columns.extras if self._columns else ()
+        others, extras = list(by_column), self._columns.extras if self._columns else ()
         if len(others) > len(extras):
             names = (unicodedata.normalize("NFC", name.strip()) for name in others.pop(0))
             self.listing.record_names += names

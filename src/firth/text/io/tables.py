@@ -52,7 +52,7 @@ def rows_of(lines: Iterator[str], label: str, layout: Layout) -> Iterator[list[s
     for number, cells in _Rows(lines, label, layout):
         if not any(map(str.strip, cells)) and (width > 1 or cells != [""]):
             continue  # an empty row; but "" alone is how a table of one column writes an empty text
-        if len(cells) < needed or any(map(str.strip, cells[width:])):
+        if len(cells) != width and (len(cells) < needed or any(map(str.strip, cells[width:]))):
             raise InvalidValueError(
                 f"{label}, line {number} has {counted(len(cells), 'cell')} where the "
                 f"{'header' if layout.last_line else 'table'} has {width}; put quotes around a "
@@ -78,11 +78,24 @@ class _Rows:
         self._quoting = layout.quoting
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        number = self._layout.last_line + 1
-        while line := self._next_line():
-            if self._layout.quoting is False or '"' not in line:
-                cells, n_lines = self._split(line), 1
-            else:
+        number, delimiter, quoting = (
+            self._layout.last_line + 1,
+            self._layout.delimiter,
+            self._layout.quoting,
+        )
+        slot: list[str] = []  # a record that runs over its line makes this reader fail
+        one_line = reader(iter(slot.pop, None), delimiter, strict=True)
+        while line := self._put_back.popleft() if self._put_back else next(self._lines, ""):
+            cells, n_lines = None, 1
+            if quoting is False or '"' not in line:
+                cells = self._split(line)
+            elif self._quoting:
+                slot.append(line)
+                try:  # noqa: SIM105
+                    cells = next(one_line)
+                except (csv.Error, IndexError):
+                    pass
+            if cells is None:
                 cells, n_lines = self._record(line, f"{self._label}, line {number}")
             yield number, cells
             number += n_lines
@@ -91,9 +104,10 @@ class _Rows:
         return self._put_back.popleft() if self._put_back else next(self._lines, "")
 
     def _split(self, line: str) -> list[str]:
-        if line.isspace():
-            return []
-        return [cell.lstrip(" ") for cell in line[:-1].split(self._layout.delimiter)]
+        delimiter = self._layout.delimiter
+        if not line[0].isspace() and delimiter + " " not in line:
+            return line[:-1].split(delimiter)
+        return [] if line.isspace() else [cell.lstrip(" ") for cell in line[:-1].split(delimiter)]
 
     def _fits(self, line: str) -> bool:
         return line.count(self._layout.delimiter) + 1 == self._layout.width
