@@ -85,7 +85,7 @@ def a_tenth(inputs):
 
 def names(inputs):
     """Two capitalised words of the text, where common words are likelier."""
-    words, size = np.array(inputs.corpus.vocabulary.words, object), inputs.scaled(200_000)
+    words, size = np.array(inputs.corpus.vocabulary.words, object), inputs.scaled(100_000)
     ranks = len(words) ** np.random.default_rng(3).uniform(0.4, 1, (size, 2))
     return [" ".join(pair).title() for pair in words[ranks.astype(int) - 1]]
 
@@ -97,6 +97,7 @@ def pattern(name, expression):
 
 
 CHAR, CHAR_WB = (vectorizing(analyzer=kind, ngram_range=(3, 5)) for kind in ("char", "char_wb"))
+BIGRAMS, HYPHENS = vectorizing(ngram_range=(1, 2)), vectorizing(token_pattern=r"\w+(?:['-]\w+)*")
 STEMS = Contest(our_stems, {"bm25s": bm25s_stems}, same_stems)
 LIST = {"firth on a list": from_list}
 
@@ -104,14 +105,14 @@ LIST = {"firth on a list": from_list}
 JOBS = group(
     "Tokenizers and sources",
     Job("text_default", "`TfidfVectorizer`", vectorizing(), articles),
-    Job("text_bigrams", "words and pairs of words", vectorizing(ngram_range=(1, 2)), articles),
+    Job("text_bigrams", "`ngram_range=(1, 2)`, on a tenth of the texts", BIGRAMS, a_tenth),
     Job("text_wb_names", "`char_wb`, 3 to 5, on names", CHAR_WB, names),
     Job("text_wb", "`char_wb`, 3 to 5, on a tenth of the texts", CHAR_WB, a_tenth),
     Job("text_char_names", "`char`, 3 to 5, on names", CHAR, names),
     Job("text_char", "`char`, 3 to 5, on a tenth of the texts", CHAR, a_tenth),
     pattern("text_letters", "[A-Za-z]{3,}"),
     pattern("text_spaces", r"\S+"),
-    pattern("text_pattern", r"\w+(?:['-]\w+)*"),
+    Job("text_pattern", "a pattern that needs `re`, on a tenth of the texts", HYPHENS, a_tenth),
     Job("text_accents", "`strip_accents`", vectorizing(strip_accents="unicode"), articles),
     Job("text_hashing", "`HashingVectorizer`", vectorizing("HashingVectorizer"), articles),
     Job("text_stems", "an English stop list and stemmer", STEMS, articles),
