@@ -1,4 +1,4 @@
-"""Time firth's start-up."""
+"""Time whole processes, from an empty kernel cache and from a full one."""
 
 import os
 import shutil
@@ -9,23 +9,51 @@ import sysconfig
 import pytest
 
 FIRTH = shutil.which("firth", path=sysconfig.get_path("scripts"))
-# A title, the command, and whether it finds the kernels compiled.
+TEXTS = """
+texts = [f"report {n} says that the {animal} came down to the river at dawn to drink" for n, animal
+         in enumerate("fox hen owl elk cat dog cow ram eel bee".split())]
+"""
+SEARCH = f"""import firth{TEXTS}
+assert firth.DocumentSpace.fit(firth.Corpus.from_texts(texts)).search("an owl")[0].name == 2
+"""
+PEER_SEARCH = f"""from sklearn.feature_extraction.text import TfidfVectorizer{TEXTS}
+rows = (vectorizer := TfidfVectorizer()).fit_transform(texts)
+assert (rows @ vectorizer.transform(["an owl"]).T).argmax() == 2
+"""
+TABLE = """import firth
+weights = firth.ppmi([[3, 0, 1, 0, 2], [0, 4, 0, 1, 1], [3, 0, 2, 0, 2], [0, 1, 0, 5, 0]])
+assert firth.cosine_topk(weights, k=1).indices[0, 0] == 2
+"""
+
+
+def python(code):
+    return [sys.executable, "-c", code]
+
+
+# A title, the command, and whether it finds the demo's kernels in the cache.
 STARTS = {
-    "import": ("`import firth`", [sys.executable, "-c", "import firth"], False),
+    "import": ("`import firth`", python("import firth"), False),
     "help": ("`firth --help`", [FIRTH, "--help"], False),
+    "search_cold": ("ten texts to a search, empty cache", python(SEARCH), False),
+    "table_cold": ("a 4 x 5 table to `ppmi` and `cosine_topk`, empty cache", python(TABLE), False),
     "cold": ("first `firth demo`, which compiles", [FIRTH, "demo"], False),
     "warm": ("later `firth demo`", [FIRTH, "demo"], True),
+    "search_warm": ("ten texts to a search, full cache", python(SEARCH), True),
+    "search_peer": ("the same with scikit-learn", python(PEER_SEARCH), False),
+    "table_warm": ("the table, full cache", python(TABLE), True),
 }
 
 
 @pytest.mark.timing
 @pytest.mark.parametrize("name", STARTS)
-def test_start(name, benchmark, record, tmp_path_factory):
-    title, command, compiled = STARTS[name]
-    cache = tmp_path_factory.getbasetemp() / "kernels"
+def test_start(name, benchmark, record, tmp_path, tmp_path_factory):
+    title, command, warm = STARTS[name]
+    cache = tmp_path_factory.getbasetemp() / "kernels" if warm or name == "cold" else tmp_path
     options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(cache)}, "stdout": subprocess.DEVNULL}
+    if warm and not cache.exists():
+        subprocess.run([FIRTH, "demo"], check=True, **options)
     benchmark.group = "start"
-    rounds = {"rounds": 1 if name == "cold" else 5, "warmup_rounds": int(compiled)}
-    benchmark.pedantic(subprocess.run, [command], options | {"check": True}, **rounds)
-    assert any(cache.rglob("*.kernel")) == ("demo" in command)
+    rounds = 1 if name == "cold" else 5
+    benchmark.pedantic(subprocess.run, [command], options | {"check": True}, rounds=rounds)
+    assert any(cache.rglob("*.kernel")) == (warm or name == "cold")
     record(f"start_{name}", "firth", title=title)
