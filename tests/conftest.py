@@ -1,5 +1,6 @@
 import os
 import pkgutil
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -39,12 +40,12 @@ def small_enough_for_python(monkeypatch):
 
     def attempt(kernel, arguments):
         nonlocal left
-        try:
-            result = interpreter.interpret(kernel, arguments, left)
-        except interpreter._Spent:
-            pytest.skip("too large for Python")
-        left = interpreter._account.steps
-        return True, result
+        if 4 * interpreter.STEPS_PER_ITEM * interpreter._size(arguments[0]) < PYTHON_STEPS:
+            with suppress(interpreter._Spent):
+                result = interpreter.interpret(kernel, arguments, left)
+                left = interpreter._account.steps
+                return True, result
+        pytest.skip("too large for Python")
 
     monkeypatch.setattr(interpreter, "attempt", attempt)
 
