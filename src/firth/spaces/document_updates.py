@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from firth.engine.core.matrices import column_sizes, index_dtype, matrix_of, offsets_of
 from firth.engine.core.memory import Resources
-from firth.engine.core.threads import thread_count
+from firth.engine.core.threads import SMALLEST_TASK, run, thread_count
 from firth.engine.count.counting import document_term
 from firth.engine.weight.marginals import marginals
 from firth.errors import InvalidValueError
@@ -80,7 +80,7 @@ class DocumentUpdates(DocumentQueries):
         new, words = self._counts_in(corpus, grows, threads)
         labels = joined_labels([(self.labels, len(self)), (corpus.labels, len(corpus))])
         terms = _extended(self.vocabulary, words, new)
-        return self._refitted(_stacked(old, new), terms, all_names, labels, threads)
+        return self._refitted(_stacked(old, new, threads), terms, all_names, labels, threads)
 
     def select(self, documents: Selection, *, threads: int | None = None) -> Self:
         """Keep some documents, with the weights that a fit on those alone would give.
@@ -158,8 +158,10 @@ class DocumentUpdates(DocumentQueries):
         threads: int,
     ) -> Self:
         whole = self._counts is not None and self._counts.data.dtype.kind == "u"
+        df = terms.document_counts  # which `from_counts` may have been given for another table
+        df = df if df is not None and df.sum() == counts.nnz else None
         weights, vectors, kept = weigh_and_keep(
-            self._weights, counts, Resources(threads), whole=whole
+            self._weights, counts, Resources(threads), whole=whole, df=df
         )
         refitted = copy(self)  # which leaves out the indexes
         vars(refitted).update(
@@ -195,13 +197,14 @@ def _check_free(names: Sequence[Name], n_old: int) -> None:
         raise InvalidValueError(f"the name {excerpt(name)} is already taken")
 
 
-def _stacked(old: csr_array, new: csr_array) -> csr_array:
+def _stacked(old: csr_array, new: csr_array, threads: int) -> csr_array:
     """Return the rows of both, in the type and the width of the second."""
     indptr = offsets_of(np.concatenate([np.diff(old.indptr), np.diff(new.indptr)]))
     shape = len(indptr) - 1, new.shape[1]
     width = f"i{np.dtype(index_dtype(indptr[-1], *shape)).itemsize}"
-    data = np.concatenate([old.data, new.data], dtype=new.dtype)
-    indices = np.concatenate([old.indices, new.indices], dtype=width)
+    jobs = [((old.data, new.data), new.dtype), ((old.indices, new.indices), width)]
+    threads = threads if old.nnz > SMALLEST_TASK else 1
+    data, indices = run(lambda parts, dtype: np.concatenate(parts, dtype=dtype), jobs, threads)
     stacked = csr_array((data, indices, indptr.astype(width)), shape)
     stacked.has_canonical_format = True
     return stacked

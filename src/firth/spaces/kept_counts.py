@@ -26,14 +26,19 @@ class KeptCounts(NamedTuple):
 
 
 def weigh_and_keep(
-    weights: TermWeights, counts: csr_array, resources: Resources, *, whole: bool
+    weights: TermWeights,
+    counts: csr_array,
+    resources: Resources,
+    *,
+    whole: bool,
+    df: Array | None = None,
 ) -> tuple[TermWeights, csr_array, KeptCounts | None]:
     """Fit a weighting on counts, which are used up. ``whole`` says that they are whole numbers."""
     if weights.weighting == "count":
         return *weights.fit(counts, resources), None
     # Under a limit the counts are on disk, and weighing leaves them as they are.
     data = counts.data if resources.limit is not None else _narrowed(counts.data, whole)
-    weights, vectors = weights.fit(counts, resources)
+    weights, vectors = weights.fit(counts, resources, df)
     pattern = None if vectors.nnz == len(data) else (counts.indices, counts.indptr)
     return weights, vectors, KeptCounts(data, pattern)
 

@@ -77,9 +77,13 @@ class TermWeights(NamedTuple):
             return Bm25(self.k1, self.b, self.idf, self.mean_length)
         return TfIdf(self.tf, self.idf_scheme, None, self.idf)
 
-    def fit(self, table: csr_array, resources: Resources) -> tuple[Self, csr_array]:
+    def fit(
+        self, table: csr_array, resources: Resources, df: Array | None = None
+    ) -> tuple[Self, csr_array]:
         """Return the settings fitted, or refitted, on counts, and the weights that replace them."""
         counts = Counts.own(table, resources)
+        if df is not None:  # saves a pass over the counts
+            counts.df = df
         fitted = self.build().fit(counts)
         learned = {name: value for name, value in vars(fitted).items() if name in self._fields}
         return self._replace(**learned), fitted.consume(counts)
