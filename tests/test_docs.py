@@ -43,7 +43,9 @@ def run_page(page):
 
 # CONTRIBUTING.md shows parts of firth's own source, which are no programs.
 @each([page for page in PAGES if page.name != "CONTRIBUTING.md"])
-def test_the_code_runs(page, tmp_path, monkeypatch):
+def test_the_code_runs(page, tmp_path, monkeypatch, request):
+    if 'environ["FIRTH_DATA"]' in read(page):
+        monkeypatch.setenv("FIRTH_DATA", str(request.getfixturevalue("data").resolve()))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "Agg")
     try:

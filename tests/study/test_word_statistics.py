@@ -29,6 +29,21 @@ def test_frequencies_are_the_naive_ones(documents):
         assert dispersion == approx(naive.dispersion(documents, word), abs=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("sizes", "counts", "dp"),
+    [
+        ((9, 9, 9), (3, 3, 3), 0),
+        ((9, 9, 9), (9, 0, 0), 2 / 3),
+        ((100, 100, 9800), (98, 1, 1), 0.97),
+    ],
+)
+def test_dispersion_worked_by_hand(sizes, counts, dp):
+    parts = [
+        ["a"] * count + ["x"] * (size - count) for size, count in zip(sizes, counts, strict=True)
+    ]
+    assert Corpus.from_tokens(parts).frequencies()[1].dispersion == approx(dp)
+
+
 @given(some_words, some_words)
 def test_keyness_is_scipys_test_with_a_sign(ours, theirs):
     first, second = (Counter(w for words in side for w in words) for side in (ours, theirs))
