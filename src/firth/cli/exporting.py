@@ -75,6 +75,6 @@ def glove(
         options: dict[str, Any] = decay | counting.given | {"memory": memory}
         counts = corpus.cooccurrence(**options, dtype=float, threads=threads, progress=progress)
     with stage("Writing"):
-        firth.save_glove(corpus.vocabulary, counts, vocab_file, output)
+        firth.save_glove(corpus.vocabulary, counts, vocab_file, output, threads=threads)
     say(f"Read {read}.")
     say(f"Wrote {vocab_file} and {output}: {counts.shape[0]:,} words and {counts.nnz:,} cells.")

@@ -19,7 +19,12 @@ _LONGEST_WORD = 999  # in bytes; GloVe would read the rest of a longer one as it
 
 
 def save_glove(
-    vocabulary: Vocabulary, counts: MatrixLike, vocab_path: PathLike, cooccurrence_path: PathLike
+    vocabulary: Vocabulary,
+    counts: MatrixLike,
+    vocab_path: PathLike,
+    cooccurrence_path: PathLike,
+    *,
+    threads: int | None = None,
 ) -> None:
     """Write the two files that GloVe's ``vocab_count`` and ``cooccur`` would.
 
@@ -30,6 +35,7 @@ def save_glove(
         counts: Its word-word matrix. GloVe's own is ``corpus.cooccurrence(15, decay="harmonic")``.
         vocab_path: Where to write the words and their counts.
         cooccurrence_path: Where to write the cells.
+        threads: How many threads check the matrix; by default all cores.
 
     Raises:
         ValueError: The matrix does not fit the vocabulary, or GloVe cannot take a word.
@@ -48,7 +54,7 @@ def save_glove(
         raise InvalidTypeError(
             "vocabulary must be a Vocabulary with counts, such as corpus.vocabulary"
         )
-    matrix = check_sparse("counts", counts, thread_count(None), counts=True)
+    matrix = check_sparse("counts", counts, thread_count(threads), counts=True)
     if matrix.shape != (len(vocabulary),) * 2:
         raise InvalidValueError(
             f"counts must have a row and a column for each of the {len(vocabulary):,} words, "
