@@ -31,6 +31,7 @@ from .spaces.evaluation.scoring import AnalogyScore as AnalogyScore
 from .spaces.evaluation.scoring import PairScore as PairScore
 from .spaces.evaluation.scoring import evaluate_analogies as evaluate_analogies
 from .spaces.evaluation.scoring import evaluate_pairs as evaluate_pairs
+from .spaces.pretrained import load_word2vec as load_word2vec
 from .spaces.results import Pair as Pair
 from .spaces.results import Ranking as Ranking
 from .spaces.results import Scored as Scored

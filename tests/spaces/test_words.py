@@ -56,12 +56,11 @@ def test_from_counts_neither_changes_nor_shares_its_table(weighting):
 
 
 @given(documents, st.sampled_from([None, 0, 0.2, "auto"]))
-def test_fit_subsamples_and_weighs(tiny_tasks, monkeypatch, texts, subsample):
-    monkeypatch.setattr("firth.spaces.word_counts.FEWEST_SUBSAMPLED", 1)
+def test_fit_subsamples_and_weighs(tiny_tasks, texts, subsample):
     corpus = Corpus.from_tokens(texts)
     space = WordSpace.fit(corpus, window=3, shift=1.2, subsample=subsample, min_count=1, threads=2)
     frequencies = corpus.vocabulary.counts / len(corpus.tokens)
-    limit = 1e-5 if subsample == "auto" else subsample or 1
+    limit = 1 if subsample == "auto" else subsample or 1
     keep = np.minimum(1, np.sqrt(limit / frequencies))
     counts = naive.window_counts(texts, space.vocabulary.words, [1, 1 / 2, 1 / 3])
     expected = naive.ppmi(counts * np.outer(keep, keep), 0.75, 1.2)
@@ -143,7 +142,8 @@ def test_reduce_follows_its_formula(manual, power, weight):
     np.testing.assert_allclose(vectors @ vectors.T, expected @ expected.T, atol=2e-3)
 
 
-def test_reduce_caps_the_largest_values_by_default(manual):
+def test_reduce_caps_the_largest_values_by_default():
+    manual = WordSpace.fit(Corpus.from_texts(topics.values()), max_size=300, subsample=None)
     u, s, vt = np.linalg.svd(dense(manual))
     expected = (u + 0.25 * vt.T) * np.sqrt(np.minimum(s, s[10]))
     vectors = dense(manual.reduce(300))
@@ -194,7 +194,24 @@ def test_pickle_leaves_the_indexes_out(either):
         (lambda _: WordSpace.from_counts([[1]], ["a"], ["b"], weighting="x"), ValueError, "'ppmi'"),
         (lambda _: WordSpace(sparse.eye_array(1), ["a"]), TypeError, "need contexts"),
         (lambda space: space.neighbors(words="apricot"), TypeError, "not one string"),
-        (lambda space: space.most_similar(["apricot"]), TypeError, "expected one word"),
+        (lambda space: space.similarity(["apricot"], "a"), TypeError, "expected one word"),
+        (lambda space: space.most_similar([]), ValueError, "word must hold a word or a vector"),
+        (lambda space: space.most_similar([1, 2]), ValueError, "each of 5 contexts"),
+        (lambda space: space.most_similar(np.full(5, np.nan)), ValueError, "finite"),
+        (lambda space: space.most_similar("apricot", negative=["x"]), KeyError, "word 'x'"),
+        (lambda space: space.most_similar("apricot", among=["x"]), KeyError, "word 'x'"),
+        (lambda space: space.embed("apricot"), TypeError, "not one string"),
+        (lambda space: space.reduce(2, subwords="no"), TypeError, "subwords must be True or"),
+        (
+            lambda _: WordSpace.from_counts([[1]], ["a"], ["b"], weighting="t", add_k=1),
+            ValueError,
+            "add_k needs",
+        ),
+        (
+            lambda _: WordSpace.fit(Corpus.from_texts(["a"]), window=None, positional=True),
+            ValueError,
+            "needs a window",
+        ),
         (lambda space: space.most_similar("apricot", k=0), ValueError, "k must be at least 1"),
         (lambda space: space.associates("apricot", k=-1), ValueError, "k must be at least 1"),
         (lambda space: space.analogy(*WORDS[:3], method="x"), ValueError, "method must be"),
@@ -208,10 +225,62 @@ def test_mistakes_are_named(fruit, call, error, message):
         call(fruit)
 
 
-def test_a_small_corpus_is_not_subsampled():
-    corpus = Corpus.from_texts(["a b a c a b d"])
-    default, whole = (WordSpace.fit(corpus, min_count=1, subsample=s) for s in ("auto", None))
-    assert (default.vectors != whole.vectors).nnz == 0
+def test_add_k_gives_the_textbooks_smoothed_table():
+    space = WordSpace.from_counts(COUNTS, WORDS, CONTEXTS, alpha=1, add_k=2)
+    np.testing.assert_allclose(space.vector("apricot"), [0, 0, 0.56, 0, 0.56], atol=0.005)
+    assert repr(space).endswith("ppmi (alpha=1, add_k=2)>")
+
+
+def test_the_repr_shows_the_settings():
+    space = WordSpace.fit(Corpus.from_texts(["a b c"]), window=(1, 2), shift=2, min_count=1)
+    assert repr(space).endswith("ppmi (window=[1, 2], decay=harmonic, alpha=0.75, shift=2)>")
+
+
+def test_a_query_adds_and_subtracts_unit_vectors(either):
+    words, unit = either.vocabulary.words, dense(either)
+    unit /= np.linalg.norm(unit, axis=1, keepdims=True)
+    query = unit[20] + unit[31] - unit[42]
+    [cosines] = naive.cosines(query[None], unit)
+    best = [(words[row], cosines[row]) for row in np.argsort(-cosines)]
+    assert_ranking(either.most_similar(query, 5), best[:5])
+    others = [hit for hit in best if hit[0] not in (words[20], words[31], words[42])]
+    assert_ranking(either.most_similar([words[20], words[31]], 5, negative=words[42]), others[:5])
+    mixed = either.most_similar(
+        [words[20], 9 * unit[31]], 3, negative=[words[42]], among=words[99:]
+    )
+    assert_ranking(mixed, [hit for hit in best if hit[0] in words[99:]][:3])
+
+
+@pytest.mark.parametrize("options", [{}, {"metric": "dot"}, {"shrink": 9}, {"memory": "50MB"}])
+def test_neighbours_take_metrics_and_filters(either, options):
+    words, rows = either.vocabulary.words, dense(either)
+    lengths = np.linalg.norm(rows, axis=1)
+    divisors = 1 if "metric" in options else np.outer(lengths, lengths) + options.get("shrink", 0)
+    scores = rows @ rows.T / divisors
+    scores[:, :100] = scores[np.diag_indices(len(words))] = -np.inf
+    best = np.argsort(-scores)[:, :2]
+    assert either.neighbors(2, among=words[100:], **options).indices.tolist() == best.tolist()
+    found = either.neighbors(2, [words[150], words[3]], among=range(100, 300), **options)
+    assert found.indices.tolist() == best[[150, 3]].tolist()
+    assert (found.names, found.query_names) == (words, [words[150], words[3]])
+
+
+def test_embed_weighs_unit_vectors_against_their_frequency(either):
+    def mean(*words):
+        rows, counts = [either.vocabulary[word] for word in words], either.vocabulary.counts
+        unit = dense(either)[rows] / np.linalg.norm(dense(either)[rows], axis=1, keepdims=True)
+        return np.average(unit, 0, 0.001 / (0.001 + counts[rows] / counts.sum()))
+
+    expected = [mean("the", "list", "the", "tuple"), 0 * mean("a"), 0 * mean("a"), mean("class")]
+    found = either.embed(["The list, the tuple", "", "zyzzyva", "class zyzzyva"])
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+    assert either.embed([]).shape == (0, either.vectors.shape[1])
+
+
+def test_embed_without_a_tokenizer_keeps_case_and_known_pieces():
+    space = WordSpace(np.eye(4), ["us", "US", "c++", "new york"])
+    found = space.embed(["US.", "Us", "C++", ["new york"]])
+    np.testing.assert_allclose(found, np.eye(4)[[1, 0, 2, 3]])
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ for _module in (
     "deduplication",
     "labelled",
     "texts",
+    "vectors",
     "exporting",
 ):
     import_module(f"firth.cli.{_module}")

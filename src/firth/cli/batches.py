@@ -113,13 +113,20 @@ def evaluate(
     max_size: Annotated[
         int | None, option("Limit analogies to so many of the commonest words.", min=1)
     ] = None,
+    column: Annotated[
+        str | None, option("The rating's column: its name, or its position from 0.", metavar="NAME")
+    ] = None,
     encoding: Annotated[str | None, option("Such as cp1252.", metavar="NAME")] = None,
     form: Output,
 ) -> None:
     """Score a model of words against people's ratings, or on analogies."""
     if not analogies and (method != "add" or max_size):
         raise typer.BadParameter("--method and --max-size need --analogies")
-    space, options = models.load_words(model), given(encoding=encoding)
+    if analogies and column is not None:
+        raise typer.BadParameter("--column cannot go with --analogies")
+    position = None if column is None else models.position(column)
+    options = given(encoding=encoding, column=column if position is None else position)
+    space = models.load_words(model)
 
     def scored(file: str) -> Row:
         score, *coverage = (

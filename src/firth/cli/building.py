@@ -150,9 +150,14 @@ def reduce(
     threads: Threads = None,
     form: Output,
 ) -> None:
-    """Make dense vectors from a model of words, by default of 300 dimensions."""
+    """Make dense vectors from a model of words or documents, by default of 300 dimensions."""
     check_model(output, [model])
-    save(_reduced(models.load_words(model, threads), reduction, threads), output, form)
+    space = models.load_space(model, threads)
+    if isinstance(space, firth.DocumentSpace) and (
+        unfit := reduction.given.keys() - {"dim", "seed"}
+    ):
+        raise typer.BadParameter(f"{flag(min(unfit))} is for a model of words")
+    save(_reduced(space, reduction, threads), output, form)
 
 
 @command(_PANEL)
@@ -182,9 +187,7 @@ def _check_used(weights: WordWeighting | TermWeighting, default: str) -> None:
             raise typer.BadParameter(f"{flag(name)} needs --weighting {_USED_BY[name]}")
 
 
-def _reduced(
-    space: "firth.WordSpace", reduction: Reduction, threads: int | None
-) -> "firth.WordSpace":
+def _reduced(space: models.Space, reduction: Reduction, threads: int | None) -> models.Space:
     with stage("Reducing") as progress:
         return space.reduce(**reduction.given, threads=threads, progress=progress)
 

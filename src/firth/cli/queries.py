@@ -1,6 +1,6 @@
 """Commands that ask a model one question."""
 
-from typing import Annotated, cast
+from typing import Annotated, Any
 
 import typer
 
@@ -14,19 +14,33 @@ from firth.cli.search_options import Among, read_among
 _PANEL = "Ask a model"
 _SCORED = ["name", "score"]
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="A word, or a document's name or row.")]
 First = Annotated[str, typer.Argument(metavar="A", help="A word, or a document's name or row.")]
 Second = Annotated[str, typer.Argument(metavar="B", help="Another.")]
 
 
 @command(_PANEL)
 def similar(
-    model: Model, name: Name, *, k: Best = 10, among: Among = None, row: ByRow = False, form: Output
+    model: Model,
+    names: Annotated[
+        list[str],
+        typer.Argument(metavar="NAME", help="A document's name or row, or words to add up."),
+    ],
+    *,
+    negative: Annotated[
+        list[str] | None, option("A word to subtract. May be repeated.", metavar="WORD")
+    ] = None,
+    k: Best = 10,
+    among: Among = None,
+    row: ByRow = False,
+    form: Output,
 ) -> None:
     """List the words or documents most like one."""
     space = models.load_space(model)
-    asked, options = models.row_name(space, name, row), given(among=read_among(space, among))
-    form.show(_SCORED, space.most_similar(cast(str, asked), k, **options))
+    asked: Any = [models.row_name(space, name, row) for name in names]
+    if isinstance(space, firth.DocumentSpace) and (negative or len(names) > 1):
+        raise typer.BadParameter("several names and --negative are for a model of words")
+    options = given(negative=negative or None, among=read_among(space, among))
+    form.show(_SCORED, space.most_similar(asked if len(names) > 1 else asked[0], k, **options))
 
 
 @command(_PANEL)
@@ -76,8 +90,9 @@ def similarity(
     """Give the cosine of two words or documents."""
     space = models.load_space(model)
     a, b = (models.row_name(space, name, row) for name in (one, other))
-    first, second = map(models.rows(space).spelling, (a, b))
-    form.show(["first", "second", "score"], [(first, second, space.similarity(a, b))])
+    score = space.similarity(a, b)  # subwords give an unknown word a vector, but no listed spelling
+    first, second = (models.rows(space).spelling(n) if n in space else n for n in (a, b))
+    form.show(["first", "second", "score"], [(first, second, score)])
 
 
 @command(_PANEL)

@@ -73,6 +73,14 @@ class WordWeighting(Group):
     subsample: Annotated[
         float | None, _counting("Discount words above this frequency, or none at 0.", metavar="X")
     ] = None
+    positional: Annotated[
+        bool | None,
+        option(
+            "Keep contexts apart by side and nearness, to tell similar words from related ones.",
+            "--positional",
+            panel="Counting and weighting",
+        ),
+    ] = None
 
 
 @dataclass
@@ -113,5 +121,11 @@ class Reduction(Group):
     ] = None
     add_contexts: Annotated[
         float | None, _dense("How much of the context vectors to add.", metavar="X", min=0)
+    ] = None
+    subwords: Annotated[
+        bool | None,
+        option(
+            "Let spelling help rare words, and unknown ones.", "--subwords", panel="Dense vectors"
+        ),
     ] = None
     seed: Annotated[int | None, _dense("Of the SVD's random start.", min=0)] = None

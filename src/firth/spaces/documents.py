@@ -1,19 +1,23 @@
 """Documents, known by the terms they use."""
 
+import copy
 from collections.abc import Iterable
 from typing import Self, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from firth.engine.core.inputs import MatrixLike
+from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.matrices import matrix_of, transpose, without_zeros
 from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.weight.schemes import Idf, Tf
 from firth.formats.archive import Writer
+from firth.kernels.compiler.jit import Array
 from firth.spaces import corpus_counts, space
 from firth.spaces.classification import DocumentClassification
 from firth.spaces.kept_counts import KeptCounts, weigh_and_keep
+from firth.spaces.latent import latent_vectors
 from firth.spaces.results import Name
 from firth.spaces.term_weights import TermWeighting, TermWeights
 from firth.spaces.words import WordSpace
@@ -186,10 +190,51 @@ class DocumentSpace(DocumentClassification):
 
     def __repr__(self) -> str:
         documents, terms = counted(len(self), "document"), counted(len(self.vocabulary), "term")
+        if self._basis is not None:
+            terms = f"{counted(self._basis.shape[1], 'dimension')} from {terms}"
         return f"<DocumentSpace of {documents} by {terms}, {self._weights.described}>"
 
     def _write(self, file: Writer) -> None:
         write_documents(file, self, self.names, self._weights, self._counts, self._metadata)
+        if self._basis is not None:
+            file.array("basis", self._basis)
+
+    def reduce(
+        self,
+        dim: int = 300,
+        *,
+        seed: int = 0,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Make dense vectors by latent semantic analysis, so that documents meet by topic.
+
+        With V from the `svd` of this space's rows at unit length, a document or a query becomes
+        its weights times V, and is scored by cosine, under BM25 too. The result holds V, a row for
+        each term, so `Corpus.prune` keeps it small. This space is not changed.
+
+        Args:
+            dim: How many dimensions to keep, at most the number of documents or of terms.
+            seed: Of the random start.
+            threads: How many threads to use; by default all cores.
+            progress: Is called as ``progress(done, total)`` while the work runs.
+
+        Returns:
+            A dense space of the same documents. It has no `keywords`, `explain`, `add` or `select`.
+
+        Raises:
+            ValueError: The space is dense already, or an option is out of range.
+
+        >>> from firth import Corpus
+        >>> texts = ["ship boat", "boat ocean", "ship voyage", "tree wood", "wood forest"]
+        >>> topics = DocumentSpace.fit(Corpus.from_texts(texts)).reduce(2)
+        >>> sorted(hit.name for hit in topics.search("ocean", k=3))
+        [0, 1, 2]
+        """
+        self._require_sparse("reduce")
+        threads = thread_count(threads)
+        vectors, basis = latent_vectors(self.vectors, dim, seed, threads, progress)
+        return with_basis(copy.copy(self), vectors, basis, threads)
 
     def terms(self, *, threads: int | None = None) -> WordSpace:
         """Turn the space on its side, to compare terms by the documents that use them.
@@ -198,12 +243,22 @@ class DocumentSpace(DocumentClassification):
             threads: How many threads to use; by default all cores.
 
         Returns:
-            A `WordSpace` with a copy of the weights, whose contexts are the documents.
+            A `WordSpace` with a copy of the weights, whose contexts are the documents. A reduced
+            space gives dense vectors of its terms, in its own dimensions.
 
         >>> DocumentSpace([[1, 36]], ["battle", "fool"], ["comedy"]).terms()
         <WordSpace of 2 words by 1 context, count>
         """
         threads = thread_count(threads)
+        if self._basis is not None:
+            scaled = self._basis * np.linalg.norm(self.vectors, axis=0)
+            return WordSpace(
+                scaled,
+                self.vocabulary,
+                tokenizer=self.tokenizer,
+                weighting=self.weighting,
+                threads=threads,
+            )
         columns = transpose(matrix_of(self.vectors, self.vectors.dtype), threads)
         vectors, tokenizer = without_zeros(columns, threads), self.tokenizer
         return WordSpace(
@@ -219,6 +274,15 @@ class DocumentSpace(DocumentClassification):
 def weights_of(documents: DocumentSpace) -> TermWeights:
     """Return the settings of a space's weighting."""
     return documents._weights  # noqa: SLF001
+
+
+def with_basis(documents: Documents, vectors: Array, basis: Array, threads: int) -> Documents:
+    """Make a new space dense: give it these vectors, and the basis that carries texts to them."""
+    vectors, basis = check_dense("vectors", vectors, threads), check_dense("basis", basis, threads)
+    space.check_shape(vectors, names=len(documents.names), dimensions=basis.shape[1])
+    space.check_shape(basis, terms=len(documents.vocabulary), dimensions=vectors.shape[1])
+    documents.vectors, documents._basis, documents._counts = vectors, basis, None  # noqa: SLF001
+    return documents
 
 
 def with_weights(

@@ -1,20 +1,58 @@
-"""Turn sparse vectors into dense ones by SVD."""
+"""Turn sparse word vectors into dense ones by SVD."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from firth.engine.core import checks
 from firth.engine.core.threads import Progress
+from firth.engine.count.subsampling import as_if_subsampled
+from firth.engine.svd.projection import project, to_unit, whiten
 from firth.engine.svd.randomized import svd
+from firth.engine.weight.weighting import normalize
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array
+from firth.spaces.word_counts import usual_limit
+from firth.spaces.word_settings import WordSettings
 
 # docs/quality.md measures these.
 _CONTEXT_WEIGHT = 0.25
 _SINGULAR_POWER = 0.5
 _DIMENSIONS_PER_CAP = 30
+_WHITENING = 0.9
+_RARE = 300  # occurrences; such a word gets as much from its contexts as from the SVD
+_FEWEST_WORDS_TO_WHITEN = 10  # for each dimension
+_WORDS_THAT_CHOOSE = 25  # for each dimension of a positional space
+
+
+class Reduction(NamedTuple):
+    """The checked options of `WordSpace.reduce`. A ``power`` of ``None`` stands for ``"auto"``."""
+
+    dim: int
+    power: float | None
+    context_weight: float
+    seed: int
+    threads: int
+    progress: Progress | None
+
+    def factor(self, table: Any) -> tuple[Array, Array, Array]:
+        """Return U, S and V, with a row of V for each column."""
+        options: dict[str, Any] = {"threads": self.threads, "progress": self.progress}
+        u, values, vt = svd(table, self.dim, seed=self.seed, **options)
+        return u, values, vt.T
+
+    def scales(self, values: Array) -> Array:
+        """Return how much each dimension weighs."""
+        if self.power is None and (rank := np.count_nonzero(values)):
+            values = np.minimum(values, values[rank // _DIMENSIONS_PER_CAP])
+        power = _SINGULAR_POWER if self.power is None else self.power
+        return np.where(values > 0, values**power, 0)
+
+
+def singular_power_of(power: float | Literal["auto"]) -> float | None:
+    """Check a ``singular_power`` argument."""
+    return None if power == "auto" else checks.real_number("singular_power", power, minimum=0)
 
 
 def context_weight(add_contexts: float | Literal["auto"], possible: bool) -> float:
@@ -30,28 +68,54 @@ def context_weight(add_contexts: float | Literal["auto"], possible: bool) -> flo
     return weight
 
 
-def reduced(
-    table: Any,
-    dim: int,
-    singular_power: float | Literal["auto"],
-    weight: float,
-    *,
-    seed: int,
-    threads: int | None,
-    progress: Progress | None,
-) -> Array:
-    """Return ``(U + weight * V) * S**singular_power``, as `WordSpace.reduce` describes it."""
-    capped = singular_power == "auto"
-    number = _SINGULAR_POWER if capped else singular_power
-    power = checks.real_number("singular_power", number, minimum=0)
-    vectors, values, vt = svd(table, dim, seed=seed, threads=threads, progress=progress)
-    if weight:
-        vt *= weight
-        vectors += vt.T
-    if capped and (rank := np.count_nonzero(values)):
-        values = np.minimum(values, values[rank // _DIMENSIONS_PER_CAP])
-    vectors *= np.where(values > 0, values**power, 0)
+def reduced(table: Any, counts: Array, settings: WordSettings, options: Reduction) -> Array:
+    """Return dense vectors, as `WordSpace.reduce` describes them, of words with these counts."""
+    is_free = options.power is None and sparse.issparse(table) and table.nnz > 0
+    if is_free and settings.positional:
+        vectors = _by_common_words(table, counts, options)
+    elif is_free and settings.subsample == "auto" and settings.alpha is not None:
+        vectors = _subsampled_and_smoothed(table, counts, settings.alpha, options)
+    else:
+        vectors = _combined(*options.factor(table), options)
     vectors[_blank_rows(table)] = 0  # rounding would give them a direction
+    return vectors
+
+
+def _combined(u: Array, values: Array, v: Array, options: Reduction) -> Array:
+    """Overwrite ``u`` with ``(U + weight * V) * S**power``."""
+    if options.context_weight:
+        u += options.context_weight * v
+    u *= options.scales(values)
+    return u
+
+
+def _subsampled_and_smoothed(ppmi: Any, counts: Array, alpha: float, options: Reduction) -> Array:
+    """Factor PPMI with frequent words discounted, and add to each word the sum of its contexts."""
+    threads = options.threads
+    u, values, v = options.factor(
+        as_if_subsampled(ppmi, counts, usual_limit(counts), alpha, threads)
+    )
+    vectors = to_unit(_combined(u, values, v, options))
+    # With few words to a dimension, whitening would only make them all orthogonal.
+    strength = 1 - _FEWEST_WORDS_TO_WHITEN * len(values) / len(vectors)
+    if strength > 0:
+        v *= options.scales(values)
+        v -= to_unit(v).mean(axis=0, dtype=float).astype(v.dtype)
+        sums = to_unit(whiten(to_unit(project(ppmi, v, threads)), _WHITENING, threads))
+        sums *= (strength * 2 * _RARE / (_RARE + counts)).astype(sums.dtype)[:, None]
+        vectors += sums
+    return vectors
+
+
+def _by_common_words(table: Any, counts: Array, options: Reduction) -> Array:
+    """Let the commonest words choose the dimensions, which all weigh alike.
+
+    Among positional contexts, rare words in boilerplate would otherwise take most of them.
+    """
+    common = np.argsort(-counts, kind="stable")[: _WORDS_THAT_CHOOSE * options.dim]
+    _, values, v = options.factor(normalize(table[common], threads=options.threads))
+    vectors = project(table, v, options.threads)
+    vectors *= np.divide(1, values, out=np.zeros_like(values), where=values > 0)
     return vectors
 
 

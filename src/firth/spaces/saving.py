@@ -13,11 +13,12 @@ from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.archive import Reader
 from firth.formats.atomic import PathLike
-from firth.spaces.documents import DocumentSpace, with_weights
+from firth.spaces.documents import DocumentSpace, with_basis, with_weights
 from firth.spaces.kept_counts import read_counts
 from firth.spaces.space import check_csr
 from firth.spaces.term_weights import TermWeights
-from firth.spaces.words import WordSpace
+from firth.spaces.word_settings import WordSettings
+from firth.spaces.words import WordSpace, with_settings
 from firth.spaces.writing import COUNTS, PARAMETERS
 from firth.text import storage
 from firth.text.corpus import Corpus
@@ -104,22 +105,25 @@ def _read_words(file: Reader, tokenizer: Tokenizer | None, threads: int) -> Word
     contexts: Sequence[Hashable] | None = vocabulary.words if columns == "words" else None
     if columns == "contexts":
         contexts = storage.read_names(file, columns, vectors.shape[1])
-    return WordSpace(
+    words = WordSpace(
         vectors, vocabulary, contexts, tokenizer=tokenizer, weighting=weighting, threads=threads
     )
+    return with_settings(words, WordSettings.read(file.manifest.get("settings", {})))
 
 
 def _read_documents(file: Reader, tokenizer: Tokenizer | None, threads: int) -> DocumentSpace:
     parameters = {name: file.manifest[name] for name in PARAMETERS}
     parameters["idf_scheme"] = file.manifest.get("idf_scheme")
     idf = None if parameters["weighting"] == "count" else file.array("idf", "<f8")
-    vectors, weights = _read_sparse(file), TermWeights(idf=idf, **parameters)
-    names = storage.read_names(file, "names", vectors.shape[0])
-    space = DocumentSpace(
-        vectors, _read_vocabulary(file), names, tokenizer=tokenizer, threads=threads
-    )
-    counts = read_counts(file, space.vectors)
-    return with_weights(space, weights, counts, read_metadata(file, len(space)))
+    vectors, weights = _read_vectors(file), TermWeights(idf=idf, **parameters)
+    names, terms = storage.read_names(file, "names", vectors.shape[0]), _read_vocabulary(file)
+    is_sparse = sparse.issparse(vectors)
+    rows = vectors if is_sparse else sparse.csr_array((len(vectors), len(terms)))
+    space = DocumentSpace(rows, terms, names, tokenizer=tokenizer, threads=threads)
+    with_weights(space, weights, read_counts(file, space.vectors), read_metadata(file, len(space)))
+    if is_sparse:
+        return space
+    return with_basis(space, vectors, file.array("basis", vectors.dtype.str, ndim=2), threads)
 
 
 def _read_vocabulary(file: Reader) -> Vocabulary:

@@ -1,33 +1,41 @@
 """Choose the words of a `WordSpace`, and count their contexts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-import numpy as np
 from scipy.sparse import csr_array
 
 from firth.engine.core import checks
 from firth.engine.core.memory import Resources
+from firth.engine.core.threads import stage
 from firth.engine.count.subsampling import discount_frequent
 from firth.engine.count.tokens import Decay, WindowLike, window_reach
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.spaces.corpus_counts import AnyCorpus, window_counts
+from firth.spaces.positional import Band, bands_of
+from firth.spaces.word_settings import WordSettings, occurrences
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import left_out
-from firth.text.vocabulary import Vocabulary, as_vocabulary
+from firth.text.given_words import checked_vocabulary
+from firth.text.vocabulary import Vocabulary
 
 # docs/quality.md measures these.
-SUBSAMPLE = 1e-5
-FEWEST_SUBSAMPLED = 5_000_000  # tokens
+_SUBSAMPLE = 1e-5
+_FEWEST_DISCOUNTED = 180  # occurrences, which is that share of 18 million tokens
 
 
 class Counting(NamedTuple):
     """The checked options of `WordSpace.fit` that shape the counts."""
 
-    window: WindowLike
-    decay: Decay
-    subsample: float
+    bands: list[Band]
+    subsample: float | Literal["auto"] | None
+    positional: bool
+
+
+def usual_limit(occurrences: Array) -> float:
+    """Return the frequency above which ``subsample="auto"`` discounts a word."""
+    return max(_SUBSAMPLE, _FEWEST_DISCOUNTED / max(float(occurrences.sum()), 1))
 
 
 def check_counting(
@@ -35,17 +43,22 @@ def check_counting(
     window: WindowLike,
     decay: Decay | Literal["auto"],
     subsample: float | Literal["auto"] | None,
+    positional: bool,
     for_ppmi: bool,
-) -> Counting:
+) -> tuple[Counting, WordSettings]:
     """Check the options, and choose for those that are ``"auto"``."""
     if isinstance(decay, str) and decay == "auto":
         decay = "harmonic" if for_ppmi and window is not None else "flat"
     window_reach(window, decay)
     if subsample == "auto":
-        large = np.sum(np.asarray(corpus.vocabulary.counts)) >= FEWEST_SUBSAMPLED
-        subsample = SUBSAMPLE if for_ppmi and large else None
-    limit = 0 if subsample is None else checks.real_number("subsample", subsample, minimum=0)
-    return Counting(window, decay, limit)
+        subsample = "auto" if for_ppmi else None
+    elif subsample is not None:
+        subsample = checks.real_number("subsample", subsample, minimum=0)
+    bands = [Band(window, decay)]
+    if positional := checks.flag("positional", positional):
+        bands = bands_of(window, decay, int(occurrences(corpus.vocabulary).sum()))
+    settings = WordSettings(subsample=subsample, positional=positional).with_window(window, decay)
+    return Counting(bands, subsample, positional), settings
 
 
 def choose_words(
@@ -57,8 +70,8 @@ def choose_words(
     threads: int,
 ) -> tuple[Array, Vocabulary]:
     """Return a new id for each word of the corpus, and the words that are kept."""
-    if vocabulary is not None:
-        new_ids, words = numbering.under(corpus.vocabulary, as_vocabulary(vocabulary))
+    if (given := checked_vocabulary(vocabulary, corpus.tokenizer)) is not None:
+        new_ids, words = numbering.under(corpus.vocabulary, given)
         new_ids[new_ids < 0] = left_out(keep_positions)
         return new_ids, words
     if not len(corpus.vocabulary):
@@ -76,9 +89,19 @@ def choose_words(
 
 def count_contexts(
     corpus: AnyCorpus, new_ids: Array, words: Vocabulary, counting: Counting, resources: Resources
-) -> csr_array:
-    """Return the word-word counts of the chosen words, with the frequent ones discounted."""
-    counts = window_counts(corpus, new_ids, words, counting.window, counting.decay, resources)
-    if counting.subsample:
-        discount_frequent(counts, np.asarray(words.counts), counting.subsample, resources.threads)
-    return counts
+) -> Iterator[csr_array]:
+    """Yield the word-word counts of the chosen words in each band, the frequent ones discounted.
+
+    Under ``"auto"`` plain contexts stay whole, which suits a sparse space, until it is reduced.
+    """
+    sizes, limit = occurrences(words), counting.subsample
+    if limit == "auto":
+        limit = usual_limit(sizes) if counting.positional else None
+    for number, (window, decay, _) in enumerate(counting.bands):
+        step = resources._replace(progress=stage(resources.progress, number, len(counting.bands)))
+        counts = window_counts(
+            corpus, new_ids, words, window, decay, step if counting.positional else resources
+        )
+        if limit:
+            discount_frequent(counts, sizes, limit, resources.threads)
+        yield counts

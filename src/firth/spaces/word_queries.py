@@ -1,62 +1,112 @@
 """The questions that a `WordSpace` answers."""
 
-from collections.abc import Iterable, Sequence
+import numbers
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
 
 from firth.engine.core import checks
+from firth.engine.core.inputs import check_dense
 from firth.engine.core.memory import Memory
 from firth.engine.core.threads import Progress
-from firth.engine.search.disk_scan import Scan
+from firth.engine.search.metrics import MetricName
 from firth.engine.search.neighbors import Neighbors
-from firth.engine.search.searches import cosine_topk
+from firth.engine.search.searches import topk
+from firth.engine.weight.weighting import normalize
+from firth.errors import Argument, InvalidValueError
+from firth.kernels.compiler.jit import Array
 from firth.spaces import space
 from firth.spaces.analogies import METHODS, Analogist, Method
-from firth.spaces.labels import Labels, WordLabels
-from firth.spaces.results import Name, Ranking, Scored, ranked
+from firth.spaces.labels import Selection
+from firth.spaces.results import Ranking, Scored, named, ranked
+from firth.spaces.word_vectors import WordVectors
+from firth.text.arguments import check_iterable
+
+Query: TypeAlias = str | ArrayLike | Iterable[str | ArrayLike]
+"""A word, a vector, or a list of either."""
 
 
-class WordQueries(space.Space):
-    """The half of `WordSpace` that reads finished vectors."""
-
-    contexts: Sequence[Name] | None
-
-    @cached_property
-    def _rows(self) -> Labels:
-        return WordLabels(self.vocabulary.words, "word", self.tokenizer)
-
-    @cached_property
-    def _columns(self) -> Labels:
-        if self.contexts is None:
-            return Labels(range(self.vectors.shape[1]), "dimension")
-        return WordLabels(self.contexts, "context", self.tokenizer)
+class WordQueries(WordVectors):
+    """The part of `WordSpace` that searches finished vectors."""
 
     @cached_property
     def _analogist(self) -> Analogist:
         return Analogist(self.vectors)
 
-    def most_similar(self, word: str, k: int = 10) -> Ranking[Scored]:
+    def most_similar(
+        self, word: Query, k: int = 10, *, negative: Query = (), among: Selection | None = None
+    ) -> Ranking[Scored]:
         """Find the words whose contexts are most like a word's.
 
+        Several words or vectors are each scaled to unit length, and then added up.
+
         Args:
-            word: A word of the space.
+            word: A word, a vector, or a list of either. With ``subwords``, words may be unknown.
             k: How many to return, at most.
+            negative: Likewise, what to subtract.
+            among: The words that may be found: a mask, row numbers or words.
 
         Returns:
-            ``(name, score)`` for the other words with the highest positive cosines, best first.
+            ``(name, score)`` for the words with the highest positive cosines, best first. The
+            words that were asked for are left out.
 
         Raises:
-            KeyError: The word is unknown, or is a row number that also spells another word.
+            KeyError: A word is unknown, or is a row number that also spells another word.
+            ValueError: Nothing is asked for, or a vector has the wrong length or is not finite.
 
         >>> from firth import WordSpace
         >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
         >>> print(words.most_similar("cat"))
         name   score
         dog   0.6400
+        >>> words.most_similar([0, 1, 1], negative="dog", among=["cat"])[0].name
+        'cat'
         """
-        return self._nearest(word, k)
+        if isinstance(word, str) and isinstance(negative, tuple) and not negative and word in self:
+            return self._nearest(word, k, among)
+        k, mask = space.at_most_all(self, k), self._among(among)
+        added, subtracted = self._terms("word", word), self._terms("negative", negative)
+        if not (terms := added + subtracted):
+            raise InvalidValueError(Argument("word"), " must hold a word or a vector, but is empty")
+        unit = normalize(np.array([vector for _, vector in terms], float))
+        query = unit[: len(added)].sum(axis=0) - unit[len(added) :].sum(axis=0)
+        rows = sorted({row for row, _ in terms if row is not None})
+        asked = sparse.csr_array((np.ones(len(rows)), rows, [0, len(rows)]), (1, len(self)))
+        queries = query.astype(self.vectors.dtype)[None]
+        index = self._index("cosine", None)
+        if sparse.issparse(self.vectors):
+            queries = sparse.csr_array(queries)
+        return self._hits(index.search(queries, k=k, among=mask, exclude=asked))
+
+    def _terms(self, argument: str, query: Any) -> list[tuple[int | None, Array]]:
+        """Return the row, if there is one, and the vector of each part of a query."""
+        if sparse.issparse(query):
+            query = query.toarray()
+        if isinstance(query, str | numbers.Integral):
+            return [self._look_up(query)]
+        check_iterable(argument, query, "words or vectors")
+        parts = list(query)
+        if parts and all(isinstance(part, numbers.Number) for part in parts):
+            parts = [parts]
+        return [
+            self._look_up(part) if isinstance(part, str) else (None, self._checked(argument, part))
+            for part in parts
+        ]
+
+    def _checked(self, argument: str, vector: ArrayLike) -> Array:
+        values, width = checks.number_array(argument, vector), self.vectors.shape[1]
+        if values.shape != (width,):
+            raise InvalidValueError(
+                Argument(argument),
+                f", as a vector, needs a value for each of {width:,} {self._columns.noun}s, "
+                f"but has shape {values.shape}",
+            )
+        checked: Array = check_dense(argument, values[None], threads=1)[0]
+        return checked
 
     def associates(self, word: str, k: int | None = 10) -> Ranking[Scored]:
         """List the contexts that weigh most for a word.
@@ -85,7 +135,10 @@ class WordQueries(space.Space):
         k: int = 10,
         words: Iterable[str] | None = None,
         *,
+        metric: MetricName = "cosine",
+        shrink: float = 0.0,
         threshold: float | None = None,
+        among: Selection | None = None,
         memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -95,32 +148,37 @@ class WordQueries(space.Space):
         Args:
             k: How many neighbours to find for each.
             words: The words to ask for; by default all.
-            threshold: The lowest cosine to report.
-            memory: The most that the call may allocate, as for `cosine_topk`.
+            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on sets of contexts, as for `topk`.
+            shrink: Is added to the denominator of a cosine or a Jaccard.
+            threshold: The lowest score to report.
+            among: The words that may be found: a mask, row numbers or words.
+            memory: The most that the call may allocate, as for `topk`.
             threads: How many threads to use; by default all cores.
             progress: Is called as ``progress(done, total)`` while the work runs.
 
         Returns:
-            A row of word ids and cosines for each word that was asked for.
+            A row of word ids and scores for each word that was asked for.
 
         Raises:
             KeyError: A word is unknown.
+            ValueError: An option is out of range, or ``memory`` is too little.
 
         >>> from firth import WordSpace
         >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
         >>> words.neighbors(k=1).indices.tolist()
         [[1], [0]]
         """
-        options: dict[str, Any] = {"threshold": threshold, "threads": threads, "progress": progress}
+        options: dict[str, Any] = {"k": k, "threshold": threshold, "among": self._among(among)}
+        options |= {"threads": threads, "progress": progress}
+        scoring: dict[str, Any] = {"metric": metric, "shrink": shrink, "memory": memory}
         if words is None:
-            return cosine_topk(self.vectors, k=k, memory=memory, **options)
+            return self._named(topk(self.vectors, **scoring, **options), self.vocabulary.words)
         rows = np.array(self._rows.indices("words", words), int)
-        index = (
-            self._index("cosine", threads)
-            if memory is None
-            else Scan(self.vectors, "cosine", threads, memory)
-        )
-        return index.search(self.vectors[rows], k=k, exclude=rows, **options)
+        if metric == "cosine" and shrink == 0 and memory is None:  # later calls reuse the index
+            found = self._index(metric, threads).search(self.vectors[rows], exclude=rows, **options)
+        else:
+            found = topk(self.vectors[rows], self.vectors, exclude=rows, **scoring, **options)
+        return self._named(found, list(named(self.vocabulary.words, rows)))
 
     def analogy(
         self, a: str, b: str, c: str, k: int = 10, method: Method = "add"

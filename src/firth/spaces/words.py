@@ -1,10 +1,11 @@
 """Words, known by their contexts."""
 
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from scipy import sparse
 
+from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.memory import Memory, check_resources
 from firth.engine.core.threads import Progress, thread_count
@@ -14,16 +15,22 @@ from firth.formats.archive import Writer
 from firth.formats.atomic import PathLike
 from firth.formats.word2vec import write_word2vec
 from firth.spaces import corpus_counts, space
-from firth.spaces.reduction import context_weight, reduced
+from firth.spaces.positional import side_by_side
+from firth.spaces.reduction import Reduction, context_weight, reduced, singular_power_of
 from firth.spaces.results import Name
+from firth.spaces.subwords import Subwords
 from firth.spaces.word_counts import check_counting, choose_words, count_contexts
 from firth.spaces.word_queries import WordQueries
-from firth.spaces.word_weights import WordWeighting, check_weighting, weigh
+from firth.spaces.word_settings import WordSettings, occurrences
+from firth.spaces.word_weights import WordWeighting, check_weighting, weigh, with_weighting
 from firth.spaces.writing import write_words
 from firth.text.display import counted
+from firth.text.io.frames import labelled
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import as_vocabulary
+
+Words = TypeVar("Words", bound="WordSpace")
 
 
 class WordSpace(WordQueries):
@@ -31,7 +38,7 @@ class WordSpace(WordQueries):
 
     A word is looked up as it is, then as the tokenizer spells it, or without one in lower case. An
     unknown word raises a ``KeyError`` that offers close spellings, and ``word in words`` tests for
-    it. Its vector is row ``words.vocabulary[word]`` of ``words.vectors``. The arguments but
+    it. Row ``words.vocabulary[word]`` of ``words.vectors`` is its `vector`. The arguments but
     ``threads`` are also the space's attributes; they are not copied, so treat them as read-only.
 
     Args:
@@ -99,6 +106,7 @@ class WordSpace(WordQueries):
         max_size: int | None = None,
         vocabulary: Iterable[str] | None = None,
         keep_positions: bool = False,
+        positional: bool = False,
         memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -117,7 +125,8 @@ class WordSpace(WordQueries):
             shift: Likewise.
             subsample: Scales cell (i, j) by ``keep(i) * keep(j)``, where ``keep`` is
                 ``min(1, sqrt(subsample / frequency))``. ``None`` or 0 leaves the counts whole.
-                ``"auto"`` is 1e-5 under PPMI from five million tokens on, and else ``None``.
+                ``"auto"`` does too, which suits a sparse space, but under PPMI has `reduce`
+                discount frequent words, which suits a dense one.
             min_count: Rarer words are left out.
             max_size: Keep only so many of the commonest words.
             vocabulary: Use exactly these words, in this order, in place of ``min_count`` and
@@ -125,12 +134,16 @@ class WordSpace(WordQueries):
             keep_positions: By default the text closes up over the words that are left out, so
                 windows reach further, and words meet that did not in the text. ``True`` leaves
                 gaps, and then ``weighting="count"`` gives the counts of the text as it stands.
+            positional: Keep apart the word before, the word after, and the rest of the window on
+                each side, as the contexts ``the[-1]``, ``the[+1]``, ``the[-2..-5]`` and
+                ``the[+2..+5]``. Once reduced, such a space tells similar words from related ones.
+                It is subsampled at once under ``"auto"``.
             memory: As for `cooccurrence`. The vectors then stay on disk, memory-mapped.
             threads: How many threads to use; by default all cores.
             progress: Is called as ``progress(done, total)`` while the work runs.
 
         Returns:
-            A sparse space whose contexts are its words.
+            A sparse space whose contexts are its words, unless they are ``positional``.
 
         Raises:
             ValueError: An option is unknown or out of range, or no word is left.
@@ -147,38 +160,49 @@ class WordSpace(WordQueries):
         resources = check_resources(threads, memory, progress)
         corpus_counts.check_source(corpus)
         scheme = check_weighting(weighting, alpha, shift)
-        counting = check_counting(corpus, window, decay, subsample, weighting == "ppmi")
+        counting, settings = check_counting(
+            corpus, window, decay, subsample, positional, weighting == "ppmi"
+        )
         new_ids, words = choose_words(
             corpus, min_count, max_size, vocabulary, keep_positions, resources.threads
         )
-        counts = count_contexts(corpus, new_ids, words, counting, resources)
-        vectors, tokenizer = weigh(scheme, counts, resources), corpus.tokenizer
-        return cls(
-            vectors, words, words.words, tokenizer=tokenizer, weighting=weighting, threads=threads
+        bands = count_contexts(corpus, new_ids, words, counting, resources)
+        vectors = side_by_side([weigh(scheme, counts, resources) for counts in bands], resources)
+        contexts = [word + band.suffix for band in counting.bands for word in words.words]
+        fitted = cls(
+            vectors,
+            words,
+            contexts,
+            tokenizer=corpus.tokenizer,
+            weighting=weighting,
+            threads=threads,
         )
+        return with_settings(fitted, with_weighting(settings, scheme))
 
     @classmethod
     def from_counts(
         cls,
         table: MatrixLike,
-        words: Iterable[str],
-        contexts: Iterable[Name],
+        words: Iterable[str] | None = None,
+        contexts: Iterable[Name] | None = None,
         *,
         weighting: WordWeighting = "ppmi",
         alpha: float = 0.75,
         shift: float = 1.0,
+        add_k: float = 0.0,
         tokenizer: Tokenizer | None = None,
         threads: int | None = None,
     ) -> Self:
         """Weigh a copy of a dense or sparse table, whose rows are words, as `fit` does.
 
         Args:
-            table: The counts, words by contexts.
-            words: The names of the rows.
-            contexts: The names of the columns.
+            table: The counts, words by contexts. It may be a data frame.
+            words: The names of the rows; by default a data frame's index or first column of text.
+            contexts: The names of the columns; by default a data frame's own.
             weighting: ``"ppmi"``, ``"count"`` or a measure of `association`.
             alpha: As for `ppmi`. Other weightings have no use for it.
             shift: Likewise.
+            add_k: Is added to every count, those of 0 too, as for `ppmi`. It needs that weighting.
             tokenizer: What made the words, if anything did.
             threads: How many threads to use; by default all cores.
 
@@ -193,20 +217,24 @@ class WordSpace(WordQueries):
         fool  1.0000  0.0000
         wit   0.0000  0.6781
         """
-        scheme = check_weighting(weighting, alpha, shift)
-        words = as_vocabulary(words, "words")
-        vectors = weigh(scheme, space.check_counts(table, threads), check_resources(threads))
-        return cls(
+        scheme = check_weighting(weighting, alpha, shift, add_k)
+        table, rows, contexts = labelled(table, ("words", words), ("contexts", contexts))
+        words = as_vocabulary(rows, "words")
+        counts = space.check_counts(table, threads)
+        vectors = weigh(scheme, counts, check_resources(threads))
+        weighed = cls(
             vectors, words, contexts, tokenizer=tokenizer, weighting=weighting, threads=threads
         )
+        return with_settings(weighed, with_weighting(WordSettings(), scheme))
 
     def __repr__(self) -> str:
         columns = counted(self.vectors.shape[1], self._columns.noun)
         weighting = f", {self.weighting}" if self.weighting else ""
-        return f"<WordSpace of {counted(len(self), 'word')} by {columns}{weighting}>"
+        settings = f" ({described})" if (described := self._settings.described) else ""
+        return f"<WordSpace of {counted(len(self), 'word')} by {columns}{weighting}{settings}>"
 
     def _write(self, file: Writer) -> None:
-        write_words(file, self, self.contexts, self.weighting)
+        write_words(file, self, self.contexts, self.weighting, self._settings)
 
     def reduce(
         self,
@@ -214,21 +242,28 @@ class WordSpace(WordQueries):
         *,
         singular_power: float | Literal["auto"] = "auto",
         add_contexts: float | Literal["auto"] = "auto",
+        subwords: bool = False,
         seed: int = 0,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """Make dense vectors, ``(U + add_contexts * V) * S**singular_power`` from the `svd`.
 
-        This space is not changed, and the memory is that of `svd`.
+        Under ``singular_power="auto"``, two kinds of space get more than that formula, as
+        docs/quality.md explains. One fitted with ``subsample="auto"`` has its frequent words
+        discounted first, and its rare words smoothed afterwards. In a ``positional`` one the
+        commonest words choose the dimensions. This space is not changed.
 
         Args:
             dim: How many dimensions to keep, at most the number of words or of contexts.
             singular_power: 1 stays closest to this space's cosines, and 0 weighs all dimensions
                 alike. ``"auto"`` is 0.5, with the largest thirtieth of ``S`` cut down to the next
-                value, since those few would outweigh the rest.
+                value, since those few would outweigh the rest; in a positional space it is 0.
             add_contexts: How much of a word's vector as a context to add; ``True`` is 1. This
                 needs the contexts to be the words. ``"auto"`` is 0.25 if they are, and else 0.
+            subwords: Let rare words lean on the words that share their character 4- to 6-grams.
+                An unknown word then has a vector too, in `vector`, `similarity`, `most_similar`
+                and `embed`. It is all zeros if the word shares no such n-gram.
             seed: Of the random start.
             threads: How many threads to use; by default all cores.
             progress: Is called as ``progress(done, total)`` while the work runs.
@@ -237,22 +272,31 @@ class WordSpace(WordQueries):
             A space of the same words, with ``dim`` dimensions and no contexts.
 
         Raises:
-            ValueError: ``dim`` is too large, or there are no context vectors to add.
+            ValueError: An option is out of range, or there are no context vectors to add.
 
-        >>> WordSpace([[3, 1, 0], [0, 4, 1]], ["fool", "wit"], ["a", "b", "c"]).reduce(2)
-        <WordSpace of 2 words by 2 dimensions>
+        >>> table, spelled = [[3, 1, 0], [2, 1, 0], [0, 1, 4]], ["fooling", "foolish", "king"]
+        >>> words = WordSpace(table, spelled, ["a", "b", "c"]).reduce(2, subwords=True)
+        >>> words
+        <WordSpace of 3 words by 2 dimensions (subwords=True)>
+        >>> words.similarity("fools", "foolish") > 0.9
+        True
         """
+        dim, threads = checks.whole_number("dim", dim, minimum=1), thread_count(threads)
         weight = context_weight(add_contexts, self.contexts == self.vocabulary.words)
-        vectors = reduced(
-            self.vectors, dim, singular_power, weight, seed=seed, threads=threads, progress=progress
-        )
-        return type(self)(
+        subwords = checks.flag("subwords", subwords)
+        options = Reduction(dim, singular_power_of(singular_power), weight, seed, threads, progress)
+        counts = occurrences(self.vocabulary)
+        vectors = reduced(self.vectors, counts, self._settings, options)
+        if subwords:
+            Subwords(self.vocabulary.words).smooth(vectors, counts, threads)
+        dense = type(self)(
             vectors,
             self.vocabulary,
             tokenizer=self.tokenizer,
             weighting=self.weighting,
             threads=threads,
         )
+        return with_settings(dense, self._settings._replace(subwords=subwords))
 
     def save_word2vec(self, path: PathLike, *, binary: bool = False) -> None:
         """Write a dense space as float32, for gensim and other readers of word2vec's formats.
@@ -276,3 +320,9 @@ class WordSpace(WordQueries):
         if sparse.issparse(self.vectors):
             raise InvalidValueError("word2vec files hold dense vectors; reduce the space first")
         write_word2vec(path, self.vocabulary.words, self.vectors, binary)
+
+
+def with_settings(words: Words, settings: WordSettings) -> Words:
+    """Tell a new space how it was made."""
+    words._settings = settings  # noqa: SLF001
+    return words

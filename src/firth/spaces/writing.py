@@ -9,6 +9,7 @@ from firth.formats.archive import Writer
 from firth.spaces.kept_counts import KeptCounts, counts_setting, write_counts
 from firth.spaces.space import Space
 from firth.spaces.term_weights import TermWeights
+from firth.spaces.word_settings import WordSettings
 from firth.text import storage
 from firth.text.metadata import Metadata, write_metadata
 
@@ -17,12 +18,18 @@ PARAMETERS = ("weighting", "tf", "k1", "b", "mean_length")
 
 
 def write_words(
-    file: Writer, space: Space, contexts: Sequence[Hashable] | None, weighting: str | None
+    file: Writer,
+    space: Space,
+    contexts: Sequence[Hashable] | None,
+    weighting: str | None,
+    settings: WordSettings,
 ) -> None:
     """Write a `WordSpace`."""
     columns = "words" if contexts == space.vocabulary.words else "contexts"
     columns = "dimensions" if contexts is None else columns
-    _write_shared(file, "word_space", space, weighting=weighting, columns=columns)
+    _write_shared(
+        file, "word_space", space, weighting=weighting, columns=columns, settings=settings._asdict()
+    )
     if contexts is not None and columns == "contexts":
         storage.write_names(file, "contexts", contexts)
 
@@ -38,6 +45,7 @@ def write_documents(
     """Write a `DocumentSpace`."""
     parameters = {name: getattr(weights, name) for name in PARAMETERS}
     parameters |= {"idf_scheme": weights.idf_scheme, "term_counts": counts_setting(counts)}
+    parameters["columns"] = "terms" if sparse.issparse(space.vectors) else "dimensions"
     _write_shared(file, "document_space", space, **parameters)
     storage.write_names(file, "names", names)
     if weights.idf is not None:

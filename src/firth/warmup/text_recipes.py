@@ -1,6 +1,8 @@
 """Read text in every way that has a kernel."""
 
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -28,4 +30,13 @@ def _reading() -> Any:
     return [(each.tokens, each.offsets, each.vocabulary.words) for each in corpora], hashes
 
 
-RECIPES: dict[str, Callable[[], object]] = {"reading": _reading}
+def _loading_vectors() -> Any:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "vectors.txt")).write_text("king 0.25 -1e-3\n")
+        return firth.load_word2vec(path, threads=1).vectors
+
+
+RECIPES: dict[str, Callable[[], object]] = {
+    "reading": _reading,
+    "loading vectors": _loading_vectors,
+}

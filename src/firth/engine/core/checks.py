@@ -72,6 +72,13 @@ def choice(name: str, value: T, options: Collection[T]) -> T:
     return value
 
 
+def flag(name: str, value: object) -> bool:
+    """Return an argument that must be ``True`` or ``False``."""
+    if isinstance(value, np.ndarray) or value not in (True, False):
+        raise InvalidTypeError(Argument(name), f" must be True or False, not {value!r}")
+    return bool(value)
+
+
 def number_array(name: str, values: ArrayLike) -> Array:
     """Return an argument as an array of real numbers, of any shape and in its own dtype."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):

@@ -4,17 +4,41 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.engine.core.matrices import csr_of
-from firth.engine.core.threads import run, split
+from firth.engine.core.threads import run, split, split_evenly
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.count.scaling import scale_both_sides
 
 
-def discount_frequent(counts: csr_array, occurrences: Array, limit: float, threads: int) -> None:
-    """Scale cell (i, j) of valid word-word counts, in place, by ``keep(i) * keep(j)``.
+def kept_shares(occurrences: Array, limit: float) -> Array:
+    """Return ``min(1, sqrt(limit / frequency))``, where frequencies are shares of the tokens."""
+    shares: Array = np.sqrt(np.minimum(1, limit * occurrences.sum() / np.maximum(occurrences, 1)))
+    return shares
 
-    ``keep`` is ``min(1, sqrt(limit / frequency))``, where frequencies are shares of the tokens.
-    """
-    keep = frozen(np.sqrt(np.minimum(1, limit * occurrences.sum() / np.maximum(occurrences, 1))))
-    rows = csr_of(counts, counts.dtype)
+
+def discount_frequent(counts: csr_array, occurrences: Array, limit: float, threads: int) -> None:
+    """Scale cell (i, j) of valid word-word counts, in place, by the `kept_shares` of both words."""
+    keep, rows = frozen(kept_shares(occurrences, limit)), csr_of(counts, counts.dtype)
     jobs = [(rows, *task, keep, counts.data) for task in split(rows.indptr, threads)]
     run(scale_both_sides, jobs, threads)
+
+
+def as_if_subsampled(
+    ppmi: csr_array, occurrences: Array, limit: float, alpha: float, threads: int
+) -> csr_array:
+    """Return about the PPMI, in bits, that the counts behind ``ppmi`` would have once discounted.
+
+    If all words keep the same share of their contexts, discounting adds one number to each column
+    of PMI. Cells that were cut off at 0 stay so. The result shares the indices of ``ppmi``.
+    """
+    keep, shares = kept_shares(occurrences, limit), occurrences / occurrences.sum()
+    smoothed = (occurrences / occurrences.max()) ** alpha
+    scale = (smoothed * keep**alpha).sum() / smoothed.sum() / (shares * keep).sum()
+    offsets = ((1 - alpha) * np.log2(keep) + np.log2(scale)).astype(ppmi.dtype)
+    data = np.empty_like(ppmi.data, subok=False)
+
+    def task(first: int, stop: int) -> None:
+        np.add(ppmi.data[first:stop], offsets[ppmi.indices[first:stop]], out=data[first:stop])
+        np.maximum(data[first:stop], 0, out=data[first:stop])
+
+    run(task, split_evenly(len(data), threads, weight=16), threads)
+    return csr_array((data, ppmi.indices, ppmi.indptr), ppmi.shape)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from firth.engine.core.checks import choice, whole_number
+from firth.engine.core.frames import data_frame
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
@@ -34,6 +35,18 @@ class PairScore(NamedTuple):
     covered: int
     total: int
 
+    def to_pandas(self) -> Any:
+        """Convert to a data frame. This needs pandas.
+
+        Returns:
+            A ``pandas.DataFrame`` of one row, with a column for each field.
+
+        >>> PairScore(0.5, 0.75, 3, 4).to_pandas()
+           spearman  coverage  covered  total
+        0       0.5      0.75        3      4
+        """
+        return data_frame({name: [value] for name, value in self._asdict().items()})
+
 
 class AnalogyScore(NamedTuple):
     """How often analogies are answered rightly.
@@ -51,6 +64,20 @@ class AnalogyScore(NamedTuple):
     covered: int
     total: int
     sections: dict[str, float]
+
+    def to_pandas(self) -> Any:
+        """Convert to a data frame. This needs pandas.
+
+        Returns:
+            A ``pandas.DataFrame`` of one row, with a column for each number and each section.
+
+        >>> AnalogyScore(0.5, 1.0, 4, 4, {"family": 0.5}).to_pandas()
+           accuracy  coverage  covered  total  : family
+        0       0.5       1.0        4      4       0.5
+        """
+        totals = dict(zip(self._fields[:-1], self[:-1], strict=True))
+        sections = {f": {name}": accuracy for name, accuracy in self.sections.items()}
+        return data_frame({name: [value] for name, value in (totals | sections).items()})
 
 
 def evaluate_pairs(

@@ -1,0 +1,66 @@
+"""Carry rows into a dense space, and even that space out. The bits do not depend on threads."""
+
+from typing import Any
+
+import numpy as np
+
+from firth.engine.core.blas import serial_blas
+from firth.engine.core.checks import require_memory
+from firth.engine.core.matrices import aligned_zeros, csr_of
+from firth.engine.core.threads import run, split
+from firth.engine.svd.cholesky_qr import blocks, multiply
+from firth.kernels.compiler.jit import Array, frozen
+from firth.kernels.svd.product import PANEL_WIDTH, multiply_panel
+
+_LEAST_VARIANCE = 1e-4  # of the largest; whitening would blow less up from rounding alone
+
+
+def project(rows: Any, dense: Array, threads: int) -> Array:
+    """Return ``rows @ dense`` for a valid CSR matrix, in the float type of ``dense``."""
+    (n_rows, n_columns), (_, width), dtype = rows.shape, dense.shape, dense.dtype
+    require_memory(n_rows * width * dtype.itemsize, f"{n_rows:,} vectors of {width:,} values")
+    if rows.nnz < n_columns // 8:  # too few to repay copying ``dense`` into panels
+        few: Array = rows.astype(dtype, copy=False) @ dense
+        return few
+    csr, out = csr_of(rows, dtype), np.empty((n_rows, width), dtype)
+    tasks = split(csr.indptr + np.arange(n_rows + 1), threads, weight=PANEL_WIDTH / 8)
+    panel, image = (
+        aligned_zeros(size * PANEL_WIDTH, dtype).reshape(size, PANEL_WIDTH)
+        for size in (n_columns, n_rows)
+    )
+
+    def task(first: int, stop: int, columns: Array) -> None:
+        multiply_panel(csr, first, stop, frozen(panel), 0, image)
+        columns[first:stop] = image[first:stop, : columns.shape[1]]
+
+    for at in range(0, width, PANEL_WIDTH):
+        columns = out[:, at : at + PANEL_WIDTH]
+        panel[:, : columns.shape[1]] = dense[:, at : at + PANEL_WIDTH]
+        run(task, [(*span, columns) for span in tasks], threads)
+    return out
+
+
+def to_unit(vectors: Array) -> Array:
+    """Scale dense rows to unit length in place, but for rows of zeros, and return them."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    vectors /= np.where(lengths > 0, lengths, 1)[:, None]
+    return vectors
+
+
+def whiten(vectors: Array, power: float, threads: int) -> Array:
+    """Centre rows, multiply them by their covariance to the ``-power / 2``, and return them.
+
+    This works in place, and turns the axes as little as it can, as ZCA whitening does.
+    """
+    vectors -= vectors.mean(axis=0, dtype=float).astype(vectors.dtype)
+    covariance = np.zeros((vectors.shape[1],) * 2)
+    pieces = [(vectors[first:stop],) for first, stop in blocks(len(vectors), covariance.size // 8)]
+    with serial_blas():
+        for at in range(0, len(pieces), 4 * threads):
+            for part in run(lambda rows: rows.T @ rows, pieces[at : at + 4 * threads], threads):
+                covariance += part
+        variances, axes = np.linalg.eigh(covariance)
+        if not variances.any():
+            return vectors
+        scales = np.maximum(variances / variances.max(), _LEAST_VARIANCE) ** (-power / 2)
+        return multiply(vectors, axes * scales @ axes.T, vectors, threads)
