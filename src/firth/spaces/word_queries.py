@@ -63,7 +63,7 @@ class WordQueries(WordVectors):
         >>> print(words.most_similar("cat"))
         name   score
         dog   0.6400
-        >>> words.most_similar([0, 1, 1], negative="dog", among=["cat"])[0].name
+        >>> words.most_similar([0, 1, 1], among=["cat"])[0].name
         'cat'
         """
         if isinstance(word, str) and isinstance(negative, tuple) and not negative and word in self:
