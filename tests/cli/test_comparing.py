@@ -63,3 +63,23 @@ def test_clusters_by_shingles(shell):
 )
 def test_mistakes(built, line, message):
     assert message in built.error(line)
+
+
+FIRMS = "id,name,town\na,acme widgets,leeds\nb,acme widgets,york\nc,acme widgets ltd,york\n"
+
+
+def test_groups_and_where_name_a_label(shell):
+    table = "--column name --name-column id"
+    shell(f"index - -o firms.npz {table} --label-columns town", FIRMS)
+    for source in ("firms.npz", f"- {table}"):
+        found = shell.rows(f"clusters {source} --threshold 0.5 --groups town", FIRMS)
+        assert found == [(0, "b"), (0, "c")]
+    assert [row[:2] for row in shell.rows("neighbors firms.npz --groups town")] == [
+        ("b", "c"),
+        ("c", "b"),
+    ]
+    matches = shell.rows(f"match firms.npz - {table} -k 1 --groups town", FIRMS)
+    assert [row[:2] for row in matches] == [("a", "a"), ("b", "b"), ("c", "c")]
+    assert [row[0] for row in shell.rows("search firms.npz acme --where town=york")] == ["b", "c"]
+    assert "unknown label 'city'" in shell.error("duplicates firms.npz --groups city")
+    assert "unknown label 'town'" in shell.error("match firms.npz - --groups town", "acme")

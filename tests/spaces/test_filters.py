@@ -135,3 +135,19 @@ def test_a_symmetric_graph_keeps_distances_of_zero():
     assert_allclose(graph.data, [0, 1 - 0.5**0.5] * 2, atol=1e-12)
     with pytest.raises(ValueError, match="symmetric needs rows that were searched against them"):
         firth.topk(np.eye(2), np.eye(3, 2)).to_csr(symmetric=True)
+
+
+def test_groups_may_name_a_label():
+    corpus = firth.Corpus.from_texts(["wit"] * 3, labels={"year": [1599, 1600, 1599]})
+    space = firth.DocumentSpace.fit(corpus)
+    assert space.clusters(groups="year") == [[0, 2]]
+    assert space.duplicates(groups="year") == [(0, 2, 1)]
+    assert space.neighbors(1, groups="year").indices.ravel().tolist() == [2, -1, 0]
+    assert space.match(["wit"], k=2, groups=([1600], "year")).indices.tolist() == [[1, -1]]
+
+
+def test_clusters_of_shingles_spell_none():
+    corpus = firth.Corpus.from_texts(TEXTS + TEXTS[:9], tokenizer=firth.Tokenizer(ngrams=(5, 5)))
+    space = firth.DocumentSpace.fit(corpus, weighting="count")
+    assert space.clusters(0.8, metric="jaccard")
+    assert "words" not in vars(space.vocabulary)

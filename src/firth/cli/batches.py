@@ -11,7 +11,15 @@ from firth.cli.app import command
 from firth.cli.options import Best, Method, Model, Reading, Threads, Threshold, given, option
 from firth.cli.output import BATCH, Output, Row
 from firth.cli.scale import Scale
-from firth.cli.search_options import Among, Metric, Shrink, read_among
+from firth.cli.search_options import (
+    Among,
+    Groups,
+    Metric,
+    Shrink,
+    group_labels,
+    read_labelled,
+    reading_groups,
+)
 from firth.cli.sources import read_texts
 from firth.cli.terminal import stage
 
@@ -33,7 +41,8 @@ def neighbors(
     threshold: Threshold = None,
     metric: Metric = None,
     shrink: Shrink = None,
-    among: Among = None,
+    among: Among,
+    groups: Groups = None,
     scale: Scale,
     threads: Threads = None,
     form: Output,
@@ -43,17 +52,15 @@ def neighbors(
         raise typer.BadParameter("--scheduler cannot go with WORDS or --memory")
     space = (models.load_words if words else models.load_space)(model, threads)
     options = given(k=min(k, max(len(space), 1)), threshold=threshold, metric=metric, shrink=shrink)
-    if (listed := read_among(space, among)) is not None:
-        options["among"] = models.rows(space).mask("among", listed)
+    options |= given(among=among.mask(space), groups=group_labels(space, groups))
     with scale.site() as site, stage("Searching") as progress:
-        options["progress"] = progress
-        if site.client is None:
-            options |= given(words=words or None, memory=site.memory, threads=threads)
-            found = space.neighbors(**options)
-        else:
+        if site.client is not None:
             from firth import dask
 
-            found = dask.topk(dask.Matrix.load(site.client, model), **options)
+            found = dask.topk(dask.Matrix.load(site.client, model), **options, progress=progress)
+        else:
+            options |= given(words=words or None, memory=site.memory, threads=threads)
+            found = space.neighbors(**options, progress=progress)
     names = models.rows(space).names
     queries = list(map(models.rows(space).spelling, words)) if words else names
     form.show(["query", "name", "score"], named_pairs(found, names, queries))
@@ -66,17 +73,21 @@ def match(
     *,
     k: Best = 10,
     threshold: Threshold = None,
-    among: Among = None,
+    among: Among,
+    groups: Groups = None,
     reading: Reading,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """List the documents that best match each of many texts."""
     space = models.load_documents(model, threads)
-    listed, (texts, names) = read_among(space, among), read_texts(files, reading)
+    options, labels = given(among=among.mask(space)), group_labels(space, groups)
+    texts, names, own = read_labelled(files, reading_groups(reading, groups))
+    if groups is not None:
+        options["groups"] = own[groups], labels
     with stage("Searching") as progress:
         k = min(k, max(len(space), 1))
-        found = space.match(texts, k, threshold, among=listed, threads=threads, progress=progress)
+        found = space.match(texts, k, threshold, **options, threads=threads, progress=progress)
     queries = {"query": names} if names else {"query": range(len(texts)), "text": texts}
     form.show([*queries, "name", "score"], named_pairs(found, space.names, *queries.values()))
 

@@ -13,7 +13,7 @@ from firth.cli.mistakes import flag
 from firth.cli.options import Reading, Splitting, Threads, given, option
 from firth.cli.output import Output
 from firth.cli.scale import Scale
-from firth.cli.search_options import Metric, Shrink
+from firth.cli.search_options import Groups, Metric, Shrink, group_labels, reading_groups
 from firth.cli.sources import is_saved, read_corpus
 from firth.cli.terminal import stage
 
@@ -36,6 +36,7 @@ def duplicates(
     threshold: Threshold = 0.9,
     metric: Metric = None,
     shrink: Shrink = None,
+    groups: Groups = None,
     reading: Reading,
     splitting: Splitting,
     scale: Scale,
@@ -45,7 +46,7 @@ def duplicates(
     """List the pairs of documents that are nearly the same."""
     from firth.spaces.document_joins import named_pairs
 
-    source = _Source(files, reading, splitting, scale, threads)
+    source = _Source(files, groups, reading, splitting, scale, threads)
     found = source.join("pairs", given(threshold=threshold, metric=metric, shrink=shrink))
     form.show(["first", "second", "score"], named_pairs(*found))
 
@@ -56,6 +57,7 @@ def clusters(
     *,
     threshold: Threshold = 0.9,
     metric: Metric = None,
+    groups: Groups = None,
     reading: Reading,
     splitting: Splitting,
     scale: Scale,
@@ -65,7 +67,7 @@ def clusters(
     """List the documents that chains of near-duplicates link, cluster by cluster."""
     from firth.spaces.document_joins import named_clusters
 
-    source = _Source(files, reading, splitting, scale, threads)
+    source = _Source(files, groups, reading, splitting, scale, threads)
     found = named_clusters(*source.join("clusters", given(threshold=threshold, metric=metric)))
     rows = ((number, name) for number, names in enumerate(found) for name in names)
     form.show(["cluster", "name"], rows)
@@ -76,6 +78,7 @@ class _Source:
     """The documents that a command names, and where it works on them."""
 
     files: list[str]
+    groups: str | None
     reading: Reading
     splitting: Splitting
     scale: Scale
@@ -89,7 +92,9 @@ class _Source:
         join_criteria(metric, options.get("shrink", 0), options["threshold"])  # before the reading
         if self.scale.scheduler is not None and self.scale.memory:
             raise typer.BadParameter("--scheduler cannot go with --memory")
-        space = self._model() or self._fitted(metric)
+        if (space := self._model()) is None:
+            space = self._fitted(metric)
+        options |= given(groups=group_labels(space, self.groups))
         with self.scale.site() as site, stage("Searching") as progress:
             if site.client is None:
                 search, vectors = getattr(firth, function), space.vectors
@@ -113,8 +118,9 @@ class _Source:
     def _fitted(self, metric: str) -> "firth.DocumentSpace":
         if self.scale.scheduler is not None:
             raise typer.BadParameter("--scheduler needs a model here; 'firth index' makes one")
+        reading = reading_groups(self.reading, self.groups)
         with self.scale.site() as site:
-            corpus = read_corpus(self.files, self.reading, self.splitting, self.threads, site=site)
+            corpus = read_corpus(self.files, reading, self.splitting, self.threads, site=site)
         options = given(memory=site.memory, weighting="count" if metric == "jaccard" else None)
         with stage("Counting and weighing") as progress:
             return firth.DocumentSpace.fit(

@@ -9,7 +9,7 @@ from firth.cli import models
 from firth.cli.app import command
 from firth.cli.options import AllOrBest, Best, ByRow, Method, Model, given, option
 from firth.cli.output import Output
-from firth.cli.search_options import Among, read_among
+from firth.cli.search_options import Among
 
 _PANEL = "Ask a model"
 _SCORED = ["name", "score"]
@@ -30,7 +30,7 @@ def similar(
         list[str] | None, option("A word to subtract. May be repeated.", metavar="WORD")
     ] = None,
     k: Best = 10,
-    among: Among = None,
+    among: Among,
     row: ByRow = False,
     form: Output,
 ) -> None:
@@ -39,7 +39,7 @@ def similar(
     asked: Any = [models.row_name(space, name, row) for name in names]
     if isinstance(space, firth.DocumentSpace) and (negative or len(names) > 1):
         raise typer.BadParameter("several names and --negative are for a model of words")
-    options = given(negative=negative or None, among=read_among(space, among))
+    options = given(negative=negative or None, among=among.mask(space))
     form.show(_SCORED, space.most_similar(asked if len(names) > 1 else asked[0], k, **options))
 
 
@@ -49,12 +49,12 @@ def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="One or more words.")],
     *,
     k: Best = 10,
-    among: Among = None,
+    among: Among,
     form: Output,
 ) -> None:
     """List the documents that best match a query."""
     space = models.load_documents(model)
-    form.show(_SCORED, space.search(" ".join(query), k, among=read_among(space, among)))
+    form.show(_SCORED, space.search(" ".join(query), k, among=among.mask(space)))
 
 
 @command(_PANEL)

@@ -1,12 +1,22 @@
 """The options that say how rows are scored, and which of them are compared."""
 
 import unicodedata
-from collections.abc import Hashable
-from typing import Annotated, Any, Literal
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+import firth
 from firth.cli import models
 from firth.cli.options import Reading, option
-from firth.cli.sources import read_texts
+from firth.cli.sources import is_saved, read_texts
+from firth.cli.subsets import LabelledReading, Where, matching
+from firth.errors import InvalidValueError
+
+if TYPE_CHECKING:
+    from firth.kernels.compiler.jit import Array
+    from firth.text.document_labels import DocumentLabels
+
+_IMPLICIT_LABELS = ("folder", "document")
 
 
 def _comparing(help: str, **settings: Any) -> Any:
@@ -20,22 +30,71 @@ Metric = Annotated[
 Shrink = Annotated[
     float | None, _comparing("Add this to the denominator of the score.", metavar="X")
 ]
-Among = Annotated[
-    str | None,
-    _comparing("Find only the words or documents that a file lists, one a line.", metavar="FILE"),
+Groups = Annotated[
+    str | None, _comparing("Compare only documents that agree in this label.", metavar="LABEL")
 ]
 
 
-def read_among(space: models.Space, file: str | None) -> list[Hashable] | None:
-    """Return the names that a file lists. Digits are a row only of a document that has no name."""
-    if file is None:
+@dataclass
+class Among:
+    """The options that make an ``among`` argument."""
+
+    among: Annotated[
+        str | None,
+        _comparing("Find only the words or documents in this list, one a line.", metavar="FILE"),
+    ] = None
+    where: Where = None
+
+    def mask(self, space: models.Space) -> "Array | None":
+        """Return the rows that may be found, or ``None`` for all."""
+        mask = None
+        if self.among is not None:
+            lines = read_texts([self.among], Reading(unit="line"))[0]
+            listed = [_name(space, line) for line in lines if line.strip()]
+            mask = models.rows(space).mask("among", listed)
+        if self.where:
+            labelled = matching(_documents(space, "--where"), self.where)
+            mask = labelled if mask is None else mask & labelled
+        return mask
+
+
+def _name(space: models.Space, line: str) -> Hashable:
+    """Digits are a row only of a document that has no name."""
+    names, row = models.rows(space).names, models.position(line.strip())
+    if row is not None and row < len(names) and names[row] == row:
+        return row
+    return line if line in space else unicodedata.normalize("NFC", line.strip())
+
+
+def group_labels(space: models.Space, label: str | None) -> list[str | None] | None:
+    """Return each document's value of ``--groups``, spelled as in a table."""
+    if label is None:
         return None
-    names = models.rows(space).names
+    values = _documents(space, "--groups").labels[label].tolist()
+    return [value if value is None else str(value) for value in values]
 
-    def known(line: str) -> Hashable:
-        row = models.position(line.strip())
-        if row is not None and row < len(names) and names[row] == row:
-            return row
-        return line if line in space else unicodedata.normalize("NFC", line.strip())
 
-    return [known(line) for line in read_texts([file], Reading(unit="line"))[0] if line.strip()]
+def reading_groups(reading: Reading, label: str | None) -> LabelledReading:
+    """Also read the column that ``--groups`` names, if the files are tables."""
+    wanted = label is not None and reading.column is not None and label not in _IMPLICIT_LABELS
+    return LabelledReading(**vars(reading), label_columns=[str(label)] if wanted else None)
+
+
+def read_labelled(
+    files: list[str], reading: LabelledReading
+) -> tuple[list[str], Sequence[Hashable] | None, "DocumentLabels"]:
+    """Do `read_texts`, and return the texts' labels too."""
+    from firth.text.io.files import FileReader
+    from firth.text.metadata import labels_of_files
+
+    if saved := next(filter(is_saved, files), None):
+        raise InvalidValueError(f"{saved} is a saved file, and this command needs the text itself")
+    options = reading.given
+    source = FileReader(files, extra_columns=options.pop("label_columns", ()), **options)
+    return list(source.texts()), source.names(), labels_of_files(source)
+
+
+def _documents(space: models.Space, flag: str) -> "firth.DocumentSpace":
+    if not isinstance(space, firth.DocumentSpace):
+        raise InvalidValueError(f"{flag} is for documents, and this is a model of words")
+    return space

@@ -13,19 +13,26 @@ from firth.engine.core.threads import Progress
 from firth.engine.search import searches
 from firth.engine.search.metrics import MetricName
 from firth.engine.search.neighbors import Neighbors
+from firth.kernels.compiler.jit import Array
 from firth.spaces import space
 from firth.spaces.labels import Labels, Selection
 from firth.spaces.results import Name, Pair, Ranking, best_first, named, ranking_of
+from firth.text.metadata import Metadata
 
 
 class DocumentJoins(space.Space):
     """The part of `DocumentSpace` that needs only names and vectors, and never spells a term."""
 
     names: Sequence[Name]
+    _metadata: Metadata
 
     @cached_property
     def _rows(self) -> Labels:
         return Labels(self.names, "document")
+
+    def _groups(self, groups: Any) -> Any:
+        """Look up a ``groups`` argument that names a label."""
+        return self._metadata.labels[groups] if isinstance(groups, str) else groups
 
     def neighbors(
         self,
@@ -35,7 +42,7 @@ class DocumentJoins(space.Space):
         shrink: float = 0.0,
         threshold: float | None = None,
         among: Selection | None = None,
-        groups: Iterable[Hashable] | None = None,
+        groups: str | Iterable[Hashable] | None = None,
         memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -48,7 +55,8 @@ class DocumentJoins(space.Space):
             shrink: Is added to the denominator of a cosine or a Jaccard.
             threshold: The lowest score to report.
             among: The documents that may be found: a mask, row numbers or names.
-            groups: A label for each document. Only documents with equal labels are compared.
+            groups: The name of a label, or a value for each document. Only documents with equal
+                values are compared.
             memory: The most that the call may allocate, as for `topk`.
             threads: How many threads to use; by default all cores.
             progress: Is called as ``progress(done, total)`` while the work runs.
@@ -66,8 +74,9 @@ class DocumentJoins(space.Space):
         [[1], [0]]
         """
         options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
-        options |= {"metric": metric, "shrink": shrink, "threshold": threshold, "groups": groups}
-        found = searches.topk(self.vectors, k=k, among=self._among(among), **options)
+        options |= {"metric": metric, "shrink": shrink, "threshold": threshold}
+        options |= {"among": self._among(among), "groups": self._groups(groups)}
+        found = searches.topk(self.vectors, k=k, **options)
         return self._named(found, self.names)
 
     def duplicates(
@@ -76,7 +85,7 @@ class DocumentJoins(space.Space):
         *,
         metric: MetricName = "cosine",
         shrink: float = 0.0,
-        groups: Iterable[Hashable] | None = None,
+        groups: str | Iterable[Hashable] | None = None,
         memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -87,7 +96,8 @@ class DocumentJoins(space.Space):
             threshold: The lowest score to report.
             metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on the sets of terms, as for `topk`.
             shrink: Is added to the denominator of a cosine or a Jaccard.
-            groups: A label for each document. Only documents with equal labels are compared.
+            groups: The name of a label, or a value for each document. Only documents with equal
+                values are compared.
             memory: The most that the search may allocate, as for `pairs`. The list comes on top.
             threads: How many threads to use; by default all cores.
             progress: Is called as ``progress(done, total)`` while the work runs.
@@ -106,7 +116,7 @@ class DocumentJoins(space.Space):
         history  comedy  0.8000
         """
         options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
-        options |= {"metric": metric, "shrink": shrink, "groups": groups}
+        options |= {"metric": metric, "shrink": shrink, "groups": self._groups(groups)}
         return named_pairs(self.names, searches.pairs(self.vectors, threshold=threshold, **options))
 
     def clusters(
@@ -114,7 +124,7 @@ class DocumentJoins(space.Space):
         threshold: float = 0.9,
         *,
         metric: MetricName = "cosine",
-        groups: Iterable[Hashable] | None = None,
+        groups: str | Iterable[Hashable] | None = None,
         memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -124,7 +134,8 @@ class DocumentJoins(space.Space):
         Args:
             threshold: The lowest score that links two documents.
             metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on the sets of terms, as for `topk`.
-            groups: A label for each document. Only documents with equal labels are compared.
+            groups: The name of a label, or a value for each document. Only documents with equal
+                values are compared.
             memory: The most that the search may allocate, as for `firth.clusters`.
             threads: How many threads to use; by default all cores.
             progress: Is called as ``progress(done, total)`` while the work runs.
@@ -143,7 +154,7 @@ class DocumentJoins(space.Space):
         [['folio', 'quarto']]
         """
         options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
-        options |= {"metric": metric, "groups": groups}
+        options |= {"metric": metric, "groups": self._groups(groups)}
         labels = searches.clusters(self.vectors, threshold=threshold, **options)
         return named_clusters(self.names, labels)
 
@@ -156,7 +167,7 @@ def named_pairs(names: Sequence[Name], both: sparse.csr_array) -> Ranking[Pair]:
     return ranking_of(Pair, first, second, pairs.data[order].tolist())
 
 
-def named_clusters(names: Sequence[Name], labels: Any) -> list[list[Name]]:
+def named_clusters(names: Sequence[Name], labels: Array) -> list[list[Name]]:
     """Return the result of `firth.clusters` by name, without the rows that stand alone."""
     rows = np.flatnonzero(np.bincount(labels)[labels] > 1)
     rows = rows[np.argsort(labels[rows], kind="stable")]

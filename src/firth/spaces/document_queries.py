@@ -7,9 +7,8 @@ from typing import Any
 from scipy import sparse
 
 from firth.engine.core.memory import Resources
-from firth.engine.core.threads import Progress, thread_count
+from firth.engine.core.threads import Progress, check_progress, thread_count
 from firth.engine.search.database import Database
-from firth.engine.search.disk_scan import Scan
 from firth.engine.search.filters import GroupsLike
 from firth.engine.search.index import Index, database_of
 from firth.engine.search.neighbors import Neighbors
@@ -21,7 +20,7 @@ from firth.kernels.compiler.jit import Array
 from firth.spaces import space
 from firth.spaces.document_joins import DocumentJoins
 from firth.spaces.labels import Labels, Selection, WordLabels
-from firth.spaces.query_rows import Queries, QueryWeigher
+from firth.spaces.query_rows import QueryWeigher
 from firth.spaces.results import Name, Ranking, Scored
 from firth.spaces.term_weights import TermWeights
 from firth.text.arguments import check_iterable, excerpt
@@ -81,10 +80,8 @@ class DocumentQueries(DocumentJoins):
             raise InvalidTypeError(
                 f"query must be a string, not {excerpt(query)}; match takes several"
             )
-        k, mask, searcher = space.at_most_all(self, k), self._among(among), self._searcher(None)
-        threads = thread_count(None) if isinstance(searcher, Scan) else 1
-        rows, _ = self._queries([query], threads, with_unseen=False)
-        return self._hits(searcher.search(rows, k=k, among=mask, threads=threads))
+        options = {"k": space.at_most_all(self, k), "among": self._among(among)}
+        return self._hits(self._ask([query], None, False, options))
 
     def match(
         self,
@@ -108,8 +105,8 @@ class DocumentQueries(DocumentJoins):
             k: How many documents to find for each.
             threshold: The lowest score to report.
             among: The documents that may be found: a mask, row numbers or names.
-            groups: A pair: a label for each text, and one for each document. A text is compared
-                only with the documents that have its label.
+            groups: A pair: a value for each text, and the name of a label or a value for each
+                document. A text is compared only with the documents that have its value.
             threads: How many threads to use; by default all cores.
             progress: Is called as ``progress(done, total)`` while the work runs.
 
@@ -126,13 +123,11 @@ class DocumentQueries(DocumentJoins):
         >>> documents.match(["wit", "king", "fool"], k=1).indices.tolist()
         [[1], [0], [-1]]
         """
-        threads, mask = thread_count(threads), self._among(among)
-        rows, unseen = self._queries(texts, threads, with_unseen=self._by_cosine)
-        options: dict[str, Any] = {"among": mask, "groups": groups, "progress": progress}
-        found = self._searcher(threads).search(
-            rows, k=k, threshold=threshold, unseen=unseen, threads=threads, **options
-        )
-        return self._named(found, None)
+        options: dict[str, Any] = {"k": k, "threshold": threshold, "groups": groups}
+        if isinstance(groups, tuple | list) and len(groups) == 2:
+            options["groups"] = groups[0], self._groups(groups[1])
+        options |= {"among": self._among(among), "progress": check_progress(progress)}
+        return self._named(self._ask(texts, threads, self._by_cosine, options), None)
 
     def transform(
         self, texts: Iterable[str | list[str]], *, threads: int | None = None
@@ -209,17 +204,25 @@ class DocumentQueries(DocumentJoins):
     def _by_cosine(self) -> bool:
         return self._weights.weighting != "bm25" or self._basis is not None
 
-    def _searcher(self, threads: int | None) -> Database | Scan:
+    def _ask(
+        self, texts: Iterable[Any], threads: int | None, with_unseen: bool, options: dict[str, Any]
+    ) -> Neighbors:
+        """Search for texts, with the other arguments of `Database.search`."""
         index = self._index("cosine" if self._by_cosine else "dot", threads)
-        return database_of(index) if isinstance(index, Index) else index
-
-    def _queries(self, texts: Iterable[Any], threads: int, *, with_unseen: bool) -> Queries:
+        searcher = database_of(index) if isinstance(index, Index) else index
+        single = isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str)
+        serial = single and threads is None and isinstance(searcher, Database)
+        threads = 1 if serial else thread_count(threads)  # counting the cores would show
         if self._basis is not None:
-            rows = self.transform(texts, threads=threads)
-            return Queries(check_matrix("texts", rows, dense=True, threads=threads))
-        if isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str):
-            return self._weigher.one((self.tokenizer or self._tokens)(texts[0]), with_unseen)
-        return self._weigher.many(self._read(texts, threads=threads), with_unseen, threads)
+            vectors = self.transform(texts, threads=threads)
+            rows, unseen = check_matrix("texts", vectors, dense=True, threads=threads), None
+        elif single:
+            [text] = texts
+            rows, unseen = self._weigher.one((self.tokenizer or self._tokens)(text), with_unseen)
+        else:
+            corpus = self._read(texts, threads=threads)
+            rows, unseen = self._weigher.many(corpus, with_unseen, threads)
+        return searcher.search(rows, unseen=unseen, threads=threads, **options)
 
     def _weigh(self, counts: sparse.csr_array, threads: int) -> sparse.csr_array:
         return self._fitted.consume(Counts.own(counts, Resources(threads)))
