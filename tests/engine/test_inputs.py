@@ -95,9 +95,9 @@ BROKEN = {
     "data short": (lambda: edited("csr", "data", lambda a: a[:-1]), "does not fit"),
     # SciPy's own conversions would leave their arrays on these.
     "CSC row": (lambda: edited("csc", "indices", lambda a: a + 10**8), "holds 100000000"),
-    "COO row": (lambda: edited("coo", "row", lambda a: a + 10**8), "not a sound"),
-    "DIA offsets": (lambda: edited("dia", "offsets", lambda a: a[:1]), "not a sound"),
-    "LIL data": (lambda: edited("lil", "data", lambda a: a * 1000), "not a sound"),
+    "COO row": (lambda: edited("coo", "row", lambda a: a + 10**8), "not a valid"),
+    "DIA offsets": (lambda: edited("dia", "offsets", lambda a: a[:1]), "not a valid"),
+    "LIL data": (lambda: edited("lil", "data", lambda a: a * 1000), "not a valid"),
 }
 
 

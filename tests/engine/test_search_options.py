@@ -11,6 +11,10 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from firth import Index, bm25, clusters, pairs, topk
+from firth.engine.core.memory import Resources
+from firth.engine.search import planner
+from firth.engine.search.criteria import Criteria, state_request
+from firth.engine.search.metrics import Cosine
 from tests import naive
 from tests.engine.search_plans import assert_pairs, assert_top
 from tests.matrices import COUNTS, SIGNED, assert_same_neighbors, tables, within, zipf_table
@@ -158,9 +162,14 @@ def test_dense_rows_that_all_point_one_way(metric, offset):
     )
 
 
-def test_sparse_scores_too_close_for_the_filter():
-    x = 1 + 1e-3 * np.random.default_rng(0).random((1500, 20))
-    assert_top(topk(sparse.csr_array(x), k=3), naive.admitted(x), 3)
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
+def test_near_copies_go_to_the_exact_join(kind, monkeypatch):
+    monkeypatch.setattr(planner, "WORTH_A_PROBE", 0)
+    x = np.random.default_rng(0).normal(size=(2500, 20))
+    x[::2] = x[0] + 1e-3 * x[::2]
+    request = state_request(kind(x), None, Criteria(Cosine(), None, 3), Resources(threads=1))
+    assert planner.choose_plan(request).prepare().errors is None
+    assert_top(topk(kind(x), k=3), naive.admitted(x), 3)
 
 
 def test_one_long_signed_row_among_short_ones(form):
@@ -173,9 +182,10 @@ def test_one_long_signed_row_among_short_ones(form):
 @pytest.mark.parametrize("self_join", [False, True])
 def test_near_matches_first_and_a_full_search_for_the_rest(self_join, monkeypatch):
     monkeypatch.setattr("firth.engine.search.nearest.TRIAL_SHARE", np.inf)
-    y = near_copies(2000)
-    x = y * np.random.default_rng(0).uniform(0.8, 1, y.shape)
-    x[::10] = zipf_table(200, 120, 12, seed=5)
+    random = np.random.default_rng(0)
+    y = np.hstack([random.random((1000, 8)) / 4, random.random((1000, 600)) < 0.02])
+    x = y * random.uniform(0.8, 1, y.shape)
+    x[::10, 8:] = x[::10, :7:-1]  # these have no near match
     x, y = (np.vstack([x, y]), None) if self_join else (x, y)
     stages = set()
     found = topk(sparse.csr_array(x), y, k=1, progress=lambda _, total: stages.add(total))

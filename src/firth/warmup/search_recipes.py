@@ -46,7 +46,7 @@ def _exact_join(dtypes: tuple[Any, Any]) -> Any:
 
 
 def _dense(dtypes: tuple[Any, Any]) -> Any:
-    planners = dense_plan.plan_dense_filter, per_query.plan_exhaustive
+    planners = dense_plan.plan_dense_filter, dense_plan.plan_packed_scan, per_query.plan_exhaustive
     found = [_run(each, _request(dtypes, k, dense=True)) for each in planners for k in (3, 0)]
     found.append(_run(dense_plan.plan_packed_scan, _request(dtypes, 3, dense=True)))
     return found, _copies(dtypes[0], dense=True)

@@ -139,9 +139,10 @@ def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:
 
 def cursors_for(sizes: Array) -> Array:
     """Turn sizes by piece and slot into where each piece starts writing, in a counting sort."""
-    cursors = np.cumsum(sizes, axis=0)
-    cursors += offsets_of(sizes.sum(axis=0))[:-1]
-    cursors -= sizes
+    cursors, ends = np.empty_like(sizes), offsets_of(sizes.sum(axis=0))[:-1]
+    for piece, own in enumerate(sizes):  # several times quicker than a cumsum down the columns
+        cursors[piece] = ends
+        ends += own
     return cursors
 
 

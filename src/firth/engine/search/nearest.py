@@ -18,6 +18,7 @@ from firth.kernels.compiler.jit import Array
 from firth.kernels.search.selection import Scored
 
 FEW_QUERIES = 64  # so few are not worth a search for copies, or a copy of the rows ``among``
+TRIFLING_TABLE = 1 << 20  # bytes; asking the system about so few would outlast a short query
 NEAR = 0.8  # the threshold that is tried first, when few neighbours are wanted
 MOST_NEAR = 3
 TRIAL_SHARE = 0.05  # of the full search, which may be staked on that
@@ -42,7 +43,8 @@ def find_neighbors(
 def _new_table(request: Request) -> Scored:
     shape = request.queries.n_rows, request.k
     size = shape[0] * shape[1] * (8 + request.dtype.itemsize)
-    require_memory(size, Argument("k", request.k), f" for {shape[0]:,} rows")
+    if size > TRIFLING_TABLE:
+        require_memory(size, Argument("k", request.k), f" for {shape[0]:,} rows")
     return Scored(np.empty(shape, np.int64), np.empty(shape, request.dtype))
 
 

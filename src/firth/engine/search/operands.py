@@ -16,7 +16,7 @@ from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr
 from firth.kernels.search.dense_filter import Packed
-from firth.kernels.search.max_score import CommonColumns
+from firth.kernels.search.max_score import CommonColumns, MaxScoreScratch
 from firth.kernels.search.row_measures import copy_rows, measure_lengths
 from firth.kernels.search.scoring import Vectors
 from firth.kernels.search.term_at_a_time import Accumulator
@@ -32,8 +32,8 @@ class Prepared:
     postings: Csr | None = None
     common: CommonColumns | None = None
     packed: Packed | None = None
-    accumulators: list[Accumulator] = field(default_factory=list)
-    """Cleared ones that no thread is using."""
+    scratch: list[tuple[Accumulator, MaxScoreScratch]] = field(default_factory=list)
+    """Cleared scratch that no thread is using."""
 
 
 @dataclass(eq=False)
@@ -91,6 +91,12 @@ class Operand:
         run(copy_rows, [(csr, frozen(rows), *job, out) for job in split(indptr, threads)], threads)
         measures = self.lengths[rows], self.scales[rows], self.sizes[rows]
         return Operand(self.matrix._replace(csr=freeze(out)), self.dense, *measures, threads)
+
+    def as_sparse(self) -> "Operand":
+        """Return dense rows with a column for each value."""
+        columns = np.tile(np.arange(self.matrix.n_columns, dtype=np.uint32), self.n_rows)
+        matrix = self.matrix._replace(csr=self.matrix.csr._replace(indices=frozen(columns)))
+        return replace(self, matrix=matrix, dense=False, prepared=Prepared())
 
     def lengthened(self, extra: Array, metric: Metric) -> "Operand":
         """Return the rows as if each had a part of the ``extra`` length, which no other shares."""

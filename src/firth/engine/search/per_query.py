@@ -1,7 +1,7 @@
 """Plans that answer one query at a time: term at a time, by MaxScore, or exhaustively."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -14,7 +14,13 @@ from firth.engine.search.request import Consumer, Request, empty_pairs, empty_sc
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
 from firth.kernels.search.exhaustive import BATCH, Exhaustive
-from firth.kernels.search.max_score import CommonColumns, MaxScore, index_common
+from firth.kernels.search.max_score import (
+    WORD,
+    CommonColumns,
+    MaxScore,
+    MaxScoreScratch,
+    index_common,
+)
 from firth.kernels.search.query_loop import Pairs, Search, search_queries
 from firth.kernels.search.selection import Scored
 from firth.kernels.search.term_at_a_time import (
@@ -38,6 +44,7 @@ SPARSE_VALUE_COST = 0.5
 ROW_COST = 8
 
 COMMON_SHARE = 64  # a column is common if one row in so many has it; its bitmap is then no larger
+IMPACT_SHARE = 24  # and gets impacts, at most three times its list in size, if one in so many has
 FEWEST_COMMON = 256  # rows; a shorter list is read sooner than it is skipped
 LONGEST_SKIPPING = 32  # nonzeros; the bounds of a longer query add up to too much
 PAIR_ROOM = 1 << 16
@@ -151,7 +158,7 @@ def plan_term_at_a_time(request: Request, *, estimate: bool = True) -> QueryLoop
             else None
         )
         lists = postings or transpose(candidates.matrix, request.threads, wanted).csr
-        return lambda: _term_at_a_time(request, lists)
+        return lambda: _Lender(request, lists)
 
     setup_cost = 0 if postings else TRANSPOSE_COST * candidates.n_values
     return QueryLoop(
@@ -162,8 +169,6 @@ def plan_term_at_a_time(request: Request, *, estimate: bool = True) -> QueryLoop
 def _postings_costs(request: Request) -> Array:
     rows, n_candidates = request.queries.matrix.csr, request.candidates.n_rows
     sizes, costs = request.candidates.column_sizes, np.empty(request.queries.n_rows, np.int64)
-    if _skips(request):  # a rough guess at how much of the longer lists is still read
-        sizes = np.minimum(sizes, n_candidates // 8)
 
     def estimate(first: int, stop: int) -> None:
         count_postings(rows, sizes, first, stop, costs)
@@ -171,6 +176,8 @@ def _postings_costs(request: Request) -> Array:
         scanned = (
             n_candidates if request.least <= 0 else np.minimum(read * SCAN_RATIO, n_candidates)
         )
+        if _skips(request):  # a rough guess at what is left of that
+            read[:], scanned = np.minimum(read, n_candidates // 8), 0
         results = np.minimum(read, min(request.k, n_candidates))
         read[:] = QUERY_COST + POSTING_COST * read + SCAN_COST * scanned + RESULT_COST * results
 
@@ -185,36 +192,55 @@ def _skips(request: Request) -> bool:
     return ready and short and request.k > 0 and request.least > 0 and not request.signed
 
 
-@contextmanager
-def _term_at_a_time(request: Request, postings: Csr) -> Iterator[TermAtATime | MaxScore]:
-    """Lend an accumulator, which an index keeps, since zeroing one would outlast a short query."""
-    n_rows, prepared = request.candidates.n_rows, request.candidates.prepared
-    try:
-        accumulator = prepared.accumulators.pop()
-    except IndexError:
-        owners = np.empty(SLOTS, np.uint32)
-        accumulator = Accumulator(np.zeros(n_rows + GROUP), owners, empty_scored(n_rows + 1))
-    fields = request.scorer(rescoring=False), postings, accumulator
-    if prepared.common is not None and _skips(request):
-        room = len(prepared.common.maxima) + 1
-        yield MaxScore(*fields, prepared.common, empty_scored(room), empty_scored(room))
-    else:
-        yield TermAtATime(*fields)
-    prepared.accumulators.append(accumulator)  # not after an error, which may leave sums behind
+class _Lender:
+    """Lends a task scratch that an index keeps, since zeroing it would outlast a short query."""
+
+    def __init__(self, request: Request, postings: Csr) -> None:
+        self._request, self._postings = request, postings
+
+    def __enter__(self) -> TermAtATime | MaxScore:
+        request, prepared = self._request, self._request.candidates.prepared
+        try:
+            self._scratch = prepared.scratch.pop()
+        except IndexError:
+            self._scratch = _new_scratch(request.candidates)
+        fields = request.scorer(rescoring=False), self._postings, self._scratch[0]
+        if prepared.common is not None and _skips(request):
+            return MaxScore(*fields, prepared.common, self._scratch[1])
+        return TermAtATime(*fields)
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:  # or sums may be left in it
+            self._request.candidates.prepared.scratch.append(self._scratch)
+
+
+def _new_scratch(candidates: Operand) -> tuple[Accumulator, MaxScoreScratch]:
+    n_rows, common = candidates.n_rows, candidates.prepared.common
+    accumulator = Accumulator(
+        np.zeros(n_rows + GROUP), np.empty(SLOTS, np.uint32), empty_scored(n_rows + 1)
+    )
+    room, size = (0, 0) if common is None else (len(common.maxima) + 1, common.impacts.shape[1])
+    return accumulator, MaxScoreScratch(
+        empty_scored(room), empty_scored(room), np.empty(size, np.uint16)
+    )
 
 
 def prepare_postings(candidates: Operand, linear: bool) -> None:
     """Keep the postings lists, and what MaxScore needs if it can serve."""
     postings = candidates.prepared.postings = transpose(candidates.matrix, candidates.threads).csr
-    sizes = np.diff(postings.indptr)
-    columns = np.flatnonzero(sizes >= max(candidates.n_rows // COMMON_SHARE, FEWEST_COMMON))
+    sizes, n_rows = np.diff(postings.indptr), candidates.n_rows
+    columns = np.flatnonzero(sizes >= max(n_rows // COMMON_SHARE, FEWEST_COMMON))
     if not (linear and len(columns)) or candidates.matrix.signed:
         return
-    slots = np.full(len(sizes), -1, np.int32)
+    columns = columns[np.argsort(-sizes[columns], kind="stable")]
+    slots, n_words = np.full(len(sizes), -1, np.int32), n_rows // WORD + 1
     slots[columns] = np.arange(len(columns))
-    bitmaps = np.zeros((len(columns), candidates.n_rows // 64 + 1, 2), np.uint64)
-    common = CommonColumns(slots, np.zeros(len(columns)), bitmaps)
-    jobs = split(offsets_of(sizes[columns]), candidates.threads, weight=2)
+    bitmaps = np.zeros((len(columns), n_words, 2), np.uint64)
+    impacts = np.zeros(
+        (np.count_nonzero(sizes[columns] * IMPACT_SHARE > n_rows), n_words * WORD), np.uint8
+    )
+    common = CommonColumns(slots, np.zeros(len(columns)), bitmaps, impacts)
+    jobs = split(offsets_of(sizes[columns]), candidates.threads, weight=4)
     shared = postings, candidates.scales, columns
     run(index_common, [(*shared, *job, common) for job in jobs], candidates.threads)
     candidates.prepared.common = common

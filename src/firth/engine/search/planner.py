@@ -11,14 +11,26 @@
 | `plan_exhaustive` | `exhaustive` | small groups; the rest of the dense requests |
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from firth.engine.search.copies import sample_rows
 from firth.engine.search.dense_plan import plan_dense_filter, plan_packed_scan
 from firth.engine.search.head_tail_plan import least_join_cost
-from firth.engine.search.per_query import plan_exhaustive, plan_term_at_a_time
+from firth.engine.search.per_query import exhaustive_row_cost, plan_exhaustive, plan_term_at_a_time
 from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
 from firth.engine.search.request import Plan, Request
 from firth.engine.search.sparse_plan import FILTER, plan_exact_join, plan_sparse_filter
+from firth.engine.search.tiled_join import TiledJoin
+from firth.kernels.search.selection import Scored
 
 TRIFLING = 50_000  # nanoseconds
+WORTH_A_PROBE = 1e9  # nanoseconds, if every pair had to be rescored
+PROBED_SHARE, FEWEST_PROBED = 64, 100  # rows
+USUALLY_RESCORED = 3  # for each row, to find its best match
+RESCORING_FACTOR = 2  # a list and its pruning double the time of a bare score
 SMALL = 1 << 22  # queries times the candidates' values
 
 
@@ -40,10 +52,9 @@ def choose_plan(request: Request) -> Plan:
     if best.cost <= join_cost:
         return best
     best, quantized = _cheapest(best, plan_exact_join(request)), plan_sparse_filter(request)
-    if quantized is None or best.cost <= quantized.cost:
-        return best
-    quantized.fallback = best
-    return quantized
+    if quantized is not None and quantized.cost < best.cost:
+        quantized.cost += _crowding_cost(plan_sparse_filter, request)
+    return _cheapest(best, quantized)
 
 
 def _choose_dense(request: Request) -> Plan:
@@ -51,7 +62,46 @@ def _choose_dense(request: Request) -> Plan:
     if best.cost < TRIFLING or _is_empty(request):
         return best
     best = _cheapest(best, plan_packed_scan(request))
-    return best if is_small(request) else _cheapest(best, plan_dense_filter(request))
+    if is_small(request):
+        return best
+    quantized = plan_dense_filter(request)
+    if quantized is None or best.cost <= quantized.cost:
+        return best
+    extra = _crowding_cost(plan_dense_filter, request)
+    if extra <= quantized.cost:
+        return quantized
+    queries = request.queries.as_sparse()
+    candidates = queries if request.self_join else request.candidates.as_sparse()
+    quantized.cost += extra
+    return _cheapest(
+        quantized, plan_exact_join(replace(request, queries=queries, candidates=candidates))
+    )
+
+
+def _crowding_cost(plan_filter: Callable[[Request], TiledJoin | None], request: Request) -> float:
+    """Estimate the time to rescore the pairs that a filter cannot tell apart, as of near copies.
+
+    A search of a sample shows how many there are, beyond the best match of each row.
+    """
+    queries, candidates = request.queries, request.candidates
+    row_cost = RESCORING_FACTOR * exhaustive_row_cost(candidates)
+    if not request.k or row_cost * queries.n_rows * candidates.n_rows < WORTH_A_PROBE:
+        return 0
+    rows = [
+        sample_rows(side, max(side.n_rows // PROBED_SHARE, FEWEST_PROBED))
+        for side in (queries, candidates)
+    ]
+    probe = replace(request, k=1, threads=1, progress=None)
+    plan = plan_filter(
+        probe := probe.restricted(rows[0], rows[0] if request.self_join else rows[1])
+    )
+    if plan is None:
+        return 0
+    out = Scored(np.empty((len(rows[0]), 1), np.int64), np.empty((len(rows[0]), 1), probe.dtype))
+    crowded = max(plan.count_rescored(out) - USUALLY_RESCORED * len(rows[0]), 0)
+    return (
+        row_cost * crowded * len(queries.live) / len(rows[0]) * len(candidates.live) / len(rows[1])
+    )
 
 
 def is_small(request: Request) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import per_thread, run, split, split_into
 from firth.engine.search.operands import Operand
-from firth.engine.search.request import Consumer, Plan, Request, empty_pairs, empty_scored
+from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
 from firth.errors import Argument
 from firth.kernels.compiler.jit import Array
 from firth.kernels.search.candidate_generation import Job, Sink
@@ -25,7 +24,6 @@ from firth.kernels.search.tiles import LANES, Side, Sides
 SMALLEST_JOB, LARGEST_JOB = 1_000_000, 60_000_000  # nanoseconds
 JOBS_PER_THREAD = 8
 ENTRY_COST = 40
-RESCORED_VALUE_COST = 0.6
 SPARE_ENTRIES = 10
 ERROR_PER_ENTRY = 200  # steps of error that, for each neighbour wanted, call for one more entry
 HIT_ROOM = 1 << 12  # rows with hits that are rescored together
@@ -44,10 +42,6 @@ class Join(NamedTuple):
     """The time that each block of lanes takes against the rows from ``first`` to ``stop``."""
 
 
-class _TooCloseError(Exception):
-    """The quantized filter cannot tell the scores apart, and rescoring has outrun its budget."""
-
-
 @dataclass
 class TiledJoin:
     """A `Plan` that visits every pair, `LANES` at a time."""
@@ -55,16 +49,12 @@ class TiledJoin:
     request: Request
     prepare: Callable[[], Join]
     cost: float
-    fallback: Plan | None = None
-    """What takes over once rescoring has cost a good part of what this other plan would."""
 
     def top(self, out: Scored) -> None:
-        with suppress(_TooCloseError):
-            return self._top(out)
-        assert self.fallback is not None
-        return self.fallback.top(out)
+        self.count_rescored(out)
 
-    def _top(self, out: Scored) -> None:
+    def count_rescored(self, out: Scored) -> int:
+        """Do `top`, and return how many pairs had to be rescored."""
         request, join, threads = self.request, self.prepare(), self.request.threads
         lists = _new_lists(request, join, out)
         locks, work = np.zeros(len(lists.queries) // LANES + 1, np.uint8), []
@@ -74,14 +64,10 @@ class TiledJoin:
             work.append(sink.rescorer.work)
             return sink
 
-        sink, candidates = per_thread(new_sink), request.candidates
-        row_cost = ENTRY_COST + RESCORED_VALUE_COST * candidates.n_values / candidates.n_rows
-        budget = math.inf if self.fallback is None else self.fallback.cost / 2 / row_cost
+        sink = per_thread(new_sink)
 
         def task(job: Job) -> None:
             join.kernel(job, sink())
-            if sum(count[0] for count in work) > budget:
-                raise _TooCloseError
 
         def write(first: int, stop: int) -> None:
             write_lists(lists, sink().rescorer, first, stop, out)
@@ -91,6 +77,7 @@ class TiledJoin:
         run(write, split(offsets_of(lists.sizes * (lengths + ENTRY_COST)), threads), threads)
         idle = request.queries.scales == 0
         out.ids[idle], out.scores[idle] = -1, -np.inf
+        return int(sum(count[0] for count in work))
 
     def pairs(self, consume: Consumer) -> None:
         """The queries must be in the lanes."""

@@ -54,3 +54,20 @@ def count_ones(_: Any, bits: Any) -> Any:
 @count_ones.twin
 def _(bits: Any) -> Any:
     return np.int64(int(bits).bit_count())
+
+
+@intrinsic
+def as_high_bytes(_: Any, vector: Any) -> Any:
+    """Return a vector of uint8, times 256, as uint16."""
+    kind = numba_types.Vector(types.uint16, vector.width)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = context.get_value_type(kind)
+        return builder.shl(builder.zext(arguments[0], wide), wide([8] * kind.width))
+
+    return kind(vector), generate
+
+
+@as_high_bytes.twin
+def _(vector: Any) -> Any:
+    return vector.astype(np.uint16) << np.uint16(8)

@@ -1,128 +1,156 @@
 """MaxScore (Turtle and Flood 1995): skip the long postings lists that cannot change the top k.
 
-A query's columns are added term at a time, the common ones last and by falling bound. Once those
-that are left could not lift a new candidate over the k-th best sum, they are only looked up, for
-the candidates that still have a chance. No value may be negative, and the formula must be linear.
+A query's columns are added term at a time, the commonest last. Once those that are left could not
+lift a new candidate over the k-th best score, they are only looked up, for the candidates that
+still have a chance. The very commonest are never read as lists: if they cannot be skipped, their
+*impacts*, a byte for every candidate, show which candidates to look up.
+
+No value may be negative, and the formula must be linear.
 """
 
 import math
 from typing import NamedTuple
 
-from firth.kernels.compiler.intrinsics import out_of_line, prefetch, trailing_zeros
+import numpy as np
+
+from firth.kernels.compiler.intrinsics import float_bits, out_of_line, prefetch, trailing_zeros
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.lanes import count_ones
-from firth.kernels.compiler.simd import at_least, load, multiply, splat, store
+from firth.kernels.compiler.lanes import as_high_bytes, count_ones
+from firth.kernels.compiler.simd import add_high_product, at_least, load, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.scoring import SparseScorer
 from firth.kernels.search.selection import Scored, write_sorted
-from firth.kernels.search.term_at_a_time import (
-    GROUP,
-    Accumulator,
-    add_postings,
-    list_postings,
-    postings_size,
-    weight_of,
-)
+from firth.kernels.search.term_at_a_time import Accumulator, list_postings, postings_size, weight_of
 from firth.kernels.search.top_k import TopK, just_under, push, push_all, raise_floor
 
+WORD = 64  # candidates in a word of a bitmap, and in a vector of impacts
 AHEAD = 12  # candidates
 SMALLEST = 1e-300  # a sum that is lower is that of a row which takes no part
-LISTED_SHARE = 4  # past one candidate in so many, a scan of the sums costs less than a list
-SCANNED_BOUND = 0.6  # of the floor; skipping more after a scan leaves too many to look up
+FULL_ESTIMATE = 65_000  # stands for the most that a query's impacts can add up to
 
 
 class CommonColumns(NamedTuple):
-    """The long postings lists, as bitmaps with ranks, which find a posting in constant time."""
+    """The long postings lists, longest first, in forms that find a posting in constant time."""
 
     slots: Array
     """For each column, its row in the other arrays, or -1."""
     maxima: Array
     """The largest value of each list, times its candidate's scale."""
     bitmaps: Array
-    """For each 64 candidates, two uint64: a bit for each, and where their postings start."""
+    """For each `WORD` of candidates, two uint64: a bit for each, and where their postings start."""
+    impacts: Array
+    """For the first few lists, each candidate's scaled value in 256ths of the maximum."""
+
+
+class MaxScoreScratch(NamedTuple):
+    """One thread's room for the common columns of a query, and a uint16 for each candidate."""
+
+    terms: Scored
+    sorted_terms: Scored
+    estimates: Array
 
 
 class MaxScore(NamedTuple):
-    """The fields of a `TermAtATime`, the common columns, and room to sort those of one query."""
+    """The fields of a `TermAtATime`, and what it takes to skip."""
 
     scorer: SparseScorer
     postings: Csr
     accumulator: Accumulator
     common: CommonColumns
-    terms: Scored
-    sorted_terms: Scored
+    scratch: MaxScoreScratch
 
 
 @kernel
 def index_common(
     postings: Csr, scales: Array, columns: Array, first: int, stop: int, out: CommonColumns
 ) -> None:
-    """Fill the zeroed maxima and bitmaps of ``columns[first:stop]``."""
+    """Fill the zeroed maxima, bitmaps and impacts of ``columns[first:stop]``."""
     for slot in range(first, stop):
         bitmap, largest = out.bitmaps[slot], 0.0
         for at in nonzeros(postings, columns[slot]):
             candidate = signed(postings.indices[at])
             largest = max(largest, postings.data[at] * scales[candidate])
             bitmap[candidate >> 6, 0] |= unsigned(1) << unsigned(candidate & 63)
-        start = postings.indptr[columns[slot]]
+        out.maxima[slot], start = largest, postings.indptr[columns[slot]]
         for word in range(bitmap.shape[0]):
             bitmap[word, 1] = start
             start += count_ones(bitmap[word, 0])
-        out.maxima[slot] = largest
+        if slot < out.impacts.shape[0] and largest:
+            for at in nonzeros(postings, columns[slot]):
+                share = postings.data[at] * scales[postings.indices[at]] / largest
+                out.impacts[slot, postings.indices[at]] = 255.99 * share
 
 
 @subroutine
 def find_by_max_score(search: MaxScore, query: int, end: int, top: TopK) -> None:
     """Push the candidates that can be in the top k. ``end`` must be their number."""
-    rows = search.scorer.queries.csr
-    scorer, start = search.scorer, rows.indptr[query]
-    scales, n_met, n_terms = scorer.candidates.scales, 0, 0
+    scorer, rows, common = search.scorer, search.scorer.queries.csr, search.common
+    accumulator, scales, start = search.accumulator, scorer.candidates.scales, rows.indptr[query]
+    terms, n_met, n_terms = search.scratch.terms, 0, 0
     for at in nonzeros(rows, query):
-        column, weight = signed(rows.indices[at]), weight_of(scorer, query, at)
-        slot = search.common.slots[column]
-        if slot < 0:
+        column, weight = signed(rows.indices[at]), weight_of(scorer, query, signed(at))
+        if common.slots[column] < 0:
             n_met = list_postings(
-                search.postings, search.accumulator, scales, column, weight, n_met, False
+                search.postings, accumulator, scales, column, weight, n_met, False
             )
-        else:
-            search.terms.ids[n_terms] = signed(at) - start
-            search.terms.scores[n_terms] = weight * search.common.maxima[slot]
+        elif weight:
+            terms.ids[n_terms], terms.scores[n_terms] = signed(at) - start, common.slots[column]
             n_terms += 1
-    order, bounds = search.sorted_terms.ids[:n_terms], search.sorted_terms.scores[: n_terms + 1]
-    write_sorted(search.terms.ids, search.terms.scores, n_terms, order, bounds)
+    order, bounds = search.scratch.sorted_terms.ids[:n_terms], search.scratch.sorted_terms.scores
+    write_sorted(terms.ids, terms.scores, n_terms, order, bounds)
     bounds[n_terms] = 0
-    for term in range(n_terms - 1, -1, -1):  # from here on, the most that all later terms can add
-        bounds[term] += bounds[term + 1]
+    for term in range(n_terms - 1, -1, -1):  # the most that a term and all later ones can add
+        bounds[term] = bounds[term + 1] + _bound(search, query, start + order[term])
 
-    term, listed, work = 0, True, n_met
+    term, work, estimated = 0, n_met, False
     while term < n_terms:
-        at = start + order[term]
-        column, weight = signed(rows.indices[at]), weight_of(scorer, query, at)
-        size = postings_size(search.postings, column)
-        work += size
+        column = signed(rows.indices[start + order[term]])
+        work += postings_size(search.postings, column)
         if work > 2 * n_met:  # so that raising the floor never takes most of the time
             _raise_floor(search, query, n_met, order[term:], top)
             work = 0
-        if bounds[term] < top.floor[0] * (1 if listed else SCANNED_BOUND):
+        if bounds[term] < top.floor[0]:
             break
-        listed &= n_met < top.k or (n_met + size) * LISTED_SHARE < end
-        if listed:
-            n_met = list_postings(
-                search.postings, search.accumulator, scales, column, weight, n_met, False
+        if common.slots[column] < common.impacts.shape[0]:
+            n_met, estimated = (
+                _estimate(search, query, n_met, order[term:], bounds[term], top),
+                True,
             )
-        else:
-            add_postings(search.postings, search.accumulator, column, weight)
+            break
+        weight = weight_of(scorer, query, start + order[term])
+        n_met = list_postings(search.postings, accumulator, scales, column, weight, n_met, False)
         term += 1
 
-    needed = top.floor[0] - bounds[term]
-    n_met = _flush_listed(search, n_met, needed) if listed else _flush_all(search, end, needed)
+    met, kept, step = accumulator.met, 0, bounds[term] / FULL_ESTIMATE
+    for place in span(0, n_met):
+        candidate, rest = signed(met.ids[place]), bounds[term]
+        if estimated:
+            rest = step * (search.scratch.estimates[unsigned(candidate)] + _error(n_terms))
+        total, accumulator.sums[unsigned(candidate)] = accumulator.sums[unsigned(candidate)], 0
+        kept = _keep(met, kept, scales, candidate, total, top.floor[0] - rest)
     for later in range(term, n_terms):
         needed = top.floor[0] - bounds[later + 1]
-        n_met = _look_up(search, query, start + order[later], search.accumulator.met, n_met, needed)
-    met = search.accumulator.met
-    for place in span(0, n_met):
+        kept = _look_up(search, query, start + order[later], met, kept, needed)
+    for place in span(0, kept):
         met.scores[place] *= scales[unsigned(met.ids[place])]
-    push_all(top, scorer.rules, query, met, n_met)
+    push_all(top, scorer.rules, query, met, kept)
+
+
+@inline
+def _slot(search: MaxScore, term: int) -> int:
+    return signed(search.common.slots[search.scorer.queries.csr.indices[term]])
+
+
+@inline
+def _bound(search: MaxScore, query: int, term: int) -> float:
+    bound: float = weight_of(search.scorer, query, term) * search.common.maxima[_slot(search, term)]
+    return bound
+
+
+@inline
+def _error(n_terms: int) -> int:
+    """Return the most by which an estimate falls short: a 255th of each term, and its roundings."""
+    return FULL_ESTIMATE // 250 + 3 * n_terms
 
 
 @subroutine
@@ -149,6 +177,42 @@ def _raise_floor(search: MaxScore, query: int, n_met: int, terms: Array, top: To
     top.size[0], top.floor[0] = 0, floor
 
 
+@subroutine
+def _estimate(
+    search: MaxScore, query: int, n_met: int, terms: Array, bound: float, top: TopK
+) -> int:
+    """Add up some terms' impacts, and list the candidates that they alone may bring to the floor.
+
+    The estimates are lower bounds, so they raise the floor too. Return the size of the list.
+    """
+    estimates, sums, scales = (
+        search.scratch.estimates,
+        search.accumulator.sums,
+        search.scorer.candidates.scales,
+    )
+    step, start = bound / FULL_ESTIMATE, search.scorer.queries.csr.indptr[query]
+    for i in range(terms.size):
+        impacts = search.common.impacts[_slot(search, start + terms[i])]
+        factor = splat(np.uint16(_bound(search, query, start + terms[i]) / step), WORD)
+        for first in range(0, estimates.size, WORD):
+            total = load(estimates, first, WORD) if i else splat(np.uint16(0), WORD)
+            total = add_high_product(total, as_high_bytes(load(impacts, first, WORD)), factor)
+            store(estimates, first, total)
+    for first in range(0, estimates.size, WORD):
+        cutoff = np.uint16(min(max(top.floor[0] / step - _error(terms.size), 0.0), 2.0**16 - 1))
+        hits = at_least(load(estimates, first, WORD), splat(cutoff, WORD))
+        while hits:
+            candidate = first + signed(trailing_zeros(hits))
+            hits &= hits - unsigned(1)
+            if candidate < scales.size and scales[candidate] != 0:
+                push(top, search.scorer.rules, query, candidate, step * estimates[candidate])
+                search.accumulator.met.ids[n_met] = candidate
+                n_met += float_bits(sums[candidate]) == 0
+    raise_floor(top)
+    top.size[0] = 0
+    return n_met
+
+
 @inline
 def _keep(
     out: Scored, kept: int, scales: Array, candidate: int, total: float, needed: float
@@ -160,43 +224,14 @@ def _keep(
 
 
 @subroutine
-def _flush_listed(search: MaxScore, n_met: int, needed: float) -> int:
-    """Clear the listed sums, keep those that reach ``needed``, and return how many they are."""
-    sums, scales, kept = search.accumulator.sums, search.scorer.candidates.scales, 0
-    met = search.accumulator.met
-    for place in span(0, n_met):
-        candidate = signed(met.ids[place])
-        kept = _keep(met, kept, scales, candidate, sums[unsigned(candidate)], needed)
-        sums[unsigned(candidate)] = 0
-    return kept
-
-
-@subroutine
-def _flush_all(search: MaxScore, end: int, needed: float) -> int:
-    """Like `_flush_listed`, for all the sums. ``needed`` must be above 0."""
-    sums, scales, kept = search.accumulator.sums, search.scorer.candidates.scales, 0
-    met, whole = search.accumulator.met, end - end % GROUP
-    for first in range(0, whole, GROUP):
-        products = multiply(load(sums, first, GROUP), load(scales, first, GROUP))
-        hits = at_least(products, splat(needed, GROUP))
-        while hits:
-            candidate = first + signed(trailing_zeros(hits))
-            hits &= hits - unsigned(1)
-            kept = _keep(met, kept, scales, candidate, sums[unsigned(candidate)], needed)
-        store(sums, first, splat(0.0, GROUP))
-    for candidate in range(whole, end):
-        kept = _keep(met, kept, scales, candidate, sums[candidate], needed)
-        sums[candidate] = 0
-    return kept
-
-
-@subroutine
 def _look_up(search: MaxScore, query: int, term: int, met: Scored, size: int, needed: float) -> int:
     """Add the query's nonzero at ``term`` to some sums, and keep those that reach ``needed``."""
     out_of_line()
     values, scales, kept = search.postings.data, search.scorer.candidates.scales, 0
-    bitmap = search.common.bitmaps[search.common.slots[search.scorer.queries.csr.indices[term]]]
-    weight = weight_of(search.scorer, query, term)
+    bitmap, weight = (
+        search.common.bitmaps[_slot(search, term)],
+        weight_of(search.scorer, query, term),
+    )
     for place in span(0, size):
         soon = met.ids[unsigned(min(signed(place) + AHEAD, size - 1))]
         prefetch(values, signed(bitmap[unsigned(soon >> 6), 1]))
