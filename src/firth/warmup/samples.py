@@ -10,7 +10,7 @@ from firth.kernels.compiler.jit import Array
 FLOATS = (np.float32, np.float64)
 
 
-def table(dtype: Any, n_rows: int = 12, n_columns: int = 9) -> Array:
+def table(dtype: Any, n_rows: int = 12, n_columns: int = 21) -> Array:
     """Return counts that follow no simple pattern, of which a fifth or so are 0."""
     counts: Array = np.arange(n_rows * n_columns) ** 3 % 101 % 5
     return counts.reshape(n_rows, n_columns).astype(dtype)

@@ -14,7 +14,7 @@ from firth.warmup.samples import FLOATS, compressed, table
 
 
 def _weighting(dtype: Any, index_dtype: Any) -> Any:
-    x = compressed(table(dtype), index_dtype)
+    x = compressed(table(dtype, 3, 90), index_dtype)
     weighted = [
         firth.ppmi(x, threads=1),
         firth.pmi(x, threads=1),
