@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
-from itertools import compress, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -16,18 +15,20 @@ from firth.engine.count.counting import document_term
 from firth.engine.weight.marginals import marginals
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
+from firth.kernels.text.id_mapping import GAP
 from firth.spaces.document_queries import DocumentQueries
 from firth.spaces.kept_counts import KeptCounts, weigh_and_keep
 from firth.spaces.labels import Selection
 from firth.text.arguments import check_iterable, excerpt
 from firth.text.corpus import Corpus
 from firth.text.document_labels import DocumentLabels, joined_labels
+from firth.text.encode.lexicon import Lexicon, spans_of
 from firth.text.encode.phrases import merged_words
 from firth.text.encode.renumbering import renumber
 from firth.text.metadata import NO_METADATA, Metadata
 from firth.text.names import checked_names, joined_names, taken_names
 from firth.text.ranking import Name
-from firth.text.vocabulary import Vocabulary, of_distinct, recounted
+from firth.text.vocabulary import Vocabulary, of_distinct, recounted, spell
 
 
 class DocumentUpdates(DocumentQueries):
@@ -136,18 +137,17 @@ class DocumentUpdates(DocumentQueries):
 
     def _counts_in(self, corpus: Corpus, grows: bool, threads: int) -> tuple[csr_array, list[str]]:
         """Count a corpus under this space's terms and, if it ``grows``, its new words too."""
-        words, terms = corpus.vocabulary.words, self.vocabulary.words
-        # A dictionary of the few new words is made sooner than one of all the terms.
-        own = dict(zip(words, range(len(words)), strict=True))
-        found = np.fromiter(map(own.get, terms, repeat(len(words))), np.int64, len(terms))
-        ids = np.full(len(words) + 1, -1, np.int32)
-        ids[found] = np.arange(len(terms))
-        ids, fresh = ids[:-1], (ids[:-1] < 0) & (np.asarray(corpus.vocabulary.counts) > 0) & grows
-        ids[fresh] = len(terms) + np.arange(fresh.sum())
+        words, n_terms = corpus.vocabulary.words, len(self.vocabulary)
+        lexicon = Lexicon(n_terms + len(words))  # is filled sooner than a dictionary
+        lexicon.add(spans_of(self.vocabulary.words))
+        ids = lexicon.add(spans_of(words))
+        fresh = (ids >= n_terms) & (np.asarray(corpus.vocabulary.counts) > 0) & grows
+        ids[ids >= n_terms] = GAP
+        ids[fresh] = n_terms + np.arange(fresh.sum())
         tokens, offsets = renumber(corpus.tokens, corpus.offsets, ids, threads)
         options: dict[str, Any] = {"dtype": self.vectors.dtype, "threads": threads}
-        counts = document_term(tokens, offsets, n_types=len(terms) + int(fresh.sum()), **options)
-        return counts, list(compress(words, fresh))
+        counts = document_term(tokens, offsets=offsets, n_types=n_terms + fresh.sum(), **options)
+        return counts, spell(corpus.vocabulary, np.flatnonzero(fresh))
 
     def _refitted(
         self,
