@@ -39,6 +39,7 @@ BLOCK_PER_SLOT = 100  # a shortlist, the results so far, the new ones, and their
 BLOCK_PER_EXCLUDED = 64
 DEFAULT_SPARE = 1 << 27  # for blocks, where no limit is given
 
+MOST_FOR_TABLES = 0.75  # of a limit; renumbering the columns of every block takes long
 SORTED_AT_ONCE = 1 << 15  # pairs
 
 
@@ -83,13 +84,15 @@ def schedule(x: Rows, y: Rows | None, criteria: Criteria, resources: Resources) 
     (n_queries, width), n_candidates = x.shape, offered.shape[0]
     check_widths(width, offered.shape[1])
     n_sparse = isinstance(x, Matrix) + isinstance(offered, Matrix)
-    spare = DEFAULT_SPARE
-    narrow = n_sparse == 2 and limit is not None and 3 * TABLES_PER_COLUMN * width > limit.size
+    spare, narrow = DEFAULT_SPARE, False
     if limit is not None:
+        own = 0 if k else THREAD_FOR_PAIRS
+        tables = (TABLES_PER_COLUMN + 2 * THREAD_PER_COLUMN) * width + 2 * own
+        narrow = n_sparse == 2 and tables > MOST_FOR_TABLES * limit.size
         per_row = TABLES_PER_ROW + GROUPS_PER_ROW * (criteria.groups is not None)
         shared = per_row * (n_queries + n_candidates) + 2 * BLOCK_PER_SLOT * k
         shared += (RENUMBERING_PER_COLUMN if narrow else TABLES_PER_COLUMN) * width
-        own = (0 if narrow else THREAD_PER_COLUMN * width) + (0 if k else THREAD_FOR_PAIRS)
+        own += 0 if narrow else THREAD_PER_COLUMN * width
         what = f"searching {n_candidates:,} rows of {width:,} columns"
         what += f" for the top {k:,}" * (k > n_candidates)
         threads, spare = limit.share_out(threads, shared, own, what)
