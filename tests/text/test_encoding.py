@@ -141,6 +141,7 @@ def test_threads_and_forks(block_size):
         ([["red"]], "Corpus.from_tokens"),
         ({"name": "text"}, "not a dict"),
         (None, "texts must be a list of strings, not None"),
+        (np.array("a"), "texts must be a list of strings, not array"),
     ],
 )
 def test_bad_texts(texts, message, vocabulary):

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from firth.errors import InvalidTypeError
+from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats.mapped_files import replace
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -21,6 +21,8 @@ def as_path(path: PathLike) -> Path:
     """Check a ``path`` argument."""
     if not isinstance(path, str | os.PathLike):
         raise InvalidTypeError(f"path must be a string or a Path, not {type(path).__name__}")
+    if "\0" in str(path):
+        raise InvalidValueError(f"path must not hold a NUL character, as {str(path)!r} does")
     return Path(path)
 
 

@@ -21,9 +21,8 @@ def check_iterable(name: str, value: object, items: str) -> None:
             f" must be a list of {items}, not a {type(value).__name__}; pass the keys, the"
             " values or the column that you mean",
         )
-    if isinstance(value, bytes) or not (
-        isinstance(value, Iterable) or hasattr(value, "__getitem__")
-    ):
+    has_items = isinstance(value, Iterable) or hasattr(value, "__getitem__")
+    if isinstance(value, bytes) or not has_items or getattr(value, "ndim", None) == 0:
         raise InvalidTypeError(Argument(name), f" must be a list of {items}, not {excerpt(value)}")
 
 

@@ -80,8 +80,8 @@ class CorpusReaders(CorpusData):
         tokenizer = as_tokenizer(tokenizer)
         given = checked_vocabulary(vocabulary, tokenizer)
         reading = _reading(keep_positions, to, threads)
-        reading = reading._replace(report=streams.reporter(progress, None if unit else texts))
         check_iterable("texts", texts, "strings")
+        reading = reading._replace(report=streams.reporter(progress, None if unit else texts))
         names = _early_names(names, texts)
         metadata = Metadata(_early_labels(labels, texts), None, keep_positions, given is not None)
         if given is not None and not (to or unit or keep_text) and streams.is_short(texts):
@@ -143,8 +143,8 @@ class CorpusReaders(CorpusData):
         ['Rome', 'New York']
         """
         given, reading = checked_vocabulary(vocabulary, None), _reading(keep_positions, to, threads)
-        reading = reading._replace(report=streams.reporter(progress, token_lists))
         check_iterable("token_lists", token_lists, "lists of tokens")
+        reading = reading._replace(report=streams.reporter(progress, token_lists))
         names = _early_names(names, token_lists)
         metadata = Metadata(_early_labels(labels, token_lists), closed_vocabulary=given is not None)
         encoded = encode_tokens(token_lists, reading)

@@ -16,7 +16,7 @@ from firth.text.arguments import excerpt, excerpts, strings, warn
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.patterns import Runs, runs_of, spelled_out
 from firth.text.encode.phrases import Phrases
-from firth.text.encode.scanning import Scanner, class_of
+from firth.text.encode.scanning import Scanner, class_of, utf8
 from firth.text.languages import Stemmer
 from firth.text.normalization import Spelling
 
@@ -225,7 +225,8 @@ def _by_pattern(pattern: str, spelling: Spelling) -> Analyzer:
 
 
 def _own_tokens(split: Callable[[str], Iterable[str]], text: str) -> list[str]:
-    return [token for token in strings("the result of split", split(text)) if token.strip()]
+    tokens = filter(str.strip, strings("the result of split", split(text)))
+    return [token if token.isprintable() else utf8(token).decode() for token in tokens]
 
 
 @lru_cache(maxsize=16)

@@ -81,7 +81,7 @@ class Vocabulary:
     def __getitem__(self, word: str) -> int:
         try:
             return self._ids[word]
-        except KeyError:
+        except (KeyError, TypeError):
             raise UnknownNameError(f"{word!r} is not in the vocabulary") from None
 
     def __contains__(self, word: object) -> bool:

@@ -19,7 +19,9 @@ _CLASS_PATTERN = re.compile(
         (?(bounded) \\b )""",
     re.VERBOSE,
 )
-_ESCAPE = re.compile(r"\\(?:x(..)|u(.{4})|U(.{8})|N\{.*?\}|[a-zA-Z\\])|\(\?P(?:<\w+>|=\w+)")
+_ESCAPE = re.compile(
+    r"\\(?:x(..)|u(.{4})|U00((?:0.|10).{4})|N\{.*?\}|[a-zA-Z\\])|\(\?P(?:<\w+>|=\w+)"
+)
 
 
 class Runs(NamedTuple):

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
 
@@ -91,7 +92,8 @@ def utf8_of(raw: BinaryIO, label: str, encoding: str, errors: str) -> Iterator[b
 def _undecodable(error: UnicodeError, label: str, line: int, encoding: str) -> str:
     problem = str(error)
     if isinstance(error, UnicodeDecodeError):
-        before = error.object[: error.start].decode(encoding, "ignore")
-        line += len(re.findall("\r\n?|\n", before))
+        with suppress(UnicodeError):  # not every codec can ignore errors
+            before = error.object[: error.start].decode(encoding, "ignore")
+            line += len(re.findall("\r\n?|\n", before))
         problem = f"byte 0x{error.object[error.start]:02x}"
     return f"{label}, line {line} is not {encoding} text ({problem}); unless it is a binary file, "
