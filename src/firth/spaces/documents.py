@@ -25,7 +25,7 @@ from firth.spaces.writing import write_documents
 from firth.text.corpus import Corpus
 from firth.text.corpus_data import metadata_of
 from firth.text.display import counted
-from firth.text.io.frames import labelled
+from firth.text.io.count_tables import labelled
 from firth.text.metadata import NO_METADATA, Metadata
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer

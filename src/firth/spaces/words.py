@@ -25,7 +25,7 @@ from firth.spaces.word_settings import WordSettings, occurrences
 from firth.spaces.word_weights import WordWeighting, check_weighting, weigh, with_weighting
 from firth.spaces.writing import write_words
 from firth.text.display import counted
-from firth.text.io.frames import labelled
+from firth.text.io.count_tables import labelled
 from firth.text.names import as_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import as_vocabulary
