@@ -260,5 +260,5 @@ def test_names_must_have_an_order():
     ],
 )
 def test_progress_must_be_a_function(read):
-    with pytest.raises(TypeError, match=r"progress must be a function .*, not True"):
+    with pytest.raises(TypeError, match=r"progress must be a function .*, not .bar.$"):
         read(progress="bar")
