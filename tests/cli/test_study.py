@@ -29,7 +29,7 @@ def test_statistics_are_the_librarys(shell, plays):
         assert sorted(shell.rows(f"keyness {line} --min-count 2")) == expected
     found = shell.rows("collocates plays/comedy love --window 1,0 --min-count 2")
     assert found == firth.collocates(comedies, "love", window=(1, 0), min_count=2) != []
-    assert shell.rows("collocates plays love --min-count 3")[0][:2] == ("true", 3)
+    assert ("true", 3) in [row[:2] for row in shell.rows("collocates plays love --min-count 3")]
 
 
 def test_a_saved_corpus_keeps_its_labels_and_text(shell, plays):

@@ -121,6 +121,7 @@ def test_a_group_is_its_documents_joined(corpus):
     [
         (lambda c: c.select([True]), ValueError, "each of 4 documents"),
         (lambda c: c.select([False] * 4), ValueError, "documents selects no document"),
+        (lambda c: c.select([True, None, True, False]), ValueError, "holds None at position 1"),
         (lambda c: c.select([]), ValueError, "selects no document"),
         (lambda c: c.select(["jon"]), KeyError, "did you mean 'john'"),
         (lambda c: c.select("john"), TypeError, "not one string"),

@@ -1,13 +1,13 @@
 """The counts behind a document space's weights, which it keeps so as to be fitted again."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from firth.engine.core.memory import Resources
 from firth.errors import InvalidValueError
-from firth.formats.archive import Reader, Writer
+from firth.formats.archive import PIECE, Reader, Writer
 from firth.kernels.compiler.jit import Array
 from firth.spaces.term_weights import TermWeights
 
@@ -37,17 +37,19 @@ def weigh_and_keep(
     if weights.weighting == "count":
         return *weights.fit(counts, resources), None
     # Under a limit the counts are on disk, and weighing leaves them as they are.
-    data = counts.data if resources.limit is not None else _narrowed(counts.data, whole)
+    data = counts.data
+    data = data if resources.limit is not None else data.astype(_narrowest(data, whole))
     weights, vectors = weights.fit(counts, resources, df)
     pattern = None if vectors.nnz == len(data) else (counts.indices, counts.indptr)
     return weights, vectors, KeptCounts(data, pattern)
 
 
-def _narrowed(values: Array, whole: bool) -> Array:
-    largest = values.max(initial=0)
-    if largest < 2**24 and (whole or (values == np.floor(values)).all()):
-        return values.astype(np.min_scalar_type(int(largest)))
-    return values.copy()
+def _narrowest(values: Array, whole: bool) -> np.dtype[Any]:
+    """Return the smallest type that holds some counts, which may be larger than memory."""
+    largest, pieces = values.max(initial=0), np.array_split(values, len(values) // PIECE + 1)
+    if largest < 2**24 and (whole or all((piece == np.floor(piece)).all() for piece in pieces)):
+        return np.min_scalar_type(int(largest))
+    return values.dtype
 
 
 def counts_setting(counts: KeptCounts | None) -> str | None:
@@ -57,9 +59,9 @@ def counts_setting(counts: KeptCounts | None) -> str | None:
 
 def write_counts(file: Writer, counts: KeptCounts) -> None:
     """Add the members that docs/formats.md lists for the counts of a document space."""
-    file.array("count_data", counts.data)
+    file.array("count_data", counts.data, _narrowest(counts.data, counts.data.dtype.kind == "u"))
     for name, array in zip(("count_indices", "count_indptr"), counts.pattern or (), strict=False):
-        file.array(name, array)
+        file.array(name, array, np.int32 if len(counts.data) < 2**31 else np.int64)
 
 
 def read_counts(file: Reader, vectors: csr_array) -> KeptCounts | None:

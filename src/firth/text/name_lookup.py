@@ -97,8 +97,16 @@ class Labels:
                 return self._checked_mask(argument, array)
             selection = array.tolist()
         listed = list(selection)
-        if listed and all(isinstance(item, bool | np.bool_) for item in listed):
+        flags = [isinstance(item, bool | np.bool_) for item in listed]
+        if listed and all(flags):
             return self._checked_mask(argument, np.array(listed))
+        if any(flags) and not any(isinstance(name, bool) for name in self.names):
+            at = flags.index(False)
+            raise InvalidValueError(
+                Argument(argument),
+                f", as a mask, must be true or false throughout, but holds {excerpt(listed[at])} "
+                f"at position {at}",
+            )
         mask, shared = np.zeros(len(self.names), bool), set()
         for name in listed:
             if isinstance(name, Hashable) and name in self._repeated:

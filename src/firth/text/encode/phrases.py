@@ -14,6 +14,7 @@ from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.id_mapping import DROP
 from firth.kernels.text.phrase_trie import Trie, mark_phrases
+from firth.text.display import counted
 from firth.text.encode.lexicon import Lexicon, spans_of
 from firth.text.encode.renumbering import renumber
 
@@ -43,7 +44,7 @@ class Phrases:
         return {"listed": self.listed}
 
     def __repr__(self) -> str:
-        return f"<{len(self.listed):,} phrases>"
+        return f"<{counted(len(self.listed), 'phrase')}>"
 
     @cached_property
     def parts(self) -> dict[str, int]:
