@@ -140,8 +140,14 @@ def test_the_commonest_words_choose_positional_dimensions(corpus):
     table = space.vectors.toarray().astype(float)
     common = np.argsort(-space.vocabulary.counts, kind="stable")[:50]
     _, s, vt = np.linalg.svd(unit(table[common]), full_matrices=False)
-    expected, found = table @ vt[:2].T / s[:2], space.reduce(2).vectors
-    np.testing.assert_allclose(found @ found.T, expected @ expected.T, rtol=1e-3, atol=1e-2)
+    strength, weights = 1 - 10 * 2 / 100, space.vocabulary.counts**0.75
+    rows = unit(table @ vt[:2].T / s[:2] ** ((1 + strength) / 2))
+    variances, axes = np.linalg.eigh(np.cov(rows.T, aweights=weights))
+    expected = (rows - np.average(rows, 0, weights)) @ axes / variances ** (strength / 2)
+    found = space.reduce(2).vectors
+    np.testing.assert_allclose(
+        unit(found) @ unit(found).T, unit(expected) @ unit(expected).T, atol=1e-2
+    )
 
 
 @given(st.integers(0, 9), st.integers(0, 20), st.sampled_from([0, 3, 64, 70]), st.floats(0, 1))

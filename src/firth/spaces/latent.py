@@ -18,7 +18,7 @@ def latent_vectors(
 
     The basis comes from unit rows, or long documents would choose it.
     """
-    unit = normalize(weights, threads=threads)
+    unit: Any = normalize(weights, threads=threads)
     _, values, vt = svd(unit, dim, seed=seed, threads=threads, progress=progress)
     basis = np.ascontiguousarray(vt.T)
     basis[:, values == 0] = 0  # past the rank, a direction is arbitrary

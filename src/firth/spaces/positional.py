@@ -36,10 +36,13 @@ def bands_of(window: WindowLike, decay: Decay, n_tokens: int) -> list[Band]:
 
 
 def _side(weights: Array, sign: str) -> list[Band]:
-    reach, way = len(weights), 1 if sign == "-" else -1
+    reach = len(weights)
     far = f"[{sign}2..{sign}{reach}]" if reach > 2 else f"[{sign}2]"
     parts = [(weights[:1], f"[{sign}1]"), (np.append(0, weights[1:]), far)][:reach]
-    return [Band((len(decay), 0)[::way], decay, suffix) for decay, suffix in parts]
+    return [
+        Band((len(decay), 0) if sign == "-" else (0, len(decay)), decay, suffix)
+        for decay, suffix in parts
+    ]
 
 
 def side_by_side(tables: Sequence[sparse.csr_array], resources: Resources) -> sparse.csr_array:

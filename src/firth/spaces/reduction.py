@@ -21,6 +21,7 @@ _CONTEXT_WEIGHT = 0.25
 _SINGULAR_POWER = 0.5
 _DIMENSIONS_PER_CAP = 30
 _WHITENING = 0.9
+_COUNT_POWER = 0.75
 _RARE = 300  # occurrences; such a word gets as much from its contexts as from the SVD
 _FEWEST_WORDS_TO_WHITEN = 10  # for each dimension
 _WORDS_THAT_CHOOSE = 25  # for each dimension of a positional space
@@ -96,9 +97,7 @@ def _subsampled_and_smoothed(ppmi: Any, counts: Array, alpha: float, options: Re
         as_if_subsampled(ppmi, counts, usual_limit(counts), alpha, threads)
     )
     vectors = to_unit(_combined(u, values, v, options))
-    # With few words to a dimension, whitening would only make them all orthogonal.
-    strength = 1 - _FEWEST_WORDS_TO_WHITEN * len(values) / len(vectors)
-    if strength > 0:
+    if strength := _whitening_strength(vectors):
         v *= options.scales(values)
         v -= to_unit(v).mean(axis=0, dtype=float).astype(v.dtype)
         sums = to_unit(whiten(to_unit(project(ppmi, v, threads)), _WHITENING, threads))
@@ -108,15 +107,23 @@ def _subsampled_and_smoothed(ppmi: Any, counts: Array, alpha: float, options: Re
 
 
 def _by_common_words(table: Any, counts: Array, options: Reduction) -> Array:
-    """Let the commonest words choose the dimensions, which all weigh alike.
+    """Let the commonest words choose the dimensions, and make these vary alike among them.
 
     Among positional contexts, rare words in boilerplate would otherwise take most of them.
     """
     common = np.argsort(-counts, kind="stable")[: _WORDS_THAT_CHOOSE * options.dim]
     _, values, v = options.factor(normalize(table[common], threads=options.threads))
     vectors = project(table, v, options.threads)
-    vectors *= np.divide(1, values, out=np.zeros_like(values), where=values > 0)
+    strength = _whitening_strength(vectors)
+    vectors *= np.power(values, -(1 + strength) / 2, out=np.zeros_like(values), where=values > 0)
+    if strength:
+        whiten(to_unit(vectors), strength, options.threads, counts**_COUNT_POWER)
     return vectors
+
+
+def _whitening_strength(vectors: Array) -> float:
+    """Return nearly 1, but 0 for so few words that whitening would make them all orthogonal."""
+    return float(max(0, 1 - _FEWEST_WORDS_TO_WHITEN * vectors.shape[1] / len(vectors)))
 
 
 def _blank_rows(vectors: Any) -> Any:

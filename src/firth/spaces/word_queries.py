@@ -86,7 +86,7 @@ class WordQueries(WordVectors):
         """Return the row, if there is one, and the vector of each part of a query."""
         if sparse.issparse(query):
             query = query.toarray()
-        if isinstance(query, str | numbers.Integral):
+        if isinstance(query, str | int | np.integer):
             return [self._look_up(query)]
         check_iterable(argument, query, "words or vectors")
         parts = list(query)

@@ -39,7 +39,7 @@ class WordSettings(NamedTuple):
 
     def with_window(self, window: WindowLike, decay: Decay) -> Self:
         """Return the settings with a checked window and decay."""
-        plain = "document" if window is None else np.asarray(window).tolist()
+        plain: Any = "document" if window is None else np.asarray(window).tolist()
         return self._replace(window=plain, decay=np.asarray(decay).tolist())
 
     @property

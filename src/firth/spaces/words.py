@@ -252,13 +252,13 @@ class WordSpace(WordQueries):
         Under ``singular_power="auto"``, two kinds of space get more than that formula, as
         docs/quality.md explains. One fitted with ``subsample="auto"`` has its frequent words
         discounted first, and its rare words smoothed afterwards. In a ``positional`` one the
-        commonest words choose the dimensions. This space is not changed.
+        commonest words choose the dimensions, which are whitened. This space is not changed.
 
         Args:
             dim: How many dimensions to keep, at most the number of words or of contexts.
             singular_power: 1 stays closest to this space's cosines, and 0 weighs all dimensions
                 alike. ``"auto"`` is 0.5, with the largest thirtieth of ``S`` cut down to the next
-                value, since those few would outweigh the rest; in a positional space it is 0.
+                value, since those few would outweigh the rest.
             add_contexts: How much of a word's vector as a context to add; ``True`` is 1. This
                 needs the contexts to be the words. ``"auto"`` is 0.25 if they are, and else 0.
             subwords: Let rare words lean on the words that share their character 4- to 6-grams.

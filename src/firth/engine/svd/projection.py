@@ -47,17 +47,26 @@ def to_unit(vectors: Array) -> Array:
     return vectors
 
 
-def whiten(vectors: Array, power: float, threads: int) -> Array:
+def whiten(vectors: Array, power: float, threads: int, weights: Array | None = None) -> Array:
     """Centre rows, multiply them by their covariance to the ``-power / 2``, and return them.
 
-    This works in place, and turns the axes as little as it can, as ZCA whitening does.
+    This works in place, and turns the axes as little as it can, as ZCA whitening does. Rows count
+    alike in the mean and the covariance, or by ``weights`` with a positive sum.
     """
-    vectors -= vectors.mean(axis=0, dtype=float).astype(vectors.dtype)
+    shares = np.ones(len(vectors)) if weights is None else weights
+    shares = (shares / shares.sum()).astype(vectors.dtype)[:, None]
     covariance = np.zeros((vectors.shape[1],) * 2)
-    pieces = [(vectors[first:stop],) for first, stop in blocks(len(vectors), covariance.size // 8)]
+    tasks = blocks(len(vectors), covariance.size // 8)
+
+    def moments(first: int, stop: int) -> Array:
+        rows = vectors[first:stop] * np.sqrt(shares[first:stop])
+        products: Array = rows.T @ rows
+        return products
+
     with serial_blas():
-        for at in range(0, len(pieces), 4 * threads):
-            for part in run(lambda rows: rows.T @ rows, pieces[at : at + 4 * threads], threads):
+        vectors -= shares.T @ vectors
+        for at in range(0, len(tasks), 4 * threads):  # few partial sums are held at once
+            for part in run(moments, tasks[at : at + 4 * threads], threads):
                 covariance += part
         variances, axes = np.linalg.eigh(covariance)
         if not variances.any():
