@@ -1,0 +1,69 @@
+"""Word vectors against gensim: subwords, and reading other tools' files."""
+
+from functools import partial
+from tempfile import NamedTemporaryFile
+
+import pytest
+from gensim.models import FastText, KeyedVectors
+from numpy.testing import assert_array_equal
+
+import firth
+from bench import answers
+from bench.contests import Contest, Job, group
+
+LONGEST_SENTENCE = 10_000  # gensim drops the rest of a longer one
+
+
+def trainer(model, token_lists, dim, size, threads):
+    """Return the call that trains gensim's ``Word2Vec`` or ``FastText`` as skip-gram."""
+    step = LONGEST_SENTENCE
+    lists = [t[at : at + step] for t in token_lists for at in range(0, len(t), step)]
+    options = {"sg": 1, "window": 5, "epochs": 5, "negative": 5, "sample": 1e-4, "workers": threads}
+    return partial(model, lists, vector_size=dim, max_final_vocab=size, **options)
+
+
+def subword_vectors(inputs, threads):
+    size, dim = inputs.ids.n_types, inputs.dim
+
+    def call():
+        corpus = firth.Corpus.from_texts(inputs.texts, threads=threads)
+        words = firth.WordSpace.fit(corpus, max_size=size, threads=threads)
+        return words.reduce(dim, subwords=True, threads=threads)
+
+    return call
+
+
+def gensim_fasttext(inputs, threads):
+    if len(inputs.corpus.tokens) < 1_000_000:
+        pytest.skip("fastText learns too little from under a million tokens to be compared")
+    return trainer(FastText, inputs.token_lists, inputs.dim, inputs.ids.n_types, threads)
+
+
+def vector_file(inputs):
+    """Return an open temporary file of dense vectors, as word2vec's text."""
+    file = NamedTemporaryFile(suffix=".txt")  # noqa: SIM115
+    firth.WordSpace(inputs.dense, map(str, range(len(inputs.dense)))).save_word2vec(file.name)
+    return file
+
+
+def load(file, threads):
+    return partial(firth.load_word2vec, file.name, threads=threads)
+
+
+def gensim_load(file, threads):
+    return partial(KeyedVectors.load_word2vec_format, file.name)
+
+
+def same_vectors(file, ours, theirs):
+    assert ours.vocabulary.words == theirs.index_to_key
+    assert_array_equal(ours.vectors, theirs.vectors, strict=True)
+
+
+SUBWORDS = Contest(subword_vectors, {"gensim": gensim_fasttext}, answers.related_vectors)
+LOAD = Contest(load, {"gensim": gensim_load}, same_vectors)
+
+JOBS = group(
+    "Word vectors",
+    Job("subwords", "texts to vectors with subwords, against fastText", SUBWORDS),
+    Job("load_word2vec", "reading word2vec's text", LOAD, vector_file),
+)
