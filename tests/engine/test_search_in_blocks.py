@@ -111,3 +111,20 @@ def test_a_threshold_that_lets_in_every_pair_is_refused():
 def test_filters_are_checked_against_the_whole(options, message):
     with pytest.raises(ValueError, match=message):
         topk(np.eye(3), memory="1MB", **options)
+
+
+@pytest.mark.parametrize("threshold", [0.5, 39 / 41, 0.96, 1])
+def test_rows_of_mostly_unshared_columns_lose_no_pair(threshold):
+    x = sparse.block_diag(
+        [shingles(80), sparse.kron(np.eye(400), np.ones((1, 40)), "csr"), [[1] * 9, [1] * 9]],
+        "csr",
+        float,
+    )
+    x.data[: x.indptr[8] : 7] = 0
+    options = {"metric": "jaccard", "threshold": threshold}
+    expected = pairs(x, x, **options).toarray()
+    np.fill_diagonal(expected, 0)
+    assert expected.any()
+    assert_array_equal(pairs(x, **options).toarray(), expected)
+    assert_array_equal(topk(x, **options).to_csr().toarray(), expected)
+    assert not pairs(sparse.eye_array(20_000), **options).nnz

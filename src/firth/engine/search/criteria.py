@@ -12,6 +12,7 @@ from firth.engine.core.matrices import Matrix
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Range
 from firth.engine.search.filters import Groups, GroupsLike, check_among, check_exclude, check_groups
+from firth.engine.search.hapaxes import without_loners
 from firth.engine.search.joins import BYTES_PER_PAIR
 from firth.engine.search.metrics import Metric, check_metric
 from firth.engine.search.operands import (
@@ -105,6 +106,8 @@ def state_request(
     (threads, _, progress), metric = resources, criteria.metric
     dense = not (sparse.issparse(x) or sparse.issparse(y))
     asking = check_matrix("x", x, dense, threads)
+    if y is None and metric.binary and criteria.threshold is not None and not dense:
+        asking = without_loners(asking, criteria.threshold, threads)
     offered = asking if y is None else check_matrix("y", y, dense, threads)
     check_widths(asking.n_columns, offered.n_columns)
     exclusions = check_exclude(criteria.exclude, (asking.n_rows, offered.n_rows), y is None)
