@@ -46,10 +46,11 @@ def without_empty_columns(*blocks: sparse.csr_array) -> list[sparse.csr_array]:
     places = np.zeros(blocks[0].shape[1], blocks[0].indices.dtype)
     for block in blocks:
         places[block.indices] = 1
+    width = int(np.count_nonzero(places))
     np.cumsum(places, out=places)
     return [
         sparse.csr_array(
-            (block.data, places[block.indices] - 1, block.indptr), (block.shape[0], places[-1])
+            (block.data, places[block.indices] - 1, block.indptr), (block.shape[0], width)
         )
         for block in blocks
     ]
