@@ -32,6 +32,7 @@ EXACT = Tuning(visit=50, head=4.5, tail=1.2, lookup=15, panel=3, most_head=4096,
 OFFER_COST = 45  # nanoseconds to put one candidate on a list, and to drop it again
 RESCORE_COST = 60
 RESCORED_VALUE_COST = 0.9
+SMALL_HEAD = 256  # columns
 MOST_POSTINGS = 2**30  # in a strip
 LONGEST_SIGNED = 15_000  # the rounding errors of two longer rows could wrap a sum around
 
@@ -42,6 +43,8 @@ def plan_sparse_filter(request: Request) -> TiledJoin | None:
     if not (fits_float32(request) and _strips_fit(lengths, FILTER)) or _could_wrap(request):
         return None
     layout = choose_layout(request, FILTER)
+    if layout.n_head < SMALL_HEAD:  # the tails' sums are then most of the traffic, and should fit
+        layout = layout._replace(tuning=FILTER._replace(strip=max(FILTER.strip // 2, 2 * LANES)))
     typical = math.sqrt(np.square(lengths, dtype=float).mean())  # long rows are often neighbours
     rescored = request.queries.n_rows * min(1.5 * request.k + 3, len(lengths))
     cost = (

@@ -15,7 +15,7 @@ from firth.engine.search.request import Consumer, Request, empty_pairs, empty_sc
 from firth.errors import Argument
 from firth.kernels.compiler.jit import Array
 from firth.kernels.search.candidate_generation import Job, Sink
-from firth.kernels.search.candidate_lists import CandidateLists, Rescorer, write_lists
+from firth.kernels.search.candidate_lists import GROUP, CandidateLists, Rescorer, write_lists
 from firth.kernels.search.pair_rescoring import score_hits
 from firth.kernels.search.query_loop import Pairs
 from firth.kernels.search.selection import Scored
@@ -141,7 +141,7 @@ def _new_lists(request: Request, join: Join, out: Scored | None) -> CandidateLis
     require_memory(
         12 * (total + len(queries) * k), Argument("k", request.k), f" for {len(queries):,} rows"
     )
-    lows = np.empty(total, request.dtype if exact else np.float32)
+    lows = np.empty(total + GROUP, request.dtype if exact else np.float32)
     highs, sizes = lows if exact else np.empty_like(lows), np.zeros(len(queries), np.int32)
     return CandidateLists(
         queries, k, exact, starts, capacities, sizes, limits, ids, lows, highs, side.floors

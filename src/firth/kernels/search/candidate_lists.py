@@ -9,10 +9,15 @@ from typing import NamedTuple
 
 from firth.kernels.compiler.intrinsics import out_of_line
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.lanes import count_ones
 from firth.kernels.compiler.references import refer
+from firth.kernels.compiler.simd import at_least, load, splat
 from firth.kernels.search.scoring import DenseScorer, SparseScorer, rescore
 from firth.kernels.search.selection import Scored, select, write_sorted
 from firth.kernels.search.top_k import just_under
+
+BISECTIONS = 11
+GROUP = 32  # bounds compared at once; ``lows`` has so many to spare
 
 
 class CandidateLists(NamedTuple):
@@ -59,7 +64,7 @@ def make_room(lists: CandidateLists, rescorer: Rescorer, position: int) -> None:
     """Shorten a full list, and raise its floor."""
     out_of_line()
     if not lists.exact:
-        _prune(lists, rescorer.entries, position)
+        _prune(lists, position)
         capacity, kept = lists.capacities[position], lists.sizes[position]
         lists.limits[position] = min(max(lists.limits[position], kept + kept // 2), capacity)
         if 4 * (capacity - kept) >= capacity - lists.k:
@@ -84,28 +89,34 @@ def write_lists(
     lists, rescorer = refer(lists), refer(rescorer)
     for position in range(first, stop):
         if not lists.exact:
-            _prune(lists, rescorer.entries, position)
+            _prune(lists, position)
         size, query = _exact_entries(lists, rescorer, position), lists.queries[position]
         best = rescorer.entries
         write_sorted(best.ids, best.scores, size, out.ids[query], out.scores[query])
 
 
 @subroutine
-def _prune(lists: CandidateLists, scratch: Scored, position: int) -> None:
+def _prune(lists: CandidateLists, position: int) -> None:
     """Raise a list's floor by its lower bounds, and drop what lies below."""
     out_of_line()
     start, size = lists.starts[position], signed(lists.sizes[position])
     if size <= lists.k:
         return
     ids, lows, highs = lists.ids[start:], lists.lows[start:], lists.highs[start:]
-    for slot in span(0, size):
-        scratch.ids[slot], scratch.scores[slot] = slot, lows[slot]
-    select(scratch.ids, scratch.scores, size, lists.k)
-    floor = lists.floors[position] = max(lists.floors[position], scratch.scores[lists.k - 1])
+    floor = ceiling = lows[0]
+    for slot in span(1, size):
+        floor, ceiling = min(floor, lows[slot]), max(ceiling, lows[slot])
+    for _ in range(BISECTIONS):  # close enough to the k-th highest, and free of branches
+        trial, reach = lows.dtype.type((floor + ceiling) / 2), 0
+        for first in range(0, size, GROUP):
+            reached = at_least(load(lows, first, GROUP), splat(trial, GROUP))
+            reach += count_ones(reached << unsigned(64 - min(size - first, GROUP)))
+        floor, ceiling = (trial, ceiling) if reach >= lists.k else (floor, trial)
+    least = lists.floors[position] = max(lists.floors[position], floor)
     kept = unsigned(0)
     for slot in span(0, size):
         ids[kept], lows[kept], highs[kept] = ids[slot], lows[slot], highs[slot]
-        kept += unsigned(highs[slot] >= floor)
+        kept += unsigned(highs[slot] >= least)
     lists.sizes[position] = kept
 
 
