@@ -70,6 +70,12 @@ def test_files_are_labelled_by_folder_and_column(tmp_path):
     assert (sentences.labels["document"].tolist(), sentences.text(3)) == ([0, 1, 2, 2], "Sit.")
 
 
+def test_an_accent_has_one_spelling_in_a_label(tmp_path):
+    (tmp_path / "t.csv").write_text("text,genre\na,com\u00e9die\nb,come\u0301die\n", "utf-8")
+    corpus = Corpus.from_files(tmp_path / "t.csv", column="text", label_columns=["genre"])
+    assert corpus.group("genre").names == ["com\u00e9die"]
+
+
 def test_sentences_carry_the_labels_of_their_text():
     texts, options = ["Come in. Sit down.", "Go.", ""], {"names": list("abc"), "unit": "sentence"}
     corpus = Corpus.from_texts(iter(texts), labels={"act": [1, 2, 3]}, **options)

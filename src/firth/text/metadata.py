@@ -1,6 +1,8 @@
 """What a corpus knows beside its ids, words and names, and how that is gathered and saved."""
 
+import unicodedata
 from collections.abc import Hashable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +16,8 @@ from firth.text.document_labels import NO_LABELS, Categorical, DocumentLabels, j
 from firth.text.encode.phrases import Phrases, as_lists
 from firth.text.io.files import FileReader
 from firth.text.kept_text import KeptText
+
+_composed = partial(unicodedata.normalize, "NFC")  # so that an accent has one spelling
 
 
 class Metadata(NamedTuple):
@@ -57,7 +61,9 @@ def labels_of_files(reader: FileReader) -> DocumentLabels:
         sizes, by_file = np.diff([*listing.first_rows, listing.n_rows]), Categorical.of("", folders)
         columns["folder"] = Categorical(by_file.values, np.repeat(by_file.codes, sizes))
     for column, cells in listing.columns.items():
-        columns[str(column)] = Categorical.of("", [cell.strip() or None for cell in cells])
+        columns[str(column)] = Categorical.of(
+            "", [_composed(cell.strip()) or None for cell in cells]
+        )
     if reader.sentences is None:
         return DocumentLabels(columns)
     return of_sentences(DocumentLabels(columns), reader.text_names(), reader.sentences.parents)
@@ -65,7 +71,7 @@ def labels_of_files(reader: FileReader) -> DocumentLabels:
 
 def _folder_of(path: Path) -> str:
     folder = path.parent
-    return folder.resolve().name if folder.name in ("", "..") else folder.name
+    return _composed(folder.resolve().name if folder.name in ("", "..") else folder.name)
 
 
 def of_sentences(
