@@ -217,6 +217,17 @@ def test_a_dense_space_is_searched_there(client, tmp_path):
     assert_same_neighbors(firth.dask.cosine_topk(vectors), firth.cosine_topk(table))
 
 
+@pytest.mark.parametrize("command", ["duplicates", "clusters"])
+def test_the_command_line_finds_near_duplicates_on_a_cluster(client, tmp_path, capsys, command):
+    firth.DocumentSpace.fit(LOCAL).save(model := tmp_path / "index.npz")
+    line = [command, str(model), "--metric", "jaccard", "--threshold", "0.3", "--csv"]
+    assert main(line) == 0
+    expected = capsys.readouterr().out
+    assert main([*line, "--scheduler", client.scheduler.address]) == 0
+    assert capsys.readouterr().out == expected
+    assert len(expected.splitlines()) > 2
+
+
 @pytest.mark.parametrize("command", ["words", "index"])
 def test_the_command_line_takes_an_address(client, path, tmp_path, capsys, command):
     def run(*words):
