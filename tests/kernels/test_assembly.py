@@ -30,7 +30,7 @@ LOOPS = {
     "dense": (
         dense_filter._multiply,
         (dense_filter.DenseFilter(PAIRS, PAIRS, 0), 0, 0, HALVES),
-        "(pmaddwd|pdpwssd)",
+        "(pmaddwd|pdpwssd)" if VECTOR_BYTES > 16 else "(pmaddwd|pmul)",
         r"sm(ull|lal)2?\b.*\.4s",
     ),
     "exact": (
