@@ -101,7 +101,7 @@ def test_the_default_follows_its_formula(manual):
     left, values, right = np.linalg.svd(sums - sums.mean(axis=0), full_matrices=False)
     shares = (1 - 10 * 5 / 200) * 600 / (300 + counts)
     expected = (
-        unit((u + 0.25 * vt.T) * np.sqrt(s)) + unit(left * values**0.1 @ right) * shares[:, None]
+        unit((u + 0.45 * vt.T) * np.sqrt(s)) + unit(left * values**0.1 @ right) * shares[:, None]
     )
     np.testing.assert_allclose(manual.reduce(5).vectors, expected, atol=1e-4)
 

@@ -17,7 +17,7 @@ from firth.spaces.word_counts import usual_limit
 from firth.spaces.word_settings import WordSettings
 
 # docs/quality.md measures these.
-_CONTEXT_WEIGHT = 0.25
+_CONTEXT_WEIGHT, _SMOOTHED_CONTEXT_WEIGHT = 0.25, 0.45
 _SINGULAR_POWER = 0.5
 _DIMENSIONS_PER_CAP = 30
 _WHITENING = 0.9
@@ -56,10 +56,10 @@ def singular_power_of(power: float | Literal["auto"]) -> float | None:
     return None if power == "auto" else checks.real_number("singular_power", power, minimum=0)
 
 
-def context_weight(add_contexts: float | Literal["auto"], possible: bool) -> float:
+def context_weight(add_contexts: float | Literal["auto"], possible: bool, smoothed: bool) -> float:
     """Check an ``add_contexts`` argument, which is ``possible`` if the contexts are the words."""
     if add_contexts == "auto":
-        return _CONTEXT_WEIGHT if possible else 0.0
+        return (_SMOOTHED_CONTEXT_WEIGHT if smoothed else _CONTEXT_WEIGHT) if possible else 0.0
     number = float(add_contexts) if isinstance(add_contexts, bool | np.bool) else add_contexts
     weight = checks.real_number("add_contexts", number, minimum=0)
     if weight and not possible:

@@ -260,7 +260,8 @@ class WordSpace(WordQueries):
                 alike. ``"auto"`` is 0.5, with the largest thirtieth of ``S`` cut down to the next
                 value, since those few would outweigh the rest.
             add_contexts: How much of a word's vector as a context to add; ``True`` is 1. This
-                needs the contexts to be the words. ``"auto"`` is 0.25 if they are, and else 0.
+                needs the contexts to be the words. ``"auto"`` is 0 if they are not, 0.45 where rare
+                words are smoothed, and else 0.25.
             subwords: Let rare words lean on the words that share their character 4- to 6-grams.
                 An unknown word then has a vector too, in `vector`, `similarity`, `most_similar`
                 and `embed`. It is all zeros if the word shares no such n-gram.
@@ -282,7 +283,8 @@ class WordSpace(WordQueries):
         True
         """
         dim, threads = checks.whole_number("dim", dim, minimum=1), thread_count(threads)
-        weight = context_weight(add_contexts, self.contexts == self.vocabulary.words)
+        smoothed = singular_power == self._settings.subsample == "auto"
+        weight = context_weight(add_contexts, self.contexts == self.vocabulary.words, smoothed)
         subwords = checks.flag("subwords", subwords)
         options = Reduction(dim, singular_power_of(singular_power), weight, seed, threads, progress)
         counts = occurrences(self.vocabulary)
