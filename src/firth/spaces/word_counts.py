@@ -53,7 +53,7 @@ def check_counting(
     if subsample == "auto":
         subsample = "auto" if for_ppmi else None
     elif subsample is not None:
-        subsample = checks.real_number("subsample", subsample, minimum=0)
+        subsample = checks.real_number("subsample", subsample, minimum=0) or None
     bands = [Band(window, decay)]
     if positional := checks.flag("positional", positional):
         bands = bands_of(window, decay, int(occurrences(corpus.vocabulary).sum()))

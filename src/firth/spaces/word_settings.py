@@ -39,8 +39,10 @@ class WordSettings(NamedTuple):
 
     def with_window(self, window: WindowLike, decay: Decay) -> Self:
         """Return the settings with a checked window and decay."""
-        plain: Any = "document" if window is None else np.asarray(window).tolist()
-        return self._replace(window=plain, decay=np.asarray(decay).tolist())
+        radii = np.ravel(window or 0).tolist()
+        plain: Any = "document" if window is None else radii if len(set(radii)) > 1 else radii[0]
+        weights = decay if isinstance(decay, str) else np.asarray(decay, float).tolist()
+        return self._replace(window=plain, decay=weights)
 
     @property
     def described(self) -> str:
