@@ -20,7 +20,7 @@ EXTRAS = ("sklearn", "plot", "dask")
 def api_pages():
     """Return the public names by page: one page for each layer, and one for each extra."""
     pages = {"text": [], "spaces": [], "engine": []}
-    for name in firth.__all__:
+    for name in dir(firth):
         layer = getattr(firth, name).__module__.split(".")[1]
         pages.setdefault(layer, []).append(f"firth.{name}")
     for extra in EXTRAS:

@@ -89,7 +89,7 @@ RELEASED = re.findall(r"(?m)^([\w.]+)\((.*)\)$", read(ROOT / "tests/released_cal
 def test_the_reference_lists_what_is_released_and_nothing_unknown():
     names = read(ROOT / "docs/reference.md").split("## Names")[1].split("### Extras")[0]
     listed = set(re.findall(r"`(\w+)`", names)) - {"firth"}
-    assert {name.split(".")[0] for name, _ in RELEASED} <= listed <= set(firth.__all__)
+    assert {name.split(".")[0] for name, _ in RELEASED} <= listed <= set(dir(firth))
 
 
 @pytest.mark.parametrize(("name", "arguments"), RELEASED, ids=[name for name, _ in RELEASED])
@@ -123,7 +123,7 @@ def public_callables():
     one of scikit-learn's is described there.
     """
     for module in (firth, firth.dask, firth.plot, firth.sklearn):
-        for name in module.__all__:
+        for name in dir(firth) if module is firth else module.__all__:
             item, path = getattr(module, name), f"{module.__name__}.{name}"
             if not is_ours(item) or (isinstance(item, type) and issubclass(item, Exception)):
                 continue

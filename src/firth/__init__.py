@@ -1,6 +1,6 @@
 """Fast, exact count vectors: co-occurrence, tf-idf, PPMI and cosine neighbours.
 
-The names in ``__all__`` and the extras ``firth.sklearn``, ``firth.dask`` and ``firth.plot`` are the
+The names in ``dir(firth)`` and the extras ``firth.sklearn``, ``firth.dask`` and ``firth.plot`` are the
 public interface. Each is imported on first use, so ``import firth`` loads and compiles nothing.
 """
 
@@ -12,9 +12,14 @@ from firth import old_paths
 
 _EXTRAS = ("dask", "plot", "sklearn")
 with resources.as_file(resources.files(__name__) / "__init__.pyi") as _stub:  # even from a zip file
-    _export, __dir__, __all__ = lazy_loader.attach_stub(__name__, str(_stub))
+    _export, _, _names = lazy_loader.attach_stub(__name__, str(_stub))
+__all__ = [name for name in _names if name != "compile"]  # `import *` must not hide Python's own
 
 old_paths.install()
+
+
+def __dir__() -> list[str]:
+    return list(_names)
 
 
 def __getattr__(name: str) -> object:

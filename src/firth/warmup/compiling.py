@@ -13,7 +13,7 @@ from firth.engine.core.threads import Progress, run, thread_count
 from firth.kernels.compiler.cache_folders import was_compiled
 from firth.kernels.compiler.interpreter import JIT_IS_OFF, stop_interpreting
 from firth.kernels.compiler.jit import Kernel
-from firth.kernels.search.exact_join import join_exactly
+from firth.kernels.search.query_loop import search_queries
 from firth.warmup import count_recipes, search_recipes, text_recipes, weight_recipes
 
 RECIPES: dict[str, Callable[[], object]] = {  # the slowest first, so that all end together
@@ -80,7 +80,7 @@ def compiling_elsewhere(name: str) -> Iterator[None]:
 
 def preparing_the_demo(threads: int | None) -> AbstractContextManager[None]:
     """Compile the demo's slowest kernel on another core, if it is needed and there is one."""
-    join = cast("Kernel", join_exactly).function
-    if thread_count(threads) == 1 or JIT_IS_OFF or was_compiled(join):
+    search = cast("Kernel", search_queries).function
+    if thread_count(threads) == 1 or JIT_IS_OFF or was_compiled(search):
         return nullcontext()
-    return compiling_elsewhere("exact_join, float32 by float32")
+    return compiling_elsewhere("query_loops, float32 by float32")

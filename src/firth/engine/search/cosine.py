@@ -18,12 +18,24 @@ from firth.kernels.compiler.jit import Array
 
 def cosine(
     a: MatrixLike, b: MatrixLike, *, paired: bool = False, threads: int | None = None
-) -> Any:
-    """Return ``a . b / (|a| |b|)``, or 0 where either is a zero vector.
+) -> float | Array:
+    """Compute ``a . b / (|a| |b|)``, or 0 where either is a zero vector.
 
-    Two vectors give a float. Two matrices give a dense table with a row for each row of ``a``, or
-    with ``paired`` a vector, row against row. A vector and a matrix give a vector. The work is done
-    on float64 copies of both.
+    The work is done on float64 copies of both.
+
+    Args:
+        a: A vector, or sparse or dense rows.
+        b: The same, and as wide.
+        paired: Compare only the first row with the first, the second with the second, and so on.
+        threads: How many threads to use; by default all cores.
+
+    Returns:
+        A float for two vectors, and a vector for a vector and a matrix. For two matrices, a dense
+        table with a row for each row of ``a``, or with ``paired`` a vector.
+
+    Raises:
+        ValueError: The shapes do not fit, or a value is not finite.
+        MemoryError: The table cannot fit.
 
     >>> cosine([1, 0], [4, 0])
     1.0
@@ -43,12 +55,13 @@ def cosine(
 
     dtype, columns = float_dtype(first.dtype, second.dtype), None if dense else used_columns(second)
     left, right = (_unit_rows(narrowed(side, columns), dense, threads) for side in (first, second))
+    scores: Array
     if paired:
         scores = np.clip((left * right).sum(axis=1), -1, 1).astype(dtype)
     else:
         scores = _table(left, right, dtype, threads)
     if np.ndim(a) == np.ndim(b) == 1:
-        return scores.item()
+        return float(scores.item())
     return scores.ravel() if 1 in (np.ndim(a), np.ndim(b)) else scores
 
 

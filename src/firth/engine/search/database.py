@@ -39,7 +39,7 @@ class Database:
         if dense:
             self.rows.prepared.packed = pack(self.rows, threads)
         else:
-            prepare_postings(self.rows, linear=not any(metric.formula[1:]))
+            prepare_postings(self.rows, linear=metric.is_linear)
 
     def search(
         self,

@@ -41,6 +41,11 @@ def check_among(among: ArrayLike | None, n_rows: int) -> Array | None:
         raise InvalidTypeError(
             Argument("among"), f" must be a mask or a list of row numbers, not {rows}"
         )
+    if len(rows) == n_rows > 2 and rows.min() >= 0 and rows.max() <= 1:
+        raise InvalidValueError(
+            Argument("among"),
+            " has a 0 or a 1 for each row; as a mask, it must hold True and False",
+        )
     if (bad := rows[(rows < 0) | (rows >= n_rows)]).size:
         raise InvalidValueError(
             Argument("among"), f" must lie in [0, {n_rows}), but holds {bad[0]}"
@@ -67,6 +72,8 @@ def check_exclude(
         indptr, indices, _ = check_sparse("exclude", exclude, 1).csr
         return own, _pattern(indptr, indices, shape)
     rows = number_array("exclude", exclude)
+    if rows.ndim == 2:
+        raise InvalidValueError("exclude, as a table, must be sparse: pass csr_array(exclude)")
     if rows.shape != (n_queries,) or (rows.size and rows.dtype.kind not in "iu"):
         raise InvalidValueError(
             f"exclude must list a row for each of {n_queries} queries, "
@@ -98,9 +105,17 @@ def check_groups(groups: GroupsLike | None, n_queries: int, n_rows: int | None) 
             Argument("groups"),
             " must be a pair here: the labels of the queries, and those of the rows searched",
         )
-    numbers = _numbered(
-        [_labels(groups[0], n_queries, "queries"), _labels(groups[1], n_rows, "rows searched")]
+    sides = [_labels(groups[0], n_queries, "queries"), _labels(groups[1], n_rows, "rows searched")]
+    numbers, texts = (
+        _numbered(sides),
+        [{isinstance(label, str) for label in side[:100]} for side in sides],
     )
+    if all(texts) and not texts[0] & texts[1]:
+        raise InvalidValueError(
+            Argument("groups"),
+            f" holds {sides[0][0]!r} for the queries and {sides[1][0]!r} for the rows searched, "
+            "and text never equals a number; give both sides labels of one type",
+        )
     return Groups(numbers[:n_queries], numbers[n_queries:])
 
 

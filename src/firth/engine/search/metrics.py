@@ -1,7 +1,7 @@
 """The metrics. Each knows how rows are scaled, how a score is bounded and how it is finished.
 
 Kernels know a metric only by its `Formula`, and by each row's scale and size. So a new metric that
-fits that formula is a class here and an entry in `METRICS`.
+fits that formula is a class here, listed in `METRICS`, `MetricName` and `cli/search_options.py`.
 """
 
 import math
@@ -34,6 +34,11 @@ class Metric:
     def formula(self) -> Formula:
         """How a scaled dot product becomes a score."""
         return Formula(1.0, 0.0, 0.0)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the score is the scaled dot product itself."""
+        return not (self.formula.union or self.formula.damping)
 
     @property
     def is_cosine(self) -> bool:

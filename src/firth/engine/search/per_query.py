@@ -129,12 +129,12 @@ def plan_exhaustive(
     members = groups[0] if groups else request.candidates.live
 
     def make() -> Exhaustive:
-        ranges = (
+        starts, stops = (
             groups[1:]
             if groups
             else (np.zeros(n_queries, np.int64), np.full(n_queries, len(members)))
         )
-        return Exhaustive(request.scorer(), members, *ranges, empty_scored(BATCH))
+        return Exhaustive(request.scorer(), members, starts, stops, empty_scored(BATCH))
 
     costs = QUERY_COST + (groups[2] - groups[1] if groups else len(members)) * row_cost
     return QueryLoop(request, lambda: own_to_thread(make), costs)

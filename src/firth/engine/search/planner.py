@@ -27,6 +27,7 @@ from firth.engine.search.tiled_join import TiledJoin
 from firth.kernels.search.selection import Scored
 
 TRIFLING = 50_000  # nanoseconds
+WORTH_A_JOIN = 4e7  # nanoseconds; less would not repay loading its kernels, let alone compiling
 WORTH_A_PROBE = 1e9  # nanoseconds, if every pair had to be rescored
 PROBED_SHARE, FEWEST_PROBED = 64, 100  # rows
 USUALLY_RESCORED = 3  # for each row, to find its best match
@@ -49,7 +50,7 @@ def choose_plan(request: Request) -> Plan:
     join_cost = least_join_cost(request, FILTER)
     if 2 * prefix_setup_cost(request) < min(best.cost, 2 * join_cost):
         best = _cheapest(best, plan_prefix(request))
-    if best.cost <= join_cost:
+    if best.cost <= join_cost + WORTH_A_JOIN:
         return best
     best, quantized = _cheapest(best, plan_exact_join(request)), plan_sparse_filter(request)
     if quantized is not None and quantized.cost < best.cost:
@@ -98,7 +99,8 @@ def _crowding_cost(plan_filter: Callable[[Request], TiledJoin | None], request: 
     if plan is None:
         return 0
     out = Scored(np.empty((len(rows[0]), 1), np.int64), np.empty((len(rows[0]), 1), probe.dtype))
-    crowded = max(plan.count_rescored(out) - USUALLY_RESCORED * len(rows[0]), 0)
+    plan.top(out)
+    crowded = max(plan.n_rescored - USUALLY_RESCORED * len(rows[0]), 0)
     return (
         row_cost * crowded * len(queries.live) / len(rows[0]) * len(candidates.live) / len(rows[1])
     )

@@ -49,12 +49,10 @@ class TiledJoin:
     request: Request
     prepare: Callable[[], Join]
     cost: float
+    n_rescored: int = 0
+    """How many pairs `top` had to rescore."""
 
     def top(self, out: Scored) -> None:
-        self.count_rescored(out)
-
-    def count_rescored(self, out: Scored) -> int:
-        """Do `top`, and return how many pairs had to be rescored."""
         request, join, threads = self.request, self.prepare(), self.request.threads
         lists = _new_lists(request, join, out)
         locks, work = np.zeros(len(lists.queries) // LANES + 1, np.uint8), []
@@ -77,7 +75,7 @@ class TiledJoin:
         run(write, split(offsets_of(lists.sizes * (lengths + ENTRY_COST)), threads), threads)
         idle = request.queries.scales == 0
         out.ids[idle], out.scores[idle] = -1, -np.inf
-        return int(sum(count[0] for count in work))
+        self.n_rescored = int(sum(count[0] for count in work))
 
     def pairs(self, consume: Consumer) -> None:
         """The queries must be in the lanes."""
