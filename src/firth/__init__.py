@@ -1,7 +1,7 @@
 """Fast, exact count vectors: co-occurrence, tf-idf, PPMI and cosine neighbours.
 
-The names in ``dir(firth)`` and the extras ``firth.sklearn``, ``firth.dask`` and ``firth.plot`` are the
-public interface. Each is imported on first use, so ``import firth`` loads and compiles nothing.
+The names in ``dir(firth)`` and the extras ``firth.sklearn``, ``firth.dask`` and ``firth.plot`` are
+the public interface. Each is imported on first use, so ``import firth`` loads and compiles nothing.
 """
 
 from importlib import import_module, resources

@@ -1,6 +1,6 @@
 """Cosines between given vectors, with no search."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,14 @@ from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
 
 
+@overload
+def cosine(
+    a: MatrixLike, b: MatrixLike, *, paired: Literal[True], threads: int | None = None
+) -> Array: ...
+@overload
+def cosine(
+    a: MatrixLike, b: MatrixLike, *, paired: bool = False, threads: int | None = None
+) -> float | Array: ...
 def cosine(
     a: MatrixLike, b: MatrixLike, *, paired: bool = False, threads: int | None = None
 ) -> float | Array:
