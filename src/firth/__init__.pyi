@@ -27,10 +27,10 @@ from .errors import OutOfRangeError as OutOfRangeError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnknownNameError as UnknownNameError
 from .spaces.documents import DocumentSpace as DocumentSpace
-from .spaces.evaluation.scoring import AnalogyScore as AnalogyScore
-from .spaces.evaluation.scoring import PairScore as PairScore
-from .spaces.evaluation.scoring import evaluate_analogies as evaluate_analogies
-from .spaces.evaluation.scoring import evaluate_pairs as evaluate_pairs
+from .spaces.evaluation.agreement import AnalogyScore as AnalogyScore
+from .spaces.evaluation.agreement import PairScore as PairScore
+from .spaces.evaluation.agreement import evaluate_analogies as evaluate_analogies
+from .spaces.evaluation.agreement import evaluate_pairs as evaluate_pairs
 from .spaces.pretrained import load_word2vec as load_word2vec
 from .spaces.results import Pair as Pair
 from .spaces.results import Ranking as Ranking

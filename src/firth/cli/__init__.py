@@ -22,7 +22,7 @@ INTERRUPTED = 130  # as shells report SIGINT
 # Each module adds its commands, which the help lists in this order.
 for _module in (
     "demo",
-    "compiling",
+    "precompile",
     "building",
     "queries",
     "batches",

@@ -10,11 +10,11 @@ import firth
 from firth.cli import models
 from firth.cli.app import command
 from firth.cli.mistakes import flag
+from firth.cli.named_files import is_saved, read_corpus
 from firth.cli.options import Reading, Splitting, Threads, given, option
 from firth.cli.output import Output
 from firth.cli.scale import Scale
 from firth.cli.search_options import Groups, Metric, Shrink, group_labels, reading_groups
-from firth.cli.sources import is_saved, read_corpus
 from firth.cli.terminal import stage
 
 _PANEL = "Ask in bulk"

@@ -1,6 +1,6 @@
 """Score word vectors against people's judgments."""
 
-from firth.spaces.evaluation.scoring import (
+from firth.spaces.evaluation.agreement import (
     AnalogyScore,
     PairScore,
     evaluate_analogies,
