@@ -158,6 +158,7 @@ def test_unusual_tables(tmp_path, content, expected):
         (",kind\n\n0,image\n\n1,text\n\n2,a\n", {}, ", line . has no column 'text'"),
         ("kind;body\nimage;a, text, b\n", {}, ", line 1 has no .*: 'kind', 'body'$"),
         ("body\na\nb\ntext\nc\n", {}, ", line 1 has no .*: 'body'$"),
+        ("kind, body\nimage,a cat\ntext,hello\n", {}, " has no .* begins with 'kind, body'"),
         ("a,b\n", {"column": 2}, " has no column 2; the column option can name: 0, 1"),
         ('{"text": "a"}\n{"text": \n', {}, ", line 2 is not valid JSON"),
         ('{"id": 1, "a": {"b": 2}}\n{}\n', {}, " has no column 'text'.*: 'id', 'a.b'$"),
@@ -180,3 +181,40 @@ def test_limit_on_records(block_size, tmp_path, monkeypatch, record):
     assert len(read(tmp_path, "id,text\n" + "1,a\n" * 99)) == 99
     with pytest.raises(ValueError, match=r"table, line 3 .* limit of 100 characters"):
         read(tmp_path, f"id,text\n1,a\n{record}\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "skipped"),
+    [
+        ("kind,body\nimage,a cat\n\ntext,hello\nvideo,a dog\n", "'kind,body', 'image,a cat'"),
+        ("kind,body\nimage,a cat\n,\ntext,hello\nvideo,a dog\n", "'kind,body', 'image,a cat'"),
+        ("kind, body\ntext,hello\nvideo,a dog\n", "'kind, body'"),
+        ("kind\nimage\ntext\nvideo\n", "'kind', 'image'"),
+    ],
+)
+def test_a_title_that_could_be_the_header_is_named(tmp_path, content, skipped):
+    with pytest.warns(UserWarning, match=f"skipping {skipped} above"):
+        read(tmp_path, content)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_plain_title_is_skipped_without_a_word(tmp_path):
+    assert spelled(read(tmp_path, "Reviews\nMay,\n\nid,text\n1,a\n")) == [["a"]]
+
+
+def test_commas_and_semicolons_that_split_equally_well(tmp_path):
+    content = "1,a; b; c\n2,d; e; f\n"
+    with pytest.raises(ValueError, match="set the delimiter option"):
+        read(tmp_path, content, column=1)
+    assert spelled(read(tmp_path, content, column=1, delimiter=",")) == [[*"abc"], [*"def"]]
+    assert spelled(read(tmp_path, '1,"a; b; c"\n', column=1)) == [[*"abc"]]
+
+
+def test_lines_that_an_assumed_quote_joins_are_reported(tmp_path):
+    with pytest.warns(UserWarning, match="line 3 opens a quote"):
+        assert len(read(tmp_path, 'id\ttext\n1\t"a\tb"\n3\t"Go.\n4\tSit.\n5\tTea."\n')) == 2
+
+
+def test_sentences_do_not_overwrite_a_label(tmp_path):
+    with pytest.raises(ValueError, match="rename your own label"):
+        read(tmp_path, "document,text\na,Go.\n", label_columns=["document"], unit="sentence")

@@ -33,10 +33,12 @@ def stop_list(stopwords: str | Iterable[str], *, any_token: bool) -> frozenset[s
     """
     if isinstance(stopwords, str):
         if stopwords.lower() not in (lists := named_stop_lists()):
+            shown = excerpt(stopwords)
             raise UnknownLanguageError(
                 Argument("stopwords"),
                 f" must be a list of words or one of the languages {', '.join(lists)}, not "
-                f"{excerpt(stopwords)}; to stop just this word, write [{excerpt(stopwords)}]",
+                f"{shown}; to read a file, write open({shown}), and to stop just this word, "
+                f"write [{shown}]",
             )
         return lists[stopwords.lower()]
     words, is_file = set(), isinstance(stopwords, io.IOBase)

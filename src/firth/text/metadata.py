@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.errors import InvalidValueError
+from firth.errors import Argument, InvalidValueError
 from firth.formats.archive import Reader, Writer
 from firth.kernels.compiler.jit import Array, frozen
 from firth.text import storage
@@ -78,6 +78,11 @@ def of_sentences(
     labels: DocumentLabels, names: Sequence[Hashable] | None, parents: Array
 ) -> DocumentLabels:
     """Give each sentence the labels of its text, and that text's name as ``"document"``."""
+    if "document" in labels:
+        raise InvalidValueError(
+            Argument("unit", "sentence"),
+            " gives each sentence the label 'document', so rename your own label of that name",
+        )
     texts = Categorical.of("names", range(parents.max(initial=-1) + 1) if names is None else names)
     return DocumentLabels(labels.categoricals | {"document": texts}).take(parents)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from firth.errors import Argument, InvalidValueError
-from firth.text.arguments import excerpt, warn
+from firth.text.arguments import excerpt, excerpts, warn
 from firth.text.io.columns import Columns, NameOrPosition, find, key_of, no_such_column
 from firth.text.io.tables import NO_DELIMITER, Layout, long_cells, reader
 
@@ -30,7 +30,15 @@ def layout_of(head: list[str], label: str, suffix: str, columns: Columns) -> Lay
     wanted = [column for _, column in columns.wanted]
     numbers = [isinstance(column, int | NameOrPosition) for column in wanted]
     if all(numbers) and not _are_names(tables, label, columns):
-        row, positions = _typical_row(tables, suffix)._replace(last_line=0), list(map(int, wanted))
+        row, *rivals = _typical_rows(tables, suffix)
+        if rivals:
+            raise InvalidValueError(
+                f"{label} has no header, and splits as evenly at {row.delimiter!r} as at "
+                f"{rivals[0].delimiter!r}; set the ",
+                Argument("delimiter"),
+                " option",
+            )
+        row, positions = row._replace(last_line=0), list(map(int, wanted))
         for option, column in columns.wanted:
             if head and int(column) >= len(row.cells):
                 raise no_such_column(label, option, int(column), range(len(row.cells)))
@@ -55,7 +63,7 @@ def layout_of(head: list[str], label: str, suffix: str, columns: Columns) -> Lay
 
 def first_names(head: list[str]) -> list[str]:
     """Return the cells of the first row that is as wide as most."""
-    return _typical_row([_parsed(head, delimiter, None) for delimiter in _DELIMITERS], "").cells
+    return _typical_rows([_parsed(head, d, None) for d in _DELIMITERS], "")[0].cells
 
 
 def _parsed(head: list[str], delimiter: str, quoting: bool | None) -> list[_Row]:
@@ -71,17 +79,22 @@ def _parsed(head: list[str], delimiter: str, quoting: bool | None) -> list[_Row]
     return parsed
 
 
-def _typical_row(tables: list[list[_Row]], suffix: str) -> _Row:
-    """Return the first row of the usual width, under the delimiter that most rows agree on."""
-    best, best_rank = _Row(0, [], ",", False), (-1.0, False, 0)
+def _typical_rows(tables: list[list[_Row]], suffix: str) -> list[_Row]:
+    """Return the first row of the usual width, under each delimiter that most rows agree on.
+
+    A tab beats the others, and so does a delimiter that leaves fewer quotes inside the cells.
+    """
+    ranked: dict[tuple[float, bool, int], list[_Row]] = {}
     for rows in filter(None, ([row for row in rows if row.filled] for rows in tables)):
         ((width, times),) = Counter(len(row.cells) for row in rows).most_common(1)
         row = next(row for row in rows if len(row.cells) == width)
-        rank = (times / len(rows) * (width > 1), row.delimiter == "\t" and width > 1, width)
         if suffix == ".tsv" and row.delimiter == "\t":
-            return row
-        best, best_rank = (row, rank) if rank > best_rank else (best, best_rank)
-    return best
+            return [row]
+        quotes = sum(cell.count('"') for other in rows for cell in other.cells)
+        rank = (times / len(rows), row.delimiter == "\t", -quotes) if width > 1 else (0, False, 0)
+        ranked.setdefault(rank, []).append(row)
+    best = sorted(ranked[max(ranked)], key=lambda row: -len(row.cells)) if ranked else []
+    return [row for row in best if len(row.cells) > 1] or best[:1] or [_Row(0, [], ",", False)]
 
 
 def _are_names(tables: list[list[_Row]], label: str, columns: Columns) -> bool:
@@ -101,24 +114,50 @@ def _header(tables: list[list[_Row]], head: list[str], label: str, columns: Colu
     name = str(columns.texts[0])
     found = [row for rows in tables if (row := next((r for r in rows if _holds(r, name)), None))]
     if not found:
-        shown = ", ".join(excerpt(line.strip()) for line in head[:3]) or "nothing"
-        raise InvalidValueError(
-            f"{label} has no column {name!r}; it begins with {shown}. Set the ",
-            Argument("column"),
-            " option to a name in the header, or to a position from 0 if there is none, and the ",
-            Argument("delimiter"),
-            " option if cells are not separated by commas, semicolons or tabs",
-        )
+        raise _not_in_header(head, label, name)
     header = min(found, key=lambda row: (row.last_line, -len(row.cells)))
     if len({str(column) for _, column in columns.wanted if _holds(header, str(column))}) == 1:
         for rows in sorted(
             tables, key=lambda rows: not rows or rows[0].delimiter != header.delimiter
         ):
             if above := _header_above(rows, header):
+                if _rows_like(above, rows):  # either may be the header
+                    raise _not_in_header(head, label, name)
                 raise no_such_column(
                     f"{label}, line {above.last_line}", "column", name, above.cells
                 )
+        rows = next(rows for rows in tables if header in rows)
+        if skipped := [head[row.last_line - 1].strip() for row in _rows_like(header, rows)]:
+            warn(
+                f"taking line {header.last_line} of {label} for its header, as it holds {name!r}, "
+                f"and skipping {excerpts(skipped, 3)} above it; unless that is a title, set the ",
+                Argument("column"),
+                " option to a name in the real header",
+            )
     return header
+
+
+def _not_in_header(head: list[str], label: str, name: str) -> InvalidValueError:
+    shown = ", ".join(excerpt(line.strip()) for line in head[:3]) or "nothing"
+    return InvalidValueError(
+        f"{label} has no column {name!r}; it begins with {shown}. Set the ",
+        Argument("column"),
+        " option to a name in the header, or to a position from 0 if there is none, and the ",
+        Argument("delimiter"),
+        " option if cells are not separated by commas, semicolons or tabs",
+    )
+
+
+def _rows_like(record: _Row, rows: list[_Row]) -> list[_Row]:
+    """Return the rows above one that are as wide and as full, and so could head its table."""
+    width = len(record.cells)
+    return [
+        row
+        for row in rows
+        if row.last_line < record.last_line
+        and len(row.cells) == width
+        and row.filled >= max(min(2, width), record.filled - (not row.cells[0].strip()))
+    ]
 
 
 def _holds(row: _Row, name: str) -> bool:
@@ -143,8 +182,4 @@ def _header_above(rows: list[_Row], found: _Row) -> _Row | None:
             break
     if len(record.cells) == 1:  # in a table of one column, only its length tells a title
         return run[0] if len(found.cells) == 1 and len(run) > 2 else None
-    for row in run:
-        is_full = row.filled >= max(2, record.filled - (not row.cells[0].strip()))
-        if len(row.cells) == len(record.cells) and is_full and row.is_prose <= record.is_prose:
-            return row
-    return None
+    return next((row for row in _rows_like(record, run) if row.is_prose <= record.is_prose), None)

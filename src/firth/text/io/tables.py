@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from firth.errors import Argument, InvalidValueError
+from firth.text.arguments import warn
 from firth.text.display import counted
 from firth.text.io import columns as limits
 
@@ -75,7 +76,7 @@ class _Rows:
     def __init__(self, lines: Iterator[str], label: str, layout: Layout) -> None:
         self._lines, self._label, self._layout = lines, label, layout
         self._put_back: deque[str] = deque()
-        self._quoting = layout.quoting
+        self._quoting, self._has_warned = layout.quoting, False
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         number, delimiter, quoting = (
@@ -132,8 +133,8 @@ class _Rows:
             self._quoting = True if self._quoting is None else self._quoting
         elif self._quoting is False or (not self._quoting and len(cells) != self._layout.width):
             return self._unquoted(taken)
-        elif self._quoting is None and len(taken) > 1:
-            raise InvalidValueError(
+        elif self._layout.quoting is None and len(taken) > 1 and not self._has_warned:
+            doubt = (
                 f"{place} opens a quote that closes {counted(len(taken) - 1, 'line')} later, and "
                 "each of those lines could be a record too; pass ",
                 Argument("quoting", False),
@@ -141,6 +142,10 @@ class _Rows:
                 Argument("quoting", True),
                 " if they are one cell",
             )
+            if self._quoting is None:
+                raise InvalidValueError(*doubt)
+            warn(*doubt, ", as is assumed from an earlier quoted cell")
+            self._has_warned = True
         return cells, len(taken)
 
     def _unquoted(self, taken: list[str]) -> tuple[list[str], int]:
