@@ -3,6 +3,7 @@
 import math
 import pickle
 from collections import Counter
+from functools import partial
 from pydoc_data.topics import topics
 
 import numpy as np
@@ -57,9 +58,8 @@ def test_subwords_follow_their_formula(words):
     spellings = np.array([spelled(known, plain, word) for word in known])
     expected = unit(plain) + spellings * (200 / (200 + counts))[:, None]
     np.testing.assert_allclose(smoothed.vectors, expected, atol=1e-9)
-    np.testing.assert_allclose(
-        smoothed.vector(unknown), spelled(known, expected, unknown), atol=1e-9
-    )
+    if (vector := spelled(known, expected, unknown)).any():
+        np.testing.assert_allclose(smoothed.vector(unknown), vector, atol=1e-9)
 
 
 def test_an_unknown_word_is_known_by_its_spelling(manual, tmp_path):
@@ -77,7 +77,9 @@ def test_an_unknown_word_is_known_by_its_spelling(manual, tmp_path):
         np.testing.assert_allclose(
             words.embed(["FUNCTIONNAL"]), [space.vector("functionnal")], atol=1e-6
         )
-        assert words.most_similar("qqq") == []
+        for ask in (words.vector, words.most_similar, partial(words.similarity, name)):
+            with pytest.raises(KeyError, match="shares a subword with unknown word 'qqq'"):
+                ask("qqq")
     with pytest.raises(KeyError, match="unknown word"):
         manual.reduce(20).vector("functionnal")
 

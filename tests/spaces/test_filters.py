@@ -151,3 +151,16 @@ def test_clusters_of_shingles_spell_none():
     space = firth.DocumentSpace.fit(corpus, weighting="count")
     assert space.clusters(0.8, metric="jaccard")
     assert "words" not in vars(space.vocabulary)
+
+
+def test_jaccard_counts_terms_that_weigh_nothing():
+    corpus = firth.Corpus.from_texts(["the a b", "the a b", "the c", "the", "the"])
+    space, plain = (
+        firth.DocumentSpace.fit(corpus, idf="ln"),
+        firth.DocumentSpace.fit(corpus, weighting="count"),
+    )
+    assert space.clusters(metric="jaccard") == [[0, 1], [3, 4]]
+    assert space.duplicates(0.2, metric="jaccard") == plain.duplicates(0.2, metric="jaccard")
+    assert space.neighbors(1, metric="jaccard").scores[2, 0] == 0.5
+    with pytest.raises(ValueError, match="jaccard needs terms"):
+        space.reduce(2).duplicates(metric="jaccard")

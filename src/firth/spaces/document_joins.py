@@ -15,20 +15,28 @@ from firth.engine.search.metrics import MetricName
 from firth.engine.search.neighbors import Neighbors
 from firth.kernels.compiler.jit import Array
 from firth.spaces import space
+from firth.spaces.kept_counts import KeptCounts
 from firth.spaces.labels import Labels, Selection
 from firth.spaces.results import Name, Pair, Ranking, best_first, named, ranking_of
-from firth.text.metadata import Metadata
+from firth.text.metadata import NO_METADATA, Metadata
 
 
 class DocumentJoins(space.Space):
     """The part of `DocumentSpace` that needs only names and vectors, and never spells a term."""
 
     names: Sequence[Name]
-    _metadata: Metadata
+    _counts: KeptCounts | None = None
+    _metadata: Metadata = NO_METADATA
 
     @cached_property
     def _rows(self) -> Labels:
         return Labels(self.names, "document")
+
+    def _compared(self, metric: MetricName) -> Any:
+        """Give Jaccard the terms that weigh nothing too."""
+        if metric == "jaccard" and self._counts is not None and self._counts.pattern is not None:
+            return self._counts.beside(self.vectors).astype(self.vectors.dtype)
+        return super()._compared(metric)
 
     def _groups(self, groups: Any) -> Any:
         """Look up a ``groups`` argument that names a label."""
@@ -76,7 +84,7 @@ class DocumentJoins(space.Space):
         options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
         options |= {"metric": metric, "shrink": shrink, "threshold": threshold}
         options |= {"among": self._among(among), "groups": self._groups(groups)}
-        found = searches.topk(self.vectors, k=k, **options)
+        found = searches.topk(self._compared(metric), k=k, **options)
         return self._named(found, self.names)
 
     def duplicates(
@@ -117,7 +125,9 @@ class DocumentJoins(space.Space):
         """
         options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
         options |= {"metric": metric, "shrink": shrink, "groups": self._groups(groups)}
-        return named_pairs(self.names, searches.pairs(self.vectors, threshold=threshold, **options))
+        return named_pairs(
+            self.names, searches.pairs(self._compared(metric), threshold=threshold, **options)
+        )
 
     def clusters(
         self,
@@ -155,7 +165,7 @@ class DocumentJoins(space.Space):
         """
         options: dict[str, Any] = {"memory": memory, "threads": threads, "progress": progress}
         options |= {"metric": metric, "groups": self._groups(groups)}
-        labels = searches.clusters(self.vectors, threshold=threshold, **options)
+        labels = searches.clusters(self._compared(metric), threshold=threshold, **options)
         return named_clusters(self.names, labels)
 
 

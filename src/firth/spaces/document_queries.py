@@ -25,6 +25,7 @@ from firth.spaces.results import Name, Ranking, Scored
 from firth.spaces.term_weights import TermWeights
 from firth.text.arguments import check_iterable, excerpt
 from firth.text.corpus import Corpus
+from firth.text.encode.phrases import query_words
 from firth.text.tokenizer import Tokenizer
 
 
@@ -238,9 +239,10 @@ class DocumentQueries(DocumentJoins):
         return Corpus.from_tokens(map(self._tokens, texts), **options)
 
     def _tokens(self, text: Any) -> Any:
-        if not isinstance(text, str):
-            return text
         split, terms = Tokenizer(), self.vocabulary
-        typed = (piece if piece in terms else piece.lower() for piece in text.split())
-        pieces = ([piece] if piece in terms else split(piece) for piece in typed)
-        return [token for tokens in pieces for token in tokens]
+
+        def words(piece: str) -> list[str]:
+            piece = piece if piece in terms else piece.lower()
+            return [piece] if piece in terms else split(piece)
+
+        return query_words(self._metadata.phrases, text, words)

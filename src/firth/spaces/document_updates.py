@@ -17,15 +17,13 @@ from firth.errors import InvalidValueError
 from firth.kernels.compiler.jit import Array
 from firth.kernels.text.id_mapping import GAP
 from firth.spaces.document_queries import DocumentQueries
-from firth.spaces.kept_counts import KeptCounts, weigh_and_keep
+from firth.spaces.kept_counts import weigh_and_keep
 from firth.spaces.labels import Selection
 from firth.text.arguments import check_iterable, excerpt
 from firth.text.corpus import Corpus
 from firth.text.document_labels import DocumentLabels, joined_labels
 from firth.text.encode.lexicon import Lexicon, spans_of
-from firth.text.encode.phrases import merged_words
 from firth.text.encode.renumbering import renumber
-from firth.text.metadata import NO_METADATA, Metadata
 from firth.text.names import checked_names, joined_names, taken_names
 from firth.text.ranking import Name
 from firth.text.vocabulary import Vocabulary, of_distinct, recounted, spell
@@ -33,9 +31,6 @@ from firth.text.vocabulary import Vocabulary, of_distinct, recounted, spell
 
 class DocumentUpdates(DocumentQueries):
     """The part of `DocumentSpace` that changes which documents it holds."""
-
-    _counts: KeptCounts | None = None
-    _metadata: Metadata = NO_METADATA
 
     @property
     def labels(self) -> DocumentLabels:
@@ -75,7 +70,7 @@ class DocumentUpdates(DocumentQueries):
         corpus = self._as_corpus(texts, threads)
         new_names = corpus.names if names is None else checked_names(names, len(corpus))
         all_names = joined_names([self.names, new_names]) or range(len(self) + len(corpus))
-        _check_free(all_names, len(self))
+        _check_free(all_names, len(self), numbered=isinstance(new_names, range))
         given_idf = self._weights.weighting == "tfidf" and self._weights.idf_scheme is None
         grows = not (self._metadata.closed_vocabulary or given_idf)
         new, words = self._counts_in(corpus, grows, threads)
@@ -114,14 +109,6 @@ class DocumentUpdates(DocumentQueries):
             terms = recounted(terms, sums, column_sizes(matrix, threads))
         names = taken_names(self.names, rows)
         return self._refitted(counts, terms, names, self.labels.take(rows), threads)
-
-    def _tokens(self, text: Any) -> Any:
-        """Also merge the phrases of a corpus that had no tokenizer to learn them."""
-        phrases = self._metadata.phrases
-        if phrases and isinstance(text, str):
-            text = " ".join(merged_words(phrases, text.split()))
-        tokens = super()._tokens(text)
-        return merged_words(phrases, tokens) if isinstance(tokens, list) else tokens
 
     def _as_corpus(self, texts: Iterable[Any] | Corpus, threads: int) -> Corpus:
         if isinstance(texts, Corpus):
@@ -187,10 +174,15 @@ def term_counts_of(documents: DocumentUpdates, method: str) -> csr_array:
     return documents.vectors if counts is None else counts.beside(documents.vectors)
 
 
-def _check_free(names: Sequence[Name], n_old: int) -> None:
-    """Refuse a new name that an old document has, or another new one."""
+def _check_free(names: Sequence[Name], n_old: int, *, numbered: bool) -> None:
+    """Refuse a new name that another document has, or a row number that an old name spells."""
     if isinstance(names, range):
         return
+    if numbered and (spelled := set(map(str, names[n_old:])).intersection(names[:n_old])):
+        raise InvalidValueError(
+            f"the new documents would go by their row numbers, but the name {min(spelled)!r} is "
+            "already taken; give them names"
+        )
     new = Counter(names[n_old:])
     twice = [name for name, times in new.items() if times > 1]
     for name in [*filter(new.__contains__, names[:n_old]), *twice][:1]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from firth.engine.core.inputs import MatrixLike, check_dense
-from firth.engine.core.matrices import matrix_of, transpose, without_zeros
+from firth.engine.core.matrices import check_width, matrix_of, transpose, without_zeros
 from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.weight.schemes import Idf, Tf
@@ -20,7 +20,8 @@ from firth.spaces.kept_counts import KeptCounts, weigh_and_keep
 from firth.spaces.latent import latent_vectors
 from firth.spaces.results import Name
 from firth.spaces.term_weights import TermWeighting, TermWeights
-from firth.spaces.words import WordSpace
+from firth.spaces.word_settings import WordSettings
+from firth.spaces.words import WordSpace, with_settings
 from firth.spaces.writing import write_documents
 from firth.text.corpus import Corpus
 from firth.text.corpus_data import metadata_of
@@ -178,6 +179,7 @@ class DocumentSpace(DocumentClassification):
         table, names, words = labelled(table, ("names", names), ("terms", terms))
         terms = as_vocabulary(words, "terms")
         counts = space.check_counts(table, threads)
+        check_width(matrix_of(counts, counts.dtype))
         weights = TermWeights.of(weighting, tf, idf, k1, b, counts.shape[1])
         weights, vectors, kept = weigh_and_keep(weights, counts, Resources(threads), whole=False)
         documents = cls(vectors, terms, names, tokenizer=tokenizer, threads=threads)
@@ -250,25 +252,21 @@ class DocumentSpace(DocumentClassification):
         <WordSpace of 2 words by 1 context, count>
         """
         threads = thread_count(threads)
+        contexts = None
         if self._basis is not None:
-            scaled = self._basis * np.linalg.norm(self.vectors, axis=0)
-            return WordSpace(
-                scaled,
-                self.vocabulary,
-                tokenizer=self.tokenizer,
-                weighting=self.weighting,
-                threads=threads,
-            )
-        columns = transpose(matrix_of(self.vectors, self.vectors.dtype), threads)
-        vectors, tokenizer = without_zeros(columns, threads), self.tokenizer
-        return WordSpace(
+            vectors = self._basis * np.linalg.norm(self.vectors, axis=0)
+        else:
+            columns = transpose(matrix_of(self.vectors, self.vectors.dtype), threads)
+            vectors, contexts = without_zeros(columns, threads), self.names
+        words = WordSpace(
             vectors,
             self.vocabulary,
-            self.names,
-            tokenizer=tokenizer,
+            contexts,
+            tokenizer=self.tokenizer,
             weighting=self.weighting,
             threads=threads,
         )
+        return with_settings(words, WordSettings(phrases=self._metadata.phrases))
 
 
 def weights_of(documents: DocumentSpace) -> TermWeights:

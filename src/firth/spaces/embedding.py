@@ -1,6 +1,6 @@
 """One vector for a text, from those of its words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from firth.engine.svd.projection import project
 from firth.kernels.compiler.jit import Array
 from firth.text.arguments import check_iterable
 from firth.text.corpus import Corpus
+from firth.text.encode.phrases import Phrases, query_words
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
@@ -16,7 +17,11 @@ _HALF_WEIGHT = 1e-3  # the frequency at which a word counts half
 
 
 def read_texts(
-    texts: Iterable[Any], tokenizer: Tokenizer | None, known: Vocabulary, threads: int
+    texts: Iterable[Any],
+    tokenizer: Tokenizer | None,
+    known: Vocabulary,
+    phrases: Sequence[Phrases],
+    threads: int,
 ) -> Corpus:
     """Split texts. Without a tokenizer case is kept, and so is a known piece such as ``C++``."""
     if tokenizer is not None:
@@ -24,13 +29,11 @@ def read_texts(
     check_iterable("texts", texts, "texts")
     split = Tokenizer(lowercase=False)
 
-    def tokens(text: Any) -> Any:
-        if not isinstance(text, str):
-            return text
-        pieces = ([p] if p in known or p.lower() in known else split(p) for p in text.split())
-        return [token for piece in pieces for token in piece]
+    def words(piece: str) -> list[str]:
+        return [piece] if piece in known or piece.lower() in known else split(piece)
 
-    return Corpus.from_tokens(map(tokens, texts), threads=threads)
+    tokens = (query_words(phrases, text, words) for text in texts)
+    return Corpus.from_tokens(tokens, threads=threads)
 
 
 def weighted_means(corpus: Corpus, unit: Array, frequencies: Array, threads: int) -> Array:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from firth.spaces.results import Name
+from firth.text.encode.phrases import Phrases, query_words
 from firth.text.name_lookup import Labels as Labels
 from firth.text.name_lookup import Position as Position
 from firth.text.name_lookup import Selection as Selection
@@ -13,16 +14,26 @@ from firth.text.tokenizer import Tokenizer, normal_forms
 class WordLabels(Labels):
     """Words, which are looked up as they are, and then as a tokenizer spells them, or lowered."""
 
-    def __init__(self, names: Sequence[Name], noun: str, tokenizer: Tokenizer | None) -> None:
+    def __init__(
+        self,
+        names: Sequence[Name],
+        noun: str,
+        tokenizer: Tokenizer | None,
+        phrases: Sequence[Phrases] = (),
+    ) -> None:
         super().__init__(names, noun)
-        self._tokenizer = tokenizer
+        self._tokenizer, self._phrases = tokenizer, phrases
 
     def find(self, name: Name) -> int | None:
         position = super().find(name)
         if position is not None or not isinstance(name, str):
             return position
         if self._tokenizer is None:  # no rule says that "C++" is "c"
-            return super().find(unicodedata.normalize("NFC", name.lower()))
+            lowered = unicodedata.normalize("NFC", name.lower())
+            for typed in (name, lowered) if self._phrases else ():
+                if len(words := query_words(self._phrases, typed)) == 1 and words != [typed]:
+                    return super().find(words[0])
+            return super().find(lowered)
         return super().find(
             " ".join(filter(None, normal_forms(self._tokenizer, name)))
         )  # or an n-gram

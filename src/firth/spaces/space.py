@@ -196,10 +196,17 @@ class Space:
         hits = [names[row] for row in rows if row >= 0]
         return ranking_of(Scored, hits, found.scores[0, : len(hits)].tolist())
 
+    def _compared(self, metric: MetricName) -> Any:
+        """Return the rows that a metric compares."""
+        if metric == "jaccard":
+            self._require_sparse("jaccard")
+        return self.vectors
+
     def _require_sparse(self, method: str) -> None:
         if not sparse.issparse(self.vectors):
+            columns = "contexts" if self._rows.noun == "word" else "terms"
             raise InvalidValueError(
-                f"{method} needs contexts, and a dense space has none; "
+                f"{method} needs {columns}, and a dense space has none; "
                 "ask the space that it was reduced from"
             )
 
@@ -207,6 +214,11 @@ class Space:
 def row_labels(space: Space) -> Labels:
     """Return what finds the words or the documents of a space by name."""
     return space._rows  # noqa: SLF001
+
+
+def compared_rows(space: Space, metric: MetricName) -> Any:
+    """Return the rows of a space that a metric compares, which are mostly its vectors."""
+    return space._compared(metric)  # noqa: SLF001
 
 
 def column_labels(space: Space) -> Labels:

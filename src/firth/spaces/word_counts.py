@@ -15,6 +15,8 @@ from firth.kernels.compiler.jit import Array
 from firth.spaces.corpus_counts import AnyCorpus, window_counts
 from firth.spaces.positional import Band, bands_of
 from firth.spaces.word_settings import WordSettings, occurrences
+from firth.text.corpus import Corpus
+from firth.text.corpus_data import metadata_of
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import left_out
 from firth.text.given_words import checked_vocabulary
@@ -58,6 +60,8 @@ def check_counting(
     if positional := checks.flag("positional", positional):
         bands = bands_of(window, decay, int(occurrences(corpus.vocabulary).sum()))
     settings = WordSettings(subsample=subsample, positional=positional).with_window(window, decay)
+    if isinstance(corpus, Corpus):
+        settings = settings._replace(phrases=metadata_of(corpus).phrases)
     return Counting(bands, subsample, positional), settings
 
 

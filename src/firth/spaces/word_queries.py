@@ -171,13 +171,14 @@ class WordQueries(WordVectors):
         options: dict[str, Any] = {"k": k, "threshold": threshold, "among": self._among(among)}
         options |= {"threads": threads, "progress": progress}
         scoring: dict[str, Any] = {"metric": metric, "shrink": shrink, "memory": memory}
+        vectors = self._compared(metric)
         if words is None:
-            return self._named(topk(self.vectors, **scoring, **options), self.vocabulary.words)
+            return self._named(topk(vectors, **scoring, **options), self.vocabulary.words)
         rows = np.array(self._rows.indices("words", words), int)
         if metric == "cosine" and shrink == 0 and memory is None:  # later calls reuse the index
             found = self._index(metric, threads).search(self.vectors[rows], exclude=rows, **options)
         else:
-            found = topk(self.vectors[rows], self.vectors, exclude=rows, **scoring, **options)
+            found = topk(vectors[rows], vectors, exclude=rows, **scoring, **options)
         return self._named(found, list(named(self.vocabulary.words, rows)))
 
     def analogy(

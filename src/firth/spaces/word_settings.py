@@ -8,6 +8,7 @@ import numpy as np
 from firth.engine.core import checks
 from firth.engine.count.tokens import Decay, WindowLike
 from firth.kernels.compiler.jit import Array
+from firth.text.encode.phrases import Phrases, as_lists
 from firth.text.vocabulary import Vocabulary
 
 _RAREST = 5  # the count that is assumed for the last word of a vocabulary without counts
@@ -26,6 +27,8 @@ class WordSettings(NamedTuple):
     """Under ``"auto"``, a sparse space that is not positional holds the PPMI of whole counts."""
     positional: bool = False
     subwords: bool = False
+    phrases: tuple[Phrases, ...] = ()
+    """What has been merged, if there is no tokenizer to know it."""
 
     @classmethod
     def read(cls, saved: Mapping[str, Any]) -> Self:
@@ -35,7 +38,11 @@ class WordSettings(NamedTuple):
         )
         if settings.subsample == "auto":
             checks.real_number("alpha", settings.alpha, minimum=0)
-        return settings
+        return settings._replace(phrases=Phrases.restored(saved.get("phrases", ())))
+
+    def written(self) -> dict[str, Any]:
+        """Return the settings as a file holds them."""
+        return self._asdict() | {"phrases": as_lists(self.phrases)}
 
     def with_window(self, window: WindowLike, decay: Decay) -> Self:
         """Return the settings with a checked window and decay."""
@@ -50,7 +57,7 @@ class WordSettings(NamedTuple):
         return ", ".join(
             f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in self._asdict().items()
-            if value is not None and value != _QUIET.get(name)
+            if name != "phrases" and value is not None and value != _QUIET.get(name)
         )
 
 

@@ -11,6 +11,7 @@ from firth.engine.core.checks import require_memory
 from firth.engine.core.threads import thread_count
 from firth.engine.search.cosine import cosine
 from firth.engine.svd.projection import to_unit
+from firth.errors import UnknownNameError
 from firth.kernels.compiler.jit import Array
 from firth.spaces import embedding, space
 from firth.spaces.labels import Labels, WordLabels
@@ -29,13 +30,13 @@ class WordVectors(space.Space):
 
     @cached_property
     def _rows(self) -> Labels:
-        return WordLabels(self.vocabulary.words, "word", self.tokenizer)
+        return WordLabels(self.vocabulary.words, "word", self.tokenizer, self._settings.phrases)
 
     @cached_property
     def _columns(self) -> Labels:
         if self.contexts is None:
             return Labels(range(self.vectors.shape[1]), "dimension")
-        return WordLabels(self.contexts, "context", self.tokenizer)
+        return WordLabels(self.contexts, "context", self.tokenizer, self._settings.phrases)
 
     @cached_property
     def _subwords(self) -> Subwords:
@@ -57,7 +58,7 @@ class WordVectors(space.Space):
             A new dense array with a value for each dimension or context.
 
         Raises:
-            KeyError: The word is unknown.
+            KeyError: The word is unknown, and shares no subword with the known ones.
 
         >>> from firth import WordSpace
         >>> WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"]).vector("Dog")
@@ -112,7 +113,9 @@ class WordVectors(space.Space):
                [0.   , 0.   ]])
         """
         threads = thread_count(threads)
-        corpus = embedding.read_texts(texts, self.tokenizer, self.vocabulary, threads)
+        corpus = embedding.read_texts(
+            texts, self.tokenizer, self.vocabulary, self._settings.phrases, threads
+        )
         words, (_, width) = corpus.vocabulary.words, self.vectors.shape
         find: Any = self._rows.find if self.tokenizer is None else word_ids(self.vocabulary).get
         rows = np.array([-1 if (row := find(word)) is None else row for word in words], int)
@@ -132,7 +135,10 @@ class WordVectors(space.Space):
     def _look_up(self, word: Name) -> tuple[int | None, Array]:
         """Return a word's row, if it has one, and its dense vector."""
         if self._settings.subwords and isinstance(word, str) and word not in self:
-            return None, self._subwords.vectors([self._spelling(word)], self.vectors, 1)[0]
+            vector = self._subwords.vectors([self._spelling(word)], self.vectors, 1)[0]
+            if not vector.any():
+                raise UnknownNameError(f"no word shares a subword with {self._rows.unknown(word)}")
+            return None, vector
         row = self._rows.index(word)
         return row, self._dense([row])[0]
 

@@ -28,7 +28,7 @@ def write_words(
     columns = "words" if contexts == space.vocabulary.words else "contexts"
     columns = "dimensions" if contexts is None else columns
     _write_shared(
-        file, "word_space", space, weighting=weighting, columns=columns, settings=settings._asdict()
+        file, "word_space", space, weighting=weighting, columns=columns, settings=settings.written()
     )
     if contexts is not None and columns == "contexts":
         storage.write_names(file, "contexts", contexts)

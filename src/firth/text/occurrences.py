@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, compress
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -15,7 +15,7 @@ from firth.kernels.compiler.jit import Array
 from firth.kernels.text.id_mapping import GAP
 from firth.text.arguments import excerpt, strings, warn
 from firth.text.corpus_data import CorpusData, metadata_of, words_of
-from firth.text.encode.phrases import merged_words
+from firth.text.encode.phrases import Phrases, merged_words, query_words
 from firth.text.tokenizer import analyzer_of
 
 Match: TypeAlias = Literal["exact", "glob", "regex"]
@@ -44,7 +44,7 @@ def occurrences(corpus: CorpusData, query: Query, match: Match, threads: int) ->
     if choice("match", match, get_args(Match)) == "exact":
         patterns = _exact(corpus, query)
     else:
-        patterns = [_by_expression(corpus, query, match)]
+        patterns = _by_expression(corpus, query, match)
     found = [np.zeros((2, 0), np.int64)]
     for pattern in patterns:
         if pattern and all(pattern):
@@ -91,12 +91,13 @@ def _exact(corpus: CorpusData, query: Query) -> list[Pattern]:
         except ValueError:
             return []
 
+    phrases = metadata.phrases if corpus.tokenizer is None else corpus.tokenizer.phrases
     if not isinstance(query, str):
-        return [list(map(ids, query))]
+        return [list(map(ids, query_words(phrases, query)))]
     if whole := ids(query):
         return [[whole]]
     if corpus.tokenizer is None:
-        pattern = list(map(ids, merged_words(metadata.phrases, query.split())))
+        pattern = list(map(ids, query_words(phrases, query)))
         if not all(pattern):
             _check_signs(query, "", certain=False)
         return [pattern]
@@ -105,13 +106,24 @@ def _exact(corpus: CorpusData, query: Query) -> list[Pattern]:
     _check_signs(query, "".join(analyzer.tokens(query)), certain=True)
     if analyzer.makes_ngrams and (ngram := ids(" ".join(filter(None, gapped)))):
         return [[ngram]]
+    return _around_stop_words(corpus, gapped, ids, phrases)
+
+
+def _around_stop_words(
+    corpus: CorpusData,
+    gapped: list[str],
+    ids: Callable[[str], list[int]],
+    phrases: Sequence[Phrases] = (),
+) -> list[Pattern]:
+    """Return the patterns for words among which ``""`` is a stop word: with gaps, or closed up."""
     if not (known := [at for at, word in enumerate(gapped) if word]):
         return []
     forms = {
         True: gapped[known[0] : known[-1] + 1],
-        False: merged_words(analyzer.phrases, list(filter(None, gapped))),
+        False: merged_words(phrases, list(filter(None, gapped))),
     }
-    wanted = {tuple(form) for gaps, form in forms.items() if metadata.stop_gaps in (gaps, None)}
+    stop_gaps = metadata_of(corpus).stop_gaps
+    wanted = {tuple(form) for gaps, form in forms.items() if stop_gaps in (gaps, None)}
     return [[ids(word) if word else [GAP] for word in form] for form in sorted(wanted)]
 
 
@@ -132,7 +144,7 @@ def _check_signs(query: str, kept: str, *, certain: bool) -> None:
         warn(f"the {signs[0]!r} in {excerpt(query)} is ignored", *advice)
 
 
-def _by_expression(corpus: CorpusData, query: Query, match: Match) -> Pattern:
+def _by_expression(corpus: CorpusData, query: Query, match: Match) -> list[Pattern]:
     """Return the words that fit each part of a query. White space separates the parts."""
     words, tokenizer = words_of(corpus).words, corpus.tokenizer
     spell = None if tokenizer is None else analyzer_of(tokenizer).spell
@@ -149,6 +161,10 @@ def _by_expression(corpus: CorpusData, query: Query, match: Match) -> Pattern:
         return list(compress(range(len(words)), map(fits, words)))
 
     if not isinstance(query, str):
-        return list(map(ids, query))
-    has_blanks = tokenizer is not None and analyzer_of(tokenizer).makes_ngrams
-    return [ids(query)] if has_blanks else list(map(ids, query.split()))
+        return [list(map(ids, query))]
+    if tokenizer is None or spell is None:
+        return [list(map(ids, query.split()))]
+    if (analyzer := analyzer_of(tokenizer)).makes_ngrams:
+        return [[ids(query)]]
+    gapped = ["" if spell(part) in analyzer.stop_list else part for part in query.split()]
+    return _around_stop_words(corpus, gapped, ids)

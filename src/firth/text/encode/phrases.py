@@ -1,10 +1,10 @@
 """Runs of words that count as one word: in a list of strings, and among the ids of a corpus."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -116,6 +116,20 @@ def merged_words(rounds: Sequence[Phrases], words: list[str]) -> list[str]:
     if not rounds:
         return words
     return [word for word, _, _ in merged_places(rounds, [(word, 0, 0) for word in words])]
+
+
+def query_words(
+    rounds: Sequence[Phrases], query: Any, split: Callable[[str], list[str]] | None = None
+) -> Any:
+    """Return the words of a list of tokens, or of a text where there is no tokenizer.
+
+    A text is cut at white space, and each piece by ``split``. Phrases are merged before and after
+    that. A query of another kind comes back as it is, for the caller to refuse.
+    """
+    if isinstance(query, str):
+        pieces = merged_words(rounds, query.split())
+        query = pieces if split is None else list(chain.from_iterable(map(split, pieces)))
+    return merged_words(rounds, list(query)) if isinstance(query, list | tuple) else query
 
 
 def as_lists(rounds: Iterable[Phrases]) -> list[list[tuple[str, ...]]]:
