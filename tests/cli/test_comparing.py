@@ -83,3 +83,10 @@ def test_groups_and_where_name_a_label(shell):
     assert [row[0] for row in shell.rows("search firms.npz acme --where town=york")] == ["b", "c"]
     assert "unknown label 'city'" in shell.error("duplicates firms.npz --groups city")
     assert "unknown label 'town'" in shell.error("match firms.npz - --groups town", "acme")
+
+
+def test_a_blank_group_is_named(shell):
+    Path("a.csv").write_text("id,g,text\nx,1,cat\ny,,dog\n")
+    message = shell.error("duplicates a.csv --column text --name-column id --groups g")
+    assert "'g'" in message
+    assert "document 'y'" in message

@@ -95,3 +95,18 @@ def test_the_working_is_shown(built):
 )
 def test_mistakes_are_named(shell, plays, line, message):
     assert message in shell.error(line)
+
+
+def test_keyness_of_a_saved_corpus_against_a_table(shell):
+    Path("a.csv").write_text("text\nthe cat\n")
+    shell("encode texts -o saved.npz")
+    options = "--reference-files a.csv --column text --min-count 1"
+    assert "drinks" in shell(f"keyness saved.npz {options}")
+
+
+def test_add_takes_a_saved_corpus_and_keeps_names_apart(shell):
+    Path("a.csv").write_text("id,text\n1,the cat\n")
+    shell("index a.csv --column text --name-column id -o index.npz")
+    shell("encode texts -o saved.npz")
+    assert "5 documents" in shell("add index.npz saved.npz -o more.npz")
+    assert "'1' is already taken" in shell.error("add index.npz - -o more.npz", "a dog")

@@ -18,8 +18,10 @@ from firth.cli.search_options import (
     Metric,
     Shrink,
     group_labels,
+    group_values,
     read_labelled,
     reading_groups,
+    remote_vectors,
 )
 from firth.cli.terminal import stage
 
@@ -57,7 +59,8 @@ def neighbors(
         if site.client is not None:
             from firth import dask
 
-            found = dask.topk(dask.Matrix.load(site.client, model), **options, progress=progress)
+            vectors = remote_vectors(site.client, model, space, metric)
+            found = dask.topk(vectors, **options, progress=progress)
         else:
             options |= given(words=words or None, memory=site.memory, threads=threads)
             found = space.neighbors(**options, progress=progress)
@@ -84,7 +87,7 @@ def match(
     options, labels = given(among=among.mask(space)), group_labels(space, groups)
     texts, names, own = read_labelled(files, reading_groups(reading, groups))
     if groups is not None:
-        options["groups"] = own[groups], labels
+        options["groups"] = group_values(own, groups, names), labels
     with stage("Searching") as progress:
         k = min(k, max(len(space), 1))
         found = space.match(texts, k, threshold, **options, threads=threads, progress=progress)

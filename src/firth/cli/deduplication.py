@@ -14,7 +14,14 @@ from firth.cli.named_files import is_saved, read_corpus
 from firth.cli.options import Reading, Splitting, Threads, given, option
 from firth.cli.output import Output
 from firth.cli.scale import Scale
-from firth.cli.search_options import Groups, Metric, Shrink, group_labels, reading_groups
+from firth.cli.search_options import (
+    Groups,
+    Metric,
+    Shrink,
+    group_labels,
+    reading_groups,
+    remote_vectors,
+)
 from firth.cli.terminal import stage
 
 _PANEL = "Ask in bulk"
@@ -87,6 +94,7 @@ class _Source:
     def join(self, function: str, options: dict[str, Any]) -> tuple[Sequence[Hashable], Any]:
         """Return the names, and what a function of `firth` or `firth.dask` finds."""
         from firth.engine.search.criteria import join_criteria
+        from firth.spaces.space import compared_rows
 
         metric = options.get("metric", "cosine")
         join_criteria(metric, options.get("shrink", 0), options["threshold"])  # before the reading
@@ -97,13 +105,13 @@ class _Source:
         options |= given(groups=group_labels(space, self.groups))
         with self.scale.site() as site, stage("Searching") as progress:
             if site.client is None:
-                search, vectors = getattr(firth, function), space.vectors
+                search, vectors = getattr(firth, function), compared_rows(space, metric)
                 options |= given(memory=site.memory, threads=self.threads)
             else:
                 from firth import dask
 
                 search = getattr(dask, function)
-                vectors = dask.Matrix.load(site.client, self.files[0])
+                vectors = remote_vectors(site.client, self.files[0], space, metric)
             return space.names, search(vectors, **options, progress=progress)
 
     def _model(self) -> "firth.DocumentSpace | None":

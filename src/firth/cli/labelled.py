@@ -10,6 +10,7 @@ from firth.cli import models
 from firth.cli.app import command
 from firth.cli.building import save
 from firth.cli.destinations import check_model
+from firth.cli.named_files import read_corpus
 from firth.cli.options import ByRow, Destination, Model, Reading, Threads, given, option
 from firth.cli.output import Output
 from firth.cli.subsets import LabelColumns, LabelledReading, Where, matching
@@ -35,11 +36,8 @@ def add(
     space = models.load_documents(model, threads)
     if space.tokenizer is None:
         raise InvalidValueError(f"{model} was made from tokens, so it cannot split text")
-    options = LabelledReading(**vars(reading), label_columns=label_columns).given
-    with stage("Reading") as progress:
-        new = firth.Corpus.from_files(
-            files, tokenizer=space.tokenizer, threads=threads, progress=progress, **options
-        )
+    labelled = LabelledReading(**vars(reading), label_columns=label_columns)
+    new = read_corpus(files, labelled, space.tokenizer, threads)
     save(space.add(new, threads=threads), output, form)
 
 

@@ -53,7 +53,7 @@ def size(corpus: "firth.Corpus") -> str:
 def read_corpus(
     files: list[str],
     reading: Reading,
-    splitting: Splitting,
+    splitting: "Splitting | firth.Tokenizer",
     threads: int | None,
     keep_positions: bool | None = None,
     site: Site = IN_MEMORY,
@@ -73,7 +73,9 @@ def read_corpus(
         raise InvalidValueError(
             f"{flag(next(iter(reading.given)))} has no effect on a saved corpus"
         )
-    tokenizer = _tokenizer(splitting, reading, saved)
+    tokenizer = (
+        _tokenizer(splitting, reading, saved) if isinstance(splitting, Splitting) else splitting
+    )
     options = reading.given | given(keep_positions=keep_positions, tokenizer=tokenizer)
     parts = []
     for are_saved, run in groupby(files, saved.__contains__):

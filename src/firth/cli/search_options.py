@@ -66,12 +66,39 @@ def _name(space: models.Space, line: str) -> Hashable:
     return line if line in space else unicodedata.normalize("NFC", line.strip())
 
 
-def group_labels(space: models.Space, label: str | None) -> list[str | None] | None:
+def group_labels(space: models.Space, label: str | None) -> list[str] | None:
     """Return each document's value of ``--groups``, spelled as in a table."""
     if label is None:
         return None
-    values = _documents(space, "--groups").labels[label].tolist()
-    return [value if value is None else str(value) for value in values]
+    documents = _documents(space, "--groups")
+    return group_values(documents.labels, label, documents.names)
+
+
+def group_values(
+    labels: "DocumentLabels", label: str, names: Sequence[Hashable] | None
+) -> list[str]:
+    """Return the values of one label as text, and refuse a document that has none."""
+    values = labels[label].tolist()
+    if None in values:
+        row = values.index(None)
+        raise InvalidValueError(
+            f"--groups needs a value of {label!r} for every document, "
+            f"but it is blank for document {names[row] if names else row!r}"
+        )
+    return list(map(str, values))
+
+
+def remote_vectors(client: Any, path: Any, space: models.Space, metric: Any) -> Any:
+    """Have a cluster load a model's vectors, if they are what the metric compares."""
+    from firth import dask
+    from firth.spaces.space import compared_rows
+
+    if compared_rows(space, metric) is not space.vectors:
+        raise InvalidValueError(
+            f"some terms of {path} weigh 0, and --metric jaccard would miss them under "
+            "--scheduler; build the model with --weighting count"
+        )
+    return dask.Matrix.load(client, path)
 
 
 def reading_groups(reading: Reading, label: str | None) -> LabelledReading:

@@ -1,5 +1,6 @@
 """Commands that look at text, and need no model."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import typer
@@ -7,6 +8,7 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.app import command
+from firth.cli.named_files import is_saved
 from firth.cli.options import AllOrBest, Files, Reading, Splitting, Threads, option, pair
 from firth.cli.output import Output
 from firth.cli.settings import MEASURE_NAMES, Measure
@@ -149,10 +151,18 @@ def keyness(
     if not (target or reference_files):
         raise typer.BadParameter("give --target LABEL=VALUE, or --reference-files")
     conditions([*target, *reference])
-    ours = theirs = subset.read(files, reading, splitting, threads)
+    has_text = not all(map(is_saved, [*files, *reference_files]))
+
+    def read(side: list[str]) -> "firth.Corpus":
+        if has_text and all(map(is_saved, side)):  # the options for reading are the other side's
+            lists = Reading(list_encoding=reading.list_encoding or reading.encoding)
+            return replace(subset, label_columns=None).read(side, lists, splitting, threads)
+        return subset.read(side, reading, splitting, threads)
+
+    ours = theirs = read(files)
     chosen = matching(ours, target)
     if reference_files:
-        theirs = subset.read(reference_files, reading, splitting, threads)
+        theirs = read(reference_files)
     others = matching(theirs, reference) if reference or reference_files else ~chosen
     if not others.any():
         raise InvalidValueError("--target takes every document, so none is left to compare with")
