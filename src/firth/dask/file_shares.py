@@ -11,7 +11,9 @@ from xopen import xopen
 
 from firth.errors import InvalidValueError
 from firth.text.corpus import Corpus, read_part
+from firth.text.document_labels import DocumentLabels, joined_labels
 from firth.text.io.files import FileReader, Listing, Source
+from firth.text.metadata import labels_of_files
 from firth.text.tokenizer import Tokenizer
 
 WINDOW = 1 << 16  # bytes in which to look for the end of a document
@@ -91,3 +93,10 @@ def names_of(
     for share, listing in zip(shares, listings, strict=True):
         reader.listing.extend(listing, same_file=share[0].start > 0)
     return reader.names()
+
+
+def labels_of(readers: list[FileReader], listings: list[Listing]) -> DocumentLabels:
+    """Return the labels of all documents, from what the reader of each share has listed."""
+    for reader, listing in zip(readers, listings, strict=True):
+        reader.listing = listing
+    return joined_labels([(labels_of_files(each), each.listing.n_rows) for each in readers])

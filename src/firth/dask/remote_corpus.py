@@ -21,11 +21,14 @@ from firth.errors import InvalidTypeError
 from firth.kernels.compiler.jit import Array
 from firth.spaces.corpus_counts import window_counts
 from firth.text import corpus as local
+from firth.text.corpus_data import metadata_of
 from firth.text.display import counted
+from firth.text.document_labels import NO_LABELS, DocumentLabels
 from firth.text.encode import numbering
 from firth.text.given_words import checked_vocabulary
 from firth.text.io.columns import Column
 from firth.text.io.files import FileReader, Paths, Unit
+from firth.text.metadata import NO_METADATA, Metadata
 from firth.text.names import checked_names
 from firth.text.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary
@@ -57,11 +60,12 @@ class Corpus:
         vocabulary: Vocabulary,
         names: Sequence[Hashable] | None,
         tokenizer: Tokenizer,
+        metadata: Metadata = NO_METADATA,
     ) -> None:
         self._parts, self._offsets = finished(parts), offsets
         self._n_tokens: int = fold(total, [submit(steps.n_tokens, part) for part in parts]).result()
         self.vocabulary, self.tokenizer = vocabulary, tokenizer
-        self.names = checked_names(names, len(self))
+        self.names, self._metadata = checked_names(names, len(self)), metadata
 
     @classmethod
     def from_files(
@@ -126,7 +130,8 @@ class Corpus:
         listings = client.gather([submit(steps.item, task, index=1) for task in tasks])
         names = file_shares.names_of(reader, shares, listings)
         shards = [submit(steps.item, task, index=0) for task in tasks]
-        return cls._numbered(shards, names, tokenizer, given, keep_positions)
+        labels = file_shares.labels_of(readers, listings) if unit != "sentence" else NO_LABELS
+        return cls._numbered(shards, names, labels, tokenizer, given, keep_positions)
 
     @classmethod
     def from_texts(
@@ -171,13 +176,14 @@ class Corpus:
         options: dict[str, Any] = {"tokenizer": tokenizer, "keep_positions": keep_positions}
         encode = delayed(partial(local.Corpus.from_texts, threads=1, **options))
         shards = finished(client.compute([encode(shard) for shard in texts.to_delayed()]), progress)
-        return cls._numbered(shards, None, tokenizer, given, keep_positions)
+        return cls._numbered(shards, None, NO_LABELS, tokenizer, given, keep_positions)
 
     @classmethod
     def _numbered(
         cls,
         shards: list[Future],
         names: Sequence[Hashable] | None,
+        labels: DocumentLabels,
         tokenizer: Tokenizer,
         given: Vocabulary | None,
         keep_positions: bool,
@@ -191,7 +197,8 @@ class Corpus:
             submit(steps.under, shard, words, keep_positions=keep_positions) for shard in shards
         ]
         offsets = offsets_of(client.gather([submit(len, shard) for shard in shards]))
-        return cls(numbered, offsets, words.result(), names, tokenizer)
+        metadata = Metadata(labels, None, keep_positions, given is not None)
+        return cls(numbered, offsets, words.result(), names, tokenizer, metadata)
 
     def prune(
         self,
@@ -231,7 +238,9 @@ class Corpus:
         shards = [
             submit(steps.renumbered, shard, table, n_types=len(words)) for shard in self._parts
         ]
-        return type(self)(shards, self._offsets, words, self.names, self.tokenizer)
+        closed = self._metadata.closed_vocabulary or len(words) < len(self.vocabulary)
+        metadata = self._metadata._replace(closed_vocabulary=closed)
+        return type(self)(shards, self._offsets, words, self.names, self.tokenizer, metadata)
 
     def cooccurrence(
         self,
@@ -317,6 +326,11 @@ class Corpus:
 @local.n_tokens.register
 def _n_tokens(corpus: Corpus) -> int:
     return corpus._n_tokens  # noqa: SLF001
+
+
+@metadata_of.register
+def _metadata_of(corpus: Corpus) -> Metadata:
+    return corpus._metadata  # noqa: SLF001
 
 
 @window_counts.register

@@ -23,7 +23,6 @@ from firth.spaces.term_weights import TermWeighting, TermWeights
 from firth.spaces.word_settings import WordSettings
 from firth.spaces.words import WordSpace, with_settings
 from firth.spaces.writing import write_documents
-from firth.text.corpus import Corpus
 from firth.text.corpus_data import metadata_of
 from firth.text.display import counted
 from firth.text.io.count_tables import labelled
@@ -130,7 +129,7 @@ class DocumentSpace(DocumentClassification):
             weights, corpus_counts.term_counts(corpus, resources), resources, whole=True
         )
         documents = cls(vectors, terms, names, tokenizer=tokenizer, threads=threads)
-        metadata = metadata_of(corpus) if isinstance(corpus, Corpus) else NO_METADATA
+        metadata = metadata_of(corpus)
         return with_weights(documents, weights, kept, metadata._replace(text=None))
 
     @classmethod

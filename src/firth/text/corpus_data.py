@@ -1,8 +1,8 @@
 """What a corpus holds, and how it is checked, saved and pickled."""
 
 from collections.abc import Hashable, Iterable
-from functools import cached_property, partial
-from typing import Any, NamedTuple, Self, TypeVar
+from functools import cached_property, partial, singledispatch
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -155,9 +155,10 @@ def words_of(corpus: CorpusData) -> Vocabulary:
     return corpus._words  # noqa: SLF001
 
 
-def metadata_of(corpus: CorpusData) -> Metadata:
+@singledispatch
+def metadata_of(corpus: Any) -> Metadata:
     """Return the labels, the text and all else that a corpus knows of itself."""
-    return corpus._metadata  # noqa: SLF001
+    return cast("Metadata", corpus._metadata)  # noqa: SLF001
 
 
 def _unshared(array: Array) -> Array:
