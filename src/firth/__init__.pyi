@@ -20,6 +20,7 @@ from .engine.weight.weighting import pmi as pmi
 from .engine.weight.weighting import ppmi as ppmi
 from .engine.weight.weighting import tfidf as tfidf
 from .errors import FirthError as FirthError
+from .errors import InputWarning as InputWarning
 from .errors import InvalidTypeError as InvalidTypeError
 from .errors import InvalidValueError as InvalidValueError
 from .errors import MissingPackageError as MissingPackageError

@@ -85,8 +85,8 @@ def test_an_error_in_a_job_reaches_the_caller(threads):
 
 
 def test_progress_must_be_a_function():
-    with pytest.raises(TypeError, match=r"progress must be a function.* not True"):
-        run(str, JOBS, 1, True)
+    with pytest.raises(TypeError, match=r"progress must be a function.* not 'bar'"):
+        run(str, JOBS, 1, "bar")
 
 
 def test_scratch_is_made_once_for_each_thread():

@@ -25,7 +25,7 @@ class _Transformer(
         counts = validation.validate_data(
             self, counts, accept_sparse=["csr", "csc", "coo"], ensure_non_negative=True, reset=reset
         )
-        return Counts.check(counts, resources, summed=True)
+        return Counts.check(counts, resources, summed=True, name="X")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

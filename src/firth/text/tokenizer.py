@@ -7,9 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any, Literal
 
-import numpy as np
-
-from firth.engine.core.checks import choice, whole_number
+from firth.engine.core.checks import choice, flag, whole_number
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.text import languages
 from firth.text.arguments import excerpt, excerpts, strings, warn
@@ -95,8 +93,8 @@ class Tokenizer:
         _check_splitting(_checked_joiners(joiners), _checked_pattern(pattern), split)
         any_token = pattern is not None or split is not None or bool(set(joiners) & set(",|#"))
         vars(self).update(
-            lowercase=_flag("lowercase", lowercase),
-            strip_accents=_flag("strip_accents", strip_accents),
+            lowercase=flag("lowercase", lowercase),
+            strip_accents=flag("strip_accents", strip_accents),
             joiners=joiners,
             stopwords=languages.stop_list(stopwords, any_token=any_token),
             stemmer=languages.checked_stemmer(stemmer),
@@ -257,12 +255,6 @@ def _check_splitting(joiners: str, pattern: str | None, split: object) -> None:
         raise InvalidValueError(
             Argument("joiners"), " has no effect on a pattern; write them into the pattern"
         )
-
-
-def _flag(name: str, value: object) -> bool:
-    if isinstance(value, np.ndarray) or value not in (True, False):
-        raise InvalidTypeError(Argument(name), f" must be True or False, not {value!r}")
-    return bool(value)
 
 
 def _checked_joiners(joiners: object) -> str:

@@ -45,15 +45,21 @@ class Counts:
 
     @classmethod
     def check(
-        cls, x: MatrixLike, resources: Resources, *, inplace: bool = False, summed: bool = False
+        cls,
+        x: MatrixLike,
+        resources: Resources,
+        *,
+        inplace: bool = False,
+        summed: bool = False,
+        name: str = "counts",
     ) -> Self:
         """Check a ``counts`` argument. With ``summed``, the same pass takes its marginals."""
         threads, owner = resources.threads, x if inplace else None
         if resources.limit is not None:
-            matrix = (check_inplace if inplace else check_large)("counts", x, threads, counts=True)
+            matrix = (check_inplace if inplace else check_large)(name, x, threads, counts=True)
             return cls(matrix, _within_limit(matrix, resources), owner)
         check, summing = check_inplace if inplace else check_sparse, Summing() if summed else None
-        counts = cls(check("counts", x, threads, counts=True, scan=summing), resources, owner)
+        counts = cls(check(name, x, threads, counts=True, scan=summing), resources, owner)
         if summing is not None:
             counts.sums = summing.result()
         return counts
