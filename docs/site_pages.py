@@ -17,6 +17,11 @@ ROOT_PAGES = {
 EXTRAS = ("sklearn", "plot", "dask")
 
 
+def _own_names(module):
+    """Leave out what an extra passes on from another library, whose manual describes it."""
+    return [name for name in module.__all__ if getattr(module, name).__module__.startswith("firth")]
+
+
 def api_pages():
     """Return the public names by page: one page for each layer, and one for each extra."""
     pages = {"text": [], "spaces": [], "engine": []}
@@ -24,7 +29,7 @@ def api_pages():
         layer = getattr(firth, name).__module__.split(".")[1]
         pages.setdefault(layer, []).append(f"firth.{name}")
     for extra in EXTRAS:
-        pages[extra] = [f"firth.{extra}.{name}" for name in getattr(firth, extra).__all__]
+        pages[extra] = [f"firth.{extra}.{name}" for name in _own_names(getattr(firth, extra))]
     return pages
 
 
