@@ -83,4 +83,4 @@ def preparing_the_demo(threads: int | None) -> AbstractContextManager[None]:
     search = cast("Kernel", search_queries).function
     if thread_count(threads) == 1 or JIT_IS_OFF or was_compiled(search):
         return nullcontext()
-    return compiling_elsewhere("query_loops, float32 by float32")
+    return compiling_elsewhere("term_at_a_time, float32 by float32")

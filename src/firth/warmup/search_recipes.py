@@ -52,13 +52,20 @@ def _dense(dtypes: tuple[Any, Any]) -> Any:
     return found, _copies(dtypes[0], dense=True)
 
 
-def _query_loops(dtypes: tuple[Any, Any]) -> Any:
-    planners = per_query.plan_term_at_a_time, prefix_plan.plan_prefix, per_query.plan_exhaustive
-    found = [_run(each, _request(dtypes, k)) for each in planners for k in (3, 0)]
+def _term_at_a_time(dtypes: tuple[Any, Any]) -> Any:
+    return [_run(per_query.plan_term_at_a_time, _request(dtypes, k)) for k in (3, 0)]
+
+
+def _max_score(dtypes: tuple[Any, Any]) -> Any:
     index = firth.Index(compressed(table(dtypes[1], 2 * per_query.FEWEST_COMMON, 3)), threads=1)
-    by_max_score = index.search(table(dtypes[0], 2, 3), threads=1).scores
+    return index.search(table(dtypes[0], 2, 3), threads=1).scores
+
+
+def _query_loops(dtypes: tuple[Any, Any]) -> Any:
+    planners = prefix_plan.plan_prefix, per_query.plan_exhaustive
+    found = [_run(each, _request(dtypes, k)) for each in planners for k in (3, 0)]
     clusters = firth.clusters(compressed(table(dtypes[0])), threshold=0.8, threads=1)
-    return found, by_max_score, clusters, _copies(dtypes[0], dense=False)
+    return found, clusters, _copies(dtypes[0], dense=False)
 
 
 def _copies(dtype: Any, *, dense: bool) -> Any:
@@ -74,6 +81,6 @@ RECIPES: dict[str, Callable[[], object]] = {
     f"{recipe.__name__[1:]}, {np.dtype(dtypes[0])} by {np.dtype(dtypes[1])}": partial(
         recipe, dtypes
     )
-    for recipe in (_sparse_filter, _query_loops, _dense, _exact_join)
+    for recipe in (_sparse_filter, _query_loops, _term_at_a_time, _max_score, _dense, _exact_join)
     for dtypes in TYPE_PAIRS
 }
