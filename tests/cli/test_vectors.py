@@ -12,12 +12,14 @@ def test_words_are_added_and_subtracted(built):
 
 
 def test_subwords_and_positional_contexts(shell):
-    shell("words texts -o words.npz --min-count 1 --positional --dim 4 --subwords")
+    Path("kings.txt").write_text("the king rules\nthe kings rule\na kingdom falls\n")
+    shell("words kings.txt -o words.npz --min-count 1 --positional --dim 4 --subwords")
+    assert "kingly" not in firth.load("words.npz").vocabulary
     words = firth.load("words.npz")
     assert repr(words).endswith("positional=True, subwords=True)>")
-    assert shell.rows("vector words.npz kind") == [("kind", *words.vector("kind").tolist())]
-    assert shell.rows("similarity words.npz kind King") == [
-        ("kind", "king", words.similarity("kind", "king"))
+    assert shell.rows("vector words.npz kingly") == [("kingly", *words.vector("kingly").tolist())]
+    assert shell.rows("similarity words.npz kingly King") == [
+        ("kingly", "king", words.similarity("kingly", "king"))
     ]
 
 

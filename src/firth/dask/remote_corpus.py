@@ -46,6 +46,7 @@ class Corpus:
         vocabulary: The words, and their counts in this corpus.
         names: One name a document; by default its row number.
         tokenizer: What split the texts.
+        metadata: The labels, and how the corpus was read, which a fitted space keeps.
 
     >>> from dask.bag import from_sequence
     >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
