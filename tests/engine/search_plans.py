@@ -20,6 +20,7 @@ PLANS = {
     "term at a time": per_query.plan_term_at_a_time,
     "prefix": _prefix,
     "sparse filter": sparse_plan.plan_sparse_filter,
+    "postings filter": sparse_plan.plan_postings_filter,
     "exact join": sparse_plan.plan_exact_join,
     "dense, exhaustive": per_query.plan_exhaustive,
     "dense, packed scan": dense_plan.plan_packed_scan,
@@ -46,6 +47,7 @@ def form(request, monkeypatch, tiny_tasks):
     for name in ("FILTER", "EXACT"):
         tuning = getattr(sparse_plan, name)._replace(most_head=5, tail=50, strip=128)
         monkeypatch.setattr(sparse_plan, name, tuning)
+    monkeypatch.setattr(sparse_plan, "HEADLESS", sparse_plan.HEADLESS._replace(strip=128))
     return np.asarray if dense else sparse.csr_array
 
 

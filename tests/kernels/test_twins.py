@@ -209,7 +209,7 @@ def all_sums(values, indices, table, start):
         sum_of(values, start, end),
         sum_of_squares(values, start, end),
         dot(values, table),
-        gather_dot(values, indices, start, end, table),
+        gather_dot(values, indices, start, end, table, 0),
     )
 
 

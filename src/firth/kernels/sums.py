@@ -5,12 +5,13 @@ A compiler that is free to vectorise a sum picks an order of its own, which Pyth
 
 import numpy as np
 
-from firth.kernels.compiler.intrinsics import fused
+from firth.kernels.compiler.intrinsics import fused, prefetch
 from firth.kernels.compiler.jit import Array, inline, signed, span
 from firth.kernels.compiler.simd import add, lane_sum, load, look_up, multiply_add, splat, widen
 
 LANES = 8
 WIDE = 16  # for long rows, where a single register of sums would wait on itself
+AHEAD = 512  # values; the processor alone is slow to follow a row that it has only just met
 
 
 @inline
@@ -54,10 +55,19 @@ def dot(left: Array, right: Array) -> float:
 
 
 @inline
-def gather_dot(values: Array, indices: Array, start: int, end: int, table: Array) -> float:
-    """Return the sum of ``values[i] * table[indices[i]]`` over a range, for unsigned indices."""
+def gather_dot(
+    values: Array, indices: Array, start: int, end: int, table: Array, then: int
+) -> float:
+    """Return the sum of ``values[i] * table[indices[i]]`` over a range, for unsigned indices.
+
+    It reads ahead, and near its end into the next range, which begins at ``then``.
+    """
     at, lanes = signed(start), splat(0.0, LANES)
+    ahead = min(signed(end) - at, AHEAD)
     while at + LANES <= signed(end):
+        soon = at + ahead + (0 if at + ahead < signed(end) else signed(then) - signed(end))
+        prefetch(values, soon)
+        prefetch(indices, soon)
         others = widen(look_up(table, indices, at, LANES))
         lanes = multiply_add(lanes, widen(load(values, at, LANES)), others)
         at += LANES

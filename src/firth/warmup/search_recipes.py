@@ -37,8 +37,9 @@ def _run(planner: Callable[[Request], Plan | None], request: Request) -> Any:
 
 
 def _sparse_filter(dtypes: tuple[Any, Any]) -> Any:
+    planners = sparse_plan.plan_sparse_filter, sparse_plan.plan_postings_filter
     requests = (_request(dtypes, k, least=least) for k in (3, 0) for least in (0, -1))
-    return [_run(sparse_plan.plan_sparse_filter, request) for request in requests]
+    return [_run(each, request) for request in requests for each in planners]
 
 
 def _exact_join(dtypes: tuple[Any, Any]) -> Any:

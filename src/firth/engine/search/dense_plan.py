@@ -93,7 +93,8 @@ def _prepare(request: Request) -> Join:
     )
     join = DenseFilter(lanes, stream, -(-queries.matrix.n_columns // 2))
     plain = request.metric.is_cosine and not database.centre.any()
-    described = SIGNED.zero, SIGNED.scale, plain, lane_errors, row_errors
+    longest = 0.0 if database.centre.any() else float(candidates.reaches.max())
+    described = SIGNED.zero, SIGNED.scale, plain, longest, lane_errors, row_errors
     tile = per_thread(lambda: QuantizedTile(aligned_zeros(LANES * LANES, np.uint16), *described))
 
     def kernel(job: Job, sink: Sink) -> None:

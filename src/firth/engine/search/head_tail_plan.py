@@ -13,11 +13,11 @@ from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
 from firth.kernels.search.candidate_generation import Job
 from firth.kernels.search.head_tail import Split, Strip, fill_split, index_tails, measure_split
+from firth.kernels.search.tail_sums import LONG_STEP
 from firth.kernels.search.tiles import LANES
 
 SETUP_COST = 500_000  # nanoseconds
 PREPARE_COST = 8.0  # for each nonzero
-SPARE_POSTINGS = 16
 
 
 class Tuning(NamedTuple):
@@ -123,7 +123,7 @@ def strips_of(stream: Split, layout: Layout, dtype: Any) -> Callable[[Job], Stri
 
     @per_thread
     def strip() -> Strip:
-        postings = np.empty(2 * (most + SPARE_POSTINGS), dtype)
+        postings = np.empty(2 * (most + LONG_STEP), dtype)
         starts = np.empty(layout.n_tail + 2, np.uint32)
         return Strip(starts, postings, postings.view(f"u{postings.itemsize}"))
 

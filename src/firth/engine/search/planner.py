@@ -5,6 +5,7 @@
 | `plan_term_at_a_time` | `term_at_a_time`, `max_score` | few queries; rows that seldom overlap |
 | `plan_prefix` | `prefix_filter` | a high threshold |
 | `plan_sparse_filter` | `sparse_filter` | many sparse queries |
+| `plan_postings_filter` | `postings_filter` | the same, if no columns are very common |
 | `plan_exact_join` | `exact_join` | the same, with a large k or long rows |
 | `plan_dense_filter` | `dense_filter` | many dense queries |
 | `plan_packed_scan` | `packed_scan` | few dense queries, or few rows |
@@ -22,7 +23,12 @@ from firth.engine.search.head_tail_plan import least_join_cost
 from firth.engine.search.per_query import exhaustive_row_cost, plan_exhaustive, plan_term_at_a_time
 from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
 from firth.engine.search.request import Plan, Request
-from firth.engine.search.sparse_plan import FILTER, plan_exact_join, plan_sparse_filter
+from firth.engine.search.sparse_plan import (
+    HEADLESS,
+    plan_exact_join,
+    plan_postings_filter,
+    plan_sparse_filter,
+)
 from firth.engine.search.tiled_join import TiledJoin
 from firth.kernels.search.selection import Scored
 
@@ -47,14 +53,18 @@ def choose_plan(request: Request) -> Plan:
     ):
         return plan_term_at_a_time(request, estimate=False)
     best: Plan = plan_term_at_a_time(request)
-    join_cost = least_join_cost(request, FILTER)
+    join_cost = least_join_cost(request, HEADLESS)
     if 2 * prefix_setup_cost(request) < min(best.cost, 2 * join_cost):
         best = _cheapest(best, plan_prefix(request))
     if best.cost <= join_cost + WORTH_A_JOIN:
         return best
-    best, quantized = _cheapest(best, plan_exact_join(request)), plan_sparse_filter(request)
-    if quantized is not None and quantized.cost < best.cost:
-        quantized.cost += _crowding_cost(plan_sparse_filter, request)
+    best = _cheapest(best, plan_exact_join(request))
+    plans = {each: each(request) for each in (plan_sparse_filter, plan_postings_filter)}
+    filters = [(plan, each) for each, plan in plans.items() if plan and plan.cost < best.cost]
+    if not filters:
+        return best
+    quantized, plan_filter = min(filters, key=lambda pair: pair[0].cost)
+    quantized.cost += _crowding_cost(plan_filter, request)
     return _cheapest(best, quantized)
 
 

@@ -1,6 +1,7 @@
-"""Plan and prepare the two tiled joins for sparse rows: the quantized filter, and the exact one."""
+"""Plan and prepare the tiled joins for sparse rows: the quantized filters, and the exact one."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -24,10 +25,13 @@ from firth.kernels.csr import Csr
 from firth.kernels.search.candidate_generation import Job, Sink
 from firth.kernels.search.exact_join import ExactJoin, join_exactly
 from firth.kernels.search.head_tail import Split
-from firth.kernels.search.sparse_filter import QUEUE, RUN, STEP, SparseFilter, filter_sparse
+from firth.kernels.search.postings_filter import PostingsFilter, filter_by_postings
+from firth.kernels.search.sparse_filter import RUN, SparseFilter, filter_sparse
+from firth.kernels.search.tail_sums import LONG_STEP, QUEUE, Tails
 from firth.kernels.search.tiles import LANES, ExactTile, Quantized, QuantizedTile, Sides
 
-FILTER = Tuning(visit=10, head=1.2, tail=0.75, lookup=4, panel=2, most_head=8192, strip=8192)
+FILTER = Tuning(visit=10, head=1.2, tail=0.6, lookup=4, panel=2, most_head=8192, strip=8192)
+HEADLESS = Tuning(visit=1.5, head=0, tail=0.5, lookup=4, panel=0, most_head=0, strip=8192)
 EXACT = Tuning(visit=50, head=4.5, tail=1.2, lookup=15, panel=3, most_head=4096, strip=4096)
 OFFER_COST = 45  # nanoseconds to put one candidate on a list, and to drop it again
 RESCORE_COST = 60
@@ -39,12 +43,21 @@ LONGEST_SIGNED = 15_000  # the rounding errors of two longer rows could wrap a s
 
 def plan_sparse_filter(request: Request) -> TiledJoin | None:
     """Return the plan, if these rows can be quantized."""
-    lengths = np.diff(request.candidates.matrix.csr.indptr)
-    if not (fits_float32(request) and _strips_fit(lengths, FILTER)) or _could_wrap(request):
-        return None
     layout = choose_layout(request, FILTER)
     if layout.n_head < SMALL_HEAD:  # the tails' sums are then most of the traffic, and should fit
         layout = layout._replace(tuning=FILTER._replace(strip=max(FILTER.strip // 2, 2 * LANES)))
+    return _plan_filter(request, layout)
+
+
+def plan_postings_filter(request: Request) -> TiledJoin | None:
+    """Return the plan that puts every column in the tail, if these rows can be quantized."""
+    return _plan_filter(request, choose_layout(request, HEADLESS))
+
+
+def _plan_filter(request: Request, layout: Layout) -> TiledJoin | None:
+    lengths = np.diff(request.candidates.matrix.csr.indptr)
+    if not (fits_float32(request) and _strips_fit(lengths, layout.tuning)) or _could_wrap(request):
+        return None
     typical = math.sqrt(np.square(lengths, dtype=float).mean())  # long rows are often neighbours
     rescored = request.queries.n_rows * min(1.5 * request.k + 3, len(lengths))
     cost = (
@@ -117,23 +130,43 @@ def _prepare_filter(request: Request, layout: Layout) -> Join:
     sides, lanes, stream = _split_sides(request, layout, scheme)
     asking = _errors(request, scheme, lanes, stream.head)
     other = asking if request.self_join else _errors(request, scheme, stream, None)
-    strip, n_rows = strips_of(stream, layout, np.uint16), strip_rows(layout, stream)
-    longest = np.diff(lanes.tail.indptr).max()
-    scratch = per_thread(
-        lambda: (
-            aligned_zeros(layout.n_head * LANES, scheme.dtype),
-            aligned_zeros((n_rows + RUN) * LANES, np.uint16),  # a run more staggers the lanes
-            np.empty(longest, np.int64),
-            np.empty(2 * (QUEUE + STEP), np.uint16),
-        )
-    )
-    described = scheme.zero, scheme.scale, request.metric.is_cosine, asking, other
-    tile = per_thread(lambda: QuantizedTile(aligned_zeros(RUN * LANES, np.uint16), *described))
+    tails, n_rows = _tails_of(request, layout, lanes, stream), strip_rows(layout, stream)
+    longest = float(request.candidates.reaches.max())
+    described = scheme.zero, scheme.scale, request.metric.is_cosine, longest, asking, other
+    size = RUN * LANES if layout.tuning.most_head else n_rows
+    tile = per_thread(lambda: QuantizedTile(aligned_zeros(size, np.uint16), *described))
+    panel = per_thread(lambda: aligned_zeros(layout.n_head * LANES, scheme.dtype))
+    # A run more staggers the lanes.
+    sums = per_thread(lambda: aligned_zeros((n_rows + RUN) * LANES, np.uint16))
 
-    def kernel(job: Job, sink: Sink) -> None:
-        filter_sparse(SparseFilter(lanes, stream, strip(job), *scratch()), tile(), sides, job, sink)
+    def by_tiles(job: Job, sink: Sink) -> None:
+        join = SparseFilter(lanes.head, stream.head, tails(job), panel(), sums())
+        filter_sparse(join, tile(), sides, job, sink)
 
+    def by_postings(job: Job, sink: Sink) -> None:
+        swapped = tile()._replace(lanes=other, stream=asking), Sides(*sides[1::-1], *sides[:1:-1])
+        blocks = np.empty(n_rows // LANES, np.int32)
+        join = PostingsFilter(tails(job), *swapped, blocks)
+        filter_by_postings(join, tile(), sides, job, sink)
+
+    kernel = by_tiles if layout.tuning.most_head else by_postings
     return Join(kernel, sides, asking.above, n_rows, block_costs(lanes, stream, layout))
+
+
+def _tails_of(
+    request: Request, layout: Layout, lanes: Split, stream: Split
+) -> Callable[[Job], Tails]:
+    """Return a function that gives a thread what it needs to add up the tails of a job."""
+    strip, longest = strips_of(stream, layout, np.uint16), np.diff(lanes.tail.indptr).max()
+    smallest = math.prod(int(side.tail.data.min(initial=2**15 - 1)) for side in (lanes, stream))
+    faint = not request.signed and smallest < 2**16
+
+    @per_thread
+    def scratch() -> tuple[Array, Array, Array]:
+        queue = np.empty(QUEUE + LONG_STEP, np.uint32)
+        return np.empty(longest, np.int64), queue.view(np.uint16), queue
+
+    return lambda job: Tails(lanes.tail, strip(job), faint, *scratch())
 
 
 def _errors(request: Request, scheme: Scheme, rows: Split, opposite: Csr | None) -> Quantized:

@@ -9,12 +9,12 @@ import numpy as np
 
 from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import offsets_of
-from firth.engine.core.threads import per_thread, run, split, split_into
+from firth.engine.core.threads import fill_tables, per_thread, run, split, split_into
 from firth.engine.search.operands import Operand
 from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
 from firth.errors import Argument
 from firth.kernels.compiler.jit import Array
-from firth.kernels.search.candidate_generation import Job, Sink
+from firth.kernels.search.candidate_generation import Job, Offers, Sink
 from firth.kernels.search.candidate_lists import GROUP, CandidateLists, Rescorer, write_lists
 from firth.kernels.search.pair_rescoring import score_hits
 from firth.kernels.search.query_loop import Pairs
@@ -24,9 +24,11 @@ from firth.kernels.search.tiles import LANES, Side, Sides
 SMALLEST_JOB, LARGEST_JOB = 1_000_000, 60_000_000  # nanoseconds
 JOBS_PER_THREAD = 8
 ENTRY_COST = 40
-SPARE_ENTRIES = 10
+SPARE_ENTRIES = 6
 ERROR_PER_ENTRY = 200  # steps of error that, for each neighbour wanted, call for one more entry
-HIT_ROOM = 1 << 12  # rows with hits that are rescored together
+OFFERS = 64  # that are delivered together
+HIT_ROOM = 1 << 17  # rows with hits in one job
+RESCORED_HITS = 1 << 12  # at a time
 
 
 class Join(NamedTuple):
@@ -53,51 +55,59 @@ class TiledJoin:
     """How many pairs `top` had to rescore."""
 
     def top(self, out: Scored) -> None:
-        request, join, threads = self.request, self.prepare(), self.request.threads
-        lists = _new_lists(request, join, out)
-        locks, work = np.zeros(len(lists.queries) // LANES + 1, np.uint8), []
+        request, threads = self.request, self.request.threads
+        lists, rescorers = self._fill_lists(out)
 
-        def new_sink() -> Sink:
-            sink = _new_sink(request, lists, locks, 0, rescoring=join.errors is not None)
-            work.append(sink.rescorer.work)
-            return sink
+        def write(first: int, stop: int, rescorer: Rescorer) -> None:
+            write_lists(lists, rescorer, first, stop, out)
 
-        sink = per_thread(new_sink)
-
-        def task(job: Job) -> None:
-            join.kernel(job, sink())
-
-        def write(first: int, stop: int) -> None:
-            write_lists(lists, sink().rescorer, first, stop, out)
-
-        run(task, _jobs(join, threads), threads, request.progress)
         lengths = 0 if lists.exact else np.diff(request.queries.matrix.csr.indptr)[lists.queries]
-        run(write, split(offsets_of(lists.sizes * (lengths + ENTRY_COST)), threads), threads)
+        jobs = split(offsets_of(lists.sizes * (lengths + ENTRY_COST)), threads)
+        rescorers += fill_tables(write, jobs, threads, lambda: _new_rescorer(request, lists))
         idle = request.queries.scales == 0
         out.ids[idle], out.scores[idle] = -1, -np.inf
-        self.n_rescored = int(sum(count[0] for count in work))
+        self.n_rescored = int(sum(rescorer.work[0] for rescorer in rescorers))
+
+    def _fill_lists(self, out: Scored) -> tuple[CandidateLists, list[Rescorer]]:
+        """Run the join, whose copy of the rows is then freed before the result is written."""
+        request, join, rescorers = self.request, self.prepare(), []
+        lists = _new_lists(request, join, out)
+        locks = np.zeros(len(lists.queries) // LANES + 1, np.uint8)
+
+        @per_thread
+        def sink() -> Sink:
+            rescorers.append(rescorer := _new_rescorer(request, lists))
+            return _new_sink(lists, locks, rescorer, 0)
+
+        jobs = _jobs(join, request.threads)
+        run(lambda job: join.kernel(job, sink()), jobs, request.threads, request.progress)
+        return lists, rescorers
 
     def pairs(self, consume: Consumer) -> None:
         """The queries must be in the lanes."""
         request, join = self.request, self.prepare()
-        lists = _new_lists(request, join, None)
-        sinks = per_thread(lambda: [_new_sink(request, lists, np.zeros(0, np.uint8), HIT_ROOM)])
+        lists, locks = _new_lists(request, join, None), np.zeros(0, np.uint8)
+        sinks = per_thread(lambda: _new_sink(lists, locks, _new_rescorer(request, lists), HIT_ROOM))
 
-        def task(job: Job) -> None:
-            while True:  # a job that overflows its room for hits runs again, with more
-                sink = sinks()[0]
-                sink.n_hits[0] = 0
-                join.kernel(job, sink)
-                if (n_hits := sink.n_hits[0]) <= len(sink.hits):
-                    break
-                sinks()[0] = sink._replace(hits=np.empty((2 * n_hits, 3), np.int64))
-            for first in range(0, n_hits, HIT_ROOM):
-                hits = sink.hits[first : min(first + HIT_ROOM, n_hits)]
+        def task(job: Job, sink: Sink) -> None:
+            sink.n_hits[0] = 0
+            join.kernel(job, sink)
+            n_hits = int(sink.n_hits[0])
+            if n_hits > len(sink.hits):  # run it again in parts, or one block with more room
+                parts = _cut(job, 2 * n_hits // len(sink.hits))
+                if len(parts) == 1:
+                    sink = sink._replace(hits=np.empty((n_hits, 3), np.int64))
+                for part in parts:
+                    task(part, sink)
+                return
+            for first in range(0, n_hits, RESCORED_HITS):
+                hits = sink.hits[first : min(first + RESCORED_HITS, n_hits)]
                 pairs = empty_pairs(int(np.bitwise_count(hits[:, 2].view(np.uint64)).sum()))
                 size = score_hits(sink.rescorer.scorer, join.sides, hits, pairs)
                 consume(Pairs(*(column[:size] for column in pairs)))
 
-        run(task, _jobs(join, request.threads), request.threads, request.progress)
+        jobs = _jobs(join, request.threads)
+        run(lambda job: task(job, sinks()), jobs, request.threads, request.progress)
 
 
 def new_side(request: Request, operand: Operand, ids: Array, *, queries: bool, exact: bool) -> Side:
@@ -130,7 +140,7 @@ def _new_lists(request: Request, join: Join, out: Scored | None) -> CandidateLis
         capacities += np.minimum(spare, request.candidates.n_rows).astype(np.int32)
     starts = offsets_of(capacities)
     total = int(starts[-1])
-    if out is not None and exact and k > 2 * SPARE_ENTRIES:
+    if out is not None and exact and k >= 2 * SPARE_ENTRIES:
         # Until it is written, each row of the result has room for twice as many int32.
         ids, limits[:], capacities[:] = out.ids.view(np.int32).ravel(), 2 * k, 2 * k
         starts, total = queries * np.int64(2 * out.ids.shape[1]), 2 * out.ids.size
@@ -146,18 +156,27 @@ def _new_lists(request: Request, join: Join, out: Scored | None) -> CandidateLis
     )
 
 
-def _new_sink(
-    request: Request, lists: CandidateLists, locks: Array, n_hits: int, *, rescoring: bool = True
-) -> Sink:
-    entries = empty_scored(lists.capacities.max(initial=0))
-    scorer = request.scorer(rescoring=rescoring)
+def _new_rescorer(request: Request, lists: CandidateLists) -> Rescorer:
+    scorer = request.scorer(rescoring=not lists.exact)
     if request.self_join or request.own.max() < 0:  # a join never pairs a row with itself
         scorer = scorer._replace(rules=scorer.rules._replace(own=request.own[:0]))
-    rescorer = Rescorer(scorer, entries, np.zeros(1, np.int64))
+    return Rescorer(scorer, empty_scored(lists.capacities.max(initial=0)), np.zeros(1, np.int64))
+
+
+def _new_sink(lists: CandidateLists, locks: Array, rescorer: Rescorer, n_hits: int) -> Sink:
     masks, hits = np.empty((LANES, 3), np.uint64), np.empty((n_hits, 3), np.int64)
-    return Sink(
-        lists, locks, rescorer, np.empty(LANES, np.int64), masks, hits, np.zeros(1, np.int64)
-    )
+    offers = Offers(*np.empty((2, OFFERS), np.int32), *np.empty((2, OFFERS)), np.zeros(1, np.int64))
+    rows = np.empty(LANES, np.int64)
+    return Sink(lists, locks, rescorer, offers, rows, masks, hits, np.zeros(1, np.int64))
+
+
+def _cut(job: Job, n_parts: int) -> list[Job]:
+    """Cut a job's lanes into so many parts, or into single blocks."""
+    step = LANES * max((job.stop_lane - job.first_lane) // LANES // n_parts, 1)
+    return [
+        job._replace(first_lane=first, stop_lane=min(first + step, job.stop_lane))
+        for first in range(job.first_lane, job.stop_lane, step)
+    ]
 
 
 def _jobs(join: Join, threads: int) -> list[tuple[Job]]:

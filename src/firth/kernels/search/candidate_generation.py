@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
 from firth.kernels.compiler.jit import Array, inline, signed, span, subroutine, unsigned
-from firth.kernels.search.candidate_lists import CandidateLists, Rescorer, append, make_room
+from firth.kernels.search.candidate_lists import (
+    CandidateLists,
+    Rescorer,
+    append,
+    make_room,
+    prefetch_end,
+)
 from firth.kernels.search.scoring import is_excluded
 from firth.kernels.search.tiles import (
     LANES,
@@ -27,6 +33,17 @@ class Job(NamedTuple):
     stop_row: int
 
 
+class Offers(NamedTuple):
+    """Candidates that wait while the ends of their lists are fetched, which are seldom in cache."""
+
+    positions: Array
+    candidates: Array
+    lows: Array
+    highs: Array
+    size: Array
+    """One number."""
+
+
 class Sink(NamedTuple):
     """Where one thread's promising pairs go: into ``lists`` if they have a k, or else ``hits``."""
 
@@ -34,6 +51,7 @@ class Sink(NamedTuple):
     locks: Array
     """One for the lists of each block."""
     rescorer: Rescorer
+    offers: Offers
     rows: Array
     """Scratch for the rows of a tile."""
     masks: Array
@@ -69,7 +87,6 @@ def _test_rows(
     masks, rules, n_rows = sink.masks, sink.rescorer.scorer.rules, 0
     filled = ~unsigned(0) >> unsigned(max(0, block + LANES - sides.lanes.ids.size))
     diagonal = first >= block and sides.lanes_query and sides.stream_queries
-    any_lane = any_row = unsigned(0)
     for i in span(0, n_tested):
         row = sink.rows[i]
         for_lanes, for_row = hits(tile, sides, rules, block, row, (row - first) * LANES)
@@ -77,54 +94,72 @@ def _test_rows(
         for_lanes, for_row, at = for_lanes & wanted, for_row & wanted, unsigned(n_rows)
         masks[at, 0], masks[at, 1], masks[at, 2] = row, for_lanes, for_row
         n_rows += for_lanes | for_row != 0
-        any_lane, any_row = any_lane | for_lanes, any_row | for_row
     if not sink.lists.k:
-        _note(sink, block, n_rows)
+        for i in range(n_rows):
+            note_hit(sink, block, signed(masks[i, 0]), masks[i, 1] | masks[i, 2])
         return
-    for column in (1, 2):
-        if any_lane if column == 1 else any_row:
-            _offer(tile, sides, sink, block, first, n_rows, column)
+    for column in (1, 2):  # one side after the other, since each side's lists share a lock
+        for i in range(n_rows):
+            row, marked = masks[i, 0], masks[i, column]
+            while marked:
+                lane = unsigned(block) + trailing_zeros(marked)
+                at = (row - unsigned(first)) * unsigned(LANES) + trailing_zeros(marked)
+                marked &= marked - unsigned(1)
+                offer(tile, sides, sink, lane, row, at, column == 1)
 
 
 @inline
-def _offer(
+def offer(
     tile: QuantizedTile | ExactTile,
     sides: Sides,
     sink: Sink,
-    block: int,
-    first: int,
-    n_rows: int,
-    column: int,
+    lane: int,
+    row: int,
+    at: int,
+    to_lane: bool,
 ) -> None:
-    """Put the pairs in a column of the masks on their lists: the lanes' or the streamed rows'."""
-    lists, rules, to_lanes = sink.lists, sink.rescorer.scorer.rules, column == 1
-    guard = (block if to_lanes else first) // LANES
+    """Send the pair at ``at`` in a tile to the lane's list or the row's. `deliver` must follow."""
+    lists, offers = sink.lists, sink.offers
+    low, high = bounds(tile, sides, sink.rescorer.scorer.rules, lane, row, at)
+    position, slot = unsigned(lane if to_lane else row), unsigned(offers.size[0])
+    candidate = sides.stream.ids[row] if to_lane else sides.lanes.ids[lane]
+    prefetch_end(lists, signed(position))
+    offers.positions[slot], offers.candidates[slot] = position, candidate
+    offers.lows[slot], offers.highs[slot] = low, high
+    offers.size[0] += high >= lists.floors[position]
+    if offers.size[0] == offers.positions.size:
+        deliver(tile, sides, sink)
+
+
+@subroutine
+def deliver(tile: QuantizedTile | ExactTile, sides: Sides, sink: Sink) -> None:
+    """Put the waiting offers on their lists."""
+    out_of_line()
+    lists, offers, rules = sink.lists, sink.offers, sink.rescorer.scorer.rules
+    size, offers.size[0] = offers.size[0], 0
+    if not size:
+        return
+    guard = offers.positions[0] // LANES
     lock(sink.locks, guard)
-    for i in range(n_rows):
-        row, marked = sink.masks[i, 0], sink.masks[i, column]
-        while marked:
-            lane = unsigned(block) + trailing_zeros(marked)
-            at = (row - unsigned(first)) * unsigned(LANES) + trailing_zeros(marked)
-            marked &= marked - unsigned(1)
-            low, high = bounds(tile, sides, rules, lane, row, at)
-            position = signed(lane if to_lanes else row)
-            candidate = signed(sides.stream.ids[row] if to_lanes else sides.lanes.ids[lane])
-            query = signed(lists.queries[unsigned(position)])
-            if high < lists.floors[unsigned(position)] or is_excluded(rules, query, candidate):
-                continue
-            if append(lists, position, candidate, low, high):
-                make_room(lists, sink.rescorer, position)
-                raise_cutoff(tile, to_lanes, position, lists.floors[position])
+    for slot in span(0, size):
+        position, candidate = signed(offers.positions[slot]), signed(offers.candidates[slot])
+        if position // LANES != guard:
+            unlock(sink.locks, guard)
+            guard = position // LANES
+            lock(sink.locks, guard)
+        query, high = signed(lists.queries[unsigned(position)]), offers.highs[slot]
+        if high < lists.floors[unsigned(position)] or is_excluded(rules, query, candidate):
+            continue
+        if append(lists, position, candidate, offers.lows[slot], high):
+            make_room(lists, sink.rescorer, position)
+            raise_cutoff(tile, sides, rules, position)
     unlock(sink.locks, guard)
 
 
 @inline
-def _note(sink: Sink, block: int, n_rows: int) -> None:
-    for i in range(min(n_rows, sink.hits.shape[0] - sink.n_hits[0])):
-        hit = sink.hits[sink.n_hits[0] + i]
-        hit[0], hit[1], hit[2] = (
-            block,
-            sink.masks[i, 0],
-            signed(sink.masks[i, 1] | sink.masks[i, 2]),
-        )
-    sink.n_hits[0] += n_rows
+def note_hit(sink: Sink, block: int, row: int, lanes: int) -> None:
+    """List a row's hits in a block, if there is room, and count them in any case."""
+    at = sink.n_hits[0]
+    if at < sink.hits.shape[0]:
+        sink.hits[at, 0], sink.hits[at, 1], sink.hits[at, 2] = block, row, signed(lanes)
+    sink.n_hits[0] = at + 1

@@ -7,7 +7,7 @@ end depends on timing, but always includes the true top k, so the result does no
 
 from typing import NamedTuple
 
-from firth.kernels.compiler.intrinsics import out_of_line
+from firth.kernels.compiler.intrinsics import out_of_line, prefetch
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.lanes import count_ones
 from firth.kernels.compiler.references import refer
@@ -57,6 +57,15 @@ def append(lists: CandidateLists, position: int, candidate: int, low: float, hig
     lists.sizes[unsigned(position)] = size + 1
     full: bool = size + 1 == lists.limits[unsigned(position)]
     return full
+
+
+@inline
+def prefetch_end(lists: CandidateLists, position: int) -> None:
+    """Start to load the place of a list's next entry."""
+    at = lists.starts[unsigned(position)] + lists.sizes[unsigned(position)]
+    prefetch(lists.ids, at)
+    prefetch(lists.lows, at)
+    prefetch(lists.highs, at)
 
 
 @subroutine

@@ -13,7 +13,13 @@ from firth.kernels.compiler.intrinsics import VECTOR_BYTES
 from firth.kernels.compiler.jit import Array, kernel, span, subroutine, unsigned
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import add_pair_products, high_halves, load, splat, store
-from firth.kernels.search.candidate_generation import Job, Sink, generate_candidates, stream_end
+from firth.kernels.search.candidate_generation import (
+    Job,
+    Sink,
+    deliver,
+    generate_candidates,
+    stream_end,
+)
 from firth.kernels.search.tiles import LANES, QuantizedTile, Sides
 from firth.kernels.sums import dot, sum_of_squares
 
@@ -79,6 +85,7 @@ def filter_dense(
                 for row in range(first, stop, STRIDE):
                     _multiply(join, block + lane, row, tile.values[(row - first) * LANES + lane :])
             generate_candidates(tile, sides, sink, block, first, stop)
+    deliver(tile, sides, sink)
 
 
 @subroutine

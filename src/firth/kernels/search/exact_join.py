@@ -13,7 +13,13 @@ from firth.kernels.compiler.jit import Array, kernel, signed, span, subroutine, 
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import load, multiply_add, splat, store, widen
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.search.candidate_generation import Job, Sink, generate_candidates, stream_end
+from firth.kernels.search.candidate_generation import (
+    Job,
+    Sink,
+    deliver,
+    generate_candidates,
+    stream_end,
+)
 from firth.kernels.search.head_tail import Split, Strip, write_panel
 from firth.kernels.search.tiles import LANES, ExactTile, Sides
 
@@ -50,6 +56,7 @@ def join_exactly(join: ExactJoin, tile: ExactTile, sides: Sides, job: Job, sink:
             _add_heads(join.stream.head, join.panel, first, stop, tile.values)
             generate_candidates(tile, sides, sink, block, first, stop)
         write_panel(join.lanes.head, block, stop_lane, join.panel, 0)
+    deliver(tile, sides, sink)
 
 
 @subroutine

@@ -112,6 +112,15 @@ def is_excluded(rules: Rules, query: int, candidate: int) -> bool:
     return rules.excluded.size > 0 and _is_listed(rules, query, candidate)
 
 
+@inline
+def most_excluded(rules: Rules, query: int) -> int:
+    """Return how many candidates a query may not have, at most. One may be the query itself."""
+    if not rules.excluded.size:
+        return 1
+    n_listed: int = rules.excluded_starts[query + 1] - rules.excluded_starts[query]
+    return 1 + n_listed
+
+
 @subroutine
 def _is_listed(rules: Rules, query: int, candidate: int) -> bool:
     out_of_line()
@@ -134,16 +143,25 @@ def _exact(scorer: SparseScorer | DenseScorer, query: int, candidate: int, total
 def _rescore_sparse(scorer: SparseScorer, query: int, ids: Array, size: int, scores: Array) -> None:
     out_of_line()
     queries, candidates = scorer.queries.csr, scorer.candidates.csr
+    for i in range(min(size, 4)):
+        prefetch(candidates.indptr, signed(ids[i]))
+        prefetch(scorer.candidates.scales, signed(ids[i]))
     for at in nonzeros(queries, query):
         scorer.scattered[queries.indices[at]] = queries.data[at]
     for i in range(-4, size):
+        later = signed(ids[min(i + 8, size - 1)])
+        prefetch(candidates.indptr, later)
+        prefetch(scorer.candidates.scales, later)
         start = candidates.indptr[unsigned(ids[min(i + 4, size - 1)])]
         for soon in (start, start + 15, start + 31):
             prefetch(candidates.indices, soon)
             prefetch(candidates.data, soon)
         if i >= 0:
             start, end = candidates.indptr[ids[i]], candidates.indptr[ids[i] + 1]
-            total = gather_dot(candidates.data, candidates.indices, start, end, scorer.scattered)
+            then = candidates.indptr[unsigned(ids[min(i + 1, size - 1)])]
+            total = gather_dot(
+                candidates.data, candidates.indices, start, end, scorer.scattered, then
+            )
             scores[i] = _exact(scorer, query, signed(ids[i]), total)
     for at in nonzeros(queries, query):
         scorer.scattered[queries.indices[at]] = 0

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.kernels.compiler.jit import Array, by_class, inline, signed, unsigned
-from firth.kernels.compiler.lanes import as_float32
+from firth.kernels.compiler.lanes import as_float32, count_ones
 from firth.kernels.compiler.simd import add, at_least, load, minimum, multiply, multiply_add, splat
 from firth.kernels.search.scoring import Formula, Rules, apply_formula, is_linear, rounded
 
@@ -64,7 +64,9 @@ class QuantizedTile(NamedTuple):
     zero: int
     scale: float
     plain: bool
-    """Whether the score is what the tile estimates, so that the cutoffs can follow the floors."""
+    """Whether the score is what the tile estimates."""
+    longest: float
+    """The largest factor of any candidate; or 0 if the rows are centred, and have no cutoffs."""
     lanes: Quantized
     stream: Quantized
 
@@ -73,6 +75,23 @@ class ExactTile(NamedTuple):
     """Dot products in float64."""
 
     values: Array
+
+
+@inline
+def reached_by(values: Array, wanted: int, floor: int) -> int:
+    """Bisect for a value that ``wanted`` of some uint16 reach, and few more; or return ``floor``.
+
+    The values must fill whole blocks.
+    """
+    ceiling = 2**16
+    while ceiling - floor > 1:
+        trial, reach = (floor + ceiling) >> 1, 0
+        for at in range(0, values.size, LANES):
+            reach += count_ones(at_least(load(values, at, LANES), splat(np.uint16(trial), LANES)))
+        if wanted <= reach <= wanted + wanted // 8:
+            return trial
+        floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
+    return floor
 
 
 @inline
@@ -174,15 +193,22 @@ def _quantized_bounds(
 
 
 @inline
-def _follow_floor(tile: QuantizedTile, in_lanes: bool, position: int, floor: float) -> None:
-    if tile.plain:
-        side = tile.lanes if in_lanes else tile.stream
-        cutoff = math.floor(tile.zero + floor * tile.scale - side.above[position])
-        side.cutoffs[position] = max(signed(side.cutoffs[position]), cutoff)
+def _follow_floor(tile: QuantizedTile, sides: Sides, rules: Rules, position: int) -> None:
+    side = sides.lanes if sides.lanes_query else sides.stream
+    errors = tile.lanes if sides.lanes_query else tile.stream
+    cosine = np.float64(side.floors[position])
+    if not tile.plain:  # find the least cosine for that score, as `Metric.least_cosine` does
+        if cosine <= 0 or not tile.longest:
+            return
+        by_sizes = rules.formula.union != 0
+        reach = (1 + cosine) / 2 if by_sizes else side.factors[position] * tile.longest
+        cosine = min(cosine / reach, 1.0)
+    cutoff = math.floor(tile.zero + cosine * tile.scale - errors.above[position])
+    errors.cutoffs[position] = max(signed(errors.cutoffs[position]), cutoff)
 
 
 @inline
-def _no_cutoffs(tile: ExactTile, in_lanes: bool, position: int, floor: float) -> None:
+def _no_cutoffs(tile: ExactTile, sides: Sides, rules: Rules, position: int) -> None:
     pass
 
 
@@ -202,4 +228,4 @@ bounds = by_class({QuantizedTile: _quantized_bounds, ExactTile: _exact_bounds})
 """``bounds(tile, sides, rules, lane, row, at)`` gives the lowest and highest score of one pair."""
 
 raise_cutoff = by_class({QuantizedTile: _follow_floor, ExactTile: _no_cutoffs})
-"""``raise_cutoff(tile, in_lanes, position, floor)`` tells a tile of a query's new floor."""
+"""``raise_cutoff(tile, sides, rules, position)`` tells a tile of a query's new floor."""
