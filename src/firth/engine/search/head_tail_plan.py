@@ -71,6 +71,8 @@ def choose_layout(request: Request, tuning: Tuning) -> Layout:
     head = head[np.argsort(-savings[head], kind="stable")[: tuning.most_head]]
     tail_costs[head] = 0
     tail = np.flatnonzero(tail_costs)
+    sizes = np.minimum(offered[tail], 2**16 - 1).astype(np.uint16)
+    tail = tail[np.argsort(~sizes, kind="stable")]  # what is read most then shares cache lines
     ranks[joining[np.concatenate([head, tail])]] = np.arange(len(joining))
     cost = least_join_cost(request, tuning) + head_costs[head].sum() + tail_costs.sum()
     return Layout(tuning, ranks, len(head), len(tail), tail_costs.sum(), cost)

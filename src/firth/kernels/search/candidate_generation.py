@@ -34,11 +34,14 @@ class Job(NamedTuple):
 
 
 class Offers(NamedTuple):
-    """Candidates that wait while the ends of their lists are fetched, which are seldom in cache."""
+    """Pairs that wait to be delivered together, so that their cache misses overlap."""
 
     positions: Array
-    candidates: Array
+    """The query's."""
+    others: Array
+    """The candidate's position, and then its row."""
     lows: Array
+    """At first, the value in the tile."""
     highs: Array
     size: Array
     """One number."""
@@ -100,12 +103,13 @@ def _test_rows(
         return
     for column in (1, 2):  # one side after the other, since each side's lists share a lock
         for i in range(n_rows):
-            row, marked = masks[i, 0], masks[i, column]
+            row, marked = signed(masks[i, 0]), masks[i, column]
             while marked:
-                lane = unsigned(block) + trailing_zeros(marked)
-                at = (row - unsigned(first)) * unsigned(LANES) + trailing_zeros(marked)
+                offset = signed(trailing_zeros(marked))
                 marked &= marked - unsigned(1)
-                offer(tile, sides, sink, lane, row, at, column == 1)
+                value = tile.values[unsigned((row - first) * LANES + offset)]
+                query, other = (block + offset, row) if column == 1 else (row, block + offset)
+                offer(tile, sides, sink, query, other, value, unsigned(1))
 
 
 @inline
@@ -113,36 +117,43 @@ def offer(
     tile: QuantizedTile | ExactTile,
     sides: Sides,
     sink: Sink,
-    lane: int,
-    row: int,
-    at: int,
-    to_lane: bool,
+    query: int,
+    other: int,
+    value: float,
+    wanted: int,
 ) -> None:
-    """Send the pair at ``at`` in a tile to the lane's list or the row's. `deliver` must follow."""
-    lists, offers = sink.lists, sink.offers
-    low, high = bounds(tile, sides, sink.rescorer.scorer.rules, lane, row, at)
-    position, slot = unsigned(lane if to_lane else row), unsigned(offers.size[0])
-    candidate = sides.stream.ids[row] if to_lane else sides.lanes.ids[lane]
-    prefetch_end(lists, signed(position))
-    offers.positions[slot], offers.candidates[slot] = position, candidate
-    offers.lows[slot], offers.highs[slot] = low, high
-    offers.size[0] += high >= lists.floors[position]
+    """Send a pair, by its positions, to the query's list, unless ``wanted`` is 0 and not 1.
+
+    A job must end with `deliver`.
+    """
+    offers, slot = sink.offers, unsigned(sink.offers.size[0])
+    offers.positions[slot], offers.others[slot], offers.lows[slot] = query, other, value
+    offers.size[0] += signed(wanted)
     if offers.size[0] == offers.positions.size:
         deliver(tile, sides, sink)
 
 
 @subroutine
 def deliver(tile: QuantizedTile | ExactTile, sides: Sides, sink: Sink) -> None:
-    """Put the waiting offers on their lists."""
+    """Put the waiting offers on their lists, with the bounds on their scores."""
     out_of_line()
     lists, offers, rules = sink.lists, sink.offers, sink.rescorer.scorer.rules
     size, offers.size[0] = offers.size[0], 0
     if not size:
         return
+    ids = sides.stream.ids if sides.lanes_query else sides.lanes.ids
+    for slot in span(0, size):
+        own, other = unsigned(offers.positions[slot]), unsigned(offers.others[slot])
+        prefetch_end(lists, signed(own))
+        lane, row = (own, other) if sides.lanes_query else (other, own)
+        offers.lows[slot], offers.highs[slot] = bounds(
+            tile, sides, rules, lane, row, offers.lows[slot]
+        )
+        offers.others[slot] = ids[other]
     guard = offers.positions[0] // LANES
     lock(sink.locks, guard)
     for slot in span(0, size):
-        position, candidate = signed(offers.positions[slot]), signed(offers.candidates[slot])
+        position, candidate = signed(offers.positions[slot]), signed(offers.others[slot])
         if position // LANES != guard:
             unlock(sink.locks, guard)
             guard = position // LANES

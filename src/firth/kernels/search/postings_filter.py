@@ -77,7 +77,7 @@ def _seed_floor(
             at = unsigned(block) + trailing_zeros(marked)
             marked &= marked - unsigned(1)
             row = unsigned(first) + at
-            low, _ = bounds(tile, sides, rules, unsigned(lane), row, at)
+            low, _ = bounds(tile, sides, rules, unsigned(lane), row, np.float64(sums[at]))
             floor = min(floor, low)
     lock(sink.locks, lane // LANES)
     lists.floors[lane] = max(lists.floors[lane], floor)
@@ -117,15 +117,16 @@ def _test_block(
     rules, self_join = sink.rescorer.scorer.rules, sides.stream_queries
     end = lane if self_join and not sink.lists.k else sides.stream.ids.size
     for_rows, for_lane = hits(join.swapped_tile, join.swapped_sides, rules, block, lane, at)
-    for to_lane in (True, False):
-        marked = for_lane if to_lane else for_rows * unsigned(mutual)
-        while marked:
-            offset = signed(trailing_zeros(marked))
-            marked &= marked - unsigned(1)
-            row = block + offset
-            if row >= end or (self_join and row == lane):
-                continue
-            if sink.lists.k:
-                offer(tile, sides, sink, unsigned(lane), unsigned(row), at + offset, to_lane)
-            else:
-                note_hit(sink, lane - lane % LANES, row, unsigned(1) << unsigned(lane % LANES))
+    for_rows *= unsigned(mutual)
+    marked = for_lane | for_rows
+    while marked:
+        offset = trailing_zeros(marked)
+        marked &= marked - unsigned(1)
+        row, value = block + signed(offset), tile.values[unsigned(at) + offset]
+        if row >= end or (self_join and row == lane):
+            continue
+        if not sink.lists.k:
+            note_hit(sink, lane - lane % LANES, row, unsigned(1) << unsigned(lane % LANES))
+            continue
+        offer(tile, sides, sink, lane, row, value, for_lane >> offset & unsigned(1))
+        offer(tile, sides, sink, row, lane, value, for_rows >> offset & unsigned(1))

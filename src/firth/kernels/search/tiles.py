@@ -170,18 +170,18 @@ def _score(sides: Sides, rules: Rules, lane: int, row: int, value: float) -> flo
 
 @inline
 def _exact_bounds(
-    tile: ExactTile, sides: Sides, rules: Rules, lane: int, row: int, at: int
+    tile: ExactTile, sides: Sides, rules: Rules, lane: int, row: int, value: float
 ) -> tuple[float, float]:
-    score = rounded(rules, _score(sides, rules, lane, row, tile.values[at]))
+    score = rounded(rules, _score(sides, rules, lane, row, value))
     return score, score
 
 
 @inline
 def _quantized_bounds(
-    tile: QuantizedTile, sides: Sides, rules: Rules, lane: int, row: int, at: int
+    tile: QuantizedTile, sides: Sides, rules: Rules, lane: int, row: int, value: float
 ) -> tuple[float, float]:
     lanes, stream = tile.lanes, tile.stream
-    value, step = np.float64(signed(tile.values[at]) - tile.zero), 1 / tile.scale
+    value, step = value - tile.zero, 1 / tile.scale
     low = (value - min(lanes.below[lane], stream.below[row])) * step
     high = (value + min(lanes.above[lane], stream.above[row])) * step
     if tile.plain:
@@ -225,7 +225,7 @@ It returns a bit for each lane that may want the row, and a bit for each that th
 """
 
 bounds = by_class({QuantizedTile: _quantized_bounds, ExactTile: _exact_bounds})
-"""``bounds(tile, sides, rules, lane, row, at)`` gives the lowest and highest score of one pair."""
+"""``bounds(tile, sides, rules, lane, row, value)`` gives a pair's lowest and highest score."""
 
 raise_cutoff = by_class({QuantizedTile: _follow_floor, ExactTile: _no_cutoffs})
 """``raise_cutoff(tile, sides, rules, position)`` tells a tile of a query's new floor."""
