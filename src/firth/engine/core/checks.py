@@ -22,7 +22,7 @@ _HUGE = 1e300  # a larger integer would overflow where it meets a float
 
 def whole_number(name: str, value: object, *, minimum: int = 0, maximum: float = _HUGE) -> int:
     """Return an integer argument, which must lie between the limits, both included."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+    if isinstance(value, bool) or not isinstance(value, (int, numbers.Integral)):  # int is quick
         raise InvalidTypeError(Argument(name), f" must be an integer, not {value!r}")
     _check_range(name, int(value), minimum, maximum)
     return int(value)

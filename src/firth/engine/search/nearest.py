@@ -50,12 +50,12 @@ def _new_table(request: Request) -> Scored:
 
 def _fill(request: Request, among: Array | None, out: Scored) -> None:
     """Search only the candidates ``among``, less the copies that come too late for a top k."""
-    few = request.queries.n_rows <= FEW_QUERIES
-    if among is not None and few:
-        masked = replace(request, candidates=request.candidates.masked(among))
-        planner.choose_plan(masked).top(out)
+    if request.queries.n_rows <= FEW_QUERIES:
+        if among is not None:
+            request = replace(request, candidates=request.candidates.masked(among))
+        planner.choose_plan(request).top(out)
         return
-    if among is None and not (few or planner.is_small(request)):
+    if among is None and not planner.is_small(request):
         among = _without_surplus(request)
     if among is None or among.all():
         _run(request, out)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +24,8 @@ from firth.kernels.weight.formulas import normalize_rows
 
 NO_INDICES = frozen(np.empty(0, np.uint32))
 
+Scratch: TypeAlias = tuple[Accumulator, MaxScoreScratch]
+
 
 @dataclass
 class Prepared:
@@ -32,7 +34,7 @@ class Prepared:
     postings: Csr | None = None
     common: CommonColumns | None = None
     packed: Packed | None = None
-    scratch: list[tuple[Accumulator, MaxScoreScratch]] = field(default_factory=list)
+    scratch: list[Scratch] = field(default_factory=list)
     """Cleared scratch that no thread is using."""
 
 

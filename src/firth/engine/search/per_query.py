@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from firth.engine.core.matrices import offsets_of, transpose
 from firth.engine.core.threads import Range, per_thread, run, split, split_evenly
-from firth.engine.search.operands import Operand
+from firth.engine.search.operands import Operand, Scratch
 from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
-from firth.kernels.compiler.jit import Array
+from firth.kernels.compiler.jit import Array, call_as
 from firth.kernels.csr import Csr
 from firth.kernels.search.exhaustive import BATCH, Exhaustive
 from firth.kernels.search.max_score import (
@@ -73,11 +74,10 @@ class QueryLoop:
 
     def top(self, out: Scored) -> None:
         request, borrow = self.request, self.prepare()
-        k = min(request.k, request.candidates.n_rows) or 1
 
         def task(first: int, stop: int) -> None:
             with borrow() as search:
-                search_queries(search, first, stop, False, new_top_k(k, 2 * k + 12), out, _NO_PAIRS)
+                top_k_call(request, search, first, stop, out)()
 
         run(task, self._jobs(), request.threads, request.progress)
 
@@ -103,6 +103,18 @@ class QueryLoop:
                 self.request.queries.n_rows, self.request.threads, weight=self.costs
             )
         return split(offsets_of(self.costs), self.request.threads)
+
+
+def top_k_call(
+    request: Request, search: Search, first: int, stop: int, out: Scored
+) -> Callable[[], object]:
+    """Return the call of the kernel that writes the top k of some queries."""
+    k = min(request.k, request.candidates.n_rows) or 1
+    types, top = (
+        (type(search), request.dtype, request.candidates.matrix.dtype),
+        new_top_k(k, 2 * k + 12),
+    )
+    return partial(call_as, types, search_queries, search, first, stop, False, top, out, _NO_PAIRS)
 
 
 def new_top_k(k: int, room: int) -> TopK:
@@ -203,25 +215,32 @@ class _Lender:
         try:
             self._scratch = prepared.scratch.pop()
         except IndexError:
-            self._scratch = _new_scratch(request.candidates)
-        fields = request.scorer(rescoring=False), self._postings, self._scratch[0]
-        if prepared.common is not None and _skips(request):
-            return MaxScore(*fields, prepared.common, self._scratch[1])
-        return TermAtATime(*fields)
+            self._scratch = new_scratch(request.candidates)
+        return postings_search(request, self._postings, self._scratch)
 
     def __exit__(self, error: object, *_: object) -> None:
         if error is None:  # or sums may be left in it
             self._request.candidates.prepared.scratch.append(self._scratch)
 
 
-def _new_scratch(candidates: Operand) -> tuple[Accumulator, MaxScoreScratch]:
+def postings_search(request: Request, postings: Csr, scratch: Scratch) -> TermAtATime | MaxScore:
+    """Return the state of a search through postings lists."""
+    common = request.candidates.prepared.common
+    fields = request.scorer(rescoring=False), postings, scratch[0]
+    if common is not None and _skips(request):
+        return MaxScore(*fields, common, scratch[1])
+    return TermAtATime(*fields)
+
+
+def new_scratch(candidates: Operand) -> Scratch:
+    """Return what one thread needs to go through the candidates' postings lists."""
     n_rows, common = candidates.n_rows, candidates.prepared.common
     accumulator = Accumulator(
         np.zeros(n_rows + GROUP), np.empty(SLOTS, np.uint32), empty_scored(n_rows + 1)
     )
     room, size = (0, 0) if common is None else (len(common.maxima) + 1, common.impacts.shape[1])
     return accumulator, MaxScoreScratch(
-        empty_scored(room), empty_scored(room), np.empty(size, np.uint16)
+        empty_scored(room), empty_scored(room), np.empty(room, np.uint16), np.empty(size, np.uint16)
     )
 
 

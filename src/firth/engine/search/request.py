@@ -20,7 +20,7 @@ from firth.kernels.search.selection import Scored
 SINGLE_SLACK, DOUBLE_SLACK = 3e-7, 1e-11  # on a threshold; a few roundings of a score
 CANCELLATION = 1e-14  # what may be left of signed products that cancel on paper
 _TINY = {True: float(np.finfo(np.float32).tiny), False: float(np.finfo(np.float64).tiny)}
-_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _NONE = np.empty(0, np.int64)
 
 Consumer: TypeAlias = Callable[[Pairs], None]
@@ -48,7 +48,7 @@ class Request:
 
     def __post_init__(self) -> None:
         unbounded = self.metric.largest == np.inf and self.dtype == np.float32
-        if unbounded and self.queries.longest * self.candidates.longest > _LARGEST_SINGLE:
+        if unbounded and self.queries.longest * self.candidates.longest > LARGEST_SINGLE:
             raise InvalidValueError("these dot products may be too large for float32; pass float64")
 
     @property

@@ -6,7 +6,7 @@ imported. From the call that outlasts that allowance, it runs machine code. The 
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from functools import update_wrapper
 from importlib import import_module
@@ -86,6 +86,7 @@ class Kernel(Routine):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
+        self.entry_points: dict[Hashable, Callable[..., Any]] = {}
         with suppress(OSError):  # now, since an upgrade may replace the files before it compiles
             self.sources = fingerprint(Path(function.__code__.co_filename))
 
@@ -112,6 +113,22 @@ def kernel(function: Function) -> Function:
     It cannot allocate: the engine passes in outputs and scratch.
     """
     return cast("Function", Kernel(function))
+
+
+def call_as(types: Hashable, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a kernel, with a key that is equal only for arguments of the same types.
+
+    Numba takes a microsecond to tell the type of each named tuple, which shows in a short call.
+    """
+    known = cast("Kernel", function)
+    if entry_point := known.entry_points.get(types):
+        return entry_point(*arguments)
+    result = known(*arguments)
+    if (dispatcher := known.dispatcher) is not None:
+        known.entry_points[types] = dispatcher.compile(
+            tuple(map(dispatcher.typeof_pyval, arguments))
+        )
+    return result
 
 
 def inline(function: Function) -> Function:

@@ -26,6 +26,7 @@ from firth.kernels.search.top_k import TopK, just_under, push, push_all, raise_f
 WORD = 64  # candidates in a word of a bitmap, and in a vector of impacts
 AHEAD = 12  # candidates
 SMALLEST = 1e-300  # a sum that is lower is that of a row which takes no part
+SLIGHT = 0.15  # of the floor; terms that can add no more between them are not worth a scan
 FULL_ESTIMATE = 65_000  # stands for the most that a query's impacts can add up to
 
 
@@ -47,6 +48,8 @@ class MaxScoreScratch(NamedTuple):
 
     terms: Scored
     sorted_terms: Scored
+    factors: Array
+    """A uint16 for each of those columns: what its impacts are multiplied by."""
     estimates: Array
 
 
@@ -102,7 +105,8 @@ def find_by_max_score(search: MaxScore, query: int, end: int, top: TopK) -> None
     for term in range(n_terms - 1, -1, -1):  # the most that a term and all later ones can add
         bounds[term] = bounds[term + 1] + _bound(search, query, start + order[term])
 
-    term, work, estimated = 0, n_met, False
+    term = unscanned = 0
+    work = n_met
     while term < n_terms:
         column = signed(rows.indices[start + order[term]])
         work += postings_size(search.postings, column)
@@ -112,27 +116,26 @@ def find_by_max_score(search: MaxScore, query: int, end: int, top: TopK) -> None
         if bounds[term] < top.floor[0]:
             break
         if common.slots[column] < common.impacts.shape[0]:
-            n_met, estimated = (
-                _estimate(search, query, n_met, order[term:], bounds[term], top),
-                True,
-            )
+            unscanned = term + 1
+            while unscanned < n_terms and bounds[unscanned] > SLIGHT * top.floor[0]:
+                unscanned += 1
+            scanned = order[term:unscanned]
+            n_met = _estimate(search, query, n_met, scanned, bounds[term], bounds[unscanned], top)
             break
         weight = weight_of(scorer, query, start + order[term])
         n_met = list_postings(search.postings, accumulator, scales, column, weight, n_met, False)
         term += 1
 
     met, kept, step = accumulator.met, 0, bounds[term] / FULL_ESTIMATE
+    slack = bounds[unscanned] + step * _error(n_terms) if unscanned else bounds[term]
     for place in span(0, n_met):
-        candidate, rest = signed(met.ids[place]), bounds[term]
-        if estimated:
-            rest = step * (search.scratch.estimates[unsigned(candidate)] + _error(n_terms))
-        total, accumulator.sums[unsigned(candidate)] = accumulator.sums[unsigned(candidate)], 0
-        kept = _keep(met, kept, scales, candidate, total, top.floor[0] - rest)
+        candidate = unsigned(met.ids[place])
+        rest = slack + step * search.scratch.estimates[candidate] if unscanned else slack
+        total, accumulator.sums[candidate] = accumulator.sums[candidate] * scales[candidate], 0
+        kept = _keep(met, kept, signed(candidate), total, top.floor[0] - rest)
     for later in range(term, n_terms):
         needed = top.floor[0] - bounds[later + 1]
         kept = _look_up(search, query, start + order[later], met, kept, needed)
-    for place in span(0, kept):
-        met.scores[place] *= scales[unsigned(met.ids[place])]
     push_all(top, scorer.rules, query, met, kept)
 
 
@@ -167,40 +170,41 @@ def _raise_floor(search: MaxScore, query: int, n_met: int, terms: Array, top: To
     if top.size[0] == top.k:
         best, start = Scored(top.ids, top.scores), search.scorer.queries.csr.indptr[query]
         for place in range(top.k):
-            best.scores[place] = sums[best.ids[place]]
+            best.scores[place] = sums[best.ids[place]] * scales[best.ids[place]]
         for term in terms:
             _look_up(search, query, start + term, best, top.k, 0.0)
         worst = math.inf
         for place in range(top.k):
-            worst = min(worst, best.scores[place] * scales[best.ids[place]])
+            worst = min(worst, best.scores[place])
         floor = max(floor, just_under(worst))
     top.size[0], top.floor[0] = 0, floor
 
 
 @subroutine
 def _estimate(
-    search: MaxScore, query: int, n_met: int, terms: Array, bound: float, top: TopK
+    search: MaxScore, query: int, n_met: int, terms: Array, bound: float, slack: float, top: TopK
 ) -> int:
-    """Add up some terms' impacts, and list the candidates that they alone may bring to the floor.
+    """Add up some terms' impacts, and list the candidates that they bring within ``slack``.
 
     The estimates are lower bounds, so they raise the floor too. Return the size of the list.
     """
-    estimates, sums, scales = (
-        search.scratch.estimates,
-        search.accumulator.sums,
-        search.scorer.candidates.scales,
-    )
+    estimates, sums = search.scratch.estimates, search.accumulator.sums
     step, start = bound / FULL_ESTIMATE, search.scorer.queries.csr.indptr[query]
+    scales, slack = search.scorer.candidates.scales, slack + step * _error(terms.size)
+    impacts, scanned = search.common.impacts, search.scratch.terms
     for i in range(terms.size):
-        impacts = search.common.impacts[_slot(search, start + terms[i])]
-        factor = splat(np.uint16(_bound(search, query, start + terms[i]) / step), WORD)
-        for first in range(0, estimates.size, WORD):
-            total = load(estimates, first, WORD) if i else splat(np.uint16(0), WORD)
-            total = add_high_product(total, as_high_bytes(load(impacts, first, WORD)), factor)
-            store(estimates, first, total)
+        scanned.ids[i] = _slot(search, start + terms[i])
+        search.scratch.factors[i] = _bound(search, query, start + terms[i]) / step
+    cutoff = _in_steps(top.floor[0] - slack, step)
     for first in range(0, estimates.size, WORD):
-        cutoff = np.uint16(min(max(top.floor[0] / step - _error(terms.size), 0.0), 2.0**16 - 1))
-        hits = at_least(load(estimates, first, WORD), splat(cutoff, WORD))
+        total = splat(np.uint16(0), WORD)
+        for i in span(0, terms.size):
+            at = scanned.ids[i] * estimates.size + first
+            prefetch(impacts, at + AHEAD * WORD)
+            factor = splat(search.scratch.factors[i], WORD)
+            total = add_high_product(total, as_high_bytes(load(impacts, at, WORD)), factor)
+        store(estimates, first, total)
+        hits = at_least(total, splat(cutoff, WORD))
         while hits:
             candidate = first + signed(trailing_zeros(hits))
             hits &= hits - unsigned(1)
@@ -208,37 +212,48 @@ def _estimate(
                 push(top, search.scorer.rules, query, candidate, step * estimates[candidate])
                 search.accumulator.met.ids[n_met] = candidate
                 n_met += float_bits(sums[candidate]) == 0
+                cutoff = _in_steps(top.floor[0] - slack, step)
     raise_floor(top)
     top.size[0] = 0
     return n_met
 
 
 @inline
-def _keep(
-    out: Scored, kept: int, scales: Array, candidate: int, total: float, needed: float
-) -> int:
+def _in_steps(score: float, step: float) -> np.uint16:
+    return np.uint16(min(max(score / step, 0.0), 2.0**16 - 1))
+
+
+@inline
+def _keep(out: Scored, kept: int, candidate: int, total: float, needed: float) -> int:
     """List a sum after the first ``kept`` if it is high enough, without a branch."""
     out.ids[unsigned(kept)], out.scores[unsigned(kept)] = candidate, total
-    reached: int = total * scales[unsigned(candidate)] >= needed
-    return kept + reached
+    return kept + (total >= needed)
 
 
 @subroutine
 def _look_up(search: MaxScore, query: int, term: int, met: Scored, size: int, needed: float) -> int:
-    """Add the query's nonzero at ``term`` to some sums, and keep those that reach ``needed``."""
+    """Add the query's nonzero at ``term`` to some scores, and keep those that reach ``needed``."""
     out_of_line()
     values, scales, kept = search.postings.data, search.scorer.candidates.scales, 0
-    bitmap, weight = (
-        search.common.bitmaps[_slot(search, term)],
-        weight_of(search.scorer, query, term),
-    )
+    bitmap = search.common.bitmaps[_slot(search, term)]
+    weight = weight_of(search.scorer, query, term)
     for place in span(0, size):
         soon = met.ids[unsigned(min(signed(place) + AHEAD, size - 1))]
-        prefetch(values, signed(bitmap[unsigned(soon >> 6), 1]))
+        later = met.ids[unsigned(min(signed(place) + 3 * AHEAD, size - 1))]
+        prefetch(bitmap, 2 * (later >> 6))
+        prefetch(values, _posting(bitmap, soon))
         candidate = signed(met.ids[place])
-        word = unsigned(candidate >> 6)
-        upto = bitmap[word, 0] << unsigned(63 - (candidate & 63))  # its own bit is now the highest
-        at = max(signed(bitmap[word, 1]) + count_ones(upto) - 1, 0)
-        total = met.scores[place] + weight * values[unsigned(at)] * (signed(upto) < 0)
-        kept = _keep(met, kept, scales, candidate, total, needed)
+        at = _posting(bitmap, candidate)
+        held = at >= 0  # or else read what is surely in cache, which costs less than a branch
+        product = weight * values[unsigned(at * held)] * scales[unsigned(candidate * held)]
+        kept = _keep(met, kept, candidate, met.scores[place] + product * held, needed)
     return kept
+
+
+@inline
+def _posting(bitmap: Array, candidate: int) -> int:
+    """Return where a candidate's posting lies, or -1."""
+    word = unsigned(candidate >> 6)
+    upto = bitmap[word, 0] << unsigned(63 - (candidate & 63))  # its own bit is now the highest
+    at: int = (signed(bitmap[word, 1]) + count_ones(upto)) * (signed(upto) < 0) - 1
+    return at
