@@ -70,7 +70,7 @@ def offsets_of(sizes: ArrayLike) -> Array:
     """Return the int64 running total of ``sizes``, from 0: an ``indptr``."""
     sizes = np.asarray(sizes)
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
@@ -83,7 +83,7 @@ def empty_csr(sizes: Array, n_columns: int, dtype: DTypeLike) -> Csr:
 
 def index_dtype(*sizes: int) -> type[np.generic]:
     """Return the unsigned type of the indices of a matrix with so many cells, rows and columns."""
-    return np.uint64 if max(sizes) > np.iinfo(np.int32).max else np.uint32
+    return np.uint64 if max(sizes) > 2**31 - 1 else np.uint32
 
 
 def to_csr(rows: Csr, n_columns: int) -> csr_array:

@@ -64,6 +64,8 @@ def split(bounds: Array, threads: int, *, weight: float = 1.0) -> list[Range]:
     Item ``i`` costs ``weight * (bounds[i + 1] - bounds[i])``, so an ``indptr`` will do.
     """
     cost = weight * float(bounds[-1] - bounds[0])
+    if cost < SMALLEST_TASK:
+        return split_into(bounds, 1)
     parts = min(TASKS_PER_THREAD * threads if threads > 1 else 1, cost // SMALLEST_TASK)
     return split_into(bounds, int(max(parts, cost // LARGEST_TASK + 1)))
 
@@ -88,6 +90,8 @@ def split_at_most(bounds: Array, most: float) -> list[Range]:
 
 def split_evenly(size: int, threads: int, *, weight: float = 1.0) -> list[Range]:
     """Like `split`, for ``size`` items that each cost ``weight``."""
+    if size * weight <= SMALLEST_TASK:
+        return [(0, size)] if size else []
     cost = max(size * weight / (TASKS_PER_THREAD * threads), SMALLEST_TASK)
     step = max(1, int(min(cost, LARGEST_TASK) / max(weight, 1e-9)))
     return [(first, min(first + step, size)) for first in range(0, size, step)]
@@ -105,9 +109,9 @@ def run(
     exception, Ctrl-C included, drops the jobs that have not begun and waits for the rest, so
     nothing is written after the call ends.
     """
-    progress = check_progress(progress)
     if progress is None and len(jobs) == 1:
         return [task(*jobs[0])]
+    progress = check_progress(progress)
     waiting = deque(enumerate(jobs))
     results: dict[int, T] = {}
 

@@ -61,7 +61,8 @@ def plan_packed_scan(request: Request) -> QueryLoop | None:
         database = ready or pack(candidates, request.threads, origin)
         asking = database if request.self_join else pack(queries, request.threads, origin)
         packed = DenseFilter(_as_pairs(database), _as_pairs(asking), -(-width // 2))
-        positions = np.cumsum(queries.scales != 0) - 1
+        positions = np.empty(queries.n_rows, np.int64)
+        positions[queries.live] = np.arange(len(queries.live))
         shared = request.scorer(), packed, candidates.live, positions, _error(width)
         size = -(-n_rows // LANES) * LANES
         return own_to_thread(

@@ -9,12 +9,11 @@ import numpy as np
 
 from firth.kernels.compiler.intrinsics import trailing_zeros
 from firth.kernels.compiler.jit import Array, signed, subroutine, unsigned
-from firth.kernels.compiler.lanes import count_ones
 from firth.kernels.compiler.simd import add_pair_products, at_least, high_halves, load, splat, store
 from firth.kernels.search.dense_filter import GROUP, UNIT, DenseFilter
-from firth.kernels.search.scoring import DenseScorer
+from firth.kernels.search.scoring import DenseScorer, most_excluded
 from firth.kernels.search.selection import Scored
-from firth.kernels.search.tiles import LANES
+from firth.kernels.search.tiles import LANES, reached_by
 from firth.kernels.search.top_k import TopK, push_rescored
 
 
@@ -26,7 +25,7 @@ class PackedScan(NamedTuple):
     ids: Array
     """The candidate at each position."""
     positions: Array
-    """The position of each query."""
+    """The position of each query that takes part."""
     error: int
     """The most by which a quantized cosine can be off."""
     values: Array
@@ -48,20 +47,9 @@ def find_in_packed(search: PackedScan, query: int, end: int, top: TopK) -> None:
                 total, load(lanes, at, GROUP), splat(row[unsigned(at)], GROUP)
             )
         store(values, lane, high_halves(total))
-    for at in range(n_rows, values.size):
-        values[at] = 0
+    values[n_rows:] = 0
 
-    wanted = top.k + 1  # one may be the query itself
-    if rules.excluded.size:
-        wanted += rules.excluded_starts[query + 1] - rules.excluded_starts[query]
-    floor, ceiling = 2**14 - 2**10, 2**15 + 2**14 + 2**10  # below and above any quantized cosine
-    while ceiling - floor > search.error:
-        trial, reach = (floor + ceiling) >> 1, 0
-        for first in range(0, values.size, LANES):
-            reach += count_ones(
-                at_least(load(values, first, LANES), splat(np.uint16(trial), LANES))
-            )
-        floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
+    floor = reached_by(values, top.k + most_excluded(rules, query), 0)
     least = signed(2**15 + rules.least * (UNIT**2 / 2**16))
     cutoff, size = np.uint16(max(max(floor - search.error, least) - search.error, 1)), 0
     for first in range(0, values.size, LANES):
