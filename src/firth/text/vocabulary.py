@@ -71,7 +71,7 @@ class Vocabulary:
 
     @cached_property
     def words(self) -> list[str]:
-        """The list of words, by id. The word n-grams of a corpus are spelled on first use."""
+        """The list of words, by id. Those of a corpus become strings on first use."""
         return [] if self._unspelled is None else self._unspelled.spelled
 
     @cached_property
@@ -146,7 +146,7 @@ def word_ids(vocabulary: Vocabulary) -> Mapping[str, int]:
 
 def spell(vocabulary: Vocabulary, ids: Array) -> list[str]:
     """Return the words that some ids stand for, without the gaps. No others are spelled."""
-    if (source := unspelled(vocabulary)) is not None:
+    if (source := unspelled(vocabulary)) is not None and "words" not in vars(vocabulary):
         return source.strings(ids[ids >= 0])
     words = vocabulary.words
     return [words[word] for word in ids.tolist() if word >= 0]

@@ -1,6 +1,8 @@
 """Distinct words as UTF-8 bytes, which kernels can number, join and sort."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -29,8 +31,7 @@ class Lexicon:
 
     def spans(self, ids: Array) -> Spans:
         """Return the chosen words."""
-        text, edges = self.words
-        return Spans(text, frozen(edges.reshape(-1, 2)[ids].ravel()))
+        return _chosen(self.words, ids)
 
     def strings(self, ids: Array) -> list[str]:
         """Decode the chosen words."""
@@ -65,6 +66,34 @@ class Lexicon:
         room = min(max(4 * self._size, len(self._table.keys) // 2), MAX_ID + 1)
         self._size, self._table = 0, _empty_table(room, max(8 * n_bytes, room * _BYTES_PER_WORD))
         self.add(known)
+
+
+@dataclass(eq=False)
+class ChosenWords:
+    """Some words of a lexicon, in a new order, which become strings only when they are wanted."""
+
+    words: Spans
+    ids: Array
+
+    @cached_property
+    def spelled(self) -> list[str]:
+        return strings_of(self.words, self.ids)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, ids: Array) -> "ChosenWords":
+        return ChosenWords(self.words, self.ids[ids])
+
+    def spans(self, ids: Array) -> Spans:
+        return _chosen(self.words, self.ids[ids])
+
+    def strings(self, ids: Array) -> list[str]:
+        return strings_of(self.words, self.ids[ids])
+
+
+def _chosen(words: Spans, ids: Array) -> Spans:
+    return Spans(words.text, frozen(words.edges.reshape(-1, 2)[ids].ravel()))
 
 
 def _empty_table(room: int, n_bytes: int) -> Table:

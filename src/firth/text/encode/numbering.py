@@ -13,7 +13,7 @@ import numpy as np
 from firth.engine.core.checks import real_number, whole_number
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.compiler.jit import Array
-from firth.text.encode.lexicon import Lexicon, by_count, spans_of
+from firth.text.encode.lexicon import ChosenWords, Lexicon, by_count, spans_of
 from firth.text.encode.renumbering import count_words, ids_by_order, left_out
 from firth.text.encode.shingles import Shingles
 from firth.text.encode.streams import Encoded
@@ -114,7 +114,7 @@ def _document_limit(name: str, limit: float, n_documents: int) -> float:
 def _by_count(lexicon: Lexicon, counts: Array, df: Array, threads: int) -> tuple[Array, Vocabulary]:
     used = np.flatnonzero(counts)
     order = by_count(lexicon.words, used, counts[used], threads)
-    words = of_distinct(lexicon.strings(order), counts[order], df[order])
+    words = of_distinct(ChosenWords(lexicon.words, order), counts[order], df[order])
     return ids_by_order(order, len(lexicon), keep_positions=True), words
 
 
