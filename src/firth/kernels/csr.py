@@ -84,15 +84,33 @@ def count_columns(rows: Csr, first: int, stop: int, counts: Array) -> None:
 
 
 @kernel
-def scatter_columns(rows: Csr, first: int, stop: int, cursors: Array, out: Csr) -> None:
-    """Transpose: append each nonzero cell at its column's cursor, unless that is negative."""
+def place_slots(sizes: Array, starts: Array) -> None:
+    """Turn sizes by piece and slot into where each piece starts to write, in a counting sort.
+
+    ``starts`` takes where each slot starts, and last their end.
+    """
+    total = 0
+    for slot in span(0, sizes.shape[1]):
+        starts[slot] = total
+        for piece in span(0, sizes.shape[0]):
+            sizes[piece, slot], total = total, total + sizes[piece, slot]
+    starts[sizes.shape[1]] = total
+
+
+@kernel
+def scatter_columns(
+    rows: Csr, first: int, stop: int, wanted: Array, cursors: Array, out: Csr
+) -> None:
+    """Transpose: append each nonzero cell of the ``wanted`` columns at its column's cursor."""
     last = unsigned(rows.indices.size - 1)
     for row in range(first, stop):
         for at in nonzeros(rows, row):
-            soon = cursors[rows.indices[min(at + unsigned(AHEAD), last)]]
+            later = rows.indices[min(at + unsigned(AHEAD), last)]
+            soon = cursors[unsigned(signed(later) * wanted[later])]
             prefetch(out.indices, soon)
             prefetch(out.data, soon)
-            to = cursors[rows.indices[at]]
-            if to >= 0 and rows.data[at] != 0:
-                out.indices[unsigned(to)], out.data[unsigned(to)] = row, rows.data[at]
-                cursors[rows.indices[at]] = to + 1
+            column = rows.indices[at]
+            if wanted[column] and rows.data[at] != 0:
+                to = unsigned(cursors[column])
+                out.indices[to], out.data[to] = row, rows.data[at]
+                cursors[column] += 1

@@ -57,7 +57,7 @@ def _no_rows() -> None:
             ]
             for each in bags:
                 count_columns(each, 0, 0, longs)
-                scatter_columns(each, 0, 0, longs, Csr(*map(np.copy, postings)))
+                scatter_columns(each, 0, 0, np.zeros(0, bool), longs, Csr(*map(np.copy, postings)))
                 windows.measure_contexts(postings, each, 0, 0, longs)
                 windows.count_contexts(postings, each, longs, *rows)
     for width in widths:

@@ -30,7 +30,7 @@ def _weighting(dtype: Any, index_dtype: Any) -> Any:
     for width in (np.uint32, np.uint64):  # the second is for billions of nonzeros
         out = Csr(np.zeros(1, np.int64), np.empty(0, width), np.empty(0, dtype))
         copy_nonzero(rows, 0, 0, out)
-        scatter_columns(rows, 0, 0, np.zeros(0, np.int64), out)
+        scatter_columns(rows, 0, 0, np.zeros(0, bool), np.zeros(0, np.int64), out)
     return [matrix.data for matrix in weighted]
 
 

@@ -1,6 +1,7 @@
 """The engine's own view of a sparse matrix, and threaded ways to build one and hand it back."""
 
-from functools import partial
+from functools import partial, reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,16 @@ from firth.engine.core.threads import (
     split_into,
 )
 from firth.kernels.compiler.jit import Array, frozen
-from firth.kernels.csr import Csr, copy_nonzero, count_columns, count_nonzero, scatter_columns
+from firth.kernels.csr import (
+    Csr,
+    copy_nonzero,
+    count_columns,
+    count_nonzero,
+    place_slots,
+    scatter_columns,
+)
+
+SCATTER_COST = 8  # nanoseconds for each cell
 
 
 class Matrix(NamedTuple):
@@ -125,7 +135,8 @@ def column_sizes(matrix: Matrix, threads: int) -> Array:
     parts = count_pieces(matrix.csr.data.size, matrix.n_columns, threads)
     jobs = split_into(matrix.csr.indptr, parts)
     zeros = partial(np.zeros, matrix.n_columns, np.int64)
-    return sum(fill_tables(partial(count_columns, matrix.csr), jobs, threads, zeros), zeros())
+    tables = fill_tables(partial(count_columns, matrix.csr), jobs, threads, zeros)
+    return reduce(iadd, tables) if tables else zeros()
 
 
 def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:
@@ -139,24 +150,32 @@ def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:
 
 def cursors_for(sizes: Array) -> Array:
     """Turn sizes by piece and slot into where each piece starts writing, in a counting sort."""
-    cursors, ends = np.empty_like(sizes), offsets_of(sizes.sum(axis=0))[:-1]
-    for piece, own in enumerate(sizes):  # several times quicker than a cumsum down the columns
-        cursors[piece] = ends
-        ends += own
+    cursors = sizes.astype(np.int64, order="C")
+    place_slots(cursors, np.empty(sizes.shape[1] + 1, np.int64))
     return cursors
 
 
 def transpose(matrix: Matrix, threads: int, wanted: Array | None = None) -> Matrix:
-    """Return the transpose, without stored zeros. Columns not ``wanted`` come out empty."""
-    pieces, sizes = _sizes_by_piece(matrix, threads)
+    """Return the transpose, without stored zeros. Columns not ``wanted`` come out empty.
+
+    Threads share out the rows and, if the matrix is too wide for a table each, also the columns.
+    """
+    (pieces, cursors), width = _sizes_by_piece(matrix, threads), matrix.n_columns
     if wanted is not None:
-        sizes *= wanted
-    indptr = offsets_of(sizes.sum(axis=0))
+        cursors *= wanted
+    place_slots(cursors, indptr := np.empty(width + 1, np.int64))
     indices = np.empty(indptr[-1], index_dtype(matrix.n_rows))
     out = Csr(indptr, indices, np.empty(indptr[-1], matrix.dtype))
-    cursors = np.where(sizes, cursors_for(sizes), -1)
-    jobs = [(matrix.csr, *piece, at, out) for piece, at in zip(pieces, cursors, strict=True)]
-    run(scatter_columns, jobs, threads)
+
+    def scatter(piece: Range, own: Array, columns: Range) -> None:
+        chosen, span = np.zeros(width, bool), slice(*columns)
+        chosen[span] = True if wanted is None else wanted[span]
+        scatter_columns(matrix.csr, *piece, chosen, own, out)
+
+    n_bands = min(threads // max(len(pieces), 1), SCATTER_COST * len(indices) // SMALLEST_TASK)
+    bands = split_into(indptr, n_bands)
+    jobs = [(*each, band) for each in zip(pieces, cursors, strict=True) for band in bands]
+    run(scatter, jobs, threads)
     return Matrix(freeze(out), matrix.n_rows, matrix.signed)
 
 

@@ -75,7 +75,8 @@ def split_into(bounds: Array, parts: int) -> list[Range]:
     size = len(bounds) - 1
     if parts <= 1 or size == 0:
         return [(0, size)] if size else []
-    marks = np.linspace(bounds[0], bounds[-1], min(parts, size) + 1)[1:-1].astype(bounds.dtype)
+    start, step = float(bounds[0]), float(bounds[-1] - bounds[0]) / min(parts, size)
+    marks = (np.arange(1, min(parts, size)) * step + start).astype(bounds.dtype)
     return list(pairwise(sorted({0, size, *np.searchsorted(bounds, marks).tolist()})))
 
 
