@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import firth.engine
 from firth.kernels.compiler import interpreter
+from firth.kernels.search.query_loop import search_queries
 
 interpreter.stop_interpreting()  # or small inputs would never reach the machine code
 PYTHON_STEPS = int(os.environ.get("FIRTH_TEST_STEPS", 100_000))  # for each test, with the JIT off
@@ -48,6 +49,12 @@ def small_enough_for_python(monkeypatch):
         pytest.skip("too large for Python")
 
     monkeypatch.setattr(interpreter, "attempt", attempt)
+
+
+@pytest.fixture(autouse=True)
+def types_told_anew():
+    """Let Numba see each test's first call, so that `.ci/run` notices a signature without a key."""
+    search_queries.entry_points.clear()
 
 
 @pytest.fixture

@@ -1,14 +1,18 @@
 """The recipes of `firth.compile`. `.ci/run` also checks that no test compiles anything after it."""
 
 import pkgutil
+from collections import defaultdict
 from importlib import import_module
 
 import numpy as np
 import pytest
 
 import firth.kernels
-from firth.kernels.compiler.interpreter import interpret
+from firth.engine.search import per_query, prefix_plan
+from firth.kernels.compiler.interpreter import JIT_IS_OFF, interpret
 from firth.kernels.compiler.jit import Kernel
+from firth.kernels.search.query_loop import search_queries
+from firth.warmup import search_recipes
 from firth.warmup.compiling import RECIPES
 
 
@@ -23,6 +27,8 @@ def in_python():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Kernel, "__call__", call)
+        patch.setattr(search_queries, "dispatcher", None)
+        patch.setattr(search_queries, "entry_points", {})
         return {name: recipe() for name, recipe in RECIPES.items()}, reached
 
 
@@ -36,3 +42,19 @@ def test_every_kernel_has_a_recipe(in_python):
 @pytest.mark.parametrize("name", RECIPES)
 def test_python_and_machine_code_give_the_same_bits(in_python, name):
     np.testing.assert_equal(RECIPES[name](), in_python[0][name])
+
+
+@pytest.mark.skipif(JIT_IS_OFF, reason="only machine code has signatures")
+def test_a_key_stands_for_one_signature(monkeypatch):
+    signatures = defaultdict(set)
+
+    def call_as(types, kernel, *arguments):
+        result = kernel(*arguments)
+        signatures[types].add(tuple(map(kernel.dispatcher.typeof_pyval, arguments)))
+        return result
+
+    for module in (per_query, prefix_plan):
+        monkeypatch.setattr(module, "call_as", call_as)
+    for recipe in search_recipes.RECIPES.values():
+        recipe()
+    assert {len(each) for each in signatures.values()} == {1}

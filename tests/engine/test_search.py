@@ -4,7 +4,20 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from firth import CosineIndex, cooccurrence, cosine_pairs, cosine_topk, ppmi, tfidf
+from firth import (
+    CosineIndex,
+    Neighbors,
+    cooccurrence,
+    cosine_pairs,
+    cosine_topk,
+    normalize,
+    ppmi,
+    tfidf,
+)
+from firth.engine.core.memory import Resources
+from firth.engine.search import planner, sparse_plan
+from firth.engine.search.criteria import Criteria, state_request
+from firth.engine.search.metrics import Cosine
 from firth.kernels.search.term_at_a_time import CACHED_SUMS, FEW_POSTINGS
 from tests import naive
 from tests.engine.search_plans import assert_pairs, assert_top
@@ -195,3 +208,14 @@ def test_progress_runs_to_its_total(form):
 def test_bad_input_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_many_rows_without_common_columns_go_to_the_postings_filter():
+    x = sparse.random_array((30_000, 3_000), density=0.01, format="csr", rng=0)
+    request = state_request(x, None, Criteria(Cosine(), None, 10), Resources(threads=1))
+    assert planner.choose_plan(request).cost == sparse_plan.plan_postings_filter(request).cost
+    found, rows = cosine_topk(x), np.arange(0, 30_000, 600)
+    unit = normalize(x)
+    table = (unit[rows] @ unit.T).toarray()
+    table[np.arange(len(rows)), rows] = -np.inf
+    assert_top(Neighbors(found.indices[rows], found.scores[rows], 30_000), table, 10)

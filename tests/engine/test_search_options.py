@@ -163,7 +163,7 @@ def test_dense_rows_that_all_point_one_way(metric, offset):
 
 
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
-def test_near_copies_go_to_the_exact_join(kind, monkeypatch):
+def test_the_planner_gives_near_copies_to_the_exact_join(kind, monkeypatch):
     monkeypatch.setattr(planner, "WORTH_A_PROBE", 0)
     x = np.random.default_rng(0).normal(size=(2500, 20))
     x[::2] = x[0] + 1e-3 * x[::2]

@@ -8,6 +8,7 @@ from firth.engine.core.checks import require_memory
 from firth.engine.core.threads import stage
 from firth.engine.search import planner
 from firth.engine.search.copies import surplus_copies
+from firth.engine.search.crowds import find_crowds
 from firth.engine.search.filters import Groups
 from firth.engine.search.grouping import Part, search_by_group
 from firth.engine.search.neighbors import Neighbors
@@ -32,11 +33,7 @@ def find_neighbors(
     if groups is None:
         _fill(request, among, out)
     else:
-
-        def fill_group(group: Request, part: Part) -> None:
-            _fill_part(group, part.queries, part.candidates, out)
-
-        search_by_group(request, groups, among, lambda plan: plan.top(out), fill_group)
+        _fill_groups(request, among, groups, out)
     return Neighbors(out.ids, out.scores, request.candidates.n_rows)
 
 
@@ -69,6 +66,13 @@ def _fill(request: Request, among: Array | None, out: Scored) -> None:
         _fill_part(staged.restricted(queries, kept), queries, kept, out)
 
 
+def _fill_groups(request: Request, among: Array | None, groups: Groups, out: Scored) -> None:
+    def fill_group(group: Request, part: Part) -> None:
+        _fill_part(group, part.queries, part.candidates, out)
+
+    search_by_group(request, groups, among, lambda plan: plan.top(out), fill_group)
+
+
 def _without_surplus(request: Request) -> Array | None:
     n_excluded = 0 if request.excluded is None else np.diff(request.excluded.indptr).max()
     surplus = surplus_copies(request.candidates, request.k + 1 + n_excluded, request.threads)
@@ -88,6 +92,12 @@ def _fill_part(part: Request, queries: Array | None, candidates: Array, out: Sco
 
 
 def _run(request: Request, out: Scored) -> None:
+    if crowds := find_crowds(request, find_neighbors):
+        first = replace(request, progress=stage(request.progress, 0, 2), seek_crowds=False)
+        _fill_groups(first, crowds.among, crowds.groups, out)
+        floors = np.maximum(out.scores[:, -1], request.least, dtype=float)
+        _search_again(request, floors <= crowds.outside, out)
+        return
     plan = planner.choose_plan(request)
     if not (request.k <= MOST_NEAR and _near_first(request, plan, out)):
         plan.top(out)
@@ -105,9 +115,14 @@ def _near_first(request: Request, full: Plan, out: Scored) -> bool:
     if plan.cost + (1 - plan.satisfied) * (1 + request.self_join) * full.cost > 0.9 * full.cost:
         return False
     plan.top(out)
-    left = np.flatnonzero(out.ids[:, -1] < 0)
+    _search_again(request, out.ids[:, -1] < 0, out)
+    return True
+
+
+def _search_again(request: Request, unsure: Array, out: Scored) -> None:
+    """Search in full for some queries, as the second of two stages."""
+    left = np.flatnonzero(unsure)
     rest = replace(request, progress=stage(request.progress, 1, 2)).restricted(left, None)
     found = _new_table(rest)
     planner.choose_plan(rest).top(found)
     out.ids[left], out.scores[left] = found
-    return True

@@ -72,7 +72,7 @@ class Operand:
     @cached_property
     def live(self) -> Array:
         """The rows that take part: by default those that are not zero."""
-        return self.scales.nonzero()[0]
+        return self.scales.astype(bool).nonzero()[0]
 
     @cached_property
     def reaches(self) -> Array:

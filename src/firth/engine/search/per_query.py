@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -36,9 +36,9 @@ from firth.kernels.search.top_k import TopK
 
 # Costs in nanoseconds on one core.
 QUERY_COST = 100
-POSTING_COST = 0.7
+POSTING_COST = 0.85
 SCAN_COST = 0.3
-RESULT_COST = 40
+RESULT_COST = 110
 TRANSPOSE_COST = 6.0
 DENSE_VALUE_COST = 0.15
 SPARSE_VALUE_COST = 0.5
@@ -66,7 +66,7 @@ class QueryLoop:
     """The time of each query, or one time for all alike."""
     setup_cost: float = 0
 
-    @property
+    @cached_property
     def cost(self) -> float:
         if isinstance(self.costs, int):
             return self.setup_cost + self.costs * self.request.queries.n_rows
@@ -110,11 +110,13 @@ def top_k_call(
 ) -> Callable[[], object]:
     """Return the call of the kernel that writes the top k of some queries."""
     k = min(request.k, request.candidates.n_rows) or 1
-    types, top = (
-        (type(search), request.dtype, request.candidates.matrix.dtype),
-        new_top_k(k, 2 * k + 12),
-    )
-    return partial(call_as, types, search_queries, search, first, stop, False, top, out, _NO_PAIRS)
+    arguments = search, first, stop, False, new_top_k(k, 2 * k + 12), out, _NO_PAIRS
+    return partial(call_as, types_of(request, search), search_queries, *arguments)
+
+
+def types_of(request: Request, search: Search) -> tuple[object, ...]:
+    """Return all that decides the types of the arguments of `search_queries`."""
+    return type(search), type(search.scorer), request.dtype, request.candidates.matrix.dtype
 
 
 def new_top_k(k: int, room: int) -> TopK:
@@ -176,6 +178,14 @@ def plan_term_at_a_time(request: Request, *, estimate: bool = True) -> QueryLoop
     return QueryLoop(
         request, prepare, _postings_costs(request) if estimate else QUERY_COST, setup_cost
     )
+
+
+def least_postings_cost(request: Request) -> float:
+    """Return the time that `plan_term_at_a_time` takes at least, without going through the rows."""
+    if _skips(request):
+        return 0
+    sizes = request.queries.column_sizes, request.candidates.column_sizes
+    return POSTING_COST * float(np.einsum("i,i", *sizes))
 
 
 def _postings_costs(request: Request) -> Array:

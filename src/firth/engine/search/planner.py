@@ -20,7 +20,12 @@ import numpy as np
 from firth.engine.search.copies import sample_rows
 from firth.engine.search.dense_plan import plan_dense_filter, plan_packed_scan
 from firth.engine.search.head_tail_plan import least_join_cost
-from firth.engine.search.per_query import exhaustive_row_cost, plan_exhaustive, plan_term_at_a_time
+from firth.engine.search.per_query import (
+    exhaustive_row_cost,
+    least_postings_cost,
+    plan_exhaustive,
+    plan_term_at_a_time,
+)
 from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
 from firth.engine.search.request import Plan, Request
 from firth.engine.search.sparse_plan import (
@@ -52,10 +57,8 @@ def choose_plan(request: Request) -> Plan:
         or _is_empty(request)
     ):
         return plan_term_at_a_time(request, estimate=False)
-    best: Plan = plan_term_at_a_time(request)
     join_cost = least_join_cost(request, HEADLESS)
-    if 2 * prefix_setup_cost(request) < min(best.cost, 2 * join_cost):
-        best = _cheapest(best, plan_prefix(request))
+    best = _choose_query_loop(request, join_cost)
     if best.cost <= join_cost + WORTH_A_JOIN:
         return best
     best = _cheapest(best, plan_exact_join(request))
@@ -66,6 +69,18 @@ def choose_plan(request: Request) -> Plan:
     quantized, plan_filter = min(filters, key=lambda pair: pair[0].cost)
     quantized.cost += _crowding_cost(plan_filter, request)
     return _cheapest(best, quantized)
+
+
+def _choose_query_loop(request: Request, join_cost: float) -> Plan:
+    """Prefixes are tried only if cutting them takes a small part of what the others would."""
+    stake = 2 * prefix_setup_cost(request)
+    if stake >= 2 * join_cost:
+        return plan_term_at_a_time(request)
+    if stake < (least := least_postings_cost(request)):
+        prefix = plan_prefix(request)
+        return prefix if prefix.cost < least else _cheapest(prefix, plan_term_at_a_time(request))
+    plain = plan_term_at_a_time(request)
+    return _cheapest(plain, plan_prefix(request)) if stake < plain.cost else plain
 
 
 def _choose_dense(request: Request) -> Plan:
@@ -96,7 +111,7 @@ def _crowding_cost(plan_filter: Callable[[Request], TiledJoin | None], request: 
     """
     queries, candidates = request.queries, request.candidates
     row_cost = RESCORING_FACTOR * exhaustive_row_cost(candidates)
-    if not request.k or row_cost * queries.n_rows * candidates.n_rows < WORTH_A_PROBE:
+    if not (request.k and is_worth_a_probe(request)):
         return 0
     rows = [
         sample_rows(side, max(side.n_rows // PROBED_SHARE, FEWEST_PROBED))
@@ -114,6 +129,12 @@ def _crowding_cost(plan_filter: Callable[[Request], TiledJoin | None], request: 
     return (
         row_cost * crowded * len(queries.live) / len(rows[0]) * len(candidates.live) / len(rows[1])
     )
+
+
+def is_worth_a_probe(request: Request) -> bool:
+    """Tell whether it would take long to rescore every pair."""
+    n_pairs = len(request.queries.live) * len(request.candidates.live)
+    return RESCORING_FACTOR * exhaustive_row_cost(request.candidates) * n_pairs > WORTH_A_PROBE
 
 
 def is_small(request: Request) -> bool:

@@ -1,15 +1,16 @@
 """Plan a search by prefix filtering, which pays where the threshold is high."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from firth.engine.core.matrices import Matrix, aligned_zeros, freeze, offsets_of, transpose
 from firth.engine.core.threads import per_thread, run, split, split_evenly
 from firth.engine.search.operands import Operand
-from firth.engine.search.per_query import QueryLoop, new_top_k, no_table, own_to_thread
+from firth.engine.search.per_query import QueryLoop, new_top_k, no_table, own_to_thread, types_of
 from firth.engine.search.request import Request, empty_pairs, empty_scored
-from firth.kernels.compiler.jit import Array
+from firth.kernels.compiler.jit import Array, call_as
 from firth.kernels.csr import Csr
 from firth.kernels.search.prefix_filter import (
     BUCKETS,
@@ -72,9 +73,9 @@ def plan_prefix(request: Request) -> PrefixLoop:
         return PrefixFilter(request.scorer(), queries, candidates, least, *scratch)
 
     cost, satisfied = _try_sample(request, make())
-    sizes = np.diff(queries.csr.indptr)
-    costs = ROW_COST + sizes * (cost / max(sizes.mean(), 1e-9))
-    return PrefixLoop(request, lambda: own_to_thread(make), costs.astype(np.int64), 0, satisfied)
+    per_nonzero = cost * request.queries.n_rows / max(queries.csr.data.size, 1)
+    costs = ROW_COST + round(per_nonzero) * np.diff(queries.csr.indptr)
+    return PrefixLoop(request, lambda: own_to_thread(make), costs, 0, satisfied)
 
 
 def _joins(request: Request) -> Array:
@@ -86,7 +87,7 @@ def _joins(request: Request) -> Array:
         others = offered[first:stop] - request.self_join
         np.multiply(asked[first:stop], others, out=joins[first:stop], casting="unsafe")
 
-    run(multiply, split_evenly(len(joins), request.threads, weight=4), request.threads)
+    run(multiply, split_evenly(len(joins), request.threads, weight=2), request.threads)
     return joins
 
 
@@ -138,7 +139,8 @@ def _try_sample(request: Request, search: PrefixFilter) -> tuple[float, float]:
     triangle = request.self_join and not request.k
     scratch = new_top_k(room - 1, room), no_table(request), empty_pairs(room)
     sample = ((np.arange(size) + 0.5) * n_queries / size).astype(np.int64).tolist()
-    found = [search_queries(search, row, row + 1, triangle, *scratch)[1] for row in sample]
+    call = partial(call_as, types_of(request, search), search_queries, search)
+    found = [call(row, row + 1, triangle, *scratch)[1] for row in sample]
     compared, rescored, values = search.work / size
     cost = SKETCH_COST * compared + RESCORE_COST * rescored + RESCORED_VALUE_COST * values
     return cost, sum(n >= request.k for n in found) / size

@@ -45,6 +45,8 @@ class Request:
     """Queries by candidates: more pairs to leave out."""
     threads: int
     progress: Progress | None
+    seek_crowds: bool = True
+    """Whether to look for near copies to search apart. The parts of such a search do not."""
 
     def __post_init__(self) -> None:
         unbounded = self.metric.largest == np.inf and self.dtype == np.float32

@@ -32,8 +32,8 @@ from firth.kernels.search.tiles import LANES, ExactTile, Quantized, QuantizedTil
 
 FILTER = Tuning(visit=10, head=1.2, tail=0.6, lookup=4, panel=2, most_head=8192, strip=8192)
 HEADLESS = Tuning(visit=1.5, head=0, tail=0.5, lookup=4, panel=0, most_head=0, strip=8192)
-EXACT = Tuning(visit=50, head=4.5, tail=1.2, lookup=15, panel=3, most_head=4096, strip=4096)
-OFFER_COST = 45  # nanoseconds to put one candidate on a list, and to drop it again
+EXACT = Tuning(visit=60, head=5.5, tail=1.5, lookup=15, panel=3, most_head=4096, strip=4096)
+OFFER_COST = 28  # nanoseconds to put one candidate on a list, and to drop it again
 RESCORE_COST = 60
 RESCORED_VALUE_COST = 0.9
 SMALL_HEAD = 256  # columns

@@ -25,6 +25,7 @@ SMALLEST_JOB, LARGEST_JOB = 1_000_000, 60_000_000  # nanoseconds
 JOBS_PER_THREAD = 8
 ENTRY_COST = 40
 SPARE_ENTRIES = 6
+FEWEST_IN_PLACE = 10  # neighbours; for fewer, a list of twice as many would be too short
 ERROR_PER_ENTRY = 200  # steps of error that, for each neighbour wanted, call for one more entry
 OFFERS = 64  # that are delivered together
 HIT_ROOM = 1 << 17  # rows with hits in one job
@@ -140,7 +141,8 @@ def _new_lists(request: Request, join: Join, out: Scored | None) -> CandidateLis
         capacities += np.minimum(spare, request.candidates.n_rows).astype(np.int32)
     starts = offsets_of(capacities)
     total = int(starts[-1])
-    if out is not None and exact and k >= 2 * SPARE_ENTRIES:
+    tight = join.errors is None or join.errors.max() <= ERROR_PER_ENTRY
+    if out is not None and tight and k >= FEWEST_IN_PLACE:
         # Until it is written, each row of the result has room for twice as many int32.
         ids, limits[:], capacities[:] = out.ids.view(np.int32).ravel(), 2 * k, 2 * k
         starts, total = queries * np.int64(2 * out.ids.shape[1]), 2 * out.ids.size
@@ -165,7 +167,8 @@ def _new_rescorer(request: Request, lists: CandidateLists) -> Rescorer:
 
 def _new_sink(lists: CandidateLists, locks: Array, rescorer: Rescorer, n_hits: int) -> Sink:
     masks, hits = np.empty((LANES, 3), np.uint64), np.empty((n_hits, 3), np.int64)
-    offers = Offers(*np.empty((2, OFFERS), np.int32), *np.empty((2, OFFERS)), np.zeros(1, np.int64))
+    (positions, others), (lows, highs) = np.empty((2, OFFERS), np.int32), np.empty((2, OFFERS))
+    offers = Offers(positions, others, lows, highs, np.zeros(1, np.int64))
     rows = np.empty(LANES, np.int64)
     return Sink(lists, locks, rescorer, offers, rows, masks, hits, np.zeros(1, np.int64))
 

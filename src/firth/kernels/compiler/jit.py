@@ -6,7 +6,7 @@ imported. From the call that outlasts that allowance, it runs machine code. The 
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import update_wrapper
 from importlib import import_module
@@ -86,7 +86,7 @@ class Kernel(Routine):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self.entry_points: dict[Hashable, Callable[..., Any]] = {}
+        self.entry_points: dict[tuple[object, ...], Callable[..., Any]] = {}
         with suppress(OSError):  # now, since an upgrade may replace the files before it compiles
             self.sources = fingerprint(Path(function.__code__.co_filename))
 
@@ -115,7 +115,7 @@ def kernel(function: Function) -> Function:
     return cast("Function", Kernel(function))
 
 
-def call_as(types: Hashable, function: Callable[..., Any], *arguments: Any) -> Any:
+def call_as(types: tuple[object, ...], function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a kernel, with a key that is equal only for arguments of the same types.
 
     Numba takes a microsecond to tell the type of each named tuple, which shows in a short call.

@@ -12,7 +12,7 @@ from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subr
 from firth.kernels.compiler.lanes import count_ones
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import at_least, load, splat
-from firth.kernels.search.scoring import DenseScorer, SparseScorer, rescore
+from firth.kernels.search.scoring import DenseScorer, SparseScorer, lowest_tie, rescore
 from firth.kernels.search.selection import Scored, select, write_sorted
 from firth.kernels.search.top_k import just_under
 
@@ -82,7 +82,9 @@ def make_room(lists: CandidateLists, rescorer: Rescorer, position: int) -> None:
     if size >= lists.k:
         select(best.ids, best.scores, size, lists.k)
         size = lists.k
-        lists.floors[position] = max(lists.floors[position], just_under(best.scores[size - 1]))
+        last = best.scores[size - 1]
+        floor = lowest_tie(rescorer.scorer.rules, last) if lists.exact else just_under(last)
+        lists.floors[position] = max(lists.floors[position], floor)
     start, lists.sizes[position] = lists.starts[position], size
     for slot in span(0, size):
         at, score = unsigned(start) + slot, best.scores[slot]

@@ -105,6 +105,12 @@ def rounded(rules: Rules, score: float) -> float:
 
 
 @inline
+def lowest_tie(rules: Rules, score: float) -> float:
+    """Return a value below all that are `rounded` to a score."""
+    return score - (6.1e-8 if rules.single else 1e-12) * abs(score)
+
+
+@inline
 def is_excluded(rules: Rules, query: int, candidate: int) -> bool:
     """Tell whether a query may not have a candidate."""
     if rules.own.size and candidate == rules.own[unsigned(query)]:

@@ -196,7 +196,7 @@ def _quantized_bounds(
 def _follow_floor(tile: QuantizedTile, sides: Sides, rules: Rules, position: int) -> None:
     side = sides.lanes if sides.lanes_query else sides.stream
     errors = tile.lanes if sides.lanes_query else tile.stream
-    cosine = np.float64(side.floors[position])
+    cosine: float = np.float64(side.floors[position])
     if not tile.plain:  # find the least cosine for that score, as `Metric.least_cosine` does
         if cosine <= 0 or not tile.longest:
             return

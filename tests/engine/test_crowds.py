@@ -1,0 +1,81 @@
+"""Near copies are searched apart from the other rows, and the answer stays exact."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from firth import topk
+from firth.engine.search import nearest, planner
+from firth.engine.search.crowds import find_crowds
+from tests import naive
+from tests.engine.search_plans import assert_top
+
+each_kind = pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
+
+
+@pytest.fixture
+def found_crowds(monkeypatch):
+    """Look for crowds among however few rows, and list those that are found."""
+    found = []
+
+    def spy(*arguments):
+        crowds = find_crowds(*arguments)
+        found.extend([crowds] * (crowds is not None))
+        return crowds
+
+    monkeypatch.setattr(planner, "WORTH_A_PROBE", 0)
+    monkeypatch.setattr(planner, "SMALL", 0)
+    monkeypatch.setattr(nearest, "find_crowds", spy)
+    return found
+
+
+def crowded(n_crowds, noise, width=6, seed=0):
+    """Half of the rows lie in crowds. With so few columns, others lie between and beside them."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(400, width))
+    x[::2] = x[1::2][random.integers(n_crowds, size=200)] + noise * x[::2]
+    x[5] = 0
+    return x
+
+
+@each_kind
+@pytest.mark.parametrize(("n_crowds", "noise"), [(1, 1e-2), (4, 1e-3), (2, 1e-9)])
+def test_crowds_are_set_apart(found_crowds, kind, n_crowds, noise):
+    x = crowded(n_crowds, noise)
+    seen = sparse.csr_array(np.random.default_rng(1).random((400, 400)) < 0.7)
+    for options in [{}, {"threshold": 0.95}, {"threshold": -1}, {"exclude": seen}]:
+        found_crowds.clear()
+        assert_top(topk(kind(x), k=5, **options), naive.admitted(x, **options), 5)
+        assert found_crowds
+    found_crowds.clear()
+    assert_top(topk(kind(x[:150]), kind(x[150:]), k=5), naive.admitted(x[:150], x[150:]), 5)
+    assert found_crowds
+
+
+@each_kind
+def test_cosines_that_round_to_one_tie_by_lower_row(found_crowds, kind):
+    x = crowded(1, 1e-6, width=30).astype(np.float32)
+    assert_array_equal(topk(kind(x), k=3).indices[4::2], np.tile([0, 1, 2], (198, 1)))
+    assert found_crowds[0].among.sum() < 250
+
+
+@settings(max_examples=25)
+@given(
+    st.integers(1, 6),
+    st.sampled_from([1e-8, 1e-4, 0.02]),
+    st.sampled_from([2, 3, 12]),
+    st.sampled_from([1, 8, 120]),
+    st.integers(0, 99),
+)
+def test_any_crowds_agree_with_naive(found_crowds, n_crowds, noise, width, k, seed):
+    x = crowded(n_crowds, noise, width, seed)
+    assert_top(topk(x, k=k), naive.admitted(x), k)
+
+
+def test_ordinary_rows_and_other_metrics_are_left_together(found_crowds):
+    topk(np.random.default_rng(0).normal(size=(400, 30)))
+    topk(crowded(1, 1e-3), metric="dot")
+    assert not found_crowds
