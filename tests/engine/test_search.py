@@ -219,3 +219,11 @@ def test_many_rows_without_common_columns_go_to_the_postings_filter():
     table = (unit[rows] @ unit.T).toarray()
     table[np.arange(len(rows)), rows] = -np.inf
     assert_top(Neighbors(found.indices[rows], found.scores[rows], 30_000), table, 10)
+
+
+@pytest.mark.parametrize("tiny_side", [0, 1])
+def test_faint_overlaps_in_a_column_that_many_rows_share(form, tiny_side):
+    """Each row has a column of its own, so all pairs meet only where one side is tiny."""
+    sides = [np.eye(70, 141, 1 + 70 * side) for side in (0, 1)]
+    sides[tiny_side][:, 0], sides[1 - tiny_side][::2, 0] = np.linspace(1e-7, 1e-5, 70), 0.3
+    assert_top(cosine_topk(*map(form, sides), k=3), naive.admitted(*sides), 3)

@@ -1,23 +1,30 @@
 """Choose the head of a sparse tiled join by cost, and split the rows accordingly."""
 
+import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from firth.engine.core.matrices import freeze, offsets_of
 from firth.engine.core.threads import per_thread, run, split
 from firth.engine.search.operands import Operand
+from firth.engine.search.quantization import Scheme
 from firth.engine.search.request import Request
+from firth.engine.search.tiled_join import new_side
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
+from firth.kernels.search.blocked_postings import MOST_VECTORS, WIDTH, key_by_commonest
 from firth.kernels.search.candidate_generation import Job
 from firth.kernels.search.head_tail import Split, Strip, fill_split, index_tails, measure_split
 from firth.kernels.search.tail_sums import LONG_STEP
-from firth.kernels.search.tiles import LANES
+from firth.kernels.search.tiles import LANES, Sides
 
 SETUP_COST = 500_000  # nanoseconds
 PREPARE_COST = 8.0  # for each nonzero
+BLOCKED_SHARE = 80  # a column's postings seldom lie close unless one row in so many has it
+
+T = TypeVar("T")
 
 
 class Tuning(NamedTuple):
@@ -35,6 +42,8 @@ class Tuning(NamedTuple):
     """Writing one value to a panel, and wiping it."""
     most_head: int
     strip: int
+    vector: float = math.inf
+    """One vector of blocked postings, if the join has them, and so no head."""
 
 
 class Layout(NamedTuple):
@@ -45,6 +54,8 @@ class Layout(NamedTuple):
     """Each column's place, the head's first; -1 for a column that joins no pair."""
     n_head: int
     n_tail: int
+    n_blocked: int
+    """How many of the tail's columns get blocked postings."""
     tail_cost: float
     cost: float
 
@@ -64,7 +75,9 @@ def choose_layout(request: Request, tuning: Tuning) -> Layout:
     asked, offered = asked[joining], offered[joining]
     products = asked * ((offered - 1) / 2 if request.self_join else offered.astype(np.float64))
     strips = -(-request.candidates.n_rows // tuning.strip) * (0.7 if request.self_join else 1)
-    tail_costs = tuning.tail * products + tuning.lookup * strips * asked
+    n_rows = request.candidates.n_rows
+    product_costs = np.minimum(tuning.tail, tuning.vector * n_rows / WIDTH / offered)
+    tail_costs = product_costs * products + tuning.lookup * strips * asked
     head_costs = tuning.head * _blocks_met(request) * offered + tuning.panel * strips * asked
     savings = tail_costs - head_costs
     head = np.flatnonzero(savings > 0)
@@ -74,8 +87,10 @@ def choose_layout(request: Request, tuning: Tuning) -> Layout:
     sizes = np.minimum(offered[tail], 2**16 - 1).astype(np.uint16)
     tail = tail[np.argsort(~sizes, kind="stable")]  # what is read most then shares cache lines
     ranks[joining[np.concatenate([head, tail])]] = np.arange(len(joining))
+    n_common = int(np.count_nonzero(offered * BLOCKED_SHARE >= n_rows))
+    n_blocked = 0 if tuning.most_head else min(n_common, MOST_VECTORS * WIDTH // tuning.strip)
     cost = least_join_cost(request, tuning) + head_costs[head].sum() + tail_costs.sum()
-    return Layout(tuning, ranks, len(head), len(tail), tail_costs.sum(), cost)
+    return Layout(tuning, ranks, len(head), len(tail), n_blocked, tail_costs.sum(), cost)
 
 
 def _blocks_met(request: Request) -> float:
@@ -87,12 +102,13 @@ def _blocks_met(request: Request) -> float:
     return float(np.average(np.linspace(blocks, 1, len(lengths)), weights=lengths))
 
 
-def split_rows(
+def _split_rows(
     operand: Operand, layout: Layout, threads: int, unit: int | None, dtype: Any
 ) -> tuple[Array, Split]:
     """Return the rows that take part, shortest head first, scaled to the length ``unit`` if given.
 
     In that order a pair costs the shorter head, and runs of equal length keep branches predictable.
+    For blocked postings, the rows go by their commonest columns instead.
     """
     rows, sizes = operand.matrix.csr, np.empty((2, operand.n_rows), np.int64)
     columns = layout.ranks, layout.n_head
@@ -101,7 +117,10 @@ def split_rows(
         [(rows, *columns, *job, sizes) for job in split(rows.indptr, threads)],
         threads,
     )
-    ids = operand.live[np.argsort(sizes[0, operand.live].astype(np.uint16), kind="stable")]
+    if layout.n_blocked:
+        ids = _by_commonest(operand, layout, threads)
+    else:
+        ids = operand.live[np.argsort(sizes[0, operand.live].astype(np.uint16), kind="stable")]
     scales = np.ones(len(ids)) if unit is None else unit / operand.lengths[ids]
     heads, tails = offsets_of(sizes[0, ids]), offsets_of(sizes[1, ids])
     out = Split(
@@ -113,13 +132,34 @@ def split_rows(
     return ids, Split(freeze(out.head), freeze(out.tail))
 
 
+def _by_commonest(operand: Operand, layout: Layout, threads: int) -> Array:
+    rows, keys = operand.matrix.csr, np.empty(operand.n_rows, np.int64)
+    jobs = split(rows.indptr, threads, weight=2)
+    run(key_by_commonest, [(rows, layout.ranks, *job, keys) for job in jobs], threads)
+    return operand.live[np.argsort(keys[operand.live])]
+
+
+def split_sides(
+    request: Request, layout: Layout, scheme: Scheme | None
+) -> tuple[Sides, Split, Split]:
+    """Put the queries in the lanes. Without a ``scheme``, the values stay as they are."""
+    unit, dtype = (scheme.unit, scheme.dtype) if scheme else (None, request.dtype)
+    ids, lanes = _split_rows(request.queries, layout, request.threads, unit, dtype)
+    asking = new_side(request, request.queries, ids, queries=True, exact=not scheme)
+    if request.self_join:
+        return Sides(asking, asking, True, True), lanes, lanes
+    ids, stream = _split_rows(request.candidates, layout, request.threads, unit, dtype)
+    other = new_side(request, request.candidates, ids, queries=False, exact=not scheme)
+    return Sides(asking, other, True, False), lanes, stream
+
+
 def strip_rows(layout: Layout, stream: Split) -> int:
     """Return how many rows a job streams."""
     return min(layout.tuning.strip, -(-(len(stream.tail.indptr) - 1) // LANES) * LANES)
 
 
-def strips_of(stream: Split, layout: Layout, dtype: Any) -> Callable[[Job], Strip]:
-    """Return a function that gives a thread the postings of a job's rows, kept from job to job."""
+def strip_indexer(stream: Split, layout: Layout, dtype: Any) -> Callable[[Job], Strip]:
+    """Return a function that writes the postings of a job's rows over a thread's last ones."""
     indptr = stream.tail.indptr
     most = np.diff(indptr[: -1 : strip_rows(layout, stream)], append=indptr[-1]).max()
 
@@ -129,15 +169,24 @@ def strips_of(stream: Split, layout: Layout, dtype: Any) -> Callable[[Job], Stri
         starts = np.empty(layout.n_tail + 2, np.uint32)
         return Strip(starts, postings, postings.view(f"u{postings.itemsize}"))
 
-    indexed = per_thread(list[int])
-
-    def strip_for(job: Job) -> Strip:
-        if indexed() != [job.first_row]:
-            index_tails(stream.tail, job.first_row, job.stop_row, strip())
-            indexed()[:] = [job.first_row]
+    def index(job: Job) -> Strip:
+        index_tails(stream.tail, job.first_row, job.stop_row, strip())
         return strip()
 
-    return strip_for
+    return index
+
+
+def once_for_strip(build: Callable[[Job], T]) -> Callable[[Job], T]:
+    """Let each thread keep what it built for one job, as long as its jobs have the same rows."""
+    last = per_thread(dict[int, T])
+
+    def kept(job: Job) -> T:
+        if job.first_row not in (built := last()):
+            built.clear()
+            built[job.first_row] = build(job)
+        return built[job.first_row]
+
+    return kept
 
 
 def block_costs(lanes: Split, stream: Split, layout: Layout) -> Callable[[int, int], Array]:

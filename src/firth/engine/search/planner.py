@@ -5,7 +5,7 @@
 | `plan_term_at_a_time` | `term_at_a_time`, `max_score` | few queries; rows that seldom overlap |
 | `plan_prefix` | `prefix_filter` | a high threshold |
 | `plan_sparse_filter` | `sparse_filter` | many sparse queries |
-| `plan_postings_filter` | `postings_filter` | the same, if no columns are very common |
+| `plan_postings_filter` | `postings_filter` | the same, with short rows or no common columns |
 | `plan_exact_join` | `exact_join` | the same, with a large k or long rows |
 | `plan_dense_filter` | `dense_filter` | many dense queries |
 | `plan_packed_scan` | `packed_scan` | few dense queries, or few rows |

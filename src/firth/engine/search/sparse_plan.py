@@ -1,4 +1,4 @@
-"""Plan and prepare the tiled joins for sparse rows: the quantized filters, and the exact one."""
+"""Plan the tiled joins for sparse rows: the two quantized filters, and the exact one."""
 
 import math
 from collections.abc import Callable
@@ -13,25 +13,22 @@ from firth.engine.search.head_tail_plan import (
     Tuning,
     block_costs,
     choose_layout,
-    split_rows,
+    once_for_strip,
+    split_sides,
+    strip_indexer,
     strip_rows,
-    strips_of,
 )
-from firth.engine.search.quantization import SIGNED, UNSIGNED, Scheme, fits_float32, quantized
+from firth.engine.search.quantization import fits_float32
 from firth.engine.search.request import Request
-from firth.engine.search.tiled_join import Join, TiledJoin, new_side
+from firth.engine.search.sparse_filters import prepare_postings_filter, prepare_sparse_filter
+from firth.engine.search.tiled_join import Join, TiledJoin
 from firth.kernels.compiler.jit import Array
-from firth.kernels.csr import Csr
 from firth.kernels.search.candidate_generation import Job, Sink
 from firth.kernels.search.exact_join import ExactJoin, join_exactly
-from firth.kernels.search.head_tail import Split
-from firth.kernels.search.postings_filter import PostingsFilter, filter_by_postings
-from firth.kernels.search.sparse_filter import RUN, SparseFilter, filter_sparse
-from firth.kernels.search.tail_sums import LONG_STEP, QUEUE, Tails
-from firth.kernels.search.tiles import LANES, ExactTile, Quantized, QuantizedTile, Sides
+from firth.kernels.search.tiles import LANES, ExactTile
 
 FILTER = Tuning(visit=10, head=1.2, tail=0.6, lookup=4, panel=2, most_head=8192, strip=8192)
-HEADLESS = Tuning(visit=1.5, head=0, tail=0.5, lookup=4, panel=0, most_head=0, strip=8192)
+HEADLESS = Tuning(visit=1.5, head=0, tail=0.5, lookup=4, panel=0, most_head=0, strip=8192, vector=1)
 EXACT = Tuning(visit=60, head=5.5, tail=1.5, lookup=15, panel=3, most_head=4096, strip=4096)
 OFFER_COST = 28  # nanoseconds to put one candidate on a list, and to drop it again
 RESCORE_COST = 60
@@ -46,15 +43,17 @@ def plan_sparse_filter(request: Request) -> TiledJoin | None:
     layout = choose_layout(request, FILTER)
     if layout.n_head < SMALL_HEAD:  # the tails' sums are then most of the traffic, and should fit
         layout = layout._replace(tuning=FILTER._replace(strip=max(FILTER.strip // 2, 2 * LANES)))
-    return _plan_filter(request, layout)
+    return _plan_filter(request, layout, prepare_sparse_filter)
 
 
 def plan_postings_filter(request: Request) -> TiledJoin | None:
     """Return the plan that puts every column in the tail, if these rows can be quantized."""
-    return _plan_filter(request, choose_layout(request, HEADLESS))
+    return _plan_filter(request, choose_layout(request, HEADLESS), prepare_postings_filter)
 
 
-def _plan_filter(request: Request, layout: Layout) -> TiledJoin | None:
+def _plan_filter(
+    request: Request, layout: Layout, prepare: Callable[[Request, Layout], Join]
+) -> TiledJoin | None:
     lengths = np.diff(request.candidates.matrix.csr.indptr)
     if not (fits_float32(request) and _strips_fit(lengths, layout.tuning)) or _could_wrap(request):
         return None
@@ -65,7 +64,7 @@ def _plan_filter(request: Request, layout: Layout) -> TiledJoin | None:
         + 1.5 * _offers_cost(request)
         + rescored * (RESCORE_COST + RESCORED_VALUE_COST * typical)
     )
-    return TiledJoin(request, partial(_prepare_filter, request, layout), cost)
+    return TiledJoin(request, partial(prepare, request, layout), cost)
 
 
 def plan_exact_join(request: Request) -> TiledJoin | None:
@@ -96,23 +95,10 @@ def _could_wrap(request: Request) -> bool:
     return request.signed and bool(min(n_long) > request.self_join)
 
 
-def _split_sides(
-    request: Request, layout: Layout, scheme: Scheme | None
-) -> tuple[Sides, Split, Split]:
-    """Put the queries in the lanes. Without a ``scheme``, the values stay as they are."""
-    unit, dtype = (scheme.unit, scheme.dtype) if scheme else (None, request.dtype)
-    ids, lanes = split_rows(request.queries, layout, request.threads, unit, dtype)
-    asking = new_side(request, request.queries, ids, queries=True, exact=not scheme)
-    if request.self_join:
-        return Sides(asking, asking, True, True), lanes, lanes
-    ids, stream = split_rows(request.candidates, layout, request.threads, unit, dtype)
-    other = new_side(request, request.candidates, ids, queries=False, exact=not scheme)
-    return Sides(asking, other, True, False), lanes, stream
-
-
 def _prepare_exact(request: Request, layout: Layout) -> Join:
-    sides, lanes, stream = _split_sides(request, layout, None)
-    strip, n_rows = strips_of(stream, layout, request.dtype), strip_rows(layout, stream)
+    sides, lanes, stream = split_sides(request, layout, None)
+    strip = once_for_strip(strip_indexer(stream, layout, request.dtype))
+    n_rows = strip_rows(layout, stream)
     panel = per_thread(lambda: aligned_zeros(layout.n_head * LANES, request.dtype))
     tails = per_thread(lambda: aligned_zeros((n_rows + 8) * LANES, np.float64))
     tile = per_thread(lambda: ExactTile(aligned_zeros(LANES * LANES, np.float64)))
@@ -123,73 +109,3 @@ def _prepare_exact(request: Request, layout: Layout) -> Join:
         )
 
     return Join(kernel, sides, None, n_rows, block_costs(lanes, stream, layout))
-
-
-def _prepare_filter(request: Request, layout: Layout) -> Join:
-    scheme = SIGNED if request.signed else UNSIGNED
-    sides, lanes, stream = _split_sides(request, layout, scheme)
-    asking = _errors(request, scheme, lanes, stream.head)
-    other = asking if request.self_join else _errors(request, scheme, stream, None)
-    tails, n_rows = _tails_of(request, layout, lanes, stream), strip_rows(layout, stream)
-    longest = float(request.candidates.reaches.max())
-    described = scheme.zero, scheme.scale, request.metric.is_cosine, longest, asking, other
-    size = RUN * LANES if layout.tuning.most_head else n_rows
-    tile = per_thread(lambda: QuantizedTile(aligned_zeros(size, np.uint16), *described))
-    panel = per_thread(lambda: aligned_zeros(layout.n_head * LANES, scheme.dtype))
-    # A run more staggers the lanes.
-    sums = per_thread(lambda: aligned_zeros((n_rows + RUN) * LANES, np.uint16))
-
-    def by_tiles(job: Job, sink: Sink) -> None:
-        join = SparseFilter(lanes.head, stream.head, tails(job), panel(), sums())
-        filter_sparse(join, tile(), sides, job, sink)
-
-    def by_postings(job: Job, sink: Sink) -> None:
-        swapped = tile()._replace(lanes=other, stream=asking), Sides(*sides[1::-1], *sides[:1:-1])
-        blocks = np.empty(n_rows // LANES, np.int32)
-        join = PostingsFilter(tails(job), *swapped, blocks)
-        filter_by_postings(join, tile(), sides, job, sink)
-
-    kernel = by_tiles if layout.tuning.most_head else by_postings
-    return Join(kernel, sides, asking.above, n_rows, block_costs(lanes, stream, layout))
-
-
-def _tails_of(
-    request: Request, layout: Layout, lanes: Split, stream: Split
-) -> Callable[[Job], Tails]:
-    """Return a function that gives a thread what it needs to add up the tails of a job."""
-    strip, longest = strips_of(stream, layout, np.uint16), np.diff(lanes.tail.indptr).max()
-    smallest = math.prod(int(side.tail.data.min(initial=2**15 - 1)) for side in (lanes, stream))
-    faint = not request.signed and smallest < 2**16
-
-    @per_thread
-    def scratch() -> tuple[Array, Array, Array]:
-        queue = np.empty(QUEUE + LONG_STEP, np.uint32)
-        return np.empty(longest, np.int64), queue.view(np.uint16), queue
-
-    return lambda job: Tails(lanes.tail, strip(job), faint, *scratch())
-
-
-def _errors(request: Request, scheme: Scheme, rows: Split, opposite: Csr | None) -> Quantized:
-    """Bound each row's errors and, given the heads that it will meet, set its first cutoff.
-
-    Each product is cut by less than a step. Cutting the values moves the sum by less than the
-    sum of both rows' values, which for unit rows of n nonzeros is at most 2 root n.
-    """
-    sizes = np.diff(rows.head.indptr + rows.tail.indptr)
-    drift = np.ceil(2 * np.sqrt(sizes)).astype(np.int64) + 2
-    below, above = (drift if request.signed else np.full_like(drift, 2)), sizes + drift
-    if opposite is None:
-        return quantized(below, above, None)
-    cutoffs = scheme.under(request.metric.least_cosine(request.least)) - above
-    if not request.signed and request.least > 0:
-        cutoffs = np.maximum(cutoffs, _every_overlap_shows(rows.head, opposite))
-    return quantized(below, above, cutoffs)
-
-
-def _every_overlap_shows(head: Csr, opposite: Csr) -> Array:
-    """Tell, for each row, whether all its products reach a step, so that a sum of 0 means 0."""
-    smallest = np.full(len(head.indptr) - 1, 2**16)
-    filled = np.diff(head.indptr) > 0
-    smallest[filled] = np.minimum.reduceat(head.data, head.indptr[:-1][filled])
-    shows: Array = smallest * int(opposite.data.min(initial=UNSIGNED.unit)) >= 2**16
-    return shows | ~filled

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -200,7 +201,9 @@ def _jobs(join: Join, threads: int) -> list[tuple[Job]]:
     jobs = []
     for strip, costs in zip(strips, bounds, strict=True):
         skipped = strip[0] if self_join else 0
-        for first, stop in split_into(costs, math.ceil(costs[-1] / target)):
-            jobs.append(Job(skipped + first * LANES, min(skipped + stop * LANES, n_lanes), *strip))
+        parts = split_into(costs, math.ceil(costs[-1] / target))
+        cuts = {n_lanes, *(skipped + first * LANES for first, _ in parts)}
+        cuts |= {strip[1]} if self_join else set()
+        jobs += [Job(*lanes, *strip) for lanes in pairwise(sorted(cuts))]
     jobs.sort(key=lambda job: not job.first_row <= job.first_lane < job.stop_row)
     return [(job,) for job in jobs]

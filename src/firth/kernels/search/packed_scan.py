@@ -49,7 +49,7 @@ def find_in_packed(search: PackedScan, query: int, end: int, top: TopK) -> None:
         store(values, lane, high_halves(total))
     values[n_rows:] = 0
 
-    floor = reached_by(values, top.k + most_excluded(rules, query), 0)
+    floor = reached_by(values, top.k + most_excluded(rules, query), 1, 0)
     least = signed(2**15 + rules.least * (UNIT**2 / 2**16))
     cutoff, size = np.uint16(max(max(floor - search.error, least) - search.error, 1)), 0
     for first in range(0, values.size, LANES):

@@ -1,4 +1,4 @@
-"""The quantized filter for sparse rows that have no head, such as names by their trigrams.
+"""The quantized filter for short sparse rows, such as names by their trigrams. It has no head.
 
 One query at a time adds up its products with a strip of rows, in sums that stay in the nearest
 cache, and sweeps them by vectors. There is no panel to fill and no tile to transpose.
@@ -13,6 +13,7 @@ from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros,
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, subroutine, unsigned
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import at_least, load, minimum, splat, store
+from firth.kernels.search.blocked_postings import PostingVectors, add_vectors
 from firth.kernels.search.candidate_generation import Job, Sink, deliver, note_hit, offer
 from firth.kernels.search.scoring import most_excluded
 from firth.kernels.search.tail_sums import Tails, add_tail
@@ -31,6 +32,7 @@ class PostingsFilter(NamedTuple):
     """The tails, and the join with its sides swapped, as here the strip lies along the vectors."""
 
     tails: Tails
+    vectors: PostingVectors
     swapped_tile: QuantizedTile
     swapped_sides: Sides
     blocks: Array
@@ -49,6 +51,8 @@ def filter_by_postings(
     sums = tile.values[: (job.stop_row - job.first_row + LANES - 1) // LANES * LANES]
     sums[:], k = tile.zero, sink.lists.k
     for lane in range(job.first_lane, job.stop_lane):
+        if join.vectors.rows.size:
+            add_vectors(join.tails, lane, join.vectors, sums)
         add_tail(join.tails, lane, sums)
         mutual = k > 0 and sides.stream_queries and lane >= job.stop_row
         n_blocks = _sweep(tile, lane, job.first_row, sums, mutual, join.blocks)
@@ -68,7 +72,8 @@ def _seed_floor(
     out_of_line()
     lists, rules = sink.lists, sink.rescorer.scorer.rules
     lowest, floor = max(signed(tile.lanes.cutoffs[lane]), tile.zero), math.inf
-    value = reached_by(sums, lists.k + most_excluded(rules, signed(lists.queries[lane])), lowest)
+    wanted = lists.k + most_excluded(rules, signed(lists.queries[lane]))
+    value = reached_by(sums, wanted, wanted // 3, lowest)
     if value == lowest:
         return
     for block in range(0, sums.size, LANES):

@@ -78,8 +78,8 @@ class ExactTile(NamedTuple):
 
 
 @inline
-def reached_by(values: Array, wanted: int, floor: int) -> int:
-    """Bisect for a value that ``wanted`` of some uint16 reach, and few more; or return ``floor``.
+def reached_by(values: Array, wanted: int, few: int, floor: int) -> int:
+    """Bisect for a value that ``wanted`` of some uint16 reach, and ``few`` more; or return ``floor``.
 
     The values must fill whole blocks.
     """
@@ -88,7 +88,7 @@ def reached_by(values: Array, wanted: int, floor: int) -> int:
         trial, reach = (floor + ceiling) >> 1, 0
         for at in range(0, values.size, LANES):
             reach += count_ones(at_least(load(values, at, LANES), splat(np.uint16(trial), LANES)))
-        if wanted <= reach <= wanted + wanted // 8:
+        if wanted <= reach <= wanted + few:
             return trial
         floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
     return floor
