@@ -103,6 +103,8 @@ JOBS = group(
         lambda i: Search(unit_ppmi(counted(i.ids._replace(window=15))))),
     Job("names", "top 10, names as trigrams", NAMES,
         lambda i: Search(trigram_vectors(i.name_texts))),
+    Job("titles", "top 10, the first three words of each text as trigrams", NAMES,
+        lambda i: Search(trigram_vectors([" ".join(text.split()[:3]) for text in i.texts]))),
     Job("best_match", "best match from 0.8 for misspelt names", NAMES,
         lambda i: misspelt_names(i, 0.8)),
     Job("any_match", "best match for misspelt names", NAMES, lambda i: misspelt_names(i, 0)),

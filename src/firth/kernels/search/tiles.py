@@ -79,9 +79,9 @@ class ExactTile(NamedTuple):
 
 @inline
 def reached_by(values: Array, wanted: int, few: int, floor: int) -> int:
-    """Bisect for a value that ``wanted`` of some uint16 reach, and ``few`` more; or return ``floor``.
+    """Bisect for a value above ``floor`` that ``wanted`` of some uint16 reach, or return that.
 
-    The values must fill whole blocks.
+    It stops once only ``few`` more do. The values must fill whole blocks.
     """
     ceiling = 2**16
     while ceiling - floor > 1:
