@@ -47,7 +47,7 @@ def form(request, monkeypatch, tiny_tasks):
     for name in ("FILTER", "EXACT"):
         tuning = getattr(sparse_plan, name)._replace(most_head=5, tail=50, strip=128)
         monkeypatch.setattr(sparse_plan, name, tuning)
-    monkeypatch.setattr(sparse_plan, "HEADLESS", sparse_plan.HEADLESS._replace(strip=128))
+    monkeypatch.setattr(sparse_plan, "POSTINGS", sparse_plan.POSTINGS._replace(strip=128))
     return np.asarray if dense else sparse.csr_array
 
 

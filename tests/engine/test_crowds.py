@@ -79,3 +79,19 @@ def test_ordinary_rows_and_other_metrics_are_left_together(found_crowds):
     topk(np.random.default_rng(0).normal(size=(400, 30)))
     topk(crowded(1, 1e-3), metric="dot")
     assert not found_crowds
+
+
+@pytest.mark.parametrize("threshold", [None, 0.99])
+def test_progress_runs_to_its_total(found_crowds, threshold):
+    calls = []
+    topk(crowded(2, 1e-3, 30), threshold=threshold, progress=lambda *call: calls.append(call))
+    assert found_crowds
+    assert calls == sorted(calls)
+    assert calls[-1][0] == calls[-1][1]
+
+
+def test_a_loose_copy_stays_outside_its_crowd(found_crowds):
+    x = crowded(1, 1e-3, 30)
+    x[7] = x[0] + 0.3 * x[7]
+    assert_top(topk(x, k=3), naive.admitted(x), 3)
+    assert found_crowds[0].groups.candidates[7] != found_crowds[0].groups.candidates[0]

@@ -20,7 +20,7 @@ from firth.engine.search.request import Request
 from firth.kernels.compiler.jit import Array
 
 CLOSE = 0.998  # the cosine of a crowded pair
-MEMBER = 0.9  # with a crowd's leader
+WIDEST = 0.45  # radians, from a crowd's leader
 SAMPLED_SHARE, MOST_SAMPLED = 24, 512  # rows
 FEWEST_PAIRS = 0.001  # of all; fewer crowded ones are soon rescored
 FEWEST_MEMBERS = 0.05  # of the queries, in all crowds together
@@ -49,49 +49,61 @@ def find_crowds(request: Request, search: Callable[[Request], Neighbors]) -> Cro
         return None
     leaders, rest = request.candidates.take(rows, 1), len(rows)
 
-    def place(side: Operand) -> tuple[Array, Array]:
-        """Return each row's group, and the least angles at which its two nearest leaders lie."""
+    def nearest_leaders(side: Operand) -> tuple[Array, Array]:
+        """Return each row's nearest leader, and the least angles at which the nearest two lie."""
         found = search(replace(_between(request, side, leaders), k=2, threads=request.threads))
-        groups = np.where(found.scores[:, 0] >= MEMBER, found.indices[:, 0], rest)
-        return groups, np.arccos(found.scores.clip(0, 1), dtype=float).T
+        return found.indices[:, 0], np.arccos(found.scores.clip(0, 1), dtype=float).T
 
-    offered, angles = place(request.candidates)
-    asked, (nearest, second) = (offered, angles) if request.self_join else place(request.queries)
-    among, cut = np.ones(len(offered), bool), np.zeros(rest + 1, bool)
-    for crowd in range(rest):
-        members = np.flatnonzero(offered == crowd)
-        cut[crowd] = np.count_nonzero(angles[0, members] == 0) > TIED * len(members)
-        among[members[2 * request.k + 16 :]] = not cut[crowd]
-    asking, sizes = (np.bincount(side, minlength=rest + 1) for side in (asked, offered[among]))
-    if asking @ sizes > MOST_KEPT * len(asked) * len(offered):
+    of_candidates = nearest_leaders(request.candidates)
+    of_queries = of_candidates if request.self_join else nearest_leaders(request.queries)
+    angles = of_candidates[1][0]
+    radius = min(2 * np.quantile(angles[angles <= WIDEST], 0.9) + 3 * SLACK, WIDEST)
+    groups = Groups(
+        *(np.where(both[0] <= radius, own, rest) for own, both in (of_queries, of_candidates))
+    )
+    among, cut = _first_of_tied(groups.candidates, angles, rest, 2 * request.k + 16)
+    sizes = [np.bincount(side, minlength=rest + 1) for side in (groups[0], groups[1][among])]
+    if sizes[0] @ sizes[1] > MOST_KEPT * len(groups[0]) * len(groups[1]):
         return None
-    radius = angles[0, offered < rest].max()
-    from_crowd = np.minimum(np.arccos(MEMBER) - nearest, second - radius)
-    apart = np.where(asked < rest, from_crowd, nearest - radius)
+    (nearest, second), members = of_queries[1], groups.candidates < rest
+    farthest_in, nearest_out = angles[members].max(), angles[~members].min(initial=np.pi)
+    from_crowd = np.minimum(nearest_out - nearest, second - farthest_in)
+    apart = np.where(groups.queries < rest, from_crowd, nearest - farthest_in)
     if np.mean(apart > SLACK) < FEWEST_APART:
         return None
     outside = np.cos(np.maximum(apart - SLACK, 0))
-    outside = np.maximum(outside, cut[asked] * np.nextafter(1, 0))
-    return Crowds(Groups(asked, offered), None if among.all() else among, outside)
+    outside = np.maximum(outside, cut[groups.queries] * np.nextafter(1, 0))
+    return Crowds(groups, None if among.all() else among, outside)
+
+
+def _first_of_tied(groups: Array, angles: Array, n_crowds: int, keep: int) -> tuple[Array, Array]:
+    """Cut the crowds whose cosines round to 1. Mark the rows that stay, and the groups cut."""
+    among, cut = np.ones(len(groups), bool), np.zeros(n_crowds + 1, bool)
+    for crowd in range(n_crowds):
+        members = np.flatnonzero(groups == crowd)
+        cut[crowd] = np.count_nonzero(angles[members] == 0) > TIED * len(members)
+        among[members[keep:]] = not cut[crowd]
+    return among, cut
 
 
 def _choose_leaders(request: Request) -> Array:
     """Return a candidate from each crowd that shows in a sample."""
-    asked, offered = (
+    query_rows, candidate_rows = (
         sample_rows(side, min(side.n_rows // SAMPLED_SHARE + MOST_LEADERS, MOST_SAMPLED))
         for side in (request.queries, request.candidates)
     )
-    queries = request.queries.take(asked, 1)
-    candidates = queries if request.self_join else request.candidates.take(offered, 1)
-    near = find_pairs(replace(_between(request, queries, candidates), threshold=MEMBER))
-    if np.count_nonzero(near.data >= CLOSE) <= FEWEST_PAIRS * len(asked) * len(offered):
-        return offered[:0]
-    cosines, members, leaders = near.toarray(), np.zeros(len(asked), bool), list[int]()
+    queries = request.queries.take(query_rows, 1)
+    candidates = queries if request.self_join else request.candidates.take(candidate_rows, 1)
+    near = find_pairs(replace(_between(request, queries, candidates), threshold=np.cos(WIDEST)))
+    if np.count_nonzero(near.data >= CLOSE) <= FEWEST_PAIRS * len(query_rows) * len(candidate_rows):
+        return candidate_rows[:0]
+    cosines, members, leaders = near.toarray(), np.zeros(len(query_rows), bool), list[int]()
     close = cosines >= CLOSE
     while len(leaders) < MOST_LEADERS and (sizes := close[~members].sum(axis=0)).max() > 1:
         leaders.append(sizes.argmax())
         members |= cosines[:, leaders[-1]] > 0
-    return offered[leaders if close[:, leaders].any(axis=1).mean() > FEWEST_MEMBERS else slice(0)]
+    enough = close[:, leaders].any(axis=1).mean() > FEWEST_MEMBERS
+    return candidate_rows[leaders if enough else slice(0)]
 
 
 def _between(request: Request, queries: Operand, candidates: Operand) -> Request:

@@ -13,8 +13,8 @@ from firth.engine.search.nearest import find_neighbors
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.operands import at_least_as_wide, measured, narrowed, used_columns
 from firth.engine.search.per_query import new_scratch, prepare_postings
+from firth.engine.search.repeated_search import RepeatedSearch, Settings, is_one_short_query
 from firth.engine.search.request import Request
-from firth.engine.search.single_search import Settings, SingleSearch, is_single
 from firth.kernels.compiler.jit import Array
 from firth.kernels.search.selection import Scored
 
@@ -34,7 +34,7 @@ class Database:
         columns: Array | None = None,
     ) -> None:
         self.metric, self.columns = metric, columns
-        self._idle: list[SingleSearch] = []
+        self._idle: list[RepeatedSearch] = []
         if columns is None and not dense:
             self.columns = used_columns(matrix)
             matrix = narrowed(matrix, self.columns)
@@ -65,7 +65,7 @@ class Database:
         threshold = None if threshold is None else metric.check_threshold(threshold)
         x = at_least_as_wide(narrowed(x, self.columns), rows.matrix.dtype)
         plain = among is None and exclude is None and groups is None and progress is None
-        if plain and (found := self._search_singly(x, Settings(k, threshold, x.dtype), unseen)):
+        if plain and (found := self._search_one(x, Settings(k, threshold, x.dtype), unseen)):
             return Neighbors(*found, rows.n_rows)
         exclusions = check_exclude(exclude, (x.n_rows, rows.n_rows), self_join=False)
         filters = check_among(among, rows.n_rows), check_groups(groups, x.n_rows, rows.n_rows)
@@ -75,18 +75,18 @@ class Database:
         request = Request(queries, rows, metric, threshold, k, *exclusions, threads, progress)
         return find_neighbors(request, *filters)
 
-    def _search_singly(self, x: Matrix, settings: Settings, unseen: Array | None) -> Scored | None:
-        """Return the neighbours, if a `SingleSearch` can find them."""
+    def _search_one(self, x: Matrix, settings: Settings, unseen: Array | None) -> Scored | None:
+        """Return the neighbours, if a `RepeatedSearch` can find them."""
         postings = self.rows.prepared.postings
-        if postings is None or not is_single(x, self.rows, self.metric, settings.k):
+        if postings is None or not is_one_short_query(x, self.rows, self.metric, settings.k):
             return None
         try:
-            single = self._idle.pop()
+            search = self._idle.pop()
         except IndexError:
-            single = None
-        if single is None or single.settings != settings:
-            scratch = new_scratch(self.rows) if single is None else single.scratch
-            single = SingleSearch(self.rows, postings, self.metric, settings, scratch)
-        found = single(x.csr, unseen)
-        self._idle.append(single)  # not after an error, which may leave sums in its scratch
+            search = None
+        if search is None or search.settings != settings:
+            scratch = new_scratch(self.rows) if search is None else search.scratch
+            search = RepeatedSearch(self.rows, postings, self.metric, settings, scratch)
+        found = search(x.csr, unseen)
+        self._idle.append(search)  # not after an error, which may leave sums in its scratch
         return found

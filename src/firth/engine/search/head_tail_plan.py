@@ -145,12 +145,12 @@ def split_sides(
     """Put the queries in the lanes. Without a ``scheme``, the values stay as they are."""
     unit, dtype = (scheme.unit, scheme.dtype) if scheme else (None, request.dtype)
     ids, lanes = _split_rows(request.queries, layout, request.threads, unit, dtype)
-    asking = new_side(request, request.queries, ids, queries=True, exact=not scheme)
+    queries = new_side(request, request.queries, ids, queries=True, exact=not scheme)
     if request.self_join:
-        return Sides(asking, asking, True, True), lanes, lanes
+        return Sides(queries, queries, True, True), lanes, lanes
     ids, stream = _split_rows(request.candidates, layout, request.threads, unit, dtype)
     other = new_side(request, request.candidates, ids, queries=False, exact=not scheme)
-    return Sides(asking, other, True, False), lanes, stream
+    return Sides(queries, other, True, False), lanes, stream
 
 
 def strip_rows(layout: Layout, stream: Split) -> int:

@@ -121,8 +121,10 @@ def _near_first(request: Request, full: Plan, out: Scored) -> bool:
 
 def _search_again(request: Request, unsure: Array, out: Scored) -> None:
     """Search in full for some queries, as the second of two stages."""
-    left = np.flatnonzero(unsure)
-    rest = replace(request, progress=stage(request.progress, 1, 2)).restricted(left, None)
-    found = _new_table(rest)
-    planner.choose_plan(rest).top(found)
-    out.ids[left], out.scores[left] = found
+    left, progress = np.flatnonzero(unsure), stage(request.progress, 1, 2)
+    if len(left):
+        rest = replace(request, progress=progress).restricted(left, None)
+        planner.choose_plan(rest).top(found := _new_table(rest))
+        out.ids[left], out.scores[left] = found
+    elif progress is not None:
+        progress(1, 1)

@@ -29,7 +29,7 @@ from firth.engine.search.per_query import (
 from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
 from firth.engine.search.request import Plan, Request
 from firth.engine.search.sparse_plan import (
-    HEADLESS,
+    POSTINGS,
     plan_exact_join,
     plan_postings_filter,
     plan_sparse_filter,
@@ -42,7 +42,8 @@ WORTH_A_JOIN = 4e7  # nanoseconds; less would not repay loading its kernels, let
 WORTH_A_PROBE = 1e9  # nanoseconds, if every pair had to be rescored
 PROBED_SHARE, FEWEST_PROBED = 64, 100  # rows
 USUALLY_RESCORED = 3  # for each row, to find its best match
-RESCORING_FACTOR = 2  # a list and its pruning double the time of a bare score
+CROWD_PROBE_SHARE = 0.02  # of that, for the parts of a search that is known to have crowds
+RESCORING_FACTOR, LISTING_COST = 2, 50  # a full list is rescored and pruned again and again
 SMALL = 1 << 22  # queries times the candidates' values
 
 
@@ -57,7 +58,7 @@ def choose_plan(request: Request) -> Plan:
         or _is_empty(request)
     ):
         return plan_term_at_a_time(request, estimate=False)
-    join_cost = least_join_cost(request, HEADLESS)
+    join_cost = least_join_cost(request, POSTINGS)
     best = _choose_query_loop(request, join_cost)
     if best.cost <= join_cost + WORTH_A_JOIN:
         return best
@@ -110,7 +111,7 @@ def _crowding_cost(plan_filter: Callable[[Request], TiledJoin | None], request: 
     A search of a sample shows how many there are, beyond the best match of each row.
     """
     queries, candidates = request.queries, request.candidates
-    row_cost = RESCORING_FACTOR * exhaustive_row_cost(candidates)
+    row_cost = _rescoring_cost(request)
     if not (request.k and is_worth_a_probe(request)):
         return 0
     rows = [
@@ -134,7 +135,12 @@ def _crowding_cost(plan_filter: Callable[[Request], TiledJoin | None], request: 
 def is_worth_a_probe(request: Request) -> bool:
     """Tell whether it would take long to rescore every pair."""
     n_pairs = len(request.queries.live) * len(request.candidates.live)
-    return RESCORING_FACTOR * exhaustive_row_cost(request.candidates) * n_pairs > WORTH_A_PROBE
+    least = WORTH_A_PROBE * (1 if request.seek_crowds else CROWD_PROBE_SHARE)
+    return _rescoring_cost(request) * n_pairs > least
+
+
+def _rescoring_cost(request: Request) -> int:
+    return RESCORING_FACTOR * exhaustive_row_cost(request.candidates) + LISTING_COST
 
 
 def is_small(request: Request) -> bool:

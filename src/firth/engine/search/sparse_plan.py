@@ -19,8 +19,8 @@ from firth.engine.search.head_tail_plan import (
     strip_rows,
 )
 from firth.engine.search.quantization import fits_float32
+from firth.engine.search.quantized_joins import prepare_postings_filter, prepare_sparse_filter
 from firth.engine.search.request import Request
-from firth.engine.search.sparse_filters import prepare_postings_filter, prepare_sparse_filter
 from firth.engine.search.tiled_join import Join, TiledJoin
 from firth.kernels.compiler.jit import Array
 from firth.kernels.search.candidate_generation import Job, Sink
@@ -28,7 +28,7 @@ from firth.kernels.search.exact_join import ExactJoin, join_exactly
 from firth.kernels.search.tiles import LANES, ExactTile
 
 FILTER = Tuning(visit=10, head=1.2, tail=0.6, lookup=4, panel=2, most_head=8192, strip=8192)
-HEADLESS = Tuning(visit=1.5, head=0, tail=0.5, lookup=4, panel=0, most_head=0, strip=8192, vector=1)
+POSTINGS = Tuning(visit=1.5, head=0, tail=0.5, lookup=4, panel=0, most_head=0, strip=8192, vector=1)
 EXACT = Tuning(visit=60, head=5.5, tail=1.5, lookup=15, panel=3, most_head=4096, strip=4096)
 OFFER_COST = 28  # nanoseconds to put one candidate on a list, and to drop it again
 RESCORE_COST = 60
@@ -48,7 +48,7 @@ def plan_sparse_filter(request: Request) -> TiledJoin | None:
 
 def plan_postings_filter(request: Request) -> TiledJoin | None:
     """Return the plan that puts every column in the tail, if these rows can be quantized."""
-    return _plan_filter(request, choose_layout(request, HEADLESS), prepare_postings_filter)
+    return _plan_filter(request, choose_layout(request, POSTINGS), prepare_postings_filter)
 
 
 def _plan_filter(

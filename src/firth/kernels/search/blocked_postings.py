@@ -15,8 +15,8 @@ from firth.kernels.search.tail_sums import Tails
 
 WIDTH = 32  # rows in a vector
 FEWEST = 3  # postings; fewer are added sooner one by one
-STEP = 32  # vectors listed at once
-MOST_VECTORS = 2**16 - STEP  # so that their numbers fit 16 bits
+LISTED = 32  # vectors listed at once
+MOST_VECTORS = 2**16 - LISTED  # so that their numbers fit 16 bits
 LARGE = 256  # the product of two such values does not round to 0
 KEY_BITS = 12
 LAST_RANK = (1 << KEY_BITS) - 1
@@ -31,9 +31,9 @@ class PostingVectors(NamedTuple):
     """The first row of each vector. There is room for each column to cover the strip."""
     values: Array
     queue: Array
-    """``factor | vector`` in a uint32, for all the vectors and `STEP` more."""
+    """``factor | vector`` in a uint32, for all the vectors and `LISTED` more."""
     steps: Array
-    """The numbers up to `STEP`, as uint32."""
+    """The numbers up to `LISTED`, as uint32."""
 
 
 @kernel
@@ -87,16 +87,16 @@ def block_postings(strip: Strip, faint: bool, out: PostingVectors) -> None:
 def add_vectors(tails: Tails, position: int, vectors: PostingVectors, sums: Array) -> None:
     """Add one lane's products with the vectors to its uint16 sum with each row of the strip.
 
-    The vectors are listed first, `STEP` at a time, since a loop for each column would mispredict.
+    The vectors are listed first, `LISTED` at a time, since a loop for each column would mispredict.
     """
     lanes, starts, queue, size = tails.lanes, vectors.starts, vectors.queue, 0
-    last, steps = unsigned(starts.size - 1), load(vectors.steps, 0, STEP)
+    last, steps = unsigned(starts.size - 1), load(vectors.steps, 0, LISTED)
     for nonzero in nonzeros(lanes, position):
         column, factor = unsigned(lanes.indices[nonzero]), signed(lanes.data[nonzero]) & 0xFFFF
         at, end = signed(starts[min(column, last)]), signed(starts[min(column + unsigned(1), last)])
         while True:
-            store(queue, size, add(steps, splat(np.uint32(factor << 16 | at), STEP)))
-            size, at = size + min(end - at, STEP), at + STEP
+            store(queue, size, add(steps, splat(np.uint32(factor << 16 | at), LISTED)))
+            size, at = size + min(end - at, LISTED), at + LISTED
             if at >= end:
                 break
     rows, values = vectors.rows, vectors.values

@@ -60,7 +60,7 @@ class Sink(NamedTuple):
     masks: Array
     """Scratch: for each of those, its position and the two results of `hits`."""
     hits: Array
-    """``(block, row, lanes)`` for each row with a hit."""
+    """``(first lane, row, a bit for each lane from that one on)`` for each row with a hit."""
     n_hits: Array
     """One number, which counts on past the end of ``hits``."""
 

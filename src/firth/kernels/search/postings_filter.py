@@ -131,7 +131,7 @@ def _test_block(
         if row >= end or (self_join and row == lane):
             continue
         if not sink.lists.k:
-            note_hit(sink, lane - lane % LANES, row, unsigned(1) << unsigned(lane % LANES))
+            note_hit(sink, lane, row, unsigned(1))
             continue
         offer(tile, sides, sink, lane, row, value, for_lane >> offset & unsigned(1))
         offer(tile, sides, sink, row, lane, value, for_rows >> offset & unsigned(1))

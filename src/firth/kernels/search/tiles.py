@@ -33,7 +33,7 @@ class Side(NamedTuple):
 class Sides(NamedTuple):
     """The two sides of a join, and which of them holds queries.
 
-    If both do, they are the same rows, and each pair is met once: with the later row in a lane.
+    If both do, they are the same rows, and one meeting serves both: the later is in a lane.
     """
 
     lanes: Side

@@ -83,7 +83,10 @@ class ChosenWords:
         return len(self.ids)
 
     def take(self, ids: Array) -> "ChosenWords":
-        return ChosenWords(self.words, self.ids[ids])
+        """The words are copied, so that a pruned vocabulary lets go of the others."""
+        text, starts = joined(self.words, self.ids[ids], 0)
+        edges = np.column_stack([starts[:-1], starts[1:] - 1]).ravel()
+        return ChosenWords(Spans(text, frozen(edges)), np.arange(len(ids)))
 
     def spans(self, ids: Array) -> Spans:
         return _chosen(self.words, self.ids[ids])

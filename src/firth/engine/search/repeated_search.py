@@ -21,20 +21,20 @@ MOST_NEIGHBORS = 1 << 12
 
 
 class Settings(NamedTuple):
-    """What the queries of one `SingleSearch` have in common."""
+    """What the queries of one `RepeatedSearch` have in common."""
 
     k: int
     threshold: float | None
     dtype: np.dtype[Any]
 
 
-def is_single(x: Matrix, rows: Operand, metric: Metric, k: int) -> bool:
-    """Tell whether a `SingleSearch` can answer, if there are no filters."""
+def is_one_short_query(x: Matrix, rows: Operand, metric: Metric, k: int) -> bool:
+    """Tell whether a `RepeatedSearch` can answer, if there are no filters."""
     short = x.n_rows == 1 and x.csr.data.size <= LONGEST_SKIPPING and k <= MOST_NEIGHBORS
     return short and not (x.signed or rows.matrix.signed) and metric.is_linear
 
 
-class SingleSearch:
+class RepeatedSearch:
     """A request whose query is overwritten each time. It serves one thread at a time."""
 
     def __init__(

@@ -21,7 +21,7 @@ from firth.engine.search.request import Request
 from firth.engine.search.tiled_join import Join
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
-from firth.kernels.search.blocked_postings import STEP, WIDTH, PostingVectors, block_postings
+from firth.kernels.search.blocked_postings import LISTED, WIDTH, PostingVectors, block_postings
 from firth.kernels.search.candidate_generation import Job, Sink
 from firth.kernels.search.head_tail import Split
 from firth.kernels.search.postings_filter import PostingsFilter, filter_by_postings
@@ -83,8 +83,8 @@ def prepare_postings_filter(request: Request, layout: Layout) -> Join:
             np.empty(layout.n_blocked + 1, np.uint32),
             np.empty(most, np.uint16),
             aligned_zeros(most * WIDTH, rows.stream.tail.data.dtype),
-            np.empty(most + STEP, np.uint32),
-            np.arange(STEP, dtype=np.uint32),
+            np.empty(most + LISTED, np.uint32),
+            np.arange(LISTED, dtype=np.uint32),
         )
 
     @once_for_strip
@@ -105,10 +105,10 @@ def prepare_postings_filter(request: Request, layout: Layout) -> Join:
 def _quantize(request: Request, layout: Layout) -> _Rows:
     scheme = SIGNED if request.signed else UNSIGNED
     sides, lanes, stream = split_sides(request, layout, scheme)
-    asking = _errors(request, scheme, lanes, stream.head)
-    other = asking if request.self_join else _errors(request, scheme, stream, None)
+    of_queries = _errors(request, scheme, lanes, stream.head)
+    other = of_queries if request.self_join else _errors(request, scheme, stream, None)
     longest = float(request.candidates.reaches.max())
-    described = scheme.zero, scheme.scale, request.metric.is_cosine, longest, asking, other
+    described = scheme.zero, scheme.scale, request.metric.is_cosine, longest, of_queries, other
     tile = QuantizedTile(np.empty(0, np.uint16), *described)
     smallest = (int(side.tail.data.min(initial=scheme.unit)) for side in (lanes, stream))
     return _Rows(sides, lanes, stream, tile, not request.signed and math.prod(smallest) < 2**16)
