@@ -100,6 +100,8 @@ def test_filters_across_blocks_groups_and_threads(form, metric, signed, n_y, mon
         {},
         {"threshold": 0.6, "exclude": seen},
         {"among": random.random(n_rows) < 0.6, "exclude": seen},
+        {"among": random.random(n_rows) < 0.95, "exclude": seen, "threshold": -1},
+        {"among": range(3, n_rows), "threshold": 0.7},
         {"among": range(0, n_rows, 9), "exclude": random.integers(n_rows, size=len(x))},
         {"groups": groups, "among": range(20, n_rows), "exclude": seen},
         {"groups": groups},

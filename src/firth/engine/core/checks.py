@@ -32,7 +32,7 @@ def real_number(
     name: str, value: object, *, minimum: float = -math.inf, maximum: float = math.inf
 ) -> float:
     """Return a finite argument, which must lie between the limits, both included."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+    if isinstance(value, bool) or not isinstance(value, (float, numbers.Real)):
         raise InvalidTypeError(Argument(name), f" must be a number, not {value!r}")
     if not math.isfinite(value):
         raise InvalidValueError(Argument(name), f" must be finite, not {value}")

@@ -19,6 +19,7 @@ from firth.kernels.compiler.jit import Array
 from firth.kernels.search.selection import Scored
 
 FEW_QUERIES = 64  # so few are not worth a search for copies, or a copy of the rows ``among``
+MOST_ROWS = 0.875  # a share of the candidates; the rest are sooner masked than taken out
 TRIFLING_TABLE = 1 << 20  # bytes; asking the system about so few would outlast a short query
 NEAR = 0.8  # the threshold that is tried first, when few neighbours are wanted
 MOST_NEAR = 3
@@ -47,15 +48,18 @@ def _new_table(request: Request) -> Scored:
 
 def _fill(request: Request, among: Array | None, out: Scored) -> None:
     """Search only the candidates ``among``, less the copies that come too late for a top k."""
-    if request.queries.n_rows <= FEW_QUERIES:
+    if request.queries.n_rows <= FEW_QUERIES or (among is None and planner.is_small(request)):
         if among is not None:
             request = replace(request, candidates=request.candidates.masked(among))
         planner.choose_plan(request).top(out)
         return
-    if among is None and not planner.is_small(request):
-        among = _without_surplus(request)
+    if among is None or among.sum() > MOST_ROWS * len(among):
+        among = _without_surplus(request, among)
     if among is None or among.all():
         _run(request, out)
+        return
+    if among.sum() > MOST_ROWS * len(among):
+        _fill_masked(request, among, out)
         return
     kept = np.flatnonzero(among)
     if not request.self_join or 4 * len(kept) < len(among):
@@ -66,6 +70,16 @@ def _fill(request: Request, among: Array | None, out: Scored) -> None:
         _fill_part(staged.restricted(queries, kept), queries, kept, out)
 
 
+def _fill_masked(request: Request, among: Array, out: Scored) -> None:
+    """Leave out a few candidates without copying all the others."""
+    masked = replace(request, candidates=request.candidates.masked(among))
+    if not request.self_join:
+        _run(masked, out)
+        return
+    _run(replace(masked, queries=masked.candidates, progress=stage(request.progress, 0, 2)), out)
+    _search_again(masked, ~among, out)
+
+
 def _fill_groups(request: Request, among: Array | None, groups: Groups, out: Scored) -> None:
     def fill_group(group: Request, part: Part) -> None:
         _fill_part(group, part.queries, part.candidates, out)
@@ -73,12 +87,13 @@ def _fill_groups(request: Request, among: Array | None, groups: Groups, out: Sco
     search_by_group(request, groups, among, lambda plan: plan.top(out), fill_group)
 
 
-def _without_surplus(request: Request) -> Array | None:
+def _without_surplus(request: Request, among: Array | None) -> Array | None:
     n_excluded = 0 if request.excluded is None else np.diff(request.excluded.indptr).max()
-    surplus = surplus_copies(request.candidates, request.k + 1 + n_excluded, request.threads)
+    candidates = request.candidates if among is None else request.candidates.masked(among)
+    surplus = surplus_copies(candidates, request.k + 1 + n_excluded, request.threads)
     if surplus is None:
-        return None
-    among = np.ones(request.candidates.n_rows, bool)
+        return among
+    among = np.ones(candidates.n_rows, bool) if among is None else among.copy()
     among[surplus[0]] = False
     return among
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -66,7 +66,7 @@ class QueryLoop:
     """The time of each query, or one time for all alike."""
     setup_cost: float = 0
 
-    @cached_property
+    @property
     def cost(self) -> float:
         if isinstance(self.costs, int):
             return self.setup_cost + self.costs * self.request.queries.n_rows
