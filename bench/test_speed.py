@@ -10,7 +10,7 @@ from bench.jobs import JOBS
 from bench.serial_share import profiled
 from bench.trials import Scaling, attempt, attempt_sample
 
-MOST_ROUNDS = 30
+MOST_ROUNDS = 3000  # the rounds of a small job must outlast a passing slowness of the machine
 
 pytestmark = pytest.mark.benchmark(disable_gc=True)
 
