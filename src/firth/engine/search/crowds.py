@@ -21,7 +21,7 @@ from firth.kernels.compiler.jit import Array
 
 CLOSE = 0.998  # the cosine of a crowded pair
 WIDEST = 0.45  # radians, from a crowd's leader
-SAMPLED_SHARE, MOST_SAMPLED = 24, 512  # rows
+SAMPLED_SHARE, MOST_SAMPLED = 24, 320  # rows
 FEWEST_PAIRS = 0.001  # of all; fewer crowded ones are soon rescored
 FEWEST_MEMBERS = 0.05  # of the queries, in all crowds together
 MOST_LEADERS = 64
@@ -87,7 +87,7 @@ def _first_of_tied(groups: Array, angles: Array, n_crowds: int, keep: int) -> tu
 
 
 def _choose_leaders(request: Request) -> Array:
-    """Return a candidate from each crowd that shows in a sample."""
+    """Return a candidate from each crowd that shows in a sample, unless all rows form one."""
     query_rows, candidate_rows = (
         sample_rows(side, min(side.n_rows // SAMPLED_SHARE + MOST_LEADERS, MOST_SAMPLED))
         for side in (request.queries, request.candidates)
@@ -103,7 +103,8 @@ def _choose_leaders(request: Request) -> Array:
         leaders.append(sizes.argmax())
         members |= cosines[:, leaders[-1]] > 0
     enough = close[:, leaders].any(axis=1).mean() > FEWEST_MEMBERS
-    return candidate_rows[leaders if enough else slice(0)]
+    whole = len(leaders) == 1 and members.all() and np.median(near.data) < 1
+    return candidate_rows[leaders if enough and not whole else slice(0)]
 
 
 def _between(request: Request, queries: Operand, candidates: Operand) -> Request:

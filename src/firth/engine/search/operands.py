@@ -24,7 +24,7 @@ from firth.kernels.weight.formulas import normalize_rows
 
 NO_INDICES = frozen(np.empty(0, np.uint32))
 
-Scratch: TypeAlias = tuple[Accumulator, MaxScoreScratch]
+Scratch: TypeAlias = tuple[Accumulator, MaxScoreScratch | None]
 
 
 @dataclass

@@ -235,10 +235,10 @@ class _Lender:
 
 def postings_search(request: Request, postings: Csr, scratch: Scratch) -> TermAtATime | MaxScore:
     """Return the state of a search through postings lists."""
-    common = request.candidates.prepared.common
-    fields = request.scorer(rescoring=False), postings, scratch[0]
-    if common is not None and _skips(request):
-        return MaxScore(*fields, common, scratch[1])
+    common, (accumulator, skipping) = request.candidates.prepared.common, scratch
+    fields = request.scorer(rescoring=False), postings, accumulator
+    if common is not None and skipping is not None and _skips(request):
+        return MaxScore(*fields, common, skipping)
     return TermAtATime(*fields)
 
 
@@ -248,7 +248,9 @@ def new_scratch(candidates: Operand) -> Scratch:
     accumulator = Accumulator(
         np.zeros(n_rows + GROUP), np.empty(SLOTS, np.uint32), empty_scored(n_rows + 1)
     )
-    room, size = (0, 0) if common is None else (len(common.maxima) + 1, common.impacts.shape[1])
+    if common is None:
+        return accumulator, None
+    room, size = len(common.maxima) + 1, common.impacts.shape[1]
     return accumulator, MaxScoreScratch(
         empty_scored(room), empty_scored(room), np.empty(room, np.uint16), np.empty(size, np.uint16)
     )

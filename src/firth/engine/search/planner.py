@@ -29,6 +29,7 @@ from firth.engine.search.per_query import (
 from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
 from firth.engine.search.request import Plan, Request
 from firth.engine.search.sparse_plan import (
+    FILTER,
     POSTINGS,
     plan_exact_join,
     plan_postings_filter,
@@ -58,9 +59,8 @@ def choose_plan(request: Request) -> Plan:
         or _is_empty(request)
     ):
         return plan_term_at_a_time(request, estimate=False)
-    join_cost = least_join_cost(request, POSTINGS)
-    best = _choose_query_loop(request, join_cost)
-    if best.cost <= join_cost + WORTH_A_JOIN:
+    best = _choose_query_loop(request)
+    if best.cost <= least_join_cost(request, POSTINGS) + WORTH_A_JOIN:
         return best
     best = _cheapest(best, plan_exact_join(request))
     plans = {each: each(request) for each in (plan_sparse_filter, plan_postings_filter)}
@@ -72,10 +72,10 @@ def choose_plan(request: Request) -> Plan:
     return _cheapest(best, quantized)
 
 
-def _choose_query_loop(request: Request, join_cost: float) -> Plan:
+def _choose_query_loop(request: Request) -> Plan:
     """Prefixes are tried only if cutting them takes a small part of what the others would."""
     stake = 2 * prefix_setup_cost(request)
-    if stake >= 2 * join_cost:
+    if stake >= 2 * least_join_cost(request, FILTER):
         return plan_term_at_a_time(request)
     if stake < (least := least_postings_cost(request)):
         prefix = plan_prefix(request)

@@ -57,10 +57,11 @@ def find_term_at_a_time(search: TermAtATime, query: int, end: int, top: TopK) ->
     """Push the candidates before ``end``."""
     scorer, rows = search.scorer, search.scorer.queries.csr
     _read_ahead(search, query)
-    n_postings = 0
+    n_postings, n_sums = 0, search.accumulator.sums.size
     for at in nonzeros(rows, query):
         n_postings += postings_size(search.postings, signed(rows.indices[at]))
-    n_sums = search.accumulator.sums.size
+        if n_postings * SCAN_RATIO > n_sums:
+            break
     if scorer.rules.least <= 0 or n_postings * SCAN_RATIO > n_sums:
         for at in nonzeros(rows, query):
             add_postings(

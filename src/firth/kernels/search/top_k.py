@@ -99,5 +99,7 @@ def guess_floor(top: TopK, rules: Rules, scores: Array) -> None:
         for at in span(0, scores.size):
             reach += scores[at] >= trial
         floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
+        if wanted <= reach <= wanted + 2:
+            break
     if floor > 0:
         top.floor[0] = max(top.floor[0], just_under(floor))
