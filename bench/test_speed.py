@@ -1,6 +1,7 @@
 """Check and time every job of the table, then firth's scaling."""
 
 from functools import lru_cache
+from statistics import median
 
 import pytest
 from threadpoolctl import threadpool_limits
@@ -11,6 +12,7 @@ from bench.serial_share import profiled
 from bench.trials import Scaling, attempt, attempt_sample
 
 MOST_ROUNDS = 3000  # the rounds of a small job must outlast a passing slowness of the machine
+MOST_PROFILES = 15
 
 pytestmark = pytest.mark.benchmark(disable_gc=True)
 
@@ -78,8 +80,10 @@ def test_scaling(job, variant, benchmark, record, run):
 @pytest.mark.timing
 @pytest.mark.parametrize(("job", "variant"), [case(job, "profile") for job in JOBS if job.headline])
 def test_serial_share(job, variant, benchmark, record, run):
-    data = job.input(run.inputs)
+    data, contestant = job.input(run.inputs), profiled(job.contest.firth)
     with threadpool_limits(run.threads):
-        trial = attempt(profiled(job.contest.firth), data, run.threads)
+        trial = attempt(contestant, data, run.threads)
+        rounds = min(MOST_PROFILES - 1, int(run.patience_for(job) / trial.seconds))
+        shares = [trial.answer, *(contestant(data, run.threads)() for _ in range(rounds))]
     time_rounds(benchmark, job, trial, lambda: None, 0, Scaling())
-    record(job.name, variant, serial_share=trial.answer)
+    record(job.name, variant, serial_share=median(shares))
