@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.engine.search.copies import sample_rows
-from firth.engine.search.filters import Groups
+from firth.engine.search.filters import Groups, check_exclude
 from firth.engine.search.joins import find_pairs
 from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.operands import Operand
@@ -108,5 +108,7 @@ def _choose_leaders(request: Request) -> Array:
 
 
 def _between(request: Request, queries: Operand, candidates: Operand) -> Request:
-    own = np.arange(queries.n_rows) if queries is candidates else np.full(queries.n_rows, -1)
-    return Request(queries, candidates, request.metric, None, 0, own, None, 1, None, False)
+    exclusions = check_exclude(None, (queries.n_rows, candidates.n_rows), queries is candidates)
+    return Request(
+        queries, candidates, request.metric, None, 0, *exclusions, 1, None, seek_crowds=False
+    )

@@ -53,12 +53,12 @@ def _fill(request: Request, among: Array | None, out: Scored) -> None:
             request = replace(request, candidates=request.candidates.masked(among))
         planner.choose_plan(request).top(out)
         return
-    if among is None or among.sum() > MOST_ROWS * len(among):
+    if among is None or _keeps_most(among):
         among = _without_surplus(request, among)
     if among is None or among.all():
         _run(request, out)
         return
-    if among.sum() > MOST_ROWS * len(among):
+    if _keeps_most(among):
         _fill_masked(request, among, out)
         return
     kept = np.flatnonzero(among)
@@ -68,6 +68,10 @@ def _fill(request: Request, among: Array | None, out: Scored) -> None:
     for number, queries in enumerate([kept, np.flatnonzero(~among)]):  # the first is a self-join
         staged = replace(request, progress=stage(request.progress, number, 2))
         _fill_part(staged.restricted(queries, kept), queries, kept, out)
+
+
+def _keeps_most(among: Array) -> bool:
+    return bool(np.count_nonzero(among) > MOST_ROWS * len(among))
 
 
 def _fill_masked(request: Request, among: Array, out: Scored) -> None:

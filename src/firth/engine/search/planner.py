@@ -110,10 +110,9 @@ def _crowding_cost(plan_filter: Callable[[Request], TiledJoin | None], request: 
 
     A search of a sample shows how many there are, beyond the best match of each row.
     """
-    queries, candidates = request.queries, request.candidates
-    row_cost = _rescoring_cost(request)
     if not (request.k and is_worth_a_probe(request)):
         return 0
+    queries, candidates, row_cost = request.queries, request.candidates, _rescoring_cost(request)
     rows = [
         sample_rows(side, max(side.n_rows // PROBED_SHARE, FEWEST_PROBED))
         for side in (queries, candidates)

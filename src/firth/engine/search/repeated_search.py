@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.engine.core.matrices import Matrix, freeze
+from firth.engine.search.filters import check_exclude
 from firth.engine.search.metrics import Metric
 from firth.engine.search.operands import Operand, Scratch
 from firth.engine.search.per_query import LONGEST_SKIPPING, postings_search, top_k_call
@@ -46,7 +47,8 @@ class RepeatedSearch:
         self._row = Csr(np.zeros(2, np.int64), *room)
         matrix = Matrix(freeze(self._row), rows.matrix.n_columns)
         self._query = Operand(matrix, False, np.zeros(1), np.zeros(1), np.zeros(1), threads=1)
-        request = Request(self._query, rows, metric, threshold, k, np.full(1, -1), None, 1, None)
+        exclusions = check_exclude(None, (1, rows.n_rows), self_join=False)
+        request = Request(self._query, rows, metric, threshold, k, *exclusions, 1, None)
         self._longest = LARGEST_SINGLE / max(rows.longest, 1.0)
         self._out = Scored(np.empty((1, k), np.int64), np.empty((1, k), dtype))
         search = postings_search(request, postings, scratch)

@@ -122,9 +122,9 @@ def offer(
     value: float,
     wanted: int,
 ) -> None:
-    """Send a pair, by its positions, to the query's list, unless ``wanted`` is 0 and not 1.
+    """Send a pair, by its positions, to the query's list if ``wanted`` is 1, and drop it if 0.
 
-    A job must end with `deliver`.
+    It is written either way, which saves a branch. A job must end with `deliver`.
     """
     offers, slot = sink.offers, unsigned(sink.offers.size[0])
     offers.positions[slot], offers.others[slot], offers.lows[slot] = query, other, value
