@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from firth.kernels.compiler.interpreter import JIT_IS_OFF
+from firth.kernels.compiler.jit import subroutine
 from firth.kernels.compiler.native import translate
 from firth.kernels.compiler.processor import IS_ARM, IS_X86, VECTOR_BYTES
+from firth.kernels.compiler.simd import at_least, load
 from firth.kernels.csr import Csr
 from firth.kernels.search import dense_filter, exact_join, sparse_filter
 
@@ -42,12 +44,29 @@ LOOPS = {
 }
 
 
+def assembly_of(routine, arguments):
+    alone, signature = numba.njit(routine.bound(translate)), tuple(map(numba.typeof, arguments))
+    alone.compile(signature)
+    return alone.inspect_asm(signature)
+
+
 @pytest.mark.skipif(JIT_IS_OFF or not (IS_X86 or IS_ARM), reason="no known machine code")
 @pytest.mark.parametrize("name", LOOPS)
 def test_an_inner_loop_multiplies_vectors(name):
     loop, arguments, on_x86, on_arm = LOOPS[name]
-    alone, signature = numba.njit(loop.bound(translate)), tuple(map(numba.typeof, arguments))
-    alone.compile(signature)
-    assembly = alone.inspect_asm(signature)
+    assembly = assembly_of(loop, arguments)
     assert re.search(on_arm if IS_ARM else f"{on_x86}.*%{REGISTER}", assembly)
     assert VECTOR_BYTES == 64 or "%zmm" not in assembly
+
+
+@subroutine
+def narrowed_mask(values, at):
+    mask = at_least(load(values, 0, 64), load(values, 64, 64))
+    if at:
+        mask &= at_least(load(values, 128, 64), load(values, at, 64))
+    return mask
+
+
+@pytest.mark.skipif(JIT_IS_OFF or not IS_X86, reason="no known machine code")
+def test_a_mask_crosses_a_branch_in_one_piece():
+    assert not re.search("pextr[bw]|pinsr[bw]", assembly_of(narrowed_mask, (HALVES, 0)))

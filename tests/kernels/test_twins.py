@@ -35,6 +35,7 @@ from firth.kernels.compiler.simd import (
     add_high_product,
     add_pair_products,
     at_least,
+    count_at_least,
     high_halves,
     lane_sum,
     load,
@@ -158,7 +159,7 @@ def integer_vectors(halves, pairs, levels, out):
     store(pairs, WIDTH, add_pair_products(second, first, second))
     store(levels, WIDTH, high_halves(first))
     store(halves, 2 * WIDTH, minimum(a, b))
-    return nonzero(a), at_least(a, b)
+    return nonzero(a), at_least(a, b), count_at_least(a, b)
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.uint16])
@@ -166,6 +167,18 @@ def integer_vectors(halves, pairs, levels, out):
 def test_vectors_of_integers(dtype, seed):
     dtypes = (dtype, np.int32, np.uint16, np.uint16)
     assert_twins(integer_vectors, *(numbers([seed, i], t) for i, t in enumerate(dtypes)))
+
+
+@kernel
+def widest_masks(values):
+    a, b = load(values, 0, 64), load(values, 64, 64)
+    return nonzero(a), at_least(a, b), count_at_least(a, b)
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+@given(seed=seeds)
+def test_masks_of_64_lanes(dtype, seed):
+    assert_twins(widest_masks, numbers(seed, dtype, 128))
 
 
 @kernel

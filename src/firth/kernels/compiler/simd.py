@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from firth.kernels.compiler.intrinsics import (
+    VECTOR_BYTES,
     address,
     fused,
     generate_fused,
@@ -157,8 +158,14 @@ def _(total: Any, left: Any, right: Any) -> Any:
 
 
 def _as_bits(builder: Any, flags: Any) -> Any:
-    bits = builder.bitcast(flags, ir.IntType(flags.type.count))
-    return builder.zext(bits, ir.IntType(64))
+    """Make a mask of flags, and hide it behind empty assembly if they outgrow a register.
+
+    Or LLVM would keep the flags, and carry them over a branch one by one, in hundreds of steps.
+    """
+    bits = builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
+    if flags.type.count <= VECTOR_BYTES:
+        return bits
+    return builder.asm(ir.FunctionType(bits.type, [bits.type]), "", "=r,0", [bits], False)
 
 
 @intrinsic
@@ -191,6 +198,22 @@ def at_least(_: Any, left: Any, right: Any) -> Any:
 @at_least.twin
 def _(left: Any, right: Any) -> Any:
     return mask_of(left >= right)
+
+
+@intrinsic
+def count_at_least(_: Any, left: Any, right: Any) -> Any:
+    """Return in how many lanes ``left >= right``. To test that for 0 is quicker still."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(_compare(builder, left, ">=", arguments), ir.IntType(left.width))
+        return builder.zext(builder.ctpop(bits), ir.IntType(64))
+
+    return types.int64(left, left), generate
+
+
+@count_at_least.twin
+def _(left: Any, right: Any) -> Any:
+    return np.int64(np.count_nonzero(left >= right))
 
 
 @intrinsic

@@ -12,7 +12,7 @@ import numpy as np
 from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
 from firth.kernels.compiler.jit import Array, inline, kernel, signed, subroutine, unsigned
 from firth.kernels.compiler.references import refer
-from firth.kernels.compiler.simd import at_least, load, minimum, splat, store
+from firth.kernels.compiler.simd import at_least, count_at_least, load, minimum, splat, store
 from firth.kernels.search.blocked_postings import PostingVectors, add_vectors
 from firth.kernels.search.candidate_generation import Job, Sink, deliver, note_hit, offer
 from firth.kernels.search.scoring import most_excluded
@@ -99,7 +99,7 @@ def _sweep(
     n_blocks, blank = 0, splat(np.uint16(tile.zero), LANES)
     for at in range(0, sums.size, LANES):
         cutoffs = minimum(own, load(row_cutoffs, first + at, LANES)) if mutual else own
-        if at_least(load(sums, at, LANES), cutoffs):
+        if count_at_least(load(sums, at, LANES), cutoffs):
             blocks[unsigned(n_blocks)] = at
             n_blocks += 1
         else:

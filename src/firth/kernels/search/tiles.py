@@ -10,8 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.kernels.compiler.jit import Array, by_class, inline, signed, unsigned
-from firth.kernels.compiler.lanes import as_float32, count_ones
-from firth.kernels.compiler.simd import add, at_least, load, minimum, multiply, multiply_add, splat
+from firth.kernels.compiler.lanes import as_float32
+from firth.kernels.compiler.simd import (
+    add,
+    at_least,
+    count_at_least,
+    load,
+    minimum,
+    multiply,
+    multiply_add,
+    splat,
+)
 from firth.kernels.search.scoring import Formula, Rules, apply_formula, is_linear, rounded
 
 LANES = 64
@@ -87,7 +96,7 @@ def reached_by(values: Array, wanted: int, few: int, floor: int) -> int:
     while ceiling - floor > 1:
         trial, reach = (floor + ceiling) >> 1, 0
         for at in range(0, values.size, LANES):
-            reach += count_ones(at_least(load(values, at, LANES), splat(np.uint16(trial), LANES)))
+            reach += count_at_least(load(values, at, LANES), splat(np.uint16(trial), LANES))
         if wanted <= reach <= wanted + few:
             return trial
         floor, ceiling = (trial, ceiling) if reach >= wanted else (floor, trial)
@@ -118,7 +127,7 @@ def _rows_over_cutoff(tile: QuantizedTile, block: int, first: int, stop: int, ro
     for row in range(first, stop):
         cutoffs = minimum(lane_cutoffs, splat(row_cutoffs[unsigned(row)], LANES))
         rows[unsigned(size)] = row
-        size += at_least(load(values, (row - first) * LANES, LANES), cutoffs) != 0
+        size += count_at_least(load(values, (row - first) * LANES, LANES), cutoffs) != 0
     return size
 
 
