@@ -65,8 +65,14 @@ def _max_score(dtypes: tuple[Any, Any]) -> Any:
 def _query_loops(dtypes: tuple[Any, Any]) -> Any:
     planners = prefix_plan.plan_prefix, per_query.plan_exhaustive
     found = [_run(each, _request(dtypes, k)) for each in planners for k in (3, 0)]
-    clusters = firth.clusters(compressed(table(dtypes[0])), threshold=0.8, threads=1)
-    return found, clusters, _copies(dtypes[0], dense=False)
+    x = compressed(table(dtypes[0]))
+    pairs = firth.pairs(x, threshold=0.8, threads=1).toarray()
+    return (
+        found,
+        pairs,
+        firth.clusters(x, threshold=0.8, threads=1),
+        _copies(dtypes[0], dense=False),
+    )
 
 
 def _copies(dtype: Any, *, dense: bool) -> Any:

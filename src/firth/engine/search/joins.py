@@ -3,13 +3,14 @@
 import threading
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
 from firth.engine.core.checks import require_memory
 from firth.engine.search import planner
 from firth.engine.search.copies import surplus_copies
 from firth.engine.search.filters import Groups
 from firth.engine.search.grouping import Part, search_by_group
+from firth.engine.search.pair_matrix import matrix_of_pairs, swapped
 from firth.engine.search.request import Consumer, Request
 from firth.errors import Argument
 from firth.kernels.compiler.jit import Array
@@ -35,13 +36,11 @@ def find_pairs(request: Request, groups: Groups | None = None) -> csr_array:
 
     each_pair(request, groups, keep, spanning=False)
     shape = request.queries.n_rows, request.candidates.n_rows
-    if not parts:
+    if not total:
         return csr_array(shape, dtype=request.dtype)
     if request.self_join:
-        parts += [Pairs(part.candidates, part.queries, part.scores) for part in parts]
-    rows, columns, scores = map(np.concatenate, zip(*parts, strict=True))
-    parts.clear()
-    return coo_array((scores, (rows, columns)), shape).tocsr()
+        parts += [swapped(part) for part in parts]
+    return matrix_of_pairs(parts, shape, request.threads)
 
 
 def find_clusters(request: Request, groups: Groups | None = None) -> Array:

@@ -1,0 +1,27 @@
+"""The two steps of a counting sort of pairs."""
+
+from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.jit import Array, kernel, span, unsigned
+from firth.kernels.csr import AHEAD
+from firth.kernels.search.query_loop import Pairs
+
+
+@kernel
+def count_queries(pairs: Pairs, counts: Array) -> None:
+    """Add to ``counts`` how many pairs each query has."""
+    for query in pairs.queries:
+        counts[unsigned(query)] += 1
+
+
+@kernel
+def scatter_pairs(pairs: Pairs, cursors: Array, candidates: Array, scores: Array) -> None:
+    """Append each pair's candidate and score at its query's cursor."""
+    last = unsigned(max(pairs.scores.size - 1, 0))
+    for at in span(0, pairs.scores.size):
+        soon = cursors[unsigned(pairs.queries[min(at + unsigned(AHEAD), last)])]
+        prefetch(candidates, soon)
+        prefetch(scores, soon)
+        query = unsigned(pairs.queries[at])
+        to = unsigned(cursors[query])
+        candidates[to], scores[to] = pairs.candidates[at], pairs.scores[at]
+        cursors[query] += 1
