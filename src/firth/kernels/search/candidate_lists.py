@@ -12,7 +12,7 @@ from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subr
 from firth.kernels.compiler.lanes import count_ones
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import at_least, load, splat
-from firth.kernels.search.scoring import DenseScorer, SparseScorer, lowest_tie, rescore
+from firth.kernels.search.scoring import DenseScorer, Rules, SparseScorer, lowest_tie, rescore
 from firth.kernels.search.selection import Scored, select, write_sorted
 from firth.kernels.search.top_k import just_under
 
@@ -72,12 +72,11 @@ def prefetch_end(lists: CandidateLists, position: int) -> None:
 def make_room(lists: CandidateLists, rescorer: Rescorer, position: int) -> None:
     """Shorten a full list, and raise its floor."""
     out_of_line()
-    if not lists.exact:
-        _prune(lists, position)
-        capacity, kept = lists.capacities[position], lists.sizes[position]
-        lists.limits[position] = min(max(lists.limits[position], kept + kept // 2), capacity)
-        if 4 * (capacity - kept) >= capacity - lists.k:
-            return
+    _prune(lists, rescorer.scorer.rules, position)
+    capacity, kept = lists.capacities[position], lists.sizes[position]
+    lists.limits[position] = min(max(lists.limits[position], kept + kept // 2), capacity)
+    if 4 * (capacity - kept) >= capacity - lists.k:
+        return
     size, best = _exact_entries(lists, rescorer, position), rescorer.entries
     if size >= lists.k:
         select(best.ids, best.scores, size, lists.k)
@@ -99,15 +98,14 @@ def write_lists(
     """Write the exact top k of each list into its query's row of ``out``."""
     lists, rescorer = refer(lists), refer(rescorer)
     for position in range(first, stop):
-        if not lists.exact:
-            _prune(lists, position)
+        _prune(lists, rescorer.scorer.rules, position)
         size, query = _exact_entries(lists, rescorer, position), lists.queries[position]
         best = rescorer.entries
         write_sorted(best.ids, best.scores, size, out.ids[query], out.scores[query])
 
 
 @subroutine
-def _prune(lists: CandidateLists, position: int) -> None:
+def _prune(lists: CandidateLists, rules: Rules, position: int) -> None:
     """Raise a list's floor by its lower bounds, and drop what lies below."""
     out_of_line()
     start, size = lists.starts[position], signed(lists.sizes[position])
@@ -123,7 +121,7 @@ def _prune(lists: CandidateLists, position: int) -> None:
             reached = at_least(load(lows, first, GROUP), splat(trial, GROUP))
             reach += count_ones(reached << unsigned(64 - min(size - first, GROUP)))
         floor, ceiling = (trial, ceiling) if reach >= lists.k else (floor, trial)
-    least = lists.floors[position] = max(lists.floors[position], floor)
+    least = lists.floors[position] = max(lists.floors[position], lowest_tie(rules, floor))
     kept = unsigned(0)
     for slot in span(0, size):
         ids[kept], lows[kept], highs[kept] = ids[slot], lows[slot], highs[slot]
