@@ -282,3 +282,13 @@ X = np.ones((3, 2))
 def test_bad_input_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_scores_that_round_to_one_subnormal_number_tie(form):
+    """The first rows have more values, so a join meets them last, and the lowest products."""
+    y = np.linspace(0.9, 1.1, 300, dtype=np.float32)[:, None] * np.float32(1e-23)
+    y = np.hstack([y, y * (np.arange(300) < 150)[:, None] * np.float32(1e-6)])
+    x = np.full((100, 2), 1.4e-22, np.float32)
+    found = topk(form(x), form(y), k=3, metric="dot", threshold=0)
+    assert (found.scores == np.finfo(np.float32).smallest_subnormal).all()
+    assert (found.indices == [0, 1, 2]).all()

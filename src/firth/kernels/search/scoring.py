@@ -16,6 +16,8 @@ from firth.kernels.compiler.jit import (
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.sums import dot, gather_dot
 
+SMALLEST_STEP = 1.5e-45  # just over the gap between subnormal float32 numbers
+
 
 class Vectors(NamedTuple):
     """Rows, and the two numbers for each that a `Formula` takes. Dense rows have no ``indices``."""
@@ -107,7 +109,9 @@ def rounded(rules: Rules, score: float) -> float:
 @inline
 def lowest_tie(rules: Rules, score: float) -> float:
     """Return a value below all that are `rounded` to a score."""
-    return score - (6.1e-8 if rules.single else 1e-12) * abs(score)
+    if rules.single:
+        return score - max(6.1e-8 * abs(score), SMALLEST_STEP / 2)
+    return score - 1e-12 * abs(score)
 
 
 @inline

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from firth.kernels.compiler.intrinsics import bits_float, float_bits, out_of_line
 from firth.kernels.compiler.jit import Array, inline, signed, span, subroutine, unsigned
 from firth.kernels.search.scoring import (
+    SMALLEST_STEP,
     DenseScorer,
     Rules,
     SparseScorer,
@@ -32,7 +33,7 @@ class TopK(NamedTuple):
 @inline
 def just_under(score: float) -> float:
     """Return the lowest value that rounding may yet bring level with a score."""
-    return score - 2e-7 * abs(score)
+    return score - max(2e-7 * abs(score), SMALLEST_STEP)
 
 
 @inline
