@@ -5,14 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
-from firth.engine.core.matrices import count_pieces, index_dtype, offsets_of, to_csr
+from firth.engine.core.matrices import SCATTER_COST, count_pieces, index_dtype, offsets_of, to_csr
 from firth.engine.core.threads import Range, run, split, split_into
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr, place_slots
 from firth.kernels.search.pair_sorting import count_queries, scatter_pairs
 from firth.kernels.search.query_loop import Pairs
-
-SORT_COST = 8  # nanoseconds for each pair
 
 
 def swapped(pairs: Pairs) -> Pairs:
@@ -21,8 +19,11 @@ def swapped(pairs: Pairs) -> Pairs:
 
 
 def matrix_of_pairs(parts: list[Pairs], shape: tuple[int, int], threads: int) -> csr_array:
-    """Return one or more distinct pairs as a canonical matrix. ``parts`` is emptied."""
-    parts[:] = map(swapped, parts)
+    """Return distinct pairs as a canonical matrix, and empty ``parts`` to free their memory.
+
+    There must be a pair. The second sort is not `transpose`, which would drop a score of 0.
+    """
+    parts[:] = map(swapped, parts)  # so the first sort goes by candidate
     indptr, rows, scores = _by_query(parts, shape[1], threads)
     parts.clear()
 
@@ -31,7 +32,7 @@ def matrix_of_pairs(parts: list[Pairs], shape: tuple[int, int], threads: int) ->
         columns = np.arange(first, stop, dtype=np.int32).repeat(np.diff(indptr[first : stop + 1]))
         return Pairs(rows[cells], columns, scores[cells])
 
-    by_column = run(unfold, split(indptr, threads, weight=SORT_COST), threads)
+    by_column = run(unfold, split(indptr, threads, weight=SCATTER_COST), threads)
     out = _by_query(by_column, shape[0], threads)
     indices = out.indices.view(np.uint32).astype(index_dtype(len(scores)), copy=False)
     return to_csr(out._replace(indices=indices), shape[1])

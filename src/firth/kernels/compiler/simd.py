@@ -158,9 +158,10 @@ def _(total: Any, left: Any, right: Any) -> Any:
 
 
 def _as_bits(builder: Any, flags: Any) -> Any:
-    """Make a mask of flags, and hide it behind empty assembly if they outgrow a register.
+    """Make a mask of flags.
 
-    Or LLVM would keep the flags, and carry them over a branch one by one, in hundreds of steps.
+    If the flags, a byte each, outgrow a register, LLVM carries them over a branch one by one. An
+    empty piece of assembly then hides where the mask came from, so that only the mask is carried.
     """
     bits = builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
     if flags.type.count <= VECTOR_BYTES:
@@ -202,7 +203,7 @@ def _(left: Any, right: Any) -> Any:
 
 @intrinsic
 def count_at_least(_: Any, left: Any, right: Any) -> Any:
-    """Return in how many lanes ``left >= right``. To test that for 0 is quicker still."""
+    """Return in how many lanes ``left >= right``. Ask this, not `at_least`, whether any does."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bits = builder.bitcast(_compare(builder, left, ">=", arguments), ir.IntType(left.width))

@@ -8,14 +8,14 @@ from firth.kernels.search.query_loop import Pairs
 
 @kernel
 def count_queries(pairs: Pairs, counts: Array) -> None:
-    """Add to ``counts`` how many pairs each query has."""
+    """Add to ``counts``, which has a slot for every query, how many pairs each has."""
     for query in pairs.queries:
         counts[unsigned(query)] += 1
 
 
 @kernel
 def scatter_pairs(pairs: Pairs, cursors: Array, candidates: Array, scores: Array) -> None:
-    """Append each pair's candidate and score at its query's cursor."""
+    """Append each pair's candidate and score at its query's cursor. There must be room."""
     last = unsigned(max(pairs.scores.size - 1, 0))
     for at in span(0, pairs.scores.size):
         soon = cursors[unsigned(pairs.queries[min(at + unsigned(AHEAD), last)])]
