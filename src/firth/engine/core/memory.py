@@ -187,7 +187,11 @@ def spool_rows(blocks: Blocks, dtype: DTypeLike, n_columns: int) -> Csr:
 
 def spool_csr(blocks: Blocks, dtype: DTypeLike, n_columns: int) -> csr_array:
     """Stack blocks of canonical rows into a matrix on disk."""
-    rows = spool_rows(blocks, dtype, n_columns)
+    return mapped_csr(spool_rows(blocks, dtype, n_columns), n_columns)
+
+
+def mapped_csr(rows: Csr, n_columns: int) -> csr_array:
+    """Hand rows on disk to SciPy. Indices that must widen do so there, and not in memory."""
     wanted = index_dtype(rows.data.size, len(rows.indptr) - 1, n_columns)
     if rows.indices.dtype != wanted:
         rows = rows._replace(indices=spooled([rows.indices], wanted))

@@ -10,9 +10,9 @@ from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
 from firth.engine.core.inputs import float_dtype
-from firth.engine.core.matrices import Matrix, index_dtype, offsets_of, to_csr
-from firth.engine.core.memory import Resources, Spool, spooled
-from firth.engine.core.threads import Range, split_at_most, stage
+from firth.engine.core.matrices import SCATTER_COST, Matrix, offsets_of
+from firth.engine.core.memory import Resources, Spool, mapped_csr, spooled
+from firth.engine.core.threads import Range, split_at_most, split_evenly, stage
 from firth.engine.search import blockwise
 from firth.engine.search.blockwise import BlockPair, Found, Grid
 from firth.engine.search.criteria import Criteria, state_request
@@ -22,6 +22,7 @@ from firth.engine.search.operands import check_widths
 from firth.engine.search.row_blocks import Rows, row_block, without_empty_columns
 from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
+from firth.kernels.search.pair_sorting import count_queries, scatter_pairs
 from firth.kernels.search.query_loop import Pairs
 from firth.kernels.search.union_find import flatten, unite
 
@@ -40,7 +41,6 @@ BLOCK_PER_EXCLUDED = 64
 DEFAULT_SPARE = 1 << 27  # for blocks, where no limit is given
 
 MOST_FOR_TABLES = 0.75  # of a limit; renumbering the columns of every block takes long
-SORTED_AT_ONCE = 1 << 15  # pairs
 
 
 class Schedule(NamedTuple):
@@ -155,14 +155,13 @@ def clusters_in_blocks(plan: Schedule) -> Array:
 
 def pairs_in_blocks(plan: Schedule) -> csr_array:
     """Write the pairs to disk as they are found, and then sort them there into rows."""
-    sizes, lock = np.zeros(plan.x.shape[0], np.int64), threading.Lock()
+    lock = threading.Lock()
     with Spool(np.int32) as rows, Spool(np.int32) as columns, Spool(plan.dtype) as scores:
 
         def keep(pair: BlockPair, found: Pairs) -> None:
             with lock:
                 ends = found.queries + pair.queries[0], found.candidates + pair.candidates[0]
                 for first, second in [ends, ends[::-1]][: 1 + plan.grid.self_join]:
-                    np.add.at(sizes, first, 1)
                     rows.append(first)
                     columns.append(second)
                     scores.append(found.scores)
@@ -175,21 +174,22 @@ def pairs_in_blocks(plan: Schedule) -> csr_array:
         for pair, share in plan.joins():
             search(pair, share)
         found = Pairs(rows.mapped(), columns.mapped(), scores.mapped())
-    return _by_row(found, offsets_of(sizes), plan.y.shape[0])
+    return _by_row(found, plan.x.shape[0], plan.y.shape[0])
 
 
-def _by_row(pairs: Pairs, indptr: Array, n_columns: int) -> csr_array:
-    """Sort pairs into a matrix on disk, by counting."""
-    size, cursors = len(pairs.scores), indptr[:-1].copy()
-    indices = _zeros_on_disk(size, index_dtype(size, len(cursors), n_columns))
-    data = _zeros_on_disk(size, pairs.scores.dtype)
-    for first in range(0, size, SORTED_AT_ONCE):
-        order = first + np.argsort(pairs.queries[first : first + SORTED_AT_ONCE])
-        rows = pairs.queries[order]
-        places = cursors[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)
-        indices[places], data[places] = pairs.candidates[order], pairs.scores[order]
-        np.add.at(cursors, rows, 1)
-    matrix = to_csr(Csr(indptr, indices, data), n_columns)
+def _by_row(pairs: Pairs, n_rows: int, n_columns: int) -> csr_array:
+    """Sort pairs into a matrix on disk, by counting. One thread does it, to need but one table."""
+    size, sizes = len(pairs.scores), np.zeros(n_rows, np.int64)
+    spans = split_evenly(size, 1, weight=SCATTER_COST)
+    parts = [Pairs(*(column[first:stop] for column in pairs)) for first, stop in spans]
+    for part in parts:
+        count_queries(part, sizes)
+    indptr = offsets_of(sizes)
+    cursors = indptr[:-1].copy()
+    indices, data = _zeros_on_disk(size, np.int32), _zeros_on_disk(size, pairs.scores.dtype)
+    for part in parts:
+        scatter_pairs(part, cursors, indices, data)
+    matrix = mapped_csr(Csr(indptr, indices.view(np.uint32), data), n_columns)
     matrix.has_sorted_indices = False
     matrix.sort_indices()
     return matrix
