@@ -28,26 +28,21 @@ from firth.kernels.compiler.intrinsics import (
     unlock,
 )
 from firth.kernels.compiler.jit import kernel, signed, subroutine, unsigned
-from firth.kernels.compiler.lanes import as_float32, count_ones, dot_bytes
+from firth.kernels.compiler.lanes import as_float32, dot_bytes, high_halves, lane_sum, widen
+from firth.kernels.compiler.masks import at_least, count_at_least, count_ones, nonzero
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import (
     add,
     add_high_product,
     add_pair_products,
-    at_least,
-    count_at_least,
-    high_halves,
-    lane_sum,
     load,
     look_up,
     minimum,
     multiply,
     multiply_add,
-    nonzero,
     scale_even,
     splat,
     store,
-    widen,
 )
 from firth.kernels.compiler.transposition import SIDE, move_square
 from firth.kernels.csr import Csr

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from firth.kernels.compiler.intrinsics import call_llvm, intrinsic, ir, numba_types, types
+from firth.kernels.compiler.simd import pick, resized
 
 
 @intrinsic
@@ -42,21 +43,6 @@ def _(left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def count_ones(_: Any, bits: Any) -> Any:
-    """Return how many bits of a uint64 are set."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), generate
-
-
-@count_ones.twin
-def _(bits: Any) -> Any:
-    return np.int64(int(bits).bit_count())
-
-
-@intrinsic
 def as_high_bytes(_: Any, vector: Any) -> Any:
     """Return a vector of uint8, times 256, as uint16."""
     kind = numba_types.Vector(types.uint16, vector.width)
@@ -71,3 +57,56 @@ def as_high_bytes(_: Any, vector: Any) -> Any:
 @as_high_bytes.twin
 def _(vector: Any) -> Any:
     return vector.astype(np.uint16) << np.uint16(8)
+
+
+@intrinsic
+def high_halves(_: Any, vector: Any) -> Any:
+    """Return the upper 16 bits of each 32-bit lane, as uint16."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        shifted = builder.lshr(arguments[0], arguments[0].type([16] * vector.width))
+        return builder.trunc(shifted, resized(shifted, 16))
+
+    return numba_types.Vector(types.uint16, vector.width)(vector), generate
+
+
+@high_halves.twin
+def _(vector: Any) -> Any:
+    return (vector >> 16).astype(np.uint16)
+
+
+@intrinsic
+def widen(_: Any, vector: Any) -> Any:
+    """Return a vector of floats as float64."""
+    kind = numba_types.Vector(types.float64, vector.width)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fpext(arguments[0], context.get_value_type(kind))
+
+    return kind(vector), generate
+
+
+@widen.twin
+def _(vector: Any) -> Any:
+    return vector.astype(np.float64)
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """Sum a vector of floats, a power of two wide, by adding its halves again and again."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total = arguments[0]
+        while half := total.type.count // 2:
+            halves = (pick(builder, total, list(range(at, at + half))) for at in (0, half))
+            total = builder.fadd(*halves)
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return vector.dtype(vector), generate
+
+
+@lane_sum.twin
+def _(vector: Any) -> Any:
+    while half := vector.size // 2:
+        vector = vector[:half] + vector[half:]
+    return vector[0]

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from firth.kernels.compiler.intrinsics import (
-    VECTOR_BYTES,
     address,
     fused,
     generate_fused,
@@ -26,16 +25,13 @@ def places(index: Any, width: Any) -> Any:
     return np.arange(int(index), int(index) + int(width))
 
 
-def mask_of(flags: Any) -> Any:
-    """Return a uint64 with a bit for each flag, for a twin."""
-    return np.uint64(int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little"))
-
-
-def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
+def pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    """Generate a vector of some of the lanes, in the given order."""
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
 
 
-def _resized(vector: Any, bits: int) -> Any:
+def resized(vector: Any, bits: int) -> Any:
+    """Return the LLVM type of as many lanes, each an integer of so many bits."""
     return ir.VectorType(ir.IntType(bits), vector.type.count)
 
 
@@ -111,7 +107,7 @@ def splat(_: Any, value: Any, width: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         blank = context.get_value_type(kind)(ir.Undefined)
-        return _pick(
+        return pick(
             builder,
             builder.insert_element(blank, arguments[0], ir.IntType(32)(0)),
             [0] * kind.width,
@@ -157,72 +153,12 @@ def _(total: Any, left: Any, right: Any) -> Any:
     return np.array(list(map(fused, left, right, total)))
 
 
-def _as_bits(builder: Any, flags: Any) -> Any:
-    """Make a mask of flags.
-
-    If the flags, a byte each, outgrow a register, LLVM carries them over a branch one by one. An
-    empty piece of assembly then hides where the mask came from, so that only the mask is carried.
-    """
-    bits = builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
-    if flags.type.count <= VECTOR_BYTES:
-        return bits
-    return builder.asm(ir.FunctionType(bits.type, [bits.type]), "", "=r,0", [bits], False)
-
-
-@intrinsic
-def nonzero(_: Any, vector: Any) -> Any:
-    """Return a uint64 with a bit for each of up to 64 lanes that is not zero."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        floats = isinstance(vector.dtype, types.Float)
-        compare = builder.fcmp_ordered if floats else builder.icmp_unsigned
-        return _as_bits(builder, compare("!=", arguments[0], arguments[0].type(None)))
-
-    return types.uint64(vector), generate
-
-
-@nonzero.twin
-def _(vector: Any) -> Any:
-    return mask_of((vector < 0) | (vector > 0))
-
-
-@intrinsic
-def at_least(_: Any, left: Any, right: Any) -> Any:
-    """Return a uint64 with a bit for each of up to 64 lanes where ``left >= right``."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _as_bits(builder, _compare(builder, left, ">=", arguments))
-
-    return types.uint64(left, left), generate
-
-
-@at_least.twin
-def _(left: Any, right: Any) -> Any:
-    return mask_of(left >= right)
-
-
-@intrinsic
-def count_at_least(_: Any, left: Any, right: Any) -> Any:
-    """Return in how many lanes ``left >= right``. Ask this, not `at_least`, whether any does."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(_compare(builder, left, ">=", arguments), ir.IntType(left.width))
-        return builder.zext(builder.ctpop(bits), ir.IntType(64))
-
-    return types.int64(left, left), generate
-
-
-@count_at_least.twin
-def _(left: Any, right: Any) -> Any:
-    return np.int64(np.count_nonzero(left >= right))
-
-
 @intrinsic
 def minimum(_: Any, left: Any, right: Any) -> Any:
     """Return the smaller number in each lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(_compare(builder, left, "<", arguments), *arguments)
+        return builder.select(compare(builder, left, "<", arguments), *arguments)
 
     return left(left, left), generate
 
@@ -232,15 +168,16 @@ def _(left: Any, right: Any) -> Any:
     return np.where(left < right, left, right)
 
 
-def _compare(builder: Any, kind: Any, relation: str, operands: Any) -> Any:
+def compare(builder: Any, kind: Any, relation: str, operands: Any) -> Any:
+    """Generate a flag for each lane, by the comparison that suits its type."""
     if isinstance(kind.dtype, types.Float):
         return builder.fcmp_ordered(relation, *operands)
-    compare = builder.icmp_signed if kind.dtype.signed else builder.icmp_unsigned
-    return compare(relation, *operands)
+    icmp = builder.icmp_signed if kind.dtype.signed else builder.icmp_unsigned
+    return icmp(relation, *operands)
 
 
 def _high_product(builder: Any, kind: Any, left: Any, right: Any) -> Any:
-    wide = _resized(left, 32)
+    wide = resized(left, 32)
     widen = builder.sext if kind.dtype.signed else builder.zext
     product = builder.mul(widen(left, wide), widen(right, wide))
     return builder.trunc(builder.lshr(product, wide([16] * kind.width)), left.type)
@@ -291,7 +228,7 @@ def add_pair_products(_: Any, total: Any, left: Any, right: Any) -> Any:
         wide = ir.VectorType(ir.IntType(32), 2 * total.width)
         factors = [builder.sext(builder.bitcast(pairs, halves), wide) for pairs in arguments[1:]]
         products = builder.mul(*factors)
-        even, odd = (_pick(builder, products, list(range(i, wide.count, 2))) for i in (0, 1))
+        even, odd = (pick(builder, products, list(range(i, wide.count, 2))) for i in (0, 1))
         return builder.add(arguments[0], builder.add(even, odd))
 
     return total(total, total, total), generate
@@ -301,22 +238,6 @@ def add_pair_products(_: Any, total: Any, left: Any, right: Any) -> Any:
 def _(total: Any, left: Any, right: Any) -> Any:
     products = left.view(np.int16).astype(np.int32) * right.view(np.int16)
     return total + products[::2] + products[1::2]
-
-
-@intrinsic
-def high_halves(_: Any, vector: Any) -> Any:
-    """Return the upper 16 bits of each 32-bit lane, as uint16."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        shifted = builder.lshr(arguments[0], arguments[0].type([16] * vector.width))
-        return builder.trunc(shifted, _resized(shifted, 16))
-
-    return numba_types.Vector(types.uint16, vector.width)(vector), generate
-
-
-@high_halves.twin
-def _(vector: Any) -> Any:
-    return (vector >> 16).astype(np.uint16)
 
 
 @intrinsic
@@ -332,40 +253,3 @@ def add(_: Any, left: Any, right: Any) -> Any:
 @add.twin
 def _(left: Any, right: Any) -> Any:
     return left + right
-
-
-@intrinsic
-def widen(_: Any, vector: Any) -> Any:
-    """Return a vector of floats as float64."""
-    kind = numba_types.Vector(types.float64, vector.width)
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fpext(arguments[0], context.get_value_type(kind))
-
-    return kind(vector), generate
-
-
-@widen.twin
-def _(vector: Any) -> Any:
-    return vector.astype(np.float64)
-
-
-@intrinsic
-def lane_sum(_: Any, vector: Any) -> Any:
-    """Sum a vector of floats, a power of two wide, by adding its halves again and again."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        total = arguments[0]
-        while half := total.type.count // 2:
-            halves = (_pick(builder, total, list(range(at, at + half))) for at in (0, half))
-            total = builder.fadd(*halves)
-        return builder.extract_element(total, ir.IntType(32)(0))
-
-    return vector.dtype(vector), generate
-
-
-@lane_sum.twin
-def _(vector: Any) -> Any:
-    while half := vector.size // 2:
-        vector = vector[:half] + vector[half:]
-    return vector[0]

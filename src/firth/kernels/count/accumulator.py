@@ -6,7 +6,8 @@ import numpy as np
 
 from firth.kernels.compiler.intrinsics import trailing_zeros
 from firth.kernels.compiler.jit import Array, inline, signed, subroutine, unsigned
-from firth.kernels.compiler.simd import load, nonzero
+from firth.kernels.compiler.masks import nonzero
+from firth.kernels.compiler.simd import load
 
 FAN = 64  # slots in a group, and groups in a region
 SCAN_RATIO = 24  # looking at this many slots costs as much as marking one

@@ -10,8 +10,9 @@ import numpy as np
 
 from firth.kernels.compiler.intrinsics import VECTOR_BYTES, prefetch
 from firth.kernels.compiler.jit import Array, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.lanes import widen
 from firth.kernels.compiler.references import refer
-from firth.kernels.compiler.simd import load, multiply_add, splat, store, widen
+from firth.kernels.compiler.simd import load, multiply_add, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.candidate_generation import (
     Job,
