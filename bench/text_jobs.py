@@ -15,7 +15,7 @@ import firth.sklearn
 from bench.answers import TOLERANCE
 from bench.contests import Contest, Job, group
 from bench.inputs import WORD
-from firth.text.languages import named_stop_lists
+from firth.text.tokenizer.languages import named_stop_lists
 
 
 def vectorizing(kind="TfidfVectorizer", **options):

@@ -45,7 +45,7 @@ def test_pairs_agree_with_gensim(space, peer, write):
 
 @pytest.mark.parametrize("max_size", [None, 25])
 def test_analogies_agree_with_gensim(space, peer, write, max_size, monkeypatch):
-    monkeypatch.setattr("firth.spaces.analogies._MOST_COSINES", 800)
+    monkeypatch.setattr("firth.spaces.words.analogies._MOST_COSINES", 800)
     random = np.random.default_rng(2)
     lines = [" ".join(f"W{row}" for row in random.permutation(42)[:4]) for _ in range(600)]
     path = write("\n".join([": one", *lines[:300], ": two", *lines[300:]]))

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from firth import WordSpace
-from firth.spaces.results import Ranking, Scored, ranked
+from firth.results.ranking import Ranking
+from firth.results.records import Scored, ranked
 
 RANKING = Ranking([Scored("東京", 12.5), Scored("<b>&", -0.25), Scored("a\x1b[2J", 0.0)])
 

@@ -1,5 +1,5 @@
 from firth import Corpus
-from firth.text.display import printable
+from firth.results.display import printable
 
 
 def test_a_concordance_lines_up_on_the_word():

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import Corpus, FirthError, Tokenizer
-from firth.text.tokenizer import analyzer_of
+from firth.text.tokenizer.tokenizer import analyzer_of
 from tests import naive_text as naive
 from tests.text.helpers import spelled, texts
 

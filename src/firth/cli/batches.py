@@ -160,7 +160,7 @@ def named_pairs(
     found: "firth.Neighbors", names: Sequence[Hashable], *labels: Sequence[Hashable]
 ) -> Iterator[Row]:
     """Yield a row for each neighbour: its query's labels, its name and its score."""
-    from firth.spaces.results import named
+    from firth.results.ranking import named
 
     step = max(BATCH // found.indices.shape[1], 1)
     for first in range(0, len(found.indices), step):

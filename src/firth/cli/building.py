@@ -171,7 +171,7 @@ class _Read:
     """The size of a corpus, which outlives it."""
 
     def __init__(self, corpus: "firth.Corpus") -> None:
-        from firth.text.corpus import n_tokens
+        from firth.text.corpus.corpus import n_tokens
 
         self.phrase = size(corpus)
         self.fields = {
@@ -208,7 +208,7 @@ def save(
 
 
 def _shape(saved: "firth.Corpus | models.Space") -> str:
-    from firth.text.display import counted
+    from firth.messages import counted
 
     if isinstance(saved, firth.Corpus):
         return size(saved)

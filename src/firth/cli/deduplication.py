@@ -51,7 +51,7 @@ def duplicates(
     form: Output,
 ) -> None:
     """List the pairs of documents that are nearly the same."""
-    from firth.spaces.document_joins import named_pairs
+    from firth.spaces.documents.document_joins import named_pairs
 
     source = _Source(files, groups, reading, splitting, scale, threads)
     found = source.join("pairs", given(threshold=threshold, metric=metric, shrink=shrink))
@@ -72,7 +72,7 @@ def clusters(
     form: Output,
 ) -> None:
     """List the documents that chains of near-duplicates link, cluster by cluster."""
-    from firth.spaces.document_joins import named_clusters
+    from firth.spaces.documents.document_joins import named_clusters
 
     source = _Source(files, groups, reading, splitting, scale, threads)
     found = named_clusters(*source.join("clusters", given(threshold=threshold, metric=metric)))

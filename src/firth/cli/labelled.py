@@ -91,8 +91,8 @@ def classify(
     With --accuracy, FILES are held-out documents that carry the label too: as their folder, or as
     a column of that name.
     """
+    from firth.text.corpus.metadata import labels_of_files
     from firth.text.io.files import FileReader
-    from firth.text.metadata import labels_of_files
 
     if k is not None and method != "neighbors":
         raise typer.BadParameter("-k needs --method neighbors")

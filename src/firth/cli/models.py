@@ -9,7 +9,7 @@ from firth.cli.terminal import stage
 from firth.errors import InvalidValueError, UnknownNameError
 
 if TYPE_CHECKING:
-    from firth.spaces.labels import Labels
+    from firth.text.name_lookup import Labels
 
 Space: TypeAlias = "firth.WordSpace | firth.DocumentSpace"
 
@@ -74,7 +74,7 @@ def position(typed: str) -> int | None:
 
 def row_name(space: Space, typed: str, by_row: bool) -> Hashable:
     """Return a word or a document as the space knows it, given that all arguments are text."""
-    from firth.spaces.labels import Position
+    from firth.text.name_lookup import Position
 
     if isinstance(space, firth.WordSpace):
         if by_row:

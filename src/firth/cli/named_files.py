@@ -43,8 +43,8 @@ def label(files: list[str]) -> str:
 
 def size(corpus: "firth.Corpus") -> str:
     """Say how many documents, tokens and words a corpus has."""
-    from firth.text.corpus import n_tokens
-    from firth.text.display import counted
+    from firth.messages import counted
+    from firth.text.corpus.corpus import n_tokens
 
     documents, tokens = counted(len(corpus), "document"), counted(n_tokens(corpus), "token")
     return f"{documents}, {tokens} and {counted(len(corpus.vocabulary), 'word')}"
@@ -129,7 +129,7 @@ def read_words(name: str, reading: Reading) -> list[str]:
 
 def _stop_words(name: str, reading: Reading) -> str | list[str]:
     """Return a language, or the lines of a file for `Tokenizer` to make sense of."""
-    from firth.text.languages import named_stop_lists
+    from firth.text.tokenizer.languages import named_stop_lists
 
     if name != "-" and not Path(name).exists() and name.isalpha():
         if name.lower() not in (languages := named_stop_lists()):

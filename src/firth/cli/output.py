@@ -56,7 +56,7 @@ class Output:
 
 
 def _table(fields: Row, batches: Iterator[list[Row]], right: Container[int]) -> Iterator[str]:
-    from firth.text.display import as_text
+    from firth.results.display import as_text
 
     if first := next(batches, None):
         yield as_text(fields, first, right) + "\n"

@@ -13,8 +13,8 @@ from firth.cli.subsets import LabelledReading, Where, matching
 from firth.errors import InvalidValueError
 
 if TYPE_CHECKING:
-    from firth.kernels.compiler.jit import Array
-    from firth.text.document_labels import DocumentLabels
+    from firth.arrays import Array
+    from firth.text.corpus.labels import DocumentLabels
 
 _IMPLICIT_LABELS = ("folder", "document")
 
@@ -111,8 +111,8 @@ def read_labelled(
     files: list[str], reading: LabelledReading
 ) -> tuple[list[str], Sequence[Hashable] | None, "DocumentLabels"]:
     """Do `read_texts`, and return the texts' labels too."""
+    from firth.text.corpus.metadata import labels_of_files
     from firth.text.io.files import FileReader
-    from firth.text.metadata import labels_of_files
 
     if saved := next(filter(is_saved, files), None):
         raise InvalidValueError(f"{saved} is a saved file, and this command needs the text itself")

@@ -15,7 +15,7 @@ from firth.cli.scale import IN_MEMORY, Site
 from firth.errors import InvalidValueError
 
 if TYPE_CHECKING:
-    from firth.kernels.compiler.jit import Array
+    from firth.arrays import Array
 
 
 def _labels(help: str, *names: str, **settings: Any) -> Any:
@@ -97,7 +97,7 @@ def matching(labelled: "firth.Corpus | firth.DocumentSpace", typed: list[str]) -
     """Return a mask of the documents that have, for each label named, one of the values."""
     import numpy as np
 
-    from firth.text.arguments import excerpts
+    from firth.messages import excerpts
 
     mask = np.ones(len(labelled), bool)
     for label, allowed in conditions(typed).items():

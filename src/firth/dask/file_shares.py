@@ -10,11 +10,11 @@ from typing import TypeAlias
 from xopen import xopen
 
 from firth.errors import InvalidValueError
-from firth.text.corpus import Corpus, read_part
-from firth.text.document_labels import DocumentLabels, joined_labels
+from firth.text.corpus.corpus import Corpus, read_part
+from firth.text.corpus.labels import DocumentLabels, joined_labels
+from firth.text.corpus.metadata import labels_of_files
 from firth.text.io.files import FileReader, Listing, Source
-from firth.text.metadata import labels_of_files
-from firth.text.tokenizer import Tokenizer
+from firth.text.tokenizer.tokenizer import Tokenizer
 
 WINDOW = 1 << 16  # bytes in which to look for the end of a document
 _ENDS = {

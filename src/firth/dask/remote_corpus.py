@@ -9,6 +9,7 @@ from dask import delayed
 from distributed import Client
 from numpy.typing import DTypeLike
 
+from firth.arrays import Array
 from firth.dask import file_shares, steps
 from firth.dask.remote_matrix import Matrix
 from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit, total
@@ -18,19 +19,18 @@ from firth.engine.core.threads import Progress, check_progress, split_into, stag
 from firth.engine.count.counting import check_dtype
 from firth.engine.count.tokens import Decay, WindowLike, window_reach
 from firth.errors import InvalidTypeError
-from firth.kernels.compiler.jit import Array
+from firth.messages import counted
 from firth.spaces.corpus_counts import window_counts
-from firth.text import corpus as local
-from firth.text.corpus_data import metadata_of
-from firth.text.display import counted
-from firth.text.document_labels import NO_LABELS, DocumentLabels
+from firth.text.corpus import corpus as local
+from firth.text.corpus.corpus_data import metadata_of
+from firth.text.corpus.given_words import checked_vocabulary
+from firth.text.corpus.labels import NO_LABELS, DocumentLabels
+from firth.text.corpus.metadata import NO_METADATA, Metadata
 from firth.text.encode import numbering
-from firth.text.given_words import checked_vocabulary
 from firth.text.io.columns import Column
 from firth.text.io.files import FileReader, Paths, Unit
-from firth.text.metadata import NO_METADATA, Metadata
 from firth.text.names import checked_names
-from firth.text.tokenizer import Tokenizer, as_tokenizer
+from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary
 
 

@@ -9,6 +9,7 @@ from distributed import Client
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.dask import steps
 from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit
 from firth.engine.core.inputs import float_dtype
@@ -18,9 +19,8 @@ from firth.engine.weight.fitted import Weighting, combined
 from firth.engine.weight.schemes import Idf, Norm, Pmi, Tf, TfIdf
 from firth.errors import Argument, InvalidTypeError
 from firth.formats.atomic import PathLike, as_path
-from firth.kernels.compiler.jit import Array
+from firth.messages import counted
 from firth.spaces.saving import load_rows, map_vectors
-from firth.text.display import counted
 
 
 @dataclass(frozen=True, eq=False)

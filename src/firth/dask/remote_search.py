@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.dask.remote_matrix import Matrix, check_remote
 from firth.dask.tasks import Future, finished, fold, submit
 from firth.engine.core.checks import require_memory
@@ -18,10 +19,9 @@ from firth.engine.search import blockwise
 from firth.engine.search.criteria import Criteria, join_criteria, top_criteria
 from firth.engine.search.filters import GroupsLike
 from firth.engine.search.metrics import MetricName
-from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.operands import check_widths
+from firth.engine.search.results import Neighbors
 from firth.errors import Argument
-from firth.kernels.compiler.jit import Array
 
 
 def topk(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from firth.arrays import Array, frozen
 from firth.engine.core.matrices import csr_of
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Range
@@ -16,8 +17,7 @@ from firth.engine.count.shards import plan_sum, undivided
 from firth.engine.count.tokens import Decay, Tokens, WindowLike
 from firth.engine.weight.fitted import Statistics, Weighting
 from firth.engine.weight.transform import Counts
-from firth.kernels.compiler.jit import Array, frozen
-from firth.text.corpus import Corpus
+from firth.text.corpus.corpus import Corpus
 from firth.text.encode import numbering
 from firth.text.encode.renumbering import renumber
 from firth.text.vocabulary import Vocabulary, word_ids

@@ -19,10 +19,10 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
+from firth.arrays import Array
 from firth.errors import InvalidValueError
 from firth.formats.atomic import PathLike, as_path, atomic_write, is_stream
 from firth.formats.mapped_files import open_to_map
-from firth.kernels.compiler.jit import Array
 
 VERSION = 2
 PIECE = 1 << 22  # elements or bytes handled at once, which bounds memory and the wait for Ctrl-C

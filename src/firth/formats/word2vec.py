@@ -6,10 +6,10 @@ from contextlib import nullcontext
 import numpy as np
 from xopen import xopen
 
+from firth.arrays import Array
 from firth.errors import InvalidValueError
 from firth.formats.atomic import PathLike, atomic_write, compression_of
 from firth.formats.spelling import unbroken
-from firth.kernels.compiler.jit import Array
 
 
 def write_word2vec(path: PathLike, words: Sequence[str], vectors: Array, binary: bool) -> None:

@@ -5,8 +5,9 @@ A compiler that is free to vectorise a sum picks an order of its own, which Pyth
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import fused, prefetch
-from firth.kernels.compiler.jit import Array, inline, signed, span
+from firth.kernels.compiler.jit import inline, signed, span
 from firth.kernels.compiler.lanes import lane_sum, widen
 from firth.kernels.compiler.simd import add, load, look_up, multiply_add, splat
 

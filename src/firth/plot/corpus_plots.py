@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from firth.engine.core.checks import whole_number
+from firth.engine.core.checks import check_iterable, whole_number
 from firth.engine.core.threads import thread_count
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, Axes, new_axes, shortened
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.statistics.keyness import Keyword
-from firth.text.arguments import check_iterable, strings
-from firth.text.corpus import Corpus
-from firth.text.occurrences import Match, occurrences
+from firth.text.arguments import strings
+from firth.text.corpus.corpus import Corpus
+from firth.text.corpus.occurrences import Match, occurrences
 
 _MOST_NAMES = 60  # documents whose names still fit under a dispersion plot
 _PLACES = 4000  # across a dispersion plot; marks that lie closer are drawn once

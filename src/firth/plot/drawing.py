@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from firth.errors import MissingPackageError
-from firth.text.display import printable
-from firth.text.ranking import Name
+from firth.results.display import printable
+from firth.results.ranking import Name
 
 try:
     from matplotlib import pyplot as pyplot

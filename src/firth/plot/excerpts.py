@@ -5,9 +5,9 @@ from scipy import sparse
 
 from firth.engine.search.cosine import cosine
 from firth.engine.weight.weighting import normalize
+from firth.results.ranking import best_first
 from firth.spaces.space import Space
-from firth.spaces.words import WordSpace
-from firth.text.ranking import best_first
+from firth.spaces.words.word_space import WordSpace
 
 _FUNCTION_WORDS = 150  # about so many of the commonest words say little
 _COMMON_WORDS = 1000

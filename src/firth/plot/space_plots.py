@@ -7,12 +7,13 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import eigh
 
+from firth.arrays import Array
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError, InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, Axes, new_axes, pyplot, shortened
 from firth.plot.excerpts import telling_columns, telling_rows
-from firth.spaces.results import Name, Table
+from firth.results.ranking import Name
+from firth.results.records import Table
 from firth.spaces.space import Space, column_labels, row_labels
 from firth.text.name_lookup import Position
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import map_ahead, split_at_most
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.hash_table import count_characters
 from firth.kernels.text.scanner import END_BYTE
 from firth.text.arguments import refuse_item

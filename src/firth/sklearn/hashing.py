@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction import text
 
+from firth.arrays import Array
 from firth.engine.core.threads import run, split_evenly, thread_count
 from firth.engine.count.counting import document_term
 from firth.engine.weight.weighting import normalize
-from firth.kernels.compiler.jit import Array
 from firth.kernels.text.murmur import murmur3
 from firth.sklearn.conventions import Estimator, in_sparse_interface, init_with_threads
 from firth.sklearn.features import features_of, suits_kernels

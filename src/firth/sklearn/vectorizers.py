@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.feature_extraction import text
 from sklearn.utils import validation
 
+from firth.arrays import Array
 from firth.engine.core.memory import check_resources
 from firth.engine.core.threads import thread_count
 from firth.engine.count.counting import document_term
 from firth.engine.weight.schemes import TfIdf
 from firth.engine.weight.transform import Counts
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.sklearn.conventions import Estimator, in_sparse_interface, init_with_threads
 from firth.sklearn.features import features_of, suits_kernels
 from firth.text.encode.lexicon import Lexicon, by_count

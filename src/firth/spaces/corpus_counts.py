@@ -7,16 +7,16 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Progress
 from firth.engine.count.counting import count_terms, count_windows
 from firth.engine.count.tokens import Decay, WindowLike
 from firth.errors import InvalidTypeError
-from firth.kernels.compiler.jit import Array
-from firth.text.corpus import Corpus
+from firth.text.corpus.corpus import Corpus
+from firth.text.corpus.storage import spool_segment
 from firth.text.encode.renumbering import Segment, join
-from firth.text.storage import spool_segment
-from firth.text.tokenizer import Tokenizer
+from firth.text.tokenizer.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
 _DTYPE = np.dtype(np.float32)

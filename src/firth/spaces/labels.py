@@ -3,12 +3,12 @@
 import unicodedata
 from collections.abc import Sequence
 
-from firth.spaces.results import Name
+from firth.results.ranking import Name
 from firth.text.encode.phrases import Phrases, query_words
 from firth.text.name_lookup import Labels as Labels
 from firth.text.name_lookup import Position as Position
 from firth.text.name_lookup import Selection as Selection
-from firth.text.tokenizer import Tokenizer, normal_forms
+from firth.text.tokenizer.tokenizer import Tokenizer, normal_forms
 
 
 class WordLabels(Labels):

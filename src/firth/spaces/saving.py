@@ -13,18 +13,18 @@ from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.archive import Reader
 from firth.formats.atomic import PathLike
-from firth.spaces.documents import DocumentSpace, with_basis, with_weights
-from firth.spaces.kept_counts import read_counts
+from firth.spaces.documents.document_space import DocumentSpace, with_basis, with_weights
+from firth.spaces.documents.kept_counts import read_counts
+from firth.spaces.documents.term_weights import TermWeights
 from firth.spaces.space import check_csr
-from firth.spaces.term_weights import TermWeights
-from firth.spaces.word_settings import WordSettings
-from firth.spaces.words import WordSpace, with_settings
+from firth.spaces.words.settings import WordSettings
+from firth.spaces.words.word_space import WordSpace, with_settings
 from firth.spaces.writing import COUNTS, PARAMETERS
-from firth.text import storage
-from firth.text.corpus import Corpus
-from firth.text.corpus_data import read_corpus
-from firth.text.metadata import read_metadata
-from firth.text.tokenizer import Tokenizer
+from firth.text.corpus import storage
+from firth.text.corpus.corpus import Corpus
+from firth.text.corpus.corpus_data import read_corpus
+from firth.text.corpus.metadata import read_metadata
+from firth.text.tokenizer.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
 _FLOATS = ("<f4", "<f8")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.engine.core.checks import whole_number
 from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.matrices import without_zeros
@@ -16,16 +17,16 @@ from firth.engine.search.cosine import cosine
 from firth.engine.search.disk_scan import Scan, index_or_scan
 from firth.engine.search.index import Index
 from firth.engine.search.metrics import MetricName
-from firth.engine.search.neighbors import Neighbors
+from firth.engine.search.results import Neighbors
 from firth.engine.weight.weighting import normalize
 from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.atomic import PathLike
-from firth.kernels.compiler.jit import Array
-from firth.spaces.labels import Labels, Selection
-from firth.spaces.results import Name, Ranking, Scored, Table, named, ranked, ranking_of
-from firth.text.ranking import optional_k as optional_k
-from firth.text.tokenizer import Tokenizer
+from firth.results.ranking import Name, Ranking, named, ranking_of
+from firth.results.ranking import optional_k as optional_k
+from firth.results.records import Scored, Table, ranked
+from firth.text.name_lookup import Labels, Selection
+from firth.text.tokenizer.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
 _EXCERPT = 8  # rows and columns in a table that names none

@@ -10,7 +10,7 @@ from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike, as_path, atomic_write
 from firth.formats.glove import read_records, write_records
 from firth.formats.spelling import unbroken
-from firth.text.arguments import excerpt
+from firth.messages import excerpt
 from firth.text.io.decoding import read_lines
 from firth.text.vocabulary import Vocabulary
 

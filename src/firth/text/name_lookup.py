@@ -8,10 +8,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from firth.arrays import Array
+from firth.engine.core.checks import check_iterable
 from firth.errors import Argument, InvalidTypeError, InvalidValueError, UnknownNameError
-from firth.kernels.compiler.jit import Array
-from firth.text.arguments import check_iterable, excerpt
-from firth.text.ranking import Name
+from firth.messages import excerpt
+from firth.results.ranking import Name
 
 Selection: TypeAlias = Iterable[Name]
 """Some documents or words: a mask, row numbers or names."""

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
+from firth.arrays import Array
+from firth.engine.core.checks import check_iterable
 from firth.errors import InvalidTypeError, InvalidValueError
-from firth.kernels.compiler.jit import Array
-from firth.text.arguments import check_iterable
-from firth.text.display import counted
+from firth.messages import counted
 
 
 def as_names(argument: str, names: Iterable[Hashable]) -> Sequence[Hashable]:

@@ -8,12 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from firth.engine.core.checks import number_array
+from firth.arrays import Array, frozen
+from firth.engine.core.checks import check_iterable, number_array
 from firth.errors import Argument, InvalidValueError, UnknownNameError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.hash_table import Spans
-from firth.text.arguments import check_iterable, strings
-from firth.text.display import counted
+from firth.messages import counted
+from firth.text.arguments import strings
 
 
 class Unspelled(Protocol):

@@ -9,13 +9,12 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.threads import map_ahead
 from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.decimals import POWERS_OF_TEN, parse_rows
-from firth.text.arguments import excerpt, excerpts, warn
-from firth.text.display import counted
+from firth.messages import counted, excerpt, excerpts, warn
 from firth.text.io.compression import unpacked
 from firth.text.io.decoding import check_encoding, utf8_of
 

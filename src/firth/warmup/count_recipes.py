@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import firth
+from firth.arrays import frozen
 from firth.engine.core.matrices import csr_of
-from firth.kernels.compiler.jit import frozen
 from firth.kernels.count import windows
 from firth.kernels.count.accumulator import Block, new_accumulator
 from firth.kernels.count.scaling import scale_both_sides

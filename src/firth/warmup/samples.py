@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from firth.kernels.compiler.jit import Array
+from firth.arrays import Array
 
 FLOATS = (np.float32, np.float64)
 

@@ -3,15 +3,16 @@
 import math
 import numbers
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from firth.arrays import Array
 from firth.engine.core.container import memory_limit
 from firth.errors import Argument, InvalidTypeError, InvalidValueError, TooLargeError
-from firth.kernels.compiler.jit import Array
+from firth.messages import excerpt
 
 T = TypeVar("T")
 
@@ -77,6 +78,23 @@ def flag(name: str, value: object) -> bool:
     if isinstance(value, np.ndarray) or value not in (True, False):
         raise InvalidTypeError(Argument(name), f" must be True or False, not {value!r}")
     return bool(value)
+
+
+def check_iterable(name: str, value: object, items: str) -> None:
+    """Refuse what is not iterable, and what would be iterated in a way that nobody means."""
+    if isinstance(value, str):
+        raise InvalidTypeError(
+            Argument(name), f" must be a list of {items}, not one string; write [{excerpt(value)}]"
+        )
+    if isinstance(value, Mapping) or hasattr(value, "columns"):
+        raise InvalidTypeError(
+            Argument(name),
+            f" must be a list of {items}, not a {type(value).__name__}; pass the keys, the"
+            " values or the column that you mean",
+        )
+    has_items = isinstance(value, Iterable) or hasattr(value, "__getitem__")
+    if isinstance(value, bytes) or not has_items or getattr(value, "ndim", None) == 0:
+        raise InvalidTypeError(Argument(name), f" must be a list of {items}, not {excerpt(value)}")
 
 
 def number_array(name: str, values: ArrayLike) -> Array:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import number_array
 from firth.engine.core.matrices import Matrix, csr_of, matrix_of
 from firth.engine.core.memory import spooled
 from firth.engine.core.threads import per_thread, run, split, split_evenly
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Findings, has_duplicates, validate
 
 MatrixLike: TypeAlias = Any

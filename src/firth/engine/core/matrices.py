@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import require_memory
 from firth.engine.core.threads import (
     LARGEST_TASK,
@@ -18,7 +19,6 @@ from firth.engine.core.threads import (
     split,
     split_into,
 )
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import (
     Csr,
     copy_nonzero,

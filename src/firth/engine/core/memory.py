@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
+from firth.arrays import Array
 from firth.engine.core.checks import positive_number
 from firth.engine.core.matrices import index_dtype, to_csr
 from firth.engine.core.threads import Progress, Report, check_progress, thread_count
 from firth.errors import Argument, InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
 
 Memory: TypeAlias = float | str

@@ -11,11 +11,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.checks import whole_number
 from firth.engine.core.container import cpu_quota
 from firth.engine.core.progress_bar import ProgressBar
 from firth.errors import InvalidTypeError
-from firth.kernels.compiler.jit import Array
 
 T = TypeVar("T")
 Job = TypeVar("Job")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import (
     count_pieces,
@@ -22,7 +23,6 @@ from firth.engine.core.matrices import (
 from firth.engine.core.threads import Progress, Range, map_ahead, per_thread, run, split
 from firth.engine.count.tokens import Decay, Tokens, WindowLike, check_window, window_reach
 from firth.errors import Argument, InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.count import windows as kernels
 from firth.kernels.count.accumulator import Accumulator, Block, accumulator_size, new_accumulator
 from firth.kernels.count.windows import Occurrences, Presummed, Window

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import frozen
 from firth.engine.core.matrices import freeze, offsets_of
 from firth.engine.core.memory import Blocks, Budget, Cells, Resources, spool_csr, spool_rows
 from firth.engine.core.threads import LARGEST_TASK, Range, Report, map_ahead, split_at_most, stage
@@ -27,7 +28,6 @@ from firth.engine.count.row_plans import (
     sums_dtype_for,
 )
 from firth.engine.count.tokens import Decay, Tokens, WindowLike, window_reach
-from firth.kernels.compiler.jit import frozen
 from firth.kernels.count.shard_sums import add_shards
 from firth.kernels.csr import Csr
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array, frozen
 from firth.engine.core.matrices import csr_of
 from firth.engine.core.threads import run, split, split_evenly
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.count.scaling import scale_both_sides
 
 

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import MAX_ID, choice, count_array, number_array, whole_number
 from firth.engine.core.memory import spooled
 from firth.engine.core.threads import run, split_evenly
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.count.windows import Window
 
 WindowLike: TypeAlias = int | tuple[int, int] | None

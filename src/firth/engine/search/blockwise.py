@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Range
 from firth.engine.search.criteria import Criteria, state_request
 from firth.engine.search.joins import find_clusters, find_pairs
 from firth.engine.search.nearest import find_neighbors
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.union_find import flatten, unite
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.threads import run, split, split_evenly
 from firth.engine.search.operands import Operand
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.row_measures import compare_rows, hash_rows
 
 # So many rows show whether copies are common enough to matter.

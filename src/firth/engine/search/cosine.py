@@ -5,6 +5,7 @@ from typing import Any, Literal, overload
 import numpy as np
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory
 from firth.engine.core.inputs import MatrixLike, as_rows, float_dtype
@@ -13,7 +14,6 @@ from firth.engine.core.threads import run, split, thread_count
 from firth.engine.search.metrics import Cosine
 from firth.engine.search.operands import check_matrix, measured, narrowed, used_columns
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array
 
 
 @overload

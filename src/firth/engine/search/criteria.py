@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.engine.core.checks import require_memory, whole_number
 from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.matrices import Matrix
@@ -26,7 +27,6 @@ from firth.engine.search.operands import (
 from firth.engine.search.request import Request
 from firth.engine.search.row_blocks import check_side, row_block
 from firth.errors import Argument
-from firth.kernels.compiler.jit import Array
 
 
 class Criteria(NamedTuple):

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread, run, split_evenly
 from firth.engine.search.operands import Operand
@@ -12,7 +13,6 @@ from firth.engine.search.per_query import Borrow, QueryLoop, own_to_thread
 from firth.engine.search.quantization import SIGNED, fits_float32, quantized
 from firth.engine.search.request import Request, empty_scored
 from firth.engine.search.tiled_join import Join, TiledJoin, new_side
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.search.candidate_generation import Job, Sink
 from firth.kernels.search.dense_filter import GROUP, DenseFilter, Packed, filter_dense, pack_dense
 from firth.kernels.search.packed_scan import PackedScan

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.engine.core.checks import number_array
 from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
-from firth.kernels.compiler.jit import Array
 
 Labels: TypeAlias = Iterable[Hashable]
 GroupsLike: TypeAlias = Labels | tuple[Labels, Labels]

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.matrices import Matrix, freeze, offsets_of
 from firth.engine.core.threads import run, split
-from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr, count_columns
 
 FEWEST_NONZEROS = 1 << 14

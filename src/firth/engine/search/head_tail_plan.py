@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.matrices import freeze, offsets_of
 from firth.engine.core.threads import per_thread, run, split
 from firth.engine.search.operands import Operand
 from firth.engine.search.quantization import Scheme
 from firth.engine.search.request import Request
 from firth.engine.search.tiled_join import new_side
-from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
 from firth.kernels.search.blocked_postings import MOST_VECTORS, WIDTH, key_by_commonest
 from firth.kernels.search.candidate_generation import Job

@@ -10,8 +10,8 @@ from firth.engine.core.matrices import Matrix, freeze
 from firth.engine.core.threads import Progress, check_progress, thread_count
 from firth.engine.search.database import Database
 from firth.engine.search.metrics import MetricName, check_metric
-from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.operands import check_matrix, check_widths
+from firth.engine.search.results import Neighbors
 from firth.kernels.csr import Csr
 
 

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array
 from firth.engine.core.checks import require_memory
 from firth.engine.search import planner
 from firth.engine.search.copies import surplus_copies
@@ -13,7 +14,6 @@ from firth.engine.search.grouping import Part, search_by_group
 from firth.engine.search.pair_matrix import matrix_of_pairs, swapped
 from firth.engine.search.request import Consumer, Request
 from firth.errors import Argument
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.query_loop import Pairs
 from firth.kernels.search.union_find import flatten, unite
 

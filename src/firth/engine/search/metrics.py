@@ -10,9 +10,9 @@ from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.checks import choice, real_number
 from firth.errors import Argument, InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.scoring import Formula
 
 MetricName: TypeAlias = Literal["cosine", "dot", "jaccard"]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.checks import require_memory
 from firth.engine.core.threads import stage
 from firth.engine.search import planner
@@ -11,11 +12,10 @@ from firth.engine.search.copies import surplus_copies
 from firth.engine.search.crowds import find_crowds
 from firth.engine.search.filters import Groups
 from firth.engine.search.grouping import Part, search_by_group
-from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
 from firth.engine.search.request import Plan, Request
+from firth.engine.search.results import Neighbors
 from firth.errors import Argument
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.selection import Scored
 
 FEW_QUERIES = 64  # so few are not worth a search for copies, or a copy of the rows ``among``

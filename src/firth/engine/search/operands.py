@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import MAX_ID
 from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
 from firth.engine.core.matrices import Matrix, column_sizes, freeze, offsets_of
 from firth.engine.core.threads import run, split
 from firth.engine.search.metrics import Metric
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr
 from firth.kernels.search.dense_filter import Packed
 from firth.kernels.search.max_score import CommonColumns, MaxScoreScratch

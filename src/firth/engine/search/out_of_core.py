@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
+from firth.arrays import Array
 from firth.engine.core.inputs import float_dtype
 from firth.engine.core.matrices import SCATTER_COST, Matrix, offsets_of
 from firth.engine.core.memory import Resources, Spool, mapped_csr, spooled
@@ -17,10 +18,9 @@ from firth.engine.search import blockwise
 from firth.engine.search.blockwise import BlockPair, Found, Grid
 from firth.engine.search.criteria import Criteria, state_request
 from firth.engine.search.joins import each_pair
-from firth.engine.search.neighbors import Neighbors
 from firth.engine.search.operands import check_widths
+from firth.engine.search.results import Neighbors
 from firth.engine.search.row_blocks import Rows, row_block, without_empty_columns
-from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
 from firth.kernels.search.pair_sorting import count_queries, scatter_pairs
 from firth.kernels.search.query_loop import Pairs

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array
 from firth.engine.core.matrices import SCATTER_COST, count_pieces, index_dtype, offsets_of, to_csr
 from firth.engine.core.threads import Range, run, split, split_into
-from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr, place_slots
 from firth.kernels.search.pair_sorting import count_queries, scatter_pairs
 from firth.kernels.search.query_loop import Pairs

@@ -8,11 +8,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.matrices import offsets_of, transpose
 from firth.engine.core.threads import Range, per_thread, run, split, split_evenly
 from firth.engine.search.operands import Operand, Scratch
 from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
-from firth.kernels.compiler.jit import Array, call_as
+from firth.kernels.compiler.jit import call_as
 from firth.kernels.csr import Csr
 from firth.kernels.search.exhaustive import BATCH, Exhaustive
 from firth.kernels.search.max_score import (

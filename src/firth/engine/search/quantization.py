@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.search.request import Request
 from firth.engine.search.tiled_join import padded
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.tiles import SHUT, Quantized
 
 SAFE_RANGE = 1e12  # the product of two such factors, and its inverse, are exact enough in float32

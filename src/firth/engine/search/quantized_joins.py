@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread
 from firth.engine.search.head_tail_plan import (
@@ -19,7 +20,6 @@ from firth.engine.search.head_tail_plan import (
 from firth.engine.search.quantization import SIGNED, UNSIGNED, Scheme, quantized
 from firth.engine.search.request import Request
 from firth.engine.search.tiled_join import Join
-from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
 from firth.kernels.search.blocked_postings import LISTED, WIDTH, PostingVectors, block_postings
 from firth.kernels.search.candidate_generation import Job, Sink

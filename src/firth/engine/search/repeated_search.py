@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.matrices import Matrix, freeze
 from firth.engine.search.filters import check_exclude
 from firth.engine.search.metrics import Metric
 from firth.engine.search.operands import Operand, Scratch
 from firth.engine.search.per_query import LONGEST_SKIPPING, postings_search, top_k_call
 from firth.engine.search.request import LARGEST_SINGLE, Request
-from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Csr
 from firth.kernels.search.row_measures import measure_lengths
 from firth.kernels.search.selection import Scored

@@ -8,11 +8,11 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array
 from firth.engine.core.threads import Progress
 from firth.engine.search.metrics import Metric
 from firth.engine.search.operands import Operand
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.query_loop import Pairs
 from firth.kernels.search.scoring import DenseScorer, Rules, SparseScorer
 from firth.kernels.search.selection import Scored

@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.engine.core.inputs import MatrixLike, check_dense, check_large, check_sparse
 from firth.engine.core.matrices import Matrix
 from firth.engine.core.memory import is_mapped, spooled
 from firth.engine.core.threads import Range
-from firth.kernels.compiler.jit import Array
 
 Rows: TypeAlias = Matrix | Array
 """A checked matrix, sparse or dense."""

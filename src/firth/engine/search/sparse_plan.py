@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread
 from firth.engine.search.head_tail_plan import (
@@ -22,7 +23,6 @@ from firth.engine.search.quantization import fits_float32
 from firth.engine.search.quantized_joins import prepare_postings_filter, prepare_sparse_filter
 from firth.engine.search.request import Request
 from firth.engine.search.tiled_join import Join, TiledJoin
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.candidate_generation import Job, Sink
 from firth.kernels.search.exact_join import ExactJoin, join_exactly
 from firth.kernels.search.tiles import LANES, ExactTile

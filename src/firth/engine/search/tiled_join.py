@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import fill_tables, per_thread, run, split, split_into
 from firth.engine.search.operands import Operand
 from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
 from firth.errors import Argument
-from firth.kernels.compiler.jit import Array
 from firth.kernels.search.candidate_generation import Job, Offers, Sink
 from firth.kernels.search.candidate_lists import GROUP, CandidateLists, Rescorer, write_lists
 from firth.kernels.search.pair_rescoring import score_hits

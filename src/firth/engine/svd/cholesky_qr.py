@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.threads import LARGEST_TASK, SMALLEST_TASK, Range, run
-from firth.kernels.compiler.jit import Array
 
 _BLAS_SPEED = 32  # multiply-adds in one unit of a task's cost
 _MOST_PASSES = 7

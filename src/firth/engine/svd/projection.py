@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import aligned_zeros, csr_of
 from firth.engine.core.threads import run, split
 from firth.engine.svd.cholesky_qr import blocks, multiply
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.svd.product import PANEL_WIDTH, multiply_panel
 
 _LEAST_VARIANCE = 1e-4  # of the largest; whitening would blow less up from rounding alone

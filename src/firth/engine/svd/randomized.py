@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from firth.arrays import Array, frozen
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory, whole_number
 from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
@@ -21,7 +22,6 @@ from firth.engine.core.threads import (
     thread_count,
 )
 from firth.engine.svd.cholesky_qr import blocks, multiply, orthonormalize, smallest_value
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.svd.product import PANEL_WIDTH, multiply_panel
 
 Product: TypeAlias = Callable[[Array, Array], object]

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import choice, count_array, log_of_base
 from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.memory import Memory, check_resources
@@ -11,7 +12,6 @@ from firth.engine.core.threads import run, split_evenly, thread_count
 from firth.engine.weight.schemes import SCORE_COST, Association, Measure
 from firth.engine.weight.transform import Counts
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.weight.measures import MEASURES, score_tables
 
 WHOLE_TABLE_MEASURES = ("llr", "chi2", "signed_llr")

@@ -6,10 +6,10 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array
 from firth.engine.core.matrices import without_zeros
 from firth.engine.weight import transform
 from firth.engine.weight.transform import Counts, Weigh
-from firth.kernels.compiler.jit import Array
 
 
 class Statistics(NamedTuple):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.matrices import Matrix, check_width
 from firth.engine.core.threads import SMALLEST_TASK, Range, map_ahead, split_into
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.kernels.csr import Findings
 from firth.kernels.weight.formulas import add_marginals
 

@@ -1,6 +1,6 @@
 """The weightings. A new one is a class here, with its inner loop in `firth.kernels.weight`.
 
-Spaces offer it by name in `firth.spaces.word_weights` or `firth.spaces.term_weights`.
+Spaces offer it by name in `firth.spaces.words.weights` or `firth.spaces.documents.term_weights`.
 """
 
 import math
@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from firth.arrays import Array, frozen
 from firth.engine.core import checks
 from firth.engine.core.matrices import Matrix, csr_of, freeze, without_zeros
 from firth.engine.core.threads import per_thread, run, split
 from firth.engine.weight.fitted import Statistics, Weighting
 from firth.engine.weight.transform import Counts, Weigh, apply_on_disk
 from firth.errors import Argument, InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr
 from firth.kernels.weight import formulas as kernels
 from firth.kernels.weight.measures import MEASURES, score_nonzeros

@@ -8,6 +8,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
+from firth.arrays import Array, frozen
 from firth.engine.core.inputs import MatrixLike, check_inplace, check_large, check_sparse
 from firth.engine.core.matrices import (
     Matrix,
@@ -20,7 +21,6 @@ from firth.engine.core.matrices import (
 from firth.engine.core.memory import Budget, Cells, Limit, Resources, spool_csr
 from firth.engine.core.threads import Range, map_ahead, per_thread, run, split, split_at_most
 from firth.engine.weight.marginals import Marginals, Summing, marginals
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr, copy_nonzero, count_nonzero
 
 Weigh: TypeAlias = Callable[[Csr, int, int], None]

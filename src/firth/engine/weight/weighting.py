@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from firth.arrays import Array, frozen
 from firth.engine.core import checks
 from firth.engine.core.inputs import (
     MatrixLike,
@@ -35,7 +36,6 @@ from firth.engine.weight.schemes import (
 )
 from firth.engine.weight.transform import Counts, apply
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.csr import Csr
 from firth.kernels.weight import formulas as kernels
 

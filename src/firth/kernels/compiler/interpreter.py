@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.cache_folders import was_compiled
 from firth.kernels.compiler.intrinsics import Intrinsic
-from firth.kernels.compiler.jit import TURN, Array, Choice, Routine
+from firth.kernels.compiler.jit import TURN, Choice, Routine
 from firth.kernels.compiler.scalars import (
     TYPES,
     UNSIGNED,

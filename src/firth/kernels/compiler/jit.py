@@ -12,14 +12,12 @@ from functools import update_wrapper
 from importlib import import_module
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from firth.kernels.compiler.sources import fingerprint
 
-Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A subscript that is unsigned skips the test for wraparound. Cast at the subscript: arithmetic that
@@ -144,14 +142,6 @@ def subroutine(function: Function) -> Function:
 def by_class(choices: Mapping[type, Any]) -> Callable[..., Any]:
     """Make one helper of several, chosen at compile time by the named tuple passed first."""
     return cast("Callable[..., Any]", Choice(choices))
-
-
-def frozen(array: Array) -> Array:
-    """Return a contiguous read-only view, so that a kernel compiles once for all its inputs."""
-    view = np.asarray(array, order="C")
-    view = view.view() if view.flags.aligned else view.copy()
-    view.setflags(write=False)
-    return view
 
 
 @inline

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import trailing_zeros
-from firth.kernels.compiler.jit import Array, inline, signed, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, signed, subroutine, unsigned
 from firth.kernels.compiler.masks import nonzero
 from firth.kernels.compiler.simd import load
 

@@ -1,6 +1,7 @@
 """Scale counts to what subsampling would leave of them."""
 
-from firth.kernels.compiler.jit import Array, kernel
+from firth.arrays import Array
+from firth.kernels.compiler.jit import kernel
 from firth.kernels.csr import Csr, nonzeros
 
 

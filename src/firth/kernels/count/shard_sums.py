@@ -1,6 +1,7 @@
 """Add up the counts of several shards of a corpus."""
 
-from firth.kernels.compiler.jit import Array, kernel, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import kernel, unsigned
 from firth.kernels.count.accumulator import Accumulator, Block, flush, is_short, mark
 from firth.kernels.csr import Csr, nonzeros
 

@@ -7,8 +7,9 @@ of rows returns how many nonzeros it wrote to its block, which must have room fo
 
 from typing import NamedTuple
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import prefetch
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, unsigned
+from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
 from firth.kernels.count.accumulator import Accumulator, Block, flush, is_short, mark
 from firth.kernels.csr import Csr, nonzeros
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import add, add_high_product, load, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.head_tail import Strip

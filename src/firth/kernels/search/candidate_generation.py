@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
-from firth.kernels.compiler.jit import Array, inline, signed, span, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
 from firth.kernels.search.candidate_lists import (
     CandidateLists,
     Rescorer,

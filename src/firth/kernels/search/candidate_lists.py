@@ -7,8 +7,9 @@ end depends on timing, but always includes the true top k, so the result does no
 
 from typing import NamedTuple
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import out_of_line, prefetch
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.masks import at_least, count_ones
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import load, splat

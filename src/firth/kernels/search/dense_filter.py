@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import VECTOR_BYTES
-from firth.kernels.compiler.jit import Array, kernel, span, subroutine, unsigned
+from firth.kernels.compiler.jit import kernel, span, subroutine, unsigned
 from firth.kernels.compiler.lanes import high_halves
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import add_pair_products, load, splat, store

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import VECTOR_BYTES, prefetch
-from firth.kernels.compiler.jit import Array, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.jit import kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.lanes import widen
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import load, multiply_add, splat, store

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from firth.kernels.compiler.jit import Array, span, subroutine, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import span, subroutine, unsigned
 from firth.kernels.search.scoring import DenseScorer, SparseScorer
 from firth.kernels.search.selection import Scored
 from firth.kernels.search.top_k import TopK, push_rescored

@@ -7,7 +7,8 @@ other columns, the *tail*, go through postings lists.
 
 from typing import NamedTuple
 
-from firth.kernels.compiler.jit import Array, kernel, signed, span, subroutine, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import kernel, signed, span, subroutine, unsigned
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.tiles import LANES
 

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import float_bits, out_of_line, prefetch, trailing_zeros
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.lanes import as_high_bytes
 from firth.kernels.compiler.masks import at_least, count_ones
 from firth.kernels.compiler.simd import add_high_product, load, splat, store

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import trailing_zeros
-from firth.kernels.compiler.jit import Array, signed, subroutine, unsigned
+from firth.kernels.compiler.jit import signed, subroutine, unsigned
 from firth.kernels.compiler.lanes import high_halves
 from firth.kernels.compiler.masks import at_least
 from firth.kernels.compiler.simd import add_pair_products, load, splat, store

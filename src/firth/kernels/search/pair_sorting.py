@@ -1,7 +1,8 @@
 """The two steps of a counting sort of pairs."""
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import prefetch
-from firth.kernels.compiler.jit import Array, kernel, span, unsigned
+from firth.kernels.compiler.jit import kernel, span, unsigned
 from firth.kernels.csr import AHEAD
 from firth.kernels.search.query_loop import Pairs
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, kernel, signed, subroutine, unsigned
 from firth.kernels.compiler.masks import at_least, count_at_least
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import load, minimum, splat, store

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import float_bits, prefetch
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.lanes import dot_bytes
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import load

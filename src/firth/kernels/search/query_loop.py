@@ -2,7 +2,8 @@
 
 from typing import NamedTuple, TypeAlias
 
-from firth.kernels.compiler.jit import Array, by_class, kernel, span
+from firth.arrays import Array
+from firth.kernels.compiler.jit import by_class, kernel, span
 from firth.kernels.compiler.references import refer
 from firth.kernels.search.exhaustive import Exhaustive, find_exhaustively
 from firth.kernels.search.max_score import MaxScore, find_by_max_score

@@ -4,15 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import out_of_line, prefetch
-from firth.kernels.compiler.jit import (
-    Array,
-    by_class,
-    inline,
-    signed,
-    subroutine,
-    unsigned,
-)
+from firth.kernels.compiler.jit import by_class, inline, signed, subroutine, unsigned
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.sums import dot, gather_dot
 

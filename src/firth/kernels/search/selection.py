@@ -7,8 +7,9 @@ their ranks, so that scores in random order cost no mispredictions. The ids must
 import math
 from typing import NamedTuple
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import out_of_line
-from firth.kernels.compiler.jit import Array, inline, signed, span, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
 
 SHORT_RUN = 32
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.kernels.compiler.jit import Array, kernel, signed, subroutine
+from firth.arrays import Array
+from firth.kernels.compiler.jit import kernel, signed, subroutine
 from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import add, add_high_product, load, splat, store
 from firth.kernels.compiler.transposition import SIDE, move_square

@@ -5,8 +5,9 @@ The time follows the multiplications, so this suits few queries, and rows that s
 
 from typing import NamedTuple
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import float_bits, prefetch, trailing_zeros
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.masks import at_least
 from firth.kernels.compiler.simd import load, splat, store
 from firth.kernels.csr import Csr, nonzeros

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.kernels.compiler.jit import Array, by_class, inline, signed, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import by_class, inline, signed, unsigned
 from firth.kernels.compiler.lanes import as_float32
 from firth.kernels.compiler.masks import at_least, count_at_least
 from firth.kernels.compiler.simd import add, load, minimum, multiply, multiply_add, splat

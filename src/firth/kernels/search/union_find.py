@@ -1,6 +1,7 @@
 """Union-find, in which the root of each set is its lowest member."""
 
-from firth.kernels.compiler.jit import Array, inline, kernel, signed
+from firth.arrays import Array
+from firth.kernels.compiler.jit import inline, kernel, signed
 
 
 @kernel

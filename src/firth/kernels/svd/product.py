@@ -1,7 +1,8 @@
 """Sparse times dense, a panel of columns at a time."""
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import prefetch
-from firth.kernels.compiler.jit import Array, kernel, signed, unsigned
+from firth.kernels.compiler.jit import kernel, signed, unsigned
 from firth.kernels.compiler.simd import load, multiply_add, splat, store
 from firth.kernels.csr import Csr, nonzeros
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import inline, kernel, signed, unsigned
 
 _TAB, _NEWLINE, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E = b"\t\n +-.09e"
 _LOWER_CASE = 32  # the bit that tells e from E

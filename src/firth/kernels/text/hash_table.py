@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import eight_bytes, prefetch, trailing_zeros
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, subroutine, unsigned
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import load, store
 
 KEY_BYTES = 16

@@ -3,7 +3,8 @@
 A table with a row for each id has one more row at its start, for gaps.
 """
 
-from firth.kernels.compiler.jit import Array, kernel, span, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import kernel, span, unsigned
 
 GAP = -1  # as a new id: keep the position, but no word
 DROP = -2  # as a new id: close up

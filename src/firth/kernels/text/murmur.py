@@ -1,6 +1,7 @@
 """MurmurHash3 for 32 bits (Austin Appleby), by which scikit-learn hashes features."""
 
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import inline, kernel, signed, unsigned
 from firth.kernels.text.hash_table import Spans, bounds_of
 
 _LOW = 0xFFFFFFFF

@@ -1,6 +1,7 @@
 """N-grams as spans of a text whose units, words or characters, follow one another."""
 
-from firth.kernels.compiler.jit import Array, kernel, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import kernel, unsigned
 
 
 @kernel

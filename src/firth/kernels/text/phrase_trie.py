@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from firth.kernels.compiler.jit import Array, inline, kernel, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import inline, kernel, unsigned
 
 
 class Trie(NamedTuple):

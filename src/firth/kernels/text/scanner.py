@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import trailing_zeros
-from firth.kernels.compiler.jit import Array, inline, kernel, signed, span, unsigned
+from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
 from firth.kernels.compiler.masks import at_least
 from firth.kernels.compiler.simd import load, splat
 

@@ -1,6 +1,7 @@
 """Count ids, where the documents that hold them do not matter."""
 
-from firth.kernels.compiler.jit import Array, kernel, span, unsigned
+from firth.arrays import Array
+from firth.kernels.compiler.jit import kernel, span, unsigned
 
 
 @kernel

@@ -2,7 +2,8 @@
 
 import math
 
-from firth.kernels.compiler.jit import Array, inline, kernel, subroutine
+from firth.arrays import Array
+from firth.kernels.compiler.jit import inline, kernel, subroutine
 from firth.kernels.csr import Csr, nonzeros
 
 MEASURES = ("pmi", "npmi", "t", "dice", "llr", "chi2", "signed_llr", "logdice")

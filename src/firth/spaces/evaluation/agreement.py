@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.frames import data_frame
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError
-from firth.kernels.compiler.jit import Array
-from firth.spaces.analogies import METHODS, Analogist, Method
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
 from firth.spaces.space import row_labels
-from firth.spaces.words import WordSpace
+from firth.spaces.words.analogies import METHODS, Analogist, Method
+from firth.spaces.words.word_space import WordSpace
 
 _MOST_GUESSES = 5  # gensim looks no further for an answer that is none of the given words
 

@@ -6,8 +6,8 @@ from os import PathLike
 from typing import NamedTuple, TypeVar
 
 from firth.errors import InvalidValueError
+from firth.messages import excerpt
 from firth.spaces.evaluation.pair_columns import as_number, find_layout
-from firth.text.arguments import excerpt
 from firth.text.io.decoding import read_lines
 
 Record = TypeVar("Record")

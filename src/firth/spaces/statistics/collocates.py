@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import LARGEST_TASK, split_at_most, thread_count
 from firth.engine.count.tokens import check_window
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.schemes import Measure
-from firth.kernels.compiler.jit import Array
 from firth.kernels.weight.measures import MEASURES
+from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
-from firth.text.corpus import Corpus
+from firth.text.corpus.corpus import Corpus
+from firth.text.corpus.occurrences import Hits, Match, Query, occurrences
 from firth.text.encode.renumbering import gather
-from firth.text.occurrences import Hits, Match, Query, occurrences
-from firth.text.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.text.vocabulary import spell
 
 

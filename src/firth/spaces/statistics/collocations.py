@@ -11,10 +11,9 @@ from firth.engine.weight.association import WHOLE_TABLE_MEASURES, association_fr
 from firth.engine.weight.marginals import marginals
 from firth.engine.weight.schemes import Measure
 from firth.kernels.weight.measures import MEASURES
+from firth.results.ranking import Ranking, best_first, named, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
-from firth.spaces.results import Ranking, best_first, named, ranking_of
-from firth.text.corpus import Corpus
-from firth.text.ranking import optional_k
+from firth.text.corpus.corpus import Corpus
 
 
 class Collocation(NamedTuple):

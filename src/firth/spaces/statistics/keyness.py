@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.threads import thread_count
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.schemes import Measure
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.kernels.weight.measures import MEASURES
+from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
-from firth.text.corpus import Corpus
-from firth.text.corpus_data import words_of
+from firth.text.corpus.corpus import Corpus
+from firth.text.corpus.corpus_data import words_of
+from firth.text.corpus.frequencies import word_counts
 from firth.text.encode.lexicon import Lexicon, spans_of
-from firth.text.frequencies import word_counts
-from firth.text.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.text.vocabulary import Vocabulary, of_distinct, spell
 
 

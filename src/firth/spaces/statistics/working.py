@@ -14,12 +14,12 @@ from firth.engine.weight.schemes import Pmi
 from firth.engine.weight.transform import Counts
 from firth.engine.weight.weighting import tfidf
 from firth.errors import InvalidTypeError, InvalidValueError
-from firth.spaces.document_updates import term_counts_of
-from firth.spaces.documents import DocumentSpace, weights_of
-from firth.spaces.results import Table
+from firth.messages import counted
+from firth.results.ranking import Name
+from firth.results.records import Table
+from firth.spaces.documents.document_space import DocumentSpace, weights_of
+from firth.spaces.documents.document_updates import term_counts_of
 from firth.spaces.space import Space, excerpt_of
-from firth.text.display import counted
-from firth.text.ranking import Name
 
 _TOTAL = "(total)"
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.kernels.compiler.jit import Array, frozen
+from firth.arrays import Array, frozen
 from firth.kernels.text.hash_table import Spans, count_characters
 from firth.kernels.text.id_mapping import DROP
 from firth.text.encode.analyzer import Analyzer

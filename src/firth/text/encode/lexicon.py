@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import MAX_ID
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.hash_table import KEY_BYTES, Spans, Table, intern, join, measure, sort_keys
 
 _SLOTS_PER_WORD = 2

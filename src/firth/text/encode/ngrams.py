@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import offsets_of
 from firth.errors import Argument
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.hash_table import Spans
 from firth.kernels.text.ngram_spans import ngram_edges
 from firth.text.encode.lexicon import joined

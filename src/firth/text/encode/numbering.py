@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.checks import real_number, whole_number
 from firth.errors import Argument, InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.text.encode.lexicon import ChosenWords, Lexicon, by_count, spans_of
 from firth.text.encode.renumbering import count_words, ids_by_order, left_out
 from firth.text.encode.shingles import Shingles

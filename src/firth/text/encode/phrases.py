@@ -8,13 +8,13 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run, split
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.id_mapping import DROP
 from firth.kernels.text.phrase_trie import Trie, mark_phrases
-from firth.text.display import counted
+from firth.messages import counted
 from firth.text.encode.lexicon import Lexicon, spans_of
 from firth.text.encode.renumbering import renumber
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import fill_tables, run, split, split_evenly
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text.id_mapping import DROP, GAP, copy_ranges, copy_renumbered, count_kept, tally
 
 

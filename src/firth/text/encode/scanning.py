@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from firth.kernels.compiler.jit import Array, frozen
+from firth.arrays import Array, frozen
 from firth.kernels.text import scanner as kernels
 from firth.kernels.text.hash_table import Spans
 from firth.kernels.text.scanner import ALONE, JOINER, MARK, PAGE, SPACE, WORD, Classes
 from firth.text.encode.lexicon import Lexicon, joined
+from firth.text.encode.normalization import Translation, plain_form
 from firth.text.encode.renumbering import gather
-from firth.text.normalization import Translation, plain_form
 
 END = bytes([kernels.END_BYTE])
 PADDING = b" " * kernels.STRIDE

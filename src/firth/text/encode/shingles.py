@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from firth.arrays import Array, frozen
 from firth.engine.core.checks import MAX_ID
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run, split_into
-from firth.kernels.compiler.jit import Array, frozen
 from firth.kernels.text import suffix_sort as kernels
 from firth.kernels.text.hash_table import Spans
 from firth.kernels.text.suffix_sort import Ngrams, Suffixes

@@ -12,11 +12,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.memory import Spool
 from firth.engine.core.threads import Progress, Range, check_progress, map_ahead, split_at_most
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.kernels.text.hash_table import Spans
 from firth.text.encode import blocks, ngrams, shingles
 from firth.text.encode.analyzer import Analyzer

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from firth.arrays import Array
+from firth.engine.core.checks import check_iterable
 from firth.engine.core.threads import map_ahead
 from firth.errors import InvalidTypeError, InvalidValueError
-from firth.kernels.compiler.jit import Array
 from firth.kernels.text.hash_table import Spans
-from firth.text.arguments import check_iterable, excerpt
+from firth.messages import excerpt
 from firth.text.encode import blocks
 from firth.text.encode.interning import SharedLexicon
 from firth.text.encode.lexicon import spans_of

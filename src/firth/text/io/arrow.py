@@ -10,11 +10,12 @@ from typing import Any, BinaryIO, NoReturn
 
 import numpy as np
 
+from firth.arrays import frozen
 from firth.engine.core.threads import split_at_most
 from firth.errors import Argument, InvalidTypeError, InvalidValueError, MissingPackageError
-from firth.kernels.compiler.jit import frozen
 from firth.kernels.text.hash_table import KEY_BYTES, Spans
-from firth.text.arguments import excerpts, refuse_item
+from firth.messages import excerpts
+from firth.text.arguments import refuse_item
 from firth.text.encode import blocks
 from firth.text.encode.lexicon import joined
 from firth.text.encode.scanning import END

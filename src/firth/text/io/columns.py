@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
-from firth.text.arguments import excerpts
+from firth.messages import excerpts
 
 Column: TypeAlias = str | int
 

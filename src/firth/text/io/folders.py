@@ -10,10 +10,10 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from firth.engine.core.checks import check_iterable
 from firth.engine.core.threads import Range
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike, compression_of
-from firth.text.arguments import check_iterable
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 

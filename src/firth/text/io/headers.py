@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from firth.errors import Argument, InvalidValueError
-from firth.text.arguments import excerpt, excerpts, warn
+from firth.messages import excerpt, excerpts, warn
 from firth.text.io.columns import Columns, NameOrPosition, find, key_of, no_such_column
 from firth.text.io.tables import NO_DELIMITER, Layout, long_cells, reader
 

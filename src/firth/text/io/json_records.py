@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from firth.errors import Argument, InvalidValueError
-from firth.text.arguments import excerpt
+from firth.messages import excerpt
 from firth.text.io.columns import Column, Columns, find, no_such_column
 
 # Numbers stay as they were written, and NaN is how some tools write an empty cell.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import chain
 
 from firth.errors import Argument, InvalidValueError
-from firth.text.arguments import excerpts, warn
+from firth.messages import excerpts, warn
 from firth.text.io import columns as limits
 from firth.text.io import headers, json_records, tables
 from firth.text.io.columns import Columns

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from firth.kernels.compiler.jit import Array
+from firth.arrays import Array
 from firth.text.encode.blocks import Place, pieces_of_texts, texts_of_pieces
 
 _WINDOW = 1 << 20  # characters that are segmented at once

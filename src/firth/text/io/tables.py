@@ -8,8 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from firth.errors import Argument, InvalidValueError
-from firth.text.arguments import warn
-from firth.text.display import counted
+from firth.messages import counted, warn
 from firth.text.io import columns as limits
 
 NO_DELIMITER = "\0"  # for a table of one column; text never holds this character

@@ -1,0 +1,125 @@
+"""The result of a top-k search."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from firth.arrays import Array
+from firth.engine.core.frames import data_frame
+from firth.engine.core.matrices import offsets_of
+from firth.errors import Argument, InvalidValueError
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbors:
+    """Each query's neighbours, best first, and equal scores by lower index.
+
+    Args:
+        indices: A row of k slots for each query, with the rows found. Unused slots hold -1.
+        scores: Their scores. Unused slots hold ``-inf``.
+        n_candidates: The number of rows that were searched.
+        names: The names of those rows, if a space was searched.
+        query_names: The names of the queries, if they have any.
+
+    >>> from firth import topk
+    >>> topk([[1, 0], [1, 1], [0, 1]], k=2)
+    <Neighbors: the top 2 of 3 rows for 3 queries>
+    """
+
+    indices: Array
+    scores: Array
+    n_candidates: int
+    names: Sequence[Hashable] | None = None  # pickles of release 0.1 rely on these defaults
+    query_names: Sequence[Hashable] | None = None
+
+    def pairs(self) -> list[tuple[int, int, float]]:
+        """List the used slots, query by query and best first.
+
+        Returns:
+            ``(query, neighbour, score)``, with the first two as row numbers.
+
+        >>> Neighbors(np.array([[2, -1]]), np.array([[0.5, -np.inf]]), 3).pairs()
+        [(0, 2, 0.5)]
+        """
+        return list(zip(*(column.tolist() for column in self._used()), strict=True))
+
+    def to_csr(self, distance: bool = False, symmetric: bool = False) -> csr_array:
+        """Return the used slots as a matrix, such as a graph for UMAP or HDBSCAN.
+
+        Args:
+            distance: Store ``1 - score``, which suits a cosine or a Jaccard. A distance of 0 is
+                stored like any other.
+            symmetric: Link two rows both ways if either found the other.
+
+        Returns:
+            A canonical ``csr_array`` of queries by the rows that were searched.
+
+        Raises:
+            ValueError: ``symmetric`` is asked for, and the matrix is not square.
+
+        >>> found = Neighbors(np.array([[1], [0], [1]]), np.array([[0.75], [0.75], [0.5]]), 3)
+        >>> found.to_csr(distance=True, symmetric=True).toarray()
+        array([[0.  , 0.25, 0.  ],
+               [0.25, 0.  , 0.5 ],
+               [0.  , 0.5 , 0.  ]])
+        """
+        shape = len(self.indices), self.n_candidates
+        if symmetric and shape[0] != shape[1]:
+            raise InvalidValueError(
+                Argument("symmetric"),
+                f" needs rows that were searched against themselves, but here {shape[0]:,} "
+                f"were searched against {shape[1]:,}",
+            )
+        queries, found, scores = self._used()
+        if symmetric:
+            cells = np.concatenate([queries * shape[1] + found, found * shape[1] + queries])
+            cells, firsts = np.unique(cells, return_index=True)
+            (queries, found), scores = np.divmod(cells, shape[1]), np.tile(scores, 2)[firsts]
+        width = np.int32 if scores.size < 2**31 else np.int64  # scikit-learn wants the narrow one
+        indptr = offsets_of(np.bincount(queries, minlength=shape[0])).astype(width)
+        matrix = csr_array((1 - scores if distance else scores, found.astype(width), indptr), shape)
+        matrix.sum_duplicates()  # there are none: this sorts the columns
+        return matrix
+
+    def to_pandas(self) -> Any:
+        """Return the used slots as a table, query by query and best first.
+
+        Returns:
+            A ``pandas.DataFrame`` with the columns ``query``, ``name`` and ``score``. The first
+            two hold names where a space knows them, and otherwise row numbers.
+
+        Raises:
+            ImportError: pandas is not installed.
+
+        >>> from firth import DocumentSpace
+        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
+        >>> documents.neighbors(k=1).to_pandas()
+             query     name  score
+        0  history   comedy    0.8
+        1   comedy  history    0.8
+        """
+        queries, found, scores = self._used()
+        return data_frame(
+            {
+                "query": _named(self.query_names, queries),
+                "name": _named(self.names, found),
+                "score": scores,
+            }
+        )
+
+    def _used(self) -> tuple[Array, Array, Array]:
+        used = self.indices >= 0
+        return used.nonzero()[0], self.indices[used], self.scores[used]
+
+    def __repr__(self) -> str:
+        n_queries, k = self.indices.shape
+        rows = "1 row" if self.n_candidates == 1 else f"{self.n_candidates:,} rows"
+        queries = "1 query" if n_queries == 1 else f"{n_queries:,} queries"
+        return f"<Neighbors: the top {k:,} of {rows} for {queries}>"
+
+
+def _named(names: Sequence[Hashable] | None, rows: Array) -> Array | list[Hashable]:
+    return rows if names is None else list(map(names.__getitem__, rows.tolist()))

@@ -1,0 +1,1 @@
+"""What calls return: rankings and tables, and how they print."""

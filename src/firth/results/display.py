@@ -1,0 +1,56 @@
+"""Put numbers into words, and lay out rows of them, for a terminal and for a notebook."""
+
+from collections.abc import Container, Sequence
+from html import escape
+
+from rich.cells import cell_len
+
+Grid = Sequence[Sequence[object]]
+
+_MOST_HTML_ROWS = 200  # a notebook keeps its output, and stalls on more
+
+
+def as_text(header: Sequence[object], rows: Grid, right: Container[int] = ()) -> str:
+    """Return aligned columns, with numbers, and the columns in ``right``, to the right."""
+    columns = map(_aligned, zip(header, *rows, strict=True), _flush_right(header, rows, right))
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def as_html(header: Sequence[object], rows: Grid, right: Container[int] = ()) -> str:
+    """Return a table element in which all text is escaped."""
+    sides = ["right" if flush else "left" for flush in _flush_right(header, rows, right)]
+
+    def line(tag: str, row: Sequence[object]) -> str:
+        cells = (
+            f'<{tag} style="text-align: {side}">{escape(_cell(value))}</{tag}>'
+            for side, value in zip(sides, row, strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "".join(line("td", row) for row in rows[:_MOST_HTML_ROWS])
+    hidden = len(rows) - _MOST_HTML_ROWS
+    note = f"<p>and {hidden:,} more</p>" if hidden > 0 else ""
+    return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{note}"
+
+
+def printable(value: object) -> str:
+    """Return a value as text, quoted and escaped if it holds a control character."""
+    text = str(value)
+    visible = text.replace("\u200c", "").replace("\u200d", "")  # joiners are part of a spelling
+    return text if visible.isprintable() else repr(text)
+
+
+def _aligned(column: Sequence[object], right: bool) -> list[str]:
+    cells = list(map(_cell, column))
+    widths = list(map(len if "".join(cells).isascii() else cell_len, cells))
+    most, pad = max(widths), str.rjust if right else str.ljust
+    return [pad(cell, len(cell) + most - width) for cell, width in zip(cells, widths, strict=True)]
+
+
+def _flush_right(header: Sequence[object], rows: Grid, right: Container[int]) -> list[bool]:
+    first = rows[0] if rows else header
+    return [at in right or not isinstance(value, str) for at, value in enumerate(first)]
+
+
+def _cell(value: object) -> str:
+    return f"{value:.4f}" if isinstance(value, float) else printable(value)

@@ -1,0 +1,1 @@
+"""Documents, known by the terms they use."""

@@ -1,0 +1,1 @@
+"""Words, known by their contexts."""

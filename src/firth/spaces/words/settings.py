@@ -1,0 +1,68 @@
+"""What a `WordSpace` remembers of how it was made."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from firth.arrays import Array
+from firth.engine.core import checks
+from firth.engine.count.tokens import Decay, WindowLike
+from firth.text.encode.phrases import Phrases, as_lists
+from firth.text.vocabulary import Vocabulary
+
+_RAREST = 5  # the count that is assumed for the last word of a vocabulary without counts
+_QUIET = {"shift": 1, "add_k": 0, "subsample": "auto", "positional": False, "subwords": False}
+
+
+class WordSettings(NamedTuple):
+    """Plain values for files and pickles, which are ``None`` if unknown. New fields go last."""
+
+    window: int | list[int] | Literal["document"] | None = None
+    decay: str | list[float] | None = None
+    alpha: float | None = None
+    shift: float | None = None
+    add_k: float | None = None
+    subsample: float | Literal["auto"] | None = None
+    """Under ``"auto"``, a sparse space that is not positional holds the PPMI of whole counts."""
+    positional: bool = False
+    subwords: bool = False
+    phrases: tuple[Phrases, ...] = ()
+    """What has been merged, if there is no tokenizer to know it."""
+
+    @classmethod
+    def read(cls, saved: Mapping[str, Any]) -> Self:
+        """Return the settings in a file, having checked those that are more than labels."""
+        settings = cls(
+            **{name: value for name, value in dict(saved).items() if name in cls._fields}
+        )
+        if settings.subsample == "auto":
+            checks.real_number("alpha", settings.alpha, minimum=0)
+        return settings._replace(phrases=Phrases.restored(saved.get("phrases", ())))
+
+    def written(self) -> dict[str, Any]:
+        """Return the settings as a file holds them."""
+        return self._asdict() | {"phrases": as_lists(self.phrases)}
+
+    def with_window(self, window: WindowLike, decay: Decay) -> Self:
+        """Return the settings with a checked window and decay."""
+        radii = np.ravel(window or 0).tolist()
+        plain: Any = "document" if window is None else radii if len(set(radii)) > 1 else radii[0]
+        weights = decay if isinstance(decay, str) else np.asarray(decay, float).tolist()
+        return self._replace(window=plain, decay=weights)
+
+    @property
+    def described(self) -> str:
+        """The settings that say something, as ``name=value``."""
+        return ", ".join(
+            f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+            for name, value in self._asdict().items()
+            if name != "phrases" and value is not None and value != _QUIET.get(name)
+        )
+
+
+def occurrences(vocabulary: Vocabulary) -> Array:
+    """Return the words' counts or, if they have none, what Zipf's law expects from their order."""
+    if vocabulary.counts is not None:
+        return vocabulary.counts
+    return _RAREST * len(vocabulary) / np.arange(1, len(vocabulary) + 1)

@@ -1,0 +1,39 @@
+"""The weightings that a `WordSpace` offers by name."""
+
+from typing import Literal, TypeAlias, get_args
+
+from scipy.sparse import csr_array
+
+from firth.engine.core import checks
+from firth.engine.core.memory import Resources
+from firth.engine.weight.fitted import Weighting
+from firth.engine.weight.schemes import Association, Measure, Pmi, RawCounts
+from firth.engine.weight.transform import Counts
+from firth.errors import Argument, InvalidValueError
+from firth.spaces.words.settings import WordSettings
+
+WordWeighting: TypeAlias = Literal["ppmi", "count", Measure]
+
+
+def check_weighting(
+    name: WordWeighting, alpha: float, shift: float, add_k: float = 0.0
+) -> Weighting:
+    """Check the options of ``fit``, before there are counts to fit them on."""
+    if checks.choice("weighting", name, get_args(WordWeighting)) == "ppmi":
+        return Pmi(alpha, shift, add_k)
+    if checks.real_number("add_k", add_k, minimum=0):
+        raise InvalidValueError(Argument("add_k"), " needs ", Argument("weighting", "ppmi"))
+    return RawCounts() if name == "count" else Association(name)
+
+
+def with_weighting(settings: WordSettings, weighting: Weighting) -> WordSettings:
+    """Return the settings with those that a weighting uses."""
+    if not isinstance(weighting, Pmi):
+        return settings
+    return settings._replace(alpha=weighting.alpha, shift=weighting.shift, add_k=weighting.add_k)
+
+
+def weigh(weighting: Weighting, table: csr_array, resources: Resources) -> csr_array:
+    """Fit a weighting on counts, and return the weights that replace them."""
+    counts = Counts.own(table, resources)
+    return weighting.fit(counts).consume(counts)

@@ -1,0 +1,1 @@
+"""Documents as word ids, and what is read off them."""
