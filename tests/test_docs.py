@@ -136,6 +136,10 @@ def public_callables():
                         yield f"{path}.{member}", method
 
 
+SHARED = read(ROOT / "docs/reference.md").split("## Shared keywords")[1].split("\n## ")[0]
+SHARED_KEYWORDS = set(re.findall(r"(?m)^\| `(\w+)", SHARED))
+
+
 def missing_help(item):
     """List what a docstring lacks."""
     text, is_class = inspect.getdoc(item) or "", isinstance(item, type)
@@ -143,7 +147,7 @@ def missing_help(item):
     described = set(re.findall(r"(?m)^    \**(\w+):", section[1] if section else ""))
     for base in foreign_bases(item) if is_class else ():  # scikit-learn describes its own
         described |= parameters(base.__init__).keys()
-    missing = [name for name in parameters(item) if name not in described]
+    missing = [name for name in parameters(item) if name not in described | SHARED_KEYWORDS]
     returns = not is_class and inspect.signature(item).return_annotation not in (None, "None")
     if returns and not re.search(r"(?m)^(Returns|Yields):$", text):
         missing.append("Returns:")
