@@ -5,10 +5,12 @@ from typing import Any
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.engine.core.inputs import MatrixLike, as_rows
 from firth.engine.core.matrices import Matrix, freeze
 from firth.engine.core.threads import Progress, check_progress, thread_count
-from firth.engine.search.database import Database
+from firth.engine.search import database as prepared
+from firth.engine.search.filters import GroupsLike
 from firth.engine.search.metrics import MetricName, check_metric
 from firth.engine.search.operands import check_matrix, check_widths
 from firth.engine.search.results import Neighbors
@@ -47,7 +49,10 @@ class Index:
         dense = not sparse.issparse(y)
         matrix = check_matrix("y", y, dense, threads)
         matrix = matrix._replace(csr=freeze(Csr(*(part.copy() for part in matrix.csr))))
-        self._shape, self._database = matrix.shape, Database(matrix, dense, checked, threads)
+        self._shape, self._database = (
+            matrix.shape,
+            prepared.Database(matrix, dense, checked, threads),
+        )
 
     def __len__(self) -> int:
         return self._shape[0]
@@ -74,7 +79,7 @@ class Index:
             state |= {"_matrix": first.matrix, "_dense": first.dense, "_metric": ("cosine",)}
         arrays, *shape = state.pop("_matrix")
         matrix, metric = Matrix(freeze(Csr(*arrays)), *shape), check_metric(*state.pop("_metric"))
-        self._database = Database(
+        self._database = prepared.Database(
             matrix, state.pop("_dense"), metric, thread_count(None), state.pop("_columns")
         )
         vars(self).update(state)
@@ -145,6 +150,48 @@ class CosineIndex(Index):
         super().__init__(y, threads=threads)
 
 
-def database_of(index: Index) -> Database:
+def database_of(index: Index) -> prepared.Database:
     """Return what an index searches, for queries that need no checks."""
     return index._database  # noqa: SLF001
+
+
+class Database:
+    """The rows of a space, ready for many searches. Large mapped ones are left on disk."""
+
+    def __init__(
+        self, y: MatrixLike, metric: MetricName = "cosine", *, threads: int | None = None
+    ) -> None:
+        from firth.engine.search.disk_scan import index_or_scan
+
+        self._dense, index = not sparse.issparse(y), index_or_scan(y, metric, threads)
+        self._rows = database_of(index) if isinstance(index, Index) else index
+        self.on_disk = not isinstance(index, Index)
+
+    def search(
+        self,
+        x: Matrix | MatrixLike,
+        *,
+        k: int = 10,
+        threshold: float | None = None,
+        among: ArrayLike | None = None,
+        exclude: MatrixLike | None = None,
+        groups: GroupsLike | None = None,
+        unseen: Array | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Neighbors:
+        """Search as `topk` does. ``unseen`` is each query's length in columns that ``y`` lacks."""
+        threads = thread_count(threads)
+        if not isinstance(x, Matrix):
+            x = check_matrix("x", as_rows("x", x), self._dense, threads)
+        return self._rows.search(
+            x,
+            k=k,
+            threshold=threshold,
+            among=among,
+            exclude=exclude,
+            groups=groups,
+            unseen=unseen,
+            threads=threads,
+            progress=progress,
+        )
