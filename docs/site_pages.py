@@ -25,8 +25,8 @@ def _own_names(module):
 def api_pages():
     """Return the public names by page: one page for each layer, and one for each extra."""
     pages = {"text": [], "spaces": [], "engine": []}
-    for name in dir(firth):
-        layer = getattr(firth, name).__module__.split(".")[1]
+    stub = (ROOT / "src/firth/__init__.pyi").read_text("utf-8")
+    for name, layer in sorted(each[::-1] for each in re.findall(r"from \.(\w+).* as (\w+)", stub)):
         pages.setdefault(layer, []).append(f"firth.{name}")
     for extra in EXTRAS:
         pages[extra] = [f"firth.{extra}.{name}" for name in _own_names(getattr(firth, extra))]

@@ -109,7 +109,7 @@ def parameters(function):
 
 
 def is_ours(item):
-    return str(getattr(item, "__module__", "")).startswith("firth.")
+    return str(getattr(item, "__module__", "")).partition(".")[0] == "firth"
 
 
 def foreign_bases(cls):

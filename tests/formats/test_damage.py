@@ -88,7 +88,7 @@ def test_foreign_files(path, mapped):
 @pytest.mark.parametrize(
     ("kind", "member", "change", "message"),
     [
-        ("corpus", "manifest.json", with_keys(version=3), "version 3.*upgrade firth"),
+        ("corpus", "manifest.json", with_keys(version=4), "version 4.*upgrade firth"),
         ("corpus", "manifest.json", with_keys(version="1"), "format version is '1'"),
         ("corpus", "manifest.json", with_keys(format="other"), "not a firth model"),
         ("corpus", "manifest.json", with_keys(kind="play"), "kind must be one of"),

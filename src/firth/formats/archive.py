@@ -1,6 +1,6 @@
 """The container of a saved model: a ZIP file of JSON and of arrays that can be memory-mapped.
 
-docs/formats.md specifies it.
+docs/formats.md specifies it. A pickle holds the same members, in a dictionary.
 """
 
 import io
@@ -10,10 +10,11 @@ import mmap
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from tokenize import TokenError
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -23,8 +24,9 @@ from firth.arrays import Array
 from firth.errors import InvalidValueError
 from firth.formats.atomic import PathLike, as_path, atomic_write, is_stream
 from firth.formats.mapped_files import open_to_map
+from firth.pickling import State
 
-VERSION = 2
+VERSION = 3
 PIECE = 1 << 22  # elements or bytes handled at once, which bounds memory and the wait for Ctrl-C
 
 _ALIGNMENT = 64  # NumPy pads an array's header to the same
@@ -37,24 +39,68 @@ _NPY_MAGIC = npy.magic(1, 0)
 _NOT_A_FILE = "a model must be a file, not a pipe or a device, as {} is"
 
 
-class Writer:
-    """Adds members to a model file. The same calls give the same bytes."""
+class Writer(ABC):
+    """Adds members to an archive."""
+
+    in_memory = False
+    """Whether values stay as they are, so that JSON need not be able to hold them."""
+
+    def manifest(self, kind: str, **settings: object) -> None:
+        """Say what the archive holds."""
+        self.json("manifest", {"format": "firth", "version": VERSION, "kind": kind, **settings})
+
+    @abstractmethod
+    def json(self, name: str, value: object) -> None:
+        """Add plain values."""
+
+    @abstractmethod
+    def array(self, name: str, array: Array, dtype: DTypeLike | None = None) -> None:
+        """Add an array."""
+
+    @abstractmethod
+    def pieces(
+        self, name: str, pieces: Iterable[Array], shape: tuple[int, ...], dtype: DTypeLike
+    ) -> None:
+        """Add an array that is made as it is written."""
+
+
+class StateWriter(Writer):
+    """Gathers members in a dictionary, without copying them."""
+
+    in_memory = True
+
+    def __init__(self) -> None:
+        self.members: State = {}
+
+    def json(self, name: str, value: object) -> None:
+        self.members[f"{name}.json"] = value
+
+    def array(self, name: str, array: Array, dtype: DTypeLike | None = None) -> None:
+        self.members[f"{name}.npy"] = np.asarray(array, dtype)
+
+    def pieces(
+        self, name: str, pieces: Iterable[Array], shape: tuple[int, ...], dtype: DTypeLike
+    ) -> None:
+        whole, at = np.empty(shape, dtype), 0
+        for piece in pieces:
+            whole[at : at + len(piece)] = piece
+            at += len(piece)
+        self.array(name, whole)
+
+
+class ZipWriter(Writer):
+    """Writes members to a file, a few megabytes at a time. The same calls give the same bytes."""
 
     def __init__(self, file: BinaryIO, archive: zipfile.ZipFile) -> None:
         self._file, self._archive = file, archive
 
-    def manifest(self, kind: str, **settings: object) -> None:
-        """Say what the file holds."""
-        self.json("manifest", {"format": "firth", "version": VERSION, "kind": kind, **settings})
-
     def json(self, name: str, value: object) -> None:
-        """Add plain values. Unescaped, two lone surrogates do not merge into one character."""
+        # Unescaped, two lone surrogates do not merge into one character.
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         with self._open(f"{name}.json") as member:
             member.write(text.encode("utf-8", "surrogatepass"))
 
     def array(self, name: str, array: Array, dtype: DTypeLike | None = None) -> None:
-        """Add an array, a few megabytes at a time."""
         step = max(1, PIECE // max(1, math.prod(array.shape[1:])))
         pieces = (array[at : at + step] for at in range(0, len(array), step))
         self.pieces(name, pieces, array.shape, dtype or array.dtype)
@@ -62,7 +108,6 @@ class Writer:
     def pieces(
         self, name: str, pieces: Iterable[Array], shape: tuple[int, ...], dtype: DTypeLike
     ) -> None:
-        """Add an array that is made as it is written."""
         stored = np.dtype(dtype).newbyteorder("<")
         header = {"descr": stored.str, "fortran_order": False, "shape": tuple(map(int, shape))}
         with self._open(f"{name}.npy") as member:
@@ -85,14 +130,105 @@ def writing(path: PathLike) -> Iterator[Writer]:
     if is_stream(path):
         raise InvalidValueError(_NOT_A_FILE.format(path))
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        yield Writer(file, archive)
+        yield ZipWriter(file, archive)
 
 
-class Reader:
-    """Hands out the members of a model file, once their sizes and checksums have been tested."""
+class Opening(NamedTuple):
+    """What `firth.load` was given besides the path."""
 
-    def __init__(self, file: io.BufferedReader, label: str, mapped: bool, trusted: bool) -> None:
-        self._file, self._label, self._trusted = file, label, trusted
+    stemmer: str | Callable[[str], str] | None = None
+    split: Callable[[str], Iterable[str]] | None = None
+    threads: int | None = None
+
+
+class Reader(ABC):
+    """Hands out the members of an archive.
+
+    Attributes:
+        label: What a message calls the archive.
+        trusted: Whether the arrays are known to be valid, so that no pass over them is needed.
+    """
+
+    in_memory = False
+    """Whether values are as they were written: tuples, functions and all."""
+
+    def __init__(self, label: str, trusted: bool, opening: Opening) -> None:
+        self.label, self.trusted, self.opening = label, trusted, opening
+        self.manifest = self._checked_manifest()
+        self.version: int = self.manifest["version"]
+
+    @abstractmethod
+    def __contains__(self, filename: str) -> bool: ...
+
+    @abstractmethod
+    def json(self, name: str) -> Any:
+        """Return plain values."""
+
+    @abstractmethod
+    def array(self, name: str, *dtypes: str, ndim: int = 1) -> Array:
+        """Return an array, which must have one of the given types."""
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """Blame the file for whatever is refused within."""
+        try:
+            yield
+        except KeyError as error:
+            raise InvalidValueError(f"{self.label} is damaged: it lacks {error}") from None
+        except (
+            ValueError,
+            TypeError,
+            OverflowError,
+            RecursionError,
+            SyntaxError,
+            TokenError,
+        ) as error:
+            raise InvalidValueError(f"{self.label} is damaged: {error}") from None
+
+    def _checked_manifest(self) -> dict[str, Any]:
+        with self.checking():
+            manifest = self.json("manifest") if "manifest.json" in self else None
+        if not (isinstance(manifest, dict) and manifest.get("format") == "firth"):
+            raise InvalidValueError(
+                f"{self.label} is not a firth model: it has no manifest of firth's"
+            )
+        version = manifest.get("version")
+        if type(version) is not int or version < 1:
+            raise InvalidValueError(f"{self.label} is damaged: its format version is {version!r}")
+        if version > VERSION:
+            raise InvalidValueError(
+                f"{self.label} has format version {version}, and this firth reads up to version "
+                f"{VERSION}; upgrade firth"
+            )
+        return manifest
+
+
+class StateReader(Reader):
+    """Hands out what a `StateWriter` gathered."""
+
+    in_memory = True
+
+    def __init__(self, members: State) -> None:
+        self._members = members
+        super().__init__("the pickle", trusted=True, opening=Opening())
+
+    def __contains__(self, filename: str) -> bool:
+        return filename in self._members
+
+    def json(self, name: str) -> Any:
+        return self._members[f"{name}.json"]
+
+    def array(self, name: str, *dtypes: str, ndim: int = 1) -> Array:
+        return np.require(self._members[f"{name}.npy"], requirements="CA")
+
+
+class ZipReader(Reader):
+    """Hands out the members of a file, once their sizes and checksums have been tested."""
+
+    def __init__(
+        self, file: io.BufferedReader, label: str, mapped: bool, trusted: bool, opening: Opening
+    ) -> None:
+        self._file = file
         try:
             self._members = {info.filename: info for info in zipfile.ZipFile(file).infolist()}
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
@@ -103,31 +239,15 @@ class Reader:
             raise InvalidValueError(f"{label} is not a firth model: it is not a ZIP file") from None
         self._size = file.seek(0, io.SEEK_END)
         self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else None
-        self.manifest = self._checked_manifest()
+        super().__init__(label, trusted, opening)
 
-    @contextmanager
-    def checking(self) -> Iterator[None]:
-        """Blame the file for whatever is refused within."""
-        try:
-            yield
-        except KeyError as error:
-            raise InvalidValueError(f"{self._label} is damaged: it lacks {error}") from None
-        except (
-            ValueError,
-            TypeError,
-            OverflowError,
-            RecursionError,
-            SyntaxError,
-            TokenError,
-        ) as error:
-            raise InvalidValueError(f"{self._label} is damaged: {error}") from None
+    def __contains__(self, filename: str) -> bool:
+        return filename in self._members
 
     def json(self, name: str) -> Any:
-        """Return plain values."""
         return json.loads(str(self._bytes(f"{name}.json").data, "utf-8", "surrogatepass"))
 
     def array(self, name: str, *dtypes: str, ndim: int = 1) -> Array:
-        """Return an array, which must have one of the given types."""
         raw = self._bytes(f"{name}.npy")
         magic, size = _NPY_START.unpack(raw[: _NPY_START.size].tobytes().ljust(_NPY_START.size))
         if magic != _NPY_MAGIC:
@@ -147,23 +267,6 @@ class Reader:
         values = np.frombuffer(raw[start:].data, dtype)  # SciPy would copy a view of more bytes
         return np.require(values.reshape(shape), requirements="A")
 
-    def _checked_manifest(self) -> dict[str, Any]:
-        with self.checking():
-            manifest = self.json("manifest") if "manifest.json" in self._members else None
-        if not (isinstance(manifest, dict) and manifest.get("format") == "firth"):
-            raise InvalidValueError(
-                f"{self._label} is not a firth model: it has no manifest of firth's"
-            )
-        version = manifest.get("version")
-        if type(version) is not int or version < 1:
-            raise InvalidValueError(f"{self._label} is damaged: its format version is {version!r}")
-        if version > VERSION:
-            raise InvalidValueError(
-                f"{self._label} has format version {version}, and this firth reads up to version "
-                f"{VERSION}; upgrade firth"
-            )
-        return manifest
-
     def _bytes(self, filename: str) -> Array:
         info = self._members[filename]
         start, size = self._start(info), info.file_size
@@ -171,7 +274,7 @@ class Reader:
             raw = np.empty(size, np.uint8)
         else:
             raw = np.frombuffer(self._map, np.uint8, size, start)
-        if self._map is not None and self._trusted:
+        if self._map is not None and self.trusted:
             return raw
         checksum = 0
         self._file.seek(start)
@@ -198,7 +301,7 @@ class Reader:
 
 
 def is_model(path: PathLike) -> bool:
-    """Tell whether a file begins as `Writer` begins one, though it may be damaged further on."""
+    """Tell whether a file begins as `ZipWriter` begins one, though it may be damaged further on."""
     with as_path(path).open("rb") as file:
         return _starts_with_manifest(file) and b'{"format":"firth"' in file.read(3 * _ALIGNMENT)
 
@@ -209,9 +312,11 @@ def _starts_with_manifest(file: BinaryIO) -> bool:
 
 
 @contextmanager
-def reading(path: PathLike, *, mapped: bool, trusted: bool = False) -> Iterator[Reader]:
+def reading(
+    path: PathLike, *, mapped: bool, trusted: bool = False, opening: Opening | None = None
+) -> Iterator[Reader]:
     """Open a model file. ``trusted`` skips the checksums of a mapped one just written or tested."""
     if is_stream(path):
         raise InvalidValueError(_NOT_A_FILE.format(path))
     with open_to_map(as_path(path)) as file:
-        yield Reader(file, str(path), mapped, trusted)
+        yield ZipReader(file, str(path), mapped, trusted, opening or Opening())
