@@ -4,7 +4,7 @@ from firth.engine.core.checks import whole_number
 from firth.engine.core.threads import thread_count
 from firth.formats.atomic import PathLike
 from firth.spaces.words.word_space import WordSpace
-from firth.text.word2vec_reading import read_word2vec
+from firth.text.io.word2vec import read_word2vec
 
 
 def load_word2vec(

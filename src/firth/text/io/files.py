@@ -18,13 +18,14 @@ from firth.engine.core.threads import Report
 from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
 from firth.text.encode.blocks import count_ends, pieces_of_texts, texts_of_pieces
-from firth.text.io import arrow, plain, records
+from firth.text.io import arrow, plain
 from firth.text.io.columns import BETWEEN_COLUMNS, Column, Columns, checked_columns
 from firth.text.io.decoding import check_encoding, utf8_of
 from firth.text.io.folders import Paths as Paths
 from firth.text.io.folders import Source as Source
 from firth.text.io.folders import file_names, size_of, sources_of
 from firth.text.io.sentences import Sentences
+from firth.text.io.tables import records
 
 Unit: TypeAlias = Literal["line", "paragraph", "sentence", "file"]
 

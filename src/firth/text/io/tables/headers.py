@@ -7,7 +7,7 @@ from typing import NamedTuple
 from firth.errors import Argument, InvalidValueError
 from firth.messages import excerpt, excerpts, warn
 from firth.text.io.columns import Columns, NameOrPosition, find, key_of, no_such_column
-from firth.text.io.tables import NO_DELIMITER, Layout, long_cells, reader
+from firth.text.io.tables.delimited import NO_DELIMITER, Layout, long_cells, reader
 
 _DELIMITERS = ",;\t"
 

@@ -7,8 +7,9 @@ from itertools import chain
 from firth.errors import Argument, InvalidValueError
 from firth.messages import excerpts, warn
 from firth.text.io import columns as limits
-from firth.text.io import headers, json_records, tables
 from firth.text.io.columns import Columns
+from firth.text.io.tables import delimited as tables
+from firth.text.io.tables import headers, json_records
 
 _TABLES, _JSON = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
 SUFFIXES = (*_TABLES, *_JSON)
