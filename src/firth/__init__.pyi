@@ -1,4 +1,5 @@
 # Every public name. Type checkers read this file, and so does __init__.py, to import them lazily.
+from .engine.core.rows import Rows as Rows
 from .engine.count.counting import cooccurrence as cooccurrence
 from .engine.count.counting import document_term as document_term
 from .engine.search.api import clusters as clusters
