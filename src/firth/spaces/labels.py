@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 from firth.results.ranking import Name
 from firth.text.encode.phrases import Phrases, query_words
-from firth.text.name_lookup import Labels as Labels
-from firth.text.name_lookup import Position as Position
-from firth.text.name_lookup import Selection as Selection
+from firth.text.name_lookup import Labels
 from firth.text.tokenizer.tokenizer import Tokenizer, normal_forms
 
 

@@ -22,8 +22,7 @@ from firth.engine.weight.weighting import normalize
 from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.atomic import PathLike
-from firth.results.ranking import Name, Ranking, named, ranking_of
-from firth.results.ranking import optional_k as optional_k
+from firth.results.ranking import Name, Ranking, named, optional_k, ranking_of
 from firth.results.records import Scored, Table, ranked
 from firth.text.name_lookup import Labels, Selection
 from firth.text.tokenizer.tokenizer import Tokenizer
@@ -40,12 +39,19 @@ class Space:
     tokenizer: Tokenizer | None
 
     @cached_property
-    def _rows(self) -> Labels:
+    def row_names(self) -> Labels:
+        """What finds a row by its name."""
         raise NotImplementedError
 
     @cached_property
-    def _columns(self) -> Labels:
+    def column_names(self) -> Labels:
+        """What finds a column by its name."""
         raise NotImplementedError
+
+    @cached_property
+    def column_sets(self) -> Any:
+        """The rows that Jaccard compares."""
+        return self.vectors
 
     @cached_property
     def _indexes(self) -> dict[MetricName, Index | Scan]:
@@ -65,7 +71,7 @@ class Space:
 
     def __contains__(self, name: Name) -> bool:
         try:
-            return self._rows.find(name) is not None
+            return self.row_names.find(name) is not None
         except KeyError:  # several rows have that name
             return True
 
@@ -116,7 +122,7 @@ class Space:
         >>> round(words.similarity("cat", "dog"), 2)
         0.64
         """
-        first, second = (self.vectors[[self._rows.index(name)]] for name in (a, b))
+        first, second = (self.vectors[[self.row_names.index(name)]] for name in (a, b))
         return float(cosine(first, second, paired=True)[0])
 
     def explain(self, a: Name, b: Name, k: int | None = None) -> Ranking[Scored]:
@@ -140,12 +146,12 @@ class Space:
         name   score
         pet   0.6400
         """
-        self._require_sparse("explain")
+        require_sparse(self, "explain")
         unit: sparse.csr_array = normalize(
-            self.vectors[[self._rows.index(a), self._rows.index(b)]].astype(float)
+            self.vectors[[self.row_names.index(a), self.row_names.index(b)]].astype(float)
         )
         shares = unit[[0]] * unit[[1]]
-        return ranked(self._columns.names, shares.indices, shares.data, optional_k(k))
+        return ranked(self.column_names.names, shares.indices, shares.data, optional_k(k))
 
     def table(
         self, rows: Iterable[Name] | None = None, columns: Iterable[Name] | None = None
@@ -172,59 +178,60 @@ class Space:
 
     def _among(self, among: Selection | None) -> Array | None:
         """Turn an ``among`` argument into a mask of the rows."""
-        return None if among is None else self._rows.mask("among", among)
+        return None if among is None else self.row_names.mask("among", among)
 
     def _named(self, found: Neighbors, queries: Sequence[Name] | None) -> Neighbors:
         """Return neighbours among this space's rows with their names, and those of the queries."""
-        return Neighbors(found.indices, found.scores, len(self), self._rows.names, queries)
+        return Neighbors(found.indices, found.scores, len(self), self.row_names.names, queries)
 
     def _nearest(self, name: Name, k: int, among: Selection | None = None) -> Ranking[Scored]:
         """Return the other rows that have the highest positive cosines with a row."""
-        row, mask = self._rows.index(name), self._among(among)
+        row, mask = self.row_names.index(name), self._among(among)
         k, index = at_most_all(self, k), self._index("cosine", None)
         found = index.search(self.vectors[[row]], k=k, among=mask, exclude=[row])
         return self._hits(found)
 
     def _heaviest(self, name: Name, k: int | None) -> Ranking[Scored]:
         """Return the columns that have the highest positive weights in a row."""
-        row = self.vectors[[self._rows.index(name)]]
+        row = self.vectors[[self.row_names.index(name)]]
         positive = row.data > 0
-        return ranked(self._columns.names, row.indices[positive], row.data[positive], optional_k(k))
+        return ranked(
+            self.column_names.names, row.indices[positive], row.data[positive], optional_k(k)
+        )
 
     def _hits(self, found: Neighbors) -> Ranking[Scored]:
         """Return the neighbours of a single query by name."""
-        names, rows = self._rows.names, found.indices[0].tolist()
+        names, rows = self.row_names.names, found.indices[0].tolist()
         hits = [names[row] for row in rows if row >= 0]
         return ranking_of(Scored, hits, found.scores[0, : len(hits)].tolist())
 
-    def _compared(self, metric: MetricName) -> Any:
-        """Return the rows that a metric compares."""
-        if metric == "jaccard":
-            self._require_sparse("jaccard")
-        return self.vectors
 
-    def _require_sparse(self, method: str) -> None:
-        if not sparse.issparse(self.vectors):
-            columns = "contexts" if self._rows.noun == "word" else "terms"
-            raise InvalidValueError(
-                f"{method} needs {columns}, and a dense space has none; "
-                "ask the space that it was reduced from"
-            )
-
-
-def row_labels(space: Space) -> Labels:
-    """Return what finds the words or the documents of a space by name."""
-    return space._rows  # noqa: SLF001
+def require_sparse(space: Space, method: str) -> None:
+    """Refuse a dense space."""
+    if not sparse.issparse(space.vectors):
+        columns = "contexts" if space.row_names.noun == "word" else "terms"
+        raise InvalidValueError(
+            f"{method} needs {columns}, and a dense space has none; "
+            "ask the space that it was reduced from"
+        )
 
 
 def compared_rows(space: Space, metric: MetricName) -> Any:
     """Return the rows of a space that a metric compares, which are mostly its vectors."""
-    return space._compared(metric)  # noqa: SLF001
+    if metric not in ("jaccard", "containment"):
+        return space.vectors
+    require_sparse(space, metric)
+    return space.column_sets
+
+
+def row_labels(space: Space) -> Labels:
+    """Return ``space.row_names``."""
+    return space.row_names
 
 
 def column_labels(space: Space) -> Labels:
-    """Return what finds the contexts, terms or dimensions of a space by name."""
-    return space._columns  # noqa: SLF001
+    """Return ``space.column_names``."""
+    return space.column_names
 
 
 def at_most_all(space: Space, k: int) -> int:
@@ -236,7 +243,7 @@ def excerpt_of(
     space: Space, rows: Iterable[Name] | None, columns: Iterable[Name] | None
 ) -> tuple[Array, Array, Table]:
     """Return the positions of some rows and columns, by default the first, and their table."""
-    down, across = row_labels(space), column_labels(space)
+    down, across = space.row_names, space.column_names
     row_ids, column_ids = (
         np.arange(min(_EXCERPT, len(labels.names)))
         if names is None

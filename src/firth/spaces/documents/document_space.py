@@ -1,48 +1,55 @@
 """Documents, known by the terms they use."""
 
-import copy
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Self, TypeVar
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from firth.arrays import Array
+from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.matrices import check_width, matrix_of, transpose, without_zeros
 from firth.engine.core.memory import Memory, Resources, check_resources
-from firth.engine.core.threads import Progress, thread_count
+from firth.engine.core.threads import Progress, check_progress, thread_count
+from firth.engine.search import api as searches
+from firth.engine.search.database import Database
+from firth.engine.search.filters import GroupsLike
+from firth.engine.search.index import Index, database_of
+from firth.engine.search.metrics import MetricName
+from firth.engine.search.operands import check_matrix
+from firth.engine.search.results import Neighbors
 from firth.engine.weight.schemes import Idf, Tf
-from firth.formats.archive import Writer
-from firth.messages import counted
-from firth.results.ranking import Name
-from firth.spaces import corpus_counts, space
-from firth.spaces.documents.classification import DocumentClassification
-from firth.spaces.documents.kept_counts import (
-    KeptCounts,
-    counts_setting,
-    weigh_and_keep,
-    write_counts,
-)
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
+from firth.formats.archive import Reader, Writer
+from firth.messages import counted, excerpt
+from firth.results.ranking import Name, Ranking
+from firth.results.records import Pair, Scored
+from firth.spaces import corpus_counts, members, space
+from firth.spaces.documents import classification, updates
+from firth.spaces.documents.classification import Method
+from firth.spaces.documents.document_joins import named_clusters, named_pairs
+from firth.spaces.documents.fitting import PLAIN_COUNTS, Fitting, weigh_and_keep
 from firth.spaces.documents.latent import latent_vectors
+from firth.spaces.documents.queries import QueryReader, Texts
 from firth.spaces.documents.term_weights import TermWeighting, TermWeights
-from firth.spaces.space import Space
+from firth.spaces.labels import WordLabels
 from firth.spaces.words.settings import WordSettings
-from firth.spaces.words.word_space import WordSpace, with_settings
-from firth.spaces.writing import PARAMETERS, write_shared
+from firth.spaces.words.word_space import WordSpace
 from firth.text.corpus import storage
+from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.corpus_data import metadata_of
-from firth.text.corpus.metadata import NO_METADATA, Metadata, write_metadata
+from firth.text.corpus.labels import DocumentLabels, joined_labels
 from firth.text.io.count_tables import labelled
-from firth.text.names import as_names
+from firth.text.name_lookup import Labels, Selection
+from firth.text.names import as_names, taken_names
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
-from firth.text.vocabulary import as_vocabulary
-
-Documents = TypeVar("Documents", bound="DocumentSpace")
+from firth.text.vocabulary import Vocabulary, as_vocabulary
 
 
-class DocumentSpace(DocumentClassification):
+class DocumentSpace(space.Space):
     """A vector for each document. Make one with `fit` or `from_counts`.
 
     A document goes by its name or by its row number. The arguments but ``threads`` are also the
@@ -56,7 +63,7 @@ class DocumentSpace(DocumentClassification):
         names: By default the row numbers.
         tokenizer: What splits queries. Without one, a query is a list of tokens, or is split at
             white space, and a piece that is not a term goes through the default `Tokenizer`.
-        threads: How many threads to use; by default all cores.
+        fitting: How the vectors were weighed, as another space's attribute of this name says.
 
     Raises:
         ValueError: A value is not finite, or the labels do not fit the shape.
@@ -78,14 +85,18 @@ class DocumentSpace(DocumentClassification):
         names: Iterable[Name] | None = None,
         *,
         tokenizer: Tokenizer | None = None,
+        fitting: Fitting = PLAIN_COUNTS,
         threads: int | None = None,
     ) -> None:
-        self.vectors = space.check_csr("vectors", vectors, threads)
+        threads = thread_count(threads)
+        check = space.check_csr if fitting.basis is None else check_dense
+        self.vectors = check("vectors", vectors, threads)
         self.vocabulary = as_vocabulary(vocabulary)
         self.names = range(len(self)) if names is None else as_names("names", names)
-        space.check_shape(self.vectors, names=len(self.names), terms=len(self.vocabulary))
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
-        self._weights = TermWeights()
+        self.fitting = fitting.checked(len(self.vocabulary), threads)
+        width = len(self.vocabulary) if fitting.basis is None else fitting.basis.shape[1]
+        space.check_shape(self.vectors, names=len(self.names), terms=width)
 
     @classmethod
     def fit(
@@ -115,8 +126,6 @@ class DocumentSpace(DocumentClassification):
             k1: As for `bm25`. Other weightings have no use for it.
             b: Likewise.
             memory: As for `cooccurrence`. The vectors then stay on disk, memory-mapped.
-            threads: How many threads to use; by default all cores.
-            progress: Is called as ``progress(done, total)`` while the work runs.
 
         Returns:
             A space with a row for each document of the corpus.
@@ -133,12 +142,11 @@ class DocumentSpace(DocumentClassification):
         corpus_counts.check_source(corpus)
         terms, names, tokenizer = corpus.vocabulary, corpus.names, corpus.tokenizer
         weights = TermWeights.of(weighting, tf, idf, k1, b, len(terms))
-        weights, vectors, kept = weigh_and_keep(
-            weights, corpus_counts.term_counts(corpus, resources), resources, whole=True
+        fitting = Fitting(weights, metadata=metadata_of(corpus)._replace(text=None))
+        vectors, fitting = weigh_and_keep(
+            fitting, corpus_counts.term_counts(corpus, resources), resources, whole=True
         )
-        documents = cls(vectors, terms, names, tokenizer=tokenizer, threads=threads)
-        metadata = metadata_of(corpus)
-        return with_weights(documents, weights, kept, metadata._replace(text=None))
+        return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
 
     @classmethod
     def from_counts(
@@ -168,7 +176,6 @@ class DocumentSpace(DocumentClassification):
             k1: As for `bm25`. Other weightings have no use for it.
             b: Likewise.
             tokenizer: What splits queries.
-            threads: How many threads to use; by default all cores.
 
         Returns:
             A space with a row for each row of the table.
@@ -187,26 +194,436 @@ class DocumentSpace(DocumentClassification):
         terms = as_vocabulary(words, "terms")
         counts = space.check_counts(table, threads)
         check_width(matrix_of(counts, counts.dtype))
-        weights = TermWeights.of(weighting, tf, idf, k1, b, counts.shape[1])
-        weights, vectors, kept = weigh_and_keep(weights, counts, Resources(threads), whole=False)
-        documents = cls(vectors, terms, names, tokenizer=tokenizer, threads=threads)
-        return with_weights(documents, weights, kept)
+        fitting = Fitting(TermWeights.of(weighting, tf, idf, k1, b, counts.shape[1]))
+        vectors, fitting = weigh_and_keep(fitting, counts, Resources(threads), whole=False)
+        return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
 
     @property
     def weighting(self) -> TermWeighting:
         """``"tfidf"``, ``"bm25"`` or ``"count"``."""
-        return self._weights.weighting
+        return self.fitting.weights.weighting
+
+    @property
+    def labels(self) -> DocumentLabels:
+        """The labels of the corpus: for each name, an array with a value for each document."""
+        return self.fitting.metadata.labels
+
+    @cached_property
+    def row_names(self) -> Labels:
+        """What finds a document by its name."""
+        return Labels(self.names, "document")
+
+    @cached_property
+    def column_names(self) -> Labels:
+        """What finds a term, or a dimension."""
+        if self.fitting.basis is not None:
+            return Labels(range(self.vectors.shape[1]), "dimension")
+        return WordLabels(self.vocabulary.words, "term", self.tokenizer)
 
     def __repr__(self) -> str:
         documents, terms = counted(len(self), "document"), counted(len(self.vocabulary), "term")
-        if self._basis is not None:
-            terms = f"{counted(self._basis.shape[1], 'dimension')} from {terms}"
-        return f"<DocumentSpace of {documents} by {terms}, {self._weights.described}>"
+        if self.fitting.basis is not None:
+            terms = f"{counted(self.vectors.shape[1], 'dimension')} from {terms}"
+        return f"<DocumentSpace of {documents} by {terms}, {self.fitting.weights.described}>"
 
-    def _write(self, file: Writer) -> None:
-        write_documents(file, self, self.names, self._weights, self._counts, self._metadata)
-        if self._basis is not None:
-            file.array("basis", self._basis)
+    def search(
+        self, query: str | list[str], k: int = 10, *, among: Selection | None = None
+    ) -> Ranking[Scored]:
+        """Find the documents that best match a query.
+
+        The score is the cosine, or under BM25 the dot product with the query's counts. Words that
+        are not terms are ignored.
+
+        Args:
+            query: A text or, if the space has no tokenizer, also a list of tokens.
+            k: How many to return, at most.
+            among: The documents that may be found: a mask, row numbers or names. Their scores
+                stay those of the whole collection.
+
+        Returns:
+            ``(name, score)`` for the best documents that share a term with the query, best first.
+
+        Raises:
+            TypeError: ``query`` is several texts, which `match` takes.
+            KeyError: A name in ``among`` is unknown.
+
+        >>> from firth import DocumentSpace
+        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
+        >>> print(documents.search("the king"))
+        name      score
+        history  0.6000
+        """
+        if not (isinstance(query, str) or (self.tokenizer is None and isinstance(query, list))):
+            raise InvalidTypeError(
+                f"query must be a string, not {excerpt(query)}; match takes several"
+            )
+        options = {"k": space.at_most_all(self, k), "among": self._among(among)}
+        return self._hits(self._ask([query], None, False, options))
+
+    def match(
+        self,
+        texts: Texts,
+        k: int = 10,
+        threshold: float | None = None,
+        *,
+        among: Selection | None = None,
+        groups: GroupsLike | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Neighbors:
+        """Find the documents that best match each of many texts.
+
+        Documents rank as in `search`. But a word that is not a term counts in the length of its
+        text, with the weight of the rarest term, so a cosine of 1 means that nothing was left
+        over. BM25 and a reduced space ignore such words. A text without any term finds nothing.
+
+        Args:
+            texts: Texts or, if the space has no tokenizer, also lists of tokens.
+            k: How many documents to find for each.
+            threshold: The lowest score to report.
+            among: The documents that may be found: a mask, row numbers or names.
+            groups: A pair: a value for each text, and the name of a label or a value for each
+                document. A text is compared only with the documents that have its value.
+
+        Returns:
+            A row of documents' numbers and scores for each text.
+
+        Raises:
+            TypeError: ``texts`` is a single string, or holds something that is no text.
+            ValueError: A mask or a list of labels has the wrong length.
+            KeyError: A name in ``among`` is unknown.
+
+        >>> from firth import DocumentSpace
+        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
+        >>> documents.match(["wit", "king", "fool"], k=1).indices.tolist()
+        [[1], [0], [-1]]
+        """
+        options: dict[str, Any] = {"k": k, "threshold": threshold, "groups": groups}
+        if isinstance(groups, tuple | list) and len(groups) == 2:
+            options["groups"] = groups[0], self._groups(groups[1])
+        options |= {"among": self._among(among), "progress": check_progress(progress)}
+        return self._named(self._ask(texts, threads, self._by_cosine, options), None)
+
+    def transform(self, texts: Texts, *, threads: int | None = None) -> sparse.csr_array | Array:
+        """Make vectors for new texts, weighed as this space's documents were, with their idf.
+
+        Args:
+            texts: Texts or, if the space has no tokenizer, also lists of tokens.
+
+        Returns:
+            A ``csr_array`` of texts by terms, or in a reduced space an array of texts by
+            dimensions. Its rows are not scaled to unit length.
+
+        Raises:
+            TypeError: ``texts`` is a single string, or holds something that is no text.
+
+        >>> from firth import DocumentSpace
+        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
+        >>> documents.transform(["wit upon wit"]).toarray()
+        array([[0., 2.]])
+        """
+        weights = self._queries.as_documents(texts, thread_count(threads))
+        return weights if self.fitting.basis is None else weights @ self.fitting.basis
+
+    def most_similar(
+        self, name: Name, k: int = 10, *, among: Selection | None = None
+    ) -> Ranking[Scored]:
+        """Find the documents most like one.
+
+        Args:
+            name: A document's name or row number.
+            k: How many to return, at most.
+            among: The documents that may be found: a mask, row numbers or names.
+
+        Returns:
+            ``(name, score)`` for the other documents with the highest positive cosines.
+
+        Raises:
+            KeyError: The name is unknown or repeated, or is a number that spells another name.
+
+        >>> from firth import DocumentSpace
+        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
+        >>> print(documents.most_similar("comedy"))
+        name      score
+        history  0.8000
+        """
+        return self._nearest(name, k, among)
+
+    def keywords(self, name: Name, k: int | None = 10) -> Ranking[Scored]:
+        """List the terms that weigh most in a document.
+
+        Args:
+            name: A document's name or row number.
+            k: How many to return, or ``None`` for all.
+
+        Returns:
+            ``(name, score)`` for the terms with the highest positive weights, best first.
+
+        Raises:
+            KeyError: The name is unknown or ambiguous.
+            ValueError: The space is reduced.
+
+        >>> from firth import DocumentSpace
+        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
+        >>> documents.keywords("history", k=1)
+        [Scored(name='wit', score=4.0)]
+        """
+        space.require_sparse(self, "keywords")
+        return self._heaviest(name, k)
+
+    def classify(
+        self,
+        texts: Texts,
+        labels: str | Iterable[Hashable],
+        *,
+        method: Method = "centroid",
+        k: int = 10,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> list[Any]:
+        """Label texts by the documents that they resemble, as cosines of weighted vectors tell.
+
+        Args:
+            texts: Texts or, if the space has no tokenizer, also lists of tokens.
+            labels: The name of a label, or a value for each document of the space. Documents whose
+                value is ``None`` take no part.
+            method: ``"centroid"`` takes the value whose documents, each of unit length, have the
+                nearest mean. ``"neighbors"`` lets the nearest documents vote with their cosines.
+                A tie goes to the value that comes first in the space.
+            k: How many neighbours vote.
+
+        Returns:
+            A value for each text, or ``None`` for a text that resembles no labelled document.
+
+        Raises:
+            KeyError: There is no such label.
+            ValueError: There is not one value a document, or an option is out of range.
+
+        >>> from firth import Corpus, DocumentSpace
+        >>> documents = DocumentSpace.fit(Corpus.from_texts(["a fool's wit", "a king's war"]))
+        >>> documents.classify(["The fool!", "Exeunt"], ["comedy", "history"])
+        ['comedy', None]
+        """
+        threads, progress = thread_count(threads), check_progress(progress)
+        checks.choice("method", method, get_args(Method))
+        k, classes = space.at_most_all(self, k), self.labels.resolve("labels", labels, len(self))
+        known = np.array([value is not None for value in classes.values], bool)[classes.codes]
+        if not known.any():
+            raise InvalidValueError(Argument("labels"), " gives no document a value")
+        queries = self.transform(texts, threads=threads)
+        if method == "centroid":
+            centroids = classification.centroids(self.vectors, classes, known, threads)
+            found = searches.topk(queries, centroids, k=1, threads=threads, progress=progress)
+            return classification.elected(found.indices, found.scores, classes.values)
+        among, index = None if known.all() else known, self._index("cosine", threads)
+        found = index.search(queries, k=k, among=among, threads=threads, progress=progress)
+        return classification.elected(classes.codes[found.indices], found.scores, classes.values)
+
+    def neighbors(
+        self,
+        k: int = 10,
+        *,
+        metric: MetricName = "cosine",
+        shrink: float = 0.0,
+        threshold: float | None = None,
+        among: Selection | None = None,
+        groups: str | Iterable[Hashable] | None = None,
+        memory: Memory | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Neighbors:
+        """Find the nearest other documents of every document.
+
+        Args:
+            k: How many neighbours to find for each.
+            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on the sets of terms, as for `topk`.
+            shrink: Is added to the denominator of a cosine or a Jaccard.
+            threshold: The lowest score to report.
+            among: The documents that may be found: a mask, row numbers or names.
+            groups: The name of a label, or a value for each document. Only documents with equal
+                values are compared.
+
+        Returns:
+            A row of documents' numbers and scores for each document.
+
+        Raises:
+            ValueError: An option is out of range, a label is missing, or ``memory`` is too little.
+            KeyError: A name in ``among`` is unknown.
+
+        >>> from firth import DocumentSpace
+        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
+        >>> documents.neighbors(k=1).indices.tolist()
+        [[1], [0]]
+        """
+        found = searches.topk(
+            space.compared_rows(self, metric),
+            k=k,
+            metric=metric,
+            shrink=shrink,
+            threshold=threshold,
+            among=self._among(among),
+            groups=self._groups(groups),
+            memory=memory,
+            threads=threads,
+            progress=progress,
+        )
+        return self._named(found, self.names)
+
+    def duplicates(
+        self,
+        threshold: float = 0.9,
+        *,
+        metric: MetricName = "cosine",
+        shrink: float = 0.0,
+        groups: str | Iterable[Hashable] | None = None,
+        memory: Memory | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Ranking[Pair]:
+        """Find the pairs of documents that are nearly the same. For many copies, see `clusters`.
+
+        Args:
+            threshold: The lowest score to report.
+            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on the sets of terms, as for `topk`.
+            shrink: Is added to the denominator of a cosine or a Jaccard.
+            groups: The name of a label, or a value for each document. Only documents with equal
+                values are compared.
+            memory: The most that the search may allocate, as for `pairs`. The list comes on top.
+
+        Returns:
+            ``(first, second, score)`` for each pair, once, best first.
+
+        Raises:
+            ValueError: An option is out of range, a label is missing, or ``memory`` is too little.
+            MemoryError: So many pairs reach the threshold that they cannot fit this machine.
+
+        >>> from firth import DocumentSpace
+        >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
+        >>> print(documents.duplicates(0.75))
+        first    second   score
+        history  comedy  0.8000
+        """
+        pairs = searches.pairs(
+            space.compared_rows(self, metric),
+            threshold=threshold,
+            metric=metric,
+            shrink=shrink,
+            groups=self._groups(groups),
+            memory=memory,
+            threads=threads,
+            progress=progress,
+        )
+        return named_pairs(self.names, pairs)
+
+    def clusters(
+        self,
+        threshold: float = 0.9,
+        *,
+        metric: MetricName = "cosine",
+        groups: str | Iterable[Hashable] | None = None,
+        memory: Memory | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> list[list[Name]]:
+        """Gather the documents that chains of `duplicates` link, without ever holding the pairs.
+
+        Args:
+            threshold: The lowest score that links two documents.
+            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on the sets of terms, as for `topk`.
+            groups: The name of a label, or a value for each document. Only documents with equal
+                values are compared.
+
+        Returns:
+            The names in each cluster of two or more. Clusters, and the names in them, keep the
+            order of the space.
+
+        Raises:
+            ValueError: An option is out of range, a label is missing, or ``memory`` is too little.
+            MemoryError: The threshold lets in every pair of very many documents.
+
+        >>> from firth import DocumentSpace
+        >>> vectors, names = [[3, 4], [0, 2], [6, 8]], ["folio", "sonnet", "quarto"]
+        >>> DocumentSpace(vectors, ["king", "wit"], names).clusters(0.9)
+        [['folio', 'quarto']]
+        """
+        firsts = searches.clusters(
+            space.compared_rows(self, metric),
+            threshold=threshold,
+            metric=metric,
+            groups=self._groups(groups),
+            memory=memory,
+            threads=threads,
+            progress=progress,
+        )
+        return named_clusters(self.names, firsts)
+
+    def add(
+        self,
+        texts: Texts | Corpus,
+        names: Iterable[Name] | None = None,
+        *,
+        threads: int | None = None,
+    ) -> Self:
+        """Add documents, with the weights that a fit on all of them at once would give.
+
+        The old texts are not needed. New terms get new columns, after the old ones. But if the
+        corpus was pruned or read under a given vocabulary, or ``idf`` was given, the terms stay.
+
+        Args:
+            texts: Texts or, if the space has no tokenizer, also lists of tokens. A `Corpus` that
+                was read with the space's tokenizer brings its names and its labels.
+            names: One new name a text; by default its row number.
+
+        Returns:
+            A new space, in memory. This one is not changed.
+
+        Raises:
+            ValueError: A name is taken, or the space is dense or was saved without its counts.
+
+        >>> from firth import Corpus, DocumentSpace
+        >>> documents = DocumentSpace.fit(Corpus.from_texts(["the fool"], names=["comedy"]))
+        >>> documents.add(["the king"], ["history"]).search("king")[0].name
+        'history'
+        """
+        threads, old = thread_count(threads), term_counts_of(self, "add")
+        corpus = texts if isinstance(texts, Corpus) else self._queries.read(texts, threads)
+        if corpus.tokenizer != self.tokenizer:
+            raise InvalidValueError(
+                f"the corpus was split by {corpus.tokenizer}, the space by {self.tokenizer}"
+            )
+        all_names = updates.extended_names(self.names, corpus, names)
+        labels = joined_labels([(self.labels, len(self)), (corpus.labels, len(corpus))])
+        counts, terms = updates.extended(
+            old, self.vocabulary, corpus, self.fitting.takes_new_terms, self.vectors.dtype, threads
+        )
+        return self._refitted(counts, terms, all_names, labels, threads)
+
+    def select(self, documents: Selection, *, threads: int | None = None) -> Self:
+        """Keep some documents, with the weights that a fit on those alone would give.
+
+        The terms keep their columns, as words keep their ids in `Corpus.select`.
+
+        Args:
+            documents: A mask, or row numbers or names in the order wanted.
+
+        Returns:
+            A new space, in memory. Documents without names are numbered afresh.
+
+        Raises:
+            ValueError: The mask has the wrong length, nothing is selected, or the space is dense
+                or was saved without its counts.
+            KeyError: A name is unknown.
+
+        >>> from firth import Corpus, DocumentSpace
+        >>> DocumentSpace.fit(Corpus.from_texts(["the fool", "the king", "wit"])).select([0, 2])
+        <DocumentSpace of 2 documents by 4 terms, tfidf (tf=sublinear, idf=smooth)>
+        """
+        threads, old = thread_count(threads), term_counts_of(self, "select")
+        rows = self.row_names.rows("documents", documents)
+        counts = old[rows].astype(self.vectors.dtype)
+        terms = updates.recounted_in(self.vocabulary, counts, threads)
+        names = taken_names(self.names, rows)
+        return self._refitted(counts, terms, names, self.labels.take(rows), threads)
 
     def reduce(
         self,
@@ -225,8 +642,6 @@ class DocumentSpace(DocumentClassification):
         Args:
             dim: How many dimensions to keep, at most the number of documents or of terms.
             seed: Of the random start.
-            threads: How many threads to use; by default all cores.
-            progress: Is called as ``progress(done, total)`` while the work runs.
 
         Returns:
             A dense space of the same documents. It has no `keywords`, `explain`, `add` or `select`.
@@ -240,16 +655,20 @@ class DocumentSpace(DocumentClassification):
         >>> sorted(hit.name for hit in topics.search("ocean", k=3))
         [0, 1, 2]
         """
-        self._require_sparse("reduce")
+        space.require_sparse(self, "reduce")
         threads = thread_count(threads)
         vectors, basis = latent_vectors(self.vectors, dim, seed, threads, progress)
-        return with_basis(copy.copy(self), vectors, basis, threads)
+        return type(self)(
+            vectors,
+            self.vocabulary,
+            self.names,
+            tokenizer=self.tokenizer,
+            fitting=self.fitting._replace(counts=None, basis=basis),
+            threads=threads,
+        )
 
     def terms(self, *, threads: int | None = None) -> WordSpace:
         """Turn the space on its side, to compare terms by the documents that use them.
-
-        Args:
-            threads: How many threads to use; by default all cores.
 
         Returns:
             A `WordSpace` with a copy of the weights, whose contexts are the documents. A reduced
@@ -258,66 +677,104 @@ class DocumentSpace(DocumentClassification):
         >>> DocumentSpace([[1, 36]], ["battle", "fool"], ["comedy"]).terms()
         <WordSpace of 2 words by 1 context, count>
         """
-        threads = thread_count(threads)
-        contexts = None
-        if self._basis is not None:
-            vectors = self._basis * np.linalg.norm(self.vectors, axis=0)
+        threads, basis = thread_count(threads), self.fitting.basis
+        if basis is not None:
+            vectors = basis * np.linalg.norm(self.vectors, axis=0)
         else:
             columns = transpose(matrix_of(self.vectors, self.vectors.dtype), threads)
-            vectors, contexts = without_zeros(columns, threads), self.names
-        words = WordSpace(
+            vectors = without_zeros(columns, threads)
+        return WordSpace(
             vectors,
             self.vocabulary,
-            contexts,
+            self.names if basis is None else None,
             tokenizer=self.tokenizer,
             weighting=self.weighting,
+            settings=WordSettings(phrases=self.fitting.metadata.phrases),
             threads=threads,
         )
-        return with_settings(words, WordSettings(phrases=self._metadata.phrases))
+
+    @cached_property
+    def column_sets(self) -> Any:
+        """The rows that Jaccard compares, which also hold the terms that weigh nothing."""
+        counts = self.fitting.counts
+        if counts is None or counts.pattern is None:
+            return self.vectors
+        return counts.beside(self.vectors).astype(self.vectors.dtype)
+
+    @cached_property
+    def _queries(self) -> QueryReader:
+        return QueryReader(self.vocabulary, self.tokenizer, self.fitting, self.vectors.dtype)
+
+    @property
+    def _by_cosine(self) -> bool:
+        return self.weighting != "bm25" or self.fitting.basis is not None
+
+    def _ask(
+        self, texts: Texts, threads: int | None, with_unseen: bool, options: dict[str, Any]
+    ) -> Neighbors:
+        """Search for texts, with the other arguments of `Database.search`."""
+        index = self._index("cosine" if self._by_cosine else "dot", threads)
+        searcher = database_of(index) if isinstance(index, Index) else index
+        single = isinstance(texts, list) and len(texts) == 1
+        serial = single and threads is None and isinstance(searcher, Database)
+        threads = 1 if serial else thread_count(threads)  # counting the cores would show
+        if self.fitting.basis is None:
+            rows, unseen = self._queries.as_queries(texts, with_unseen, threads)
+        else:
+            vectors = self.transform(texts, threads=threads)
+            rows, unseen = check_matrix("texts", vectors, dense=True, threads=threads), None
+        return searcher.search(rows, unseen=unseen, threads=threads, **options)
+
+    def _groups(self, groups: Any) -> Any:
+        """Look up a ``groups`` argument that names a label."""
+        return self.labels[groups] if isinstance(groups, str) else groups
+
+    def _refitted(
+        self,
+        counts: sparse.csr_array,
+        terms: Vocabulary,
+        names: Iterable[Name],
+        labels: DocumentLabels,
+        threads: int,
+    ) -> Self:
+        """Return a space of other counts, with this one's options."""
+        kept, df = self.fitting.counts, terms.document_counts
+        vectors, fitting = weigh_and_keep(
+            self.fitting._replace(metadata=self.fitting.metadata._replace(labels=labels)),
+            counts,
+            Resources(threads),
+            whole=kept is not None and kept.data.dtype.kind == "u",
+            df=df if df is not None and df.sum() == counts.nnz else None,  # or of another table
+        )
+        tokenizer = self.tokenizer
+        return type(self)(
+            vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads
+        )
+
+    def _write(self, file: Writer) -> None:
+        members.write_space(file, "document_space", self, **self.fitting.manifest)
+        storage.write_names(file, "names", self.names)
+        self.fitting.write(file)
+
+    @classmethod
+    def _read(cls, file: Reader, tokenizer: Tokenizer | None, threads: int) -> Self:
+        vectors, terms = members.read_vectors(file), members.read_vocabulary(file)
+        names = storage.read_names(file, "names", vectors.shape[0])
+        fitting = Fitting.read(file, vectors)
+        return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        parts = {name: state.pop(f"_{name}") for name in Fitting._fields if f"_{name}" in state}
+        vars(self).update({"fitting": Fitting(**parts)} | state)
 
 
-def weights_of(documents: DocumentSpace) -> TermWeights:
-    """Return the settings of a space's weighting."""
-    return documents._weights  # noqa: SLF001
-
-
-def with_basis(documents: Documents, vectors: Array, basis: Array, threads: int) -> Documents:
-    """Make a new space dense: give it these vectors, and the basis that carries texts to them."""
-    vectors, basis = check_dense("vectors", vectors, threads), check_dense("basis", basis, threads)
-    space.check_shape(vectors, names=len(documents.names), dimensions=basis.shape[1])
-    space.check_shape(basis, terms=len(documents.vocabulary), dimensions=vectors.shape[1])
-    documents.vectors, documents._basis, documents._counts = vectors, basis, None  # noqa: SLF001
-    return documents
-
-
-def with_weights(
-    documents: Documents,
-    weights: TermWeights,
-    counts: KeptCounts | None = None,
-    metadata: Metadata = NO_METADATA,
-) -> Documents:
-    """Tell a new space how its vectors were weighed, and what they were made from."""
-    documents._counts, documents._metadata = counts, metadata  # noqa: SLF001
-    documents._weights = weights.checked(len(documents.vocabulary))  # noqa: SLF001
-    return documents
-
-
-def write_documents(
-    file: Writer,
-    space: Space,
-    names: Sequence[Hashable],
-    weights: TermWeights,
-    counts: KeptCounts | None,
-    metadata: Metadata,
-) -> None:
-    """Write a `DocumentSpace`."""
-    parameters = {name: getattr(weights, name) for name in PARAMETERS}
-    parameters |= {"idf_scheme": weights.idf_scheme, "term_counts": counts_setting(counts)}
-    parameters["columns"] = "terms" if sparse.issparse(space.vectors) else "dimensions"
-    write_shared(file, "document_space", space, **parameters)
-    storage.write_names(file, "names", names)
-    if weights.idf is not None:
-        file.array("idf", weights.idf)
-    if counts is not None:
-        write_counts(file, counts)
-    write_metadata(file, metadata)
+def term_counts_of(documents: DocumentSpace, method: str) -> sparse.csr_array:
+    """Return the counts that a space was fitted on, in any type. They are not copied."""
+    space.require_sparse(documents, method)
+    counts = documents.fitting.counts
+    if documents.weighting != "count" and counts is None:
+        raise InvalidValueError(
+            f"{method} needs the counts behind the weights, and this model was saved by a release "
+            "that did not keep them; fit it once more from its texts or its corpus"
+        )
+    return documents.vectors if counts is None else counts.beside(documents.vectors)

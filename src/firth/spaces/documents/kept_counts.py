@@ -6,10 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
-from firth.engine.core.memory import Resources
 from firth.errors import InvalidValueError
 from firth.formats.archive import PIECE, Reader, Writer
-from firth.spaces.documents.term_weights import TermWeights
 
 
 class KeptCounts(NamedTuple):
@@ -25,26 +23,7 @@ class KeptCounts(NamedTuple):
         return csr_array((self.data, *pattern), vectors.shape)
 
 
-def weigh_and_keep(
-    weights: TermWeights,
-    counts: csr_array,
-    resources: Resources,
-    *,
-    whole: bool,
-    df: Array | None = None,
-) -> tuple[TermWeights, csr_array, KeptCounts | None]:
-    """Fit a weighting on counts, which are used up. ``whole`` says that they are whole numbers."""
-    if weights.weighting == "count":
-        return *weights.fit(counts, resources), None
-    # Under a limit the counts are on disk, and weighing leaves them as they are.
-    data = counts.data
-    data = data if resources.limit is not None else data.astype(_narrowest(data, whole))
-    weights, vectors = weights.fit(counts, resources, df)
-    pattern = None if vectors.nnz == len(data) else (counts.indices, counts.indptr)
-    return weights, vectors, KeptCounts(data, pattern)
-
-
-def _narrowest(values: Array, whole: bool) -> np.dtype[Any]:
+def narrowest(values: Array, whole: bool) -> np.dtype[Any]:
     """Return the smallest type that holds some counts, which may be larger than memory."""
     largest, pieces = values.max(initial=0), np.array_split(values, len(values) // PIECE + 1)
     if largest < 2**24 and (whole or all((piece == np.floor(piece)).all() for piece in pieces)):
@@ -52,14 +31,9 @@ def _narrowest(values: Array, whole: bool) -> np.dtype[Any]:
     return values.dtype
 
 
-def counts_setting(counts: KeptCounts | None) -> str | None:
-    """Say, for a manifest, which members `write_counts` adds."""
-    return None if counts is None else "shared" if counts.pattern is None else "own"
-
-
 def write_counts(file: Writer, counts: KeptCounts) -> None:
     """Add the members that docs/formats.md lists for the counts of a document space."""
-    file.array("count_data", counts.data, _narrowest(counts.data, counts.data.dtype.kind == "u"))
+    file.array("count_data", counts.data, narrowest(counts.data, counts.data.dtype.kind == "u"))
     for name, array in zip(("count_indices", "count_indptr"), counts.pattern or (), strict=False):
         file.array(name, array, np.int32 if len(counts.data) < 2**31 else np.int64)
 

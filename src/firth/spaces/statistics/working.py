@@ -17,8 +17,7 @@ from firth.errors import InvalidTypeError, InvalidValueError
 from firth.messages import counted
 from firth.results.ranking import Name
 from firth.results.records import Table
-from firth.spaces.documents.document_space import DocumentSpace, weights_of
-from firth.spaces.documents.document_updates import term_counts_of
+from firth.spaces.documents.document_space import DocumentSpace, term_counts_of
 from firth.spaces.space import Space, excerpt_of
 
 _TOTAL = "(total)"
@@ -154,7 +153,7 @@ def tfidf_steps(
     """
     if not isinstance(documents, DocumentSpace):
         raise InvalidTypeError(f"documents must be a DocumentSpace, not {type(documents).__name__}")
-    weights = weights_of(documents)
+    weights = documents.fitting.weights
     if weights.weighting != "tfidf" or weights.idf is None:
         raise InvalidValueError(f'documents must have weighting="tfidf", not {weights.weighting!r}')
     table = term_counts_of(documents, "tfidf_steps")

@@ -61,6 +61,9 @@ class WordSettings(NamedTuple):
         )
 
 
+UNKNOWN_SETTINGS = WordSettings()
+
+
 def occurrences(vocabulary: Vocabulary) -> Array:
     """Return the words' counts or, if they have none, what Zipf's law expects from their order."""
     if vocabulary.counts is not None:

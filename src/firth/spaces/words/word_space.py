@@ -1,41 +1,55 @@
 """Words, known by their contexts."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Literal, Self, TypeVar
+import numbers
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any, Literal, Self, TypeAlias
 
+import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
+from firth.arrays import Array
 from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.memory import Memory, check_resources
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.tokens import Decay, WindowLike
-from firth.errors import Argument, InvalidTypeError, InvalidValueError
-from firth.formats.archive import Writer
+from firth.engine.search.api import topk
+from firth.engine.search.cosine import cosine
+from firth.engine.search.metrics import MetricName
+from firth.engine.search.results import Neighbors
+from firth.engine.svd.projection import to_unit
+from firth.engine.weight.weighting import normalize
+from firth.errors import Argument, InvalidTypeError, InvalidValueError, UnknownNameError
+from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike
 from firth.formats.word2vec import write_word2vec
 from firth.messages import counted
-from firth.results.ranking import Name
-from firth.spaces import corpus_counts, space
-from firth.spaces.space import Space
+from firth.results.ranking import Name, Ranking, named
+from firth.results.records import Scored, ranked
+from firth.spaces import corpus_counts, members, space
+from firth.spaces.labels import WordLabels
+from firth.spaces.words import embedding
+from firth.spaces.words.analogies import METHODS, Analogist, Method
 from firth.spaces.words.counting import check_counting, choose_words, count_contexts
 from firth.spaces.words.positional import side_by_side
 from firth.spaces.words.reduction import Reduction, context_weight, reduced, singular_power_of
-from firth.spaces.words.settings import WordSettings, occurrences
+from firth.spaces.words.settings import UNKNOWN_SETTINGS, WordSettings, occurrences
 from firth.spaces.words.subwords import Subwords
 from firth.spaces.words.weights import WordWeighting, check_weighting, weigh, with_weighting
-from firth.spaces.words.word_queries import WordQueries
-from firth.spaces.writing import write_shared
 from firth.text.corpus import storage
 from firth.text.io.count_tables import labelled
+from firth.text.name_lookup import Labels, Selection
 from firth.text.names import as_names
-from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
-from firth.text.vocabulary import as_vocabulary
+from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer, normal_forms
+from firth.text.vocabulary import as_vocabulary, word_ids
 
-Words = TypeVar("Words", bound="WordSpace")
+Query: TypeAlias = str | ArrayLike | Iterable[str | ArrayLike]
+"""A word, a vector, or a list of either."""
 
 
-class WordSpace(WordQueries):
+class WordSpace(space.Space):
     """A vector for each word. Make one with `fit` or `from_counts`, or from finished vectors.
 
     A word is looked up as it is, then as the tokenizer spells it, or without one in lower case. An
@@ -50,7 +64,7 @@ class WordSpace(WordQueries):
         contexts: The names of the columns, or ``None`` for dense dimensions.
         tokenizer: What made the words, if anything did.
         weighting: The name of the weighting that the vectors went through, for display.
-        threads: How many threads to use; by default all cores.
+        settings: How they were counted, as another space's attribute of this name says.
 
     Raises:
         ValueError: A value is not finite, or the labels do not fit the shape.
@@ -73,6 +87,7 @@ class WordSpace(WordQueries):
         *,
         tokenizer: Tokenizer | None = None,
         weighting: str | None = None,
+        settings: WordSettings = UNKNOWN_SETTINGS,
         threads: int | None = None,
     ) -> None:
         threads = thread_count(threads)
@@ -83,14 +98,14 @@ class WordSpace(WordQueries):
             raise InvalidTypeError(
                 Argument("weighting"), f" must be a string or None, not {weighting!r}"
             )
-        self.weighting = weighting
+        self.weighting, self.settings = weighting, settings
         if contexts is not None:
             self.vectors = space.check_csr("vectors", vectors, threads)
         elif sparse.issparse(vectors):
             raise InvalidTypeError("sparse vectors need contexts to name their columns")
         else:
             self.vectors = check_dense("vectors", vectors, threads)
-        n_words, n_contexts = len(self.vocabulary), len(self._columns.names)
+        n_words, n_contexts = len(self.vocabulary), len(self.column_names.names)
         space.check_shape(self.vectors, words=n_words, contexts=n_contexts)
 
     @classmethod
@@ -141,8 +156,6 @@ class WordSpace(WordQueries):
                 ``the[+2..+5]``. Once reduced, such a space tells similar words from related ones.
                 It is subsampled at once under ``"auto"``.
             memory: As for `cooccurrence`. The vectors then stay on disk, memory-mapped.
-            threads: How many threads to use; by default all cores.
-            progress: Is called as ``progress(done, total)`` while the work runs.
 
         Returns:
             A sparse space whose contexts are its words, unless they are ``positional``.
@@ -171,15 +184,15 @@ class WordSpace(WordQueries):
         bands = count_contexts(corpus, new_ids, words, counting, resources)
         vectors = side_by_side([weigh(scheme, counts, resources) for counts in bands], resources)
         contexts = [word + band.suffix for band in counting.bands for word in words.words]
-        fitted = cls(
+        return cls(
             vectors,
             words,
             contexts,
             tokenizer=corpus.tokenizer,
             weighting=weighting,
+            settings=with_weighting(settings, scheme),
             threads=threads,
         )
-        return with_settings(fitted, with_weighting(settings, scheme))
 
     @classmethod
     def from_counts(
@@ -206,7 +219,6 @@ class WordSpace(WordQueries):
             shift: Likewise.
             add_k: Is added to every count, those of 0 too, as for `ppmi`. It needs that weighting.
             tokenizer: What made the words, if anything did.
-            threads: How many threads to use; by default all cores.
 
         Returns:
             A sparse space.
@@ -224,19 +236,273 @@ class WordSpace(WordQueries):
         words = as_vocabulary(rows, "words")
         counts = space.check_counts(table, threads)
         vectors = weigh(scheme, counts, check_resources(threads))
-        weighed = cls(
-            vectors, words, contexts, tokenizer=tokenizer, weighting=weighting, threads=threads
+        return cls(
+            vectors,
+            words,
+            contexts,
+            tokenizer=tokenizer,
+            weighting=weighting,
+            settings=with_weighting(UNKNOWN_SETTINGS, scheme),
+            threads=threads,
         )
-        return with_settings(weighed, with_weighting(WordSettings(), scheme))
+
+    @cached_property
+    def row_names(self) -> Labels:
+        """What finds a word by its spelling."""
+        return WordLabels(self.vocabulary.words, "word", self.tokenizer, self.settings.phrases)
+
+    @cached_property
+    def column_names(self) -> Labels:
+        """What finds a context, or a dimension."""
+        if self.contexts is None:
+            return Labels(range(self.vectors.shape[1]), "dimension")
+        return WordLabels(self.contexts, "context", self.tokenizer, self.settings.phrases)
 
     def __repr__(self) -> str:
-        columns = counted(self.vectors.shape[1], self._columns.noun)
+        columns = counted(self.vectors.shape[1], self.column_names.noun)
         weighting = f", {self.weighting}" if self.weighting else ""
-        settings = f" ({described})" if (described := self._settings.described) else ""
+        settings = f" ({described})" if (described := self.settings.described) else ""
         return f"<WordSpace of {counted(len(self), 'word')} by {columns}{weighting}{settings}>"
 
-    def _write(self, file: Writer) -> None:
-        write_words(file, self, self.contexts, self.weighting, self._settings)
+    def vector(self, word: str) -> Array:
+        """Return a word's vector.
+
+        Args:
+            word: A word of the space or, if it was reduced with ``subwords``, any word.
+
+        Returns:
+            A new dense array with a value for each dimension or context.
+
+        Raises:
+            KeyError: The word is unknown, and shares no subword with the known ones.
+
+        >>> from firth import WordSpace
+        >>> WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"]).vector("Dog")
+        array([0., 4., 3.])
+        """
+        return self._look_up(word)[1]
+
+    def similarity(self, a: Name, b: Name) -> float:
+        """Compare two words.
+
+        Args:
+            a: A word of the space or, if it was reduced with ``subwords``, any word.
+            b: Another.
+
+        Returns:
+            The cosine of their vectors, or 0 if either is all zeros.
+
+        Raises:
+            KeyError: A word is unknown.
+
+        >>> from firth import WordSpace
+        >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+        >>> round(words.similarity("cat", "dog"), 2)
+        0.64
+        """
+        if not self.settings.subwords:
+            return super().similarity(a, b)
+        return float(cosine(self._look_up(a)[1], self._look_up(b)[1]))
+
+    def most_similar(
+        self, word: Query, k: int = 10, *, negative: Query = (), among: Selection | None = None
+    ) -> Ranking[Scored]:
+        """Find the words whose contexts are most like a word's.
+
+        Several words or vectors are each scaled to unit length, and then added up.
+
+        Args:
+            word: A word, a vector, or a list of either. With ``subwords``, words may be unknown.
+            k: How many to return, at most.
+            negative: Likewise, what to subtract.
+            among: The words that may be found: a mask, row numbers or words.
+
+        Returns:
+            ``(name, score)`` for the words with the highest positive cosines, best first. The
+            words that were asked for are left out.
+
+        Raises:
+            KeyError: A word is unknown, or is a row number that also spells another word.
+            ValueError: Nothing is asked for, or a vector has the wrong length or is not finite.
+
+        >>> from firth import WordSpace
+        >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+        >>> print(words.most_similar("cat"))
+        name   score
+        dog   0.6400
+        >>> words.most_similar([0, 1, 1], among=["cat"])[0].name
+        'cat'
+        """
+        if isinstance(word, str) and isinstance(negative, tuple) and not negative and word in self:
+            return self._nearest(word, k, among)
+        k, mask = space.at_most_all(self, k), self._among(among)
+        added, subtracted = self._terms("word", word), self._terms("negative", negative)
+        if not (terms := added + subtracted):
+            raise InvalidValueError(Argument("word"), " must hold a word or a vector, but is empty")
+        unit = normalize(np.array([vector for _, vector in terms], float))
+        query = unit[: len(added)].sum(axis=0) - unit[len(added) :].sum(axis=0)
+        rows = sorted({row for row, _ in terms if row is not None})
+        asked = sparse.csr_array((np.ones(len(rows)), rows, [0, len(rows)]), (1, len(self)))
+        queries = query.astype(self.vectors.dtype)[None]
+        index = self._index("cosine", None)
+        if sparse.issparse(self.vectors):
+            queries = sparse.csr_array(queries)
+        return self._hits(index.search(queries, k=k, among=mask, exclude=asked))
+
+    def associates(self, word: str, k: int | None = 10) -> Ranking[Scored]:
+        """List the contexts that weigh most for a word.
+
+        Args:
+            word: A word of the space.
+            k: How many to return, or ``None`` for all.
+
+        Returns:
+            ``(name, score)`` for the contexts with the highest positive weights, best first.
+
+        Raises:
+            KeyError: The word is unknown.
+            ValueError: The space is dense.
+
+        >>> from firth import WordSpace
+        >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+        >>> words.associates("cat", k=1)
+        [Scored(name='pet', score=4.0)]
+        """
+        space.require_sparse(self, "associates")
+        return self._heaviest(word, k)
+
+    def neighbors(
+        self,
+        k: int = 10,
+        words: Iterable[str] | None = None,
+        *,
+        metric: MetricName = "cosine",
+        shrink: float = 0.0,
+        threshold: float | None = None,
+        among: Selection | None = None,
+        memory: Memory | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Neighbors:
+        """Find the nearest other words of many words at once.
+
+        Args:
+            k: How many neighbours to find for each.
+            words: The words to ask for; by default all.
+            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on sets of contexts, as for `topk`.
+            shrink: Is added to the denominator of a cosine or a Jaccard.
+            threshold: The lowest score to report.
+            among: The words that may be found: a mask, row numbers or words.
+
+        Returns:
+            A row of word ids and scores for each word that was asked for.
+
+        Raises:
+            KeyError: A word is unknown.
+            ValueError: An option is out of range, or ``memory`` is too little.
+
+        >>> from firth import WordSpace
+        >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
+        >>> words.neighbors(k=1).indices.tolist()
+        [[1], [0]]
+        """
+        vectors, mask = space.compared_rows(self, metric), self._among(among)
+        rows = None if words is None else np.array(self.row_names.indices("words", words), int)
+        if rows is not None and metric == "cosine" and shrink == 0 and memory is None:
+            search: Callable[..., Neighbors] = self._index(
+                metric, threads
+            ).search  # which later calls reuse
+        else:
+            y = None if rows is None else vectors
+            search = partial(topk, y=y, metric=metric, shrink=shrink, memory=memory)
+        found = search(
+            vectors if rows is None else vectors[rows],
+            k=k,
+            threshold=threshold,
+            among=mask,
+            exclude=rows,
+            threads=threads,
+            progress=progress,
+        )
+        spelled = self.vocabulary.words
+        return self._named(found, spelled if rows is None else list(named(spelled, rows)))
+
+    def analogy(
+        self, a: str, b: str, c: str, k: int = 10, method: Method = "add"
+    ) -> Ranking[Scored]:
+        """Complete "``a`` is to ``b`` as ``c`` is to ...".
+
+        Args:
+            a: The first word of the example.
+            b: Its counterpart.
+            c: The word whose counterpart is wanted.
+            k: How many answers to return, at most.
+            method: ``"add"``, 3CosAdd, is a word's cosine with ``b - a + c``, each of unit length.
+                ``"mul"``, 3CosMul, is ``cos(b) * cos(c) / (cos(a) + 1e-6)``, with the cosines
+                moved into [0, 1].
+
+        Returns:
+            ``(name, score)`` for the best answers other than the three words, best first.
+
+        Raises:
+            KeyError: A word is unknown.
+
+        >>> from firth import WordSpace
+        >>> vectors = [[1, 0], [1, 1], [-1, 0], [-1, 1], [0, -1]]
+        >>> words = WordSpace(vectors, ["man", "king", "woman", "queen", "fool"])
+        >>> words.analogy("man", "king", "woman")[0].name
+        'queen'
+        """
+        checks.choice("method", method, METHODS)
+        k = checks.whole_number("k", k, minimum=1)
+        question = [self.row_names.index(word) for word in (a, b, c)]
+        [scores] = self._analogist.score([question], method)
+        answers = np.flatnonzero(scores > -np.inf)
+        return ranked(self.vocabulary.words, answers, scores[answers], k)
+
+    def embed(self, texts: Iterable[str | list[str]], *, threads: int | None = None) -> Array:
+        """Make a vector for each text: the mean of its words' unit vectors, weighed by rarity.
+
+        A word of relative frequency ``p`` weighs ``0.001 / (0.001 + p)``. A space without counts
+        takes its words to be in order of frequency, and to follow Zipf's law. Unknown words are
+        left out, unless the space was reduced with ``subwords``.
+
+        Args:
+            texts: Texts or, if the space has no tokenizer, also lists of tokens.
+
+        Returns:
+            A dense row for each text, which is all zeros if none of its words has a vector.
+
+        Raises:
+            TypeError: ``texts`` is a single string, or holds something that is no text.
+
+        >>> from firth import Vocabulary, WordSpace
+        >>> words = WordSpace([[2, 0], [0, 5]], Vocabulary(["the", "wit"], counts=[9990, 10]))
+        >>> words.embed(["The wit!", "A fool"]).round(3)
+        array([[0.002, 0.998],
+               [0.   , 0.   ]])
+        """
+        threads = thread_count(threads)
+        corpus = embedding.read_texts(
+            texts, self.tokenizer, self.vocabulary, self.settings.phrases, threads
+        )
+        words, (_, width) = corpus.vocabulary.words, self.vectors.shape
+        find: Any = self.row_names.find if self.tokenizer is None else word_ids(self.vocabulary).get
+        rows = np.array([-1 if (row := find(word)) is None else row for word in words], int)
+        known = rows >= 0
+        checks.require_memory(
+            2 * len(rows) * width * self.vectors.dtype.itemsize, "the words' vectors"
+        )
+        vectors, frequencies = np.zeros((len(rows), width), self.vectors.dtype), np.zeros(len(rows))
+        vectors[known], frequencies[known] = (
+            self._dense(rows[known]),
+            self._frequencies[rows[known]],
+        )
+        if self.settings.subwords and not known.all():
+            unknown = [words[at] for at in np.flatnonzero(~known)]
+            spelled = unknown if self.tokenizer else list(map(self._spelling, unknown))
+            vectors[~known] = self._subwords.vectors(spelled, self.vectors, threads)
+        return embedding.weighted_means(corpus, to_unit(vectors), frequencies, threads)
 
     def reduce(
         self,
@@ -266,10 +532,8 @@ class WordSpace(WordQueries):
                 words are smoothed, and else 0.25.
             subwords: Let rare words lean on the words that share their character 4- to 6-grams.
                 An unknown word then has a vector too, in `vector`, `similarity`, `most_similar`
-                and `embed`. It is all zeros if the word shares no such n-gram.
+                and `embed`, unless it shares no such n-gram: then it stays unknown.
             seed: Of the random start.
-            threads: How many threads to use; by default all cores.
-            progress: Is called as ``progress(done, total)`` while the work runs.
 
         Returns:
             A space of the same words, with ``dim`` dimensions and no contexts.
@@ -285,22 +549,22 @@ class WordSpace(WordQueries):
         True
         """
         dim, threads = checks.whole_number("dim", dim, minimum=1), thread_count(threads)
-        smoothed = singular_power == self._settings.subsample == "auto"
+        smoothed = singular_power == self.settings.subsample == "auto"
         weight = context_weight(add_contexts, self.contexts == self.vocabulary.words, smoothed)
         subwords = checks.flag("subwords", subwords)
         options = Reduction(dim, singular_power_of(singular_power), weight, seed, threads, progress)
         counts = occurrences(self.vocabulary)
-        vectors = reduced(self.vectors, counts, self._settings, options)
+        vectors = reduced(self.vectors, counts, self.settings, options)
         if subwords:
             Subwords(self.vocabulary.words).smooth(vectors, counts, threads)
-        dense = type(self)(
+        return type(self)(
             vectors,
             self.vocabulary,
             tokenizer=self.tokenizer,
             weighting=self.weighting,
+            settings=self.settings._replace(subwords=subwords),
             threads=threads,
         )
-        return with_settings(dense, self._settings._replace(subwords=subwords))
 
     def save_word2vec(self, path: PathLike, *, binary: bool = False) -> None:
         """Write a dense space as float32, for gensim and other readers of word2vec's formats.
@@ -325,25 +589,102 @@ class WordSpace(WordQueries):
             raise InvalidValueError("word2vec files hold dense vectors; reduce the space first")
         write_word2vec(path, self.vocabulary.words, self.vectors, binary)
 
+    @cached_property
+    def _analogist(self) -> Analogist:
+        return Analogist(self.vectors)
 
-def with_settings(words: Words, settings: WordSettings) -> Words:
-    """Tell a new space how it was made."""
-    words._settings = settings  # noqa: SLF001
-    return words
+    @cached_property
+    def _subwords(self) -> Subwords:
+        return Subwords(self.vocabulary.words)
 
+    @cached_property
+    def _frequencies(self) -> Array:
+        counts = occurrences(self.vocabulary)
+        shares: Array = counts / max(counts.sum(), 1)
+        return shares
 
-def write_words(
-    file: Writer,
-    space: Space,
-    contexts: Sequence[Hashable] | None,
-    weighting: str | None,
-    settings: WordSettings,
-) -> None:
-    """Write a `WordSpace`."""
-    columns = "words" if contexts == space.vocabulary.words else "contexts"
-    columns = "dimensions" if contexts is None else columns
-    write_shared(
-        file, "word_space", space, weighting=weighting, columns=columns, settings=settings.written()
-    )
-    if contexts is not None and columns == "contexts":
-        storage.write_names(file, "contexts", contexts)
+    @cached_property
+    def _is_lower(self) -> bool:
+        return all(word == word.lower() for word in self.vocabulary.words)
+
+    def _look_up(self, word: Name) -> tuple[int | None, Array]:
+        """Return a word's row, if it has one, and its dense vector."""
+        if self.settings.subwords and isinstance(word, str) and word not in self:
+            vector = self._subwords.vectors([self._spelling(word)], self.vectors, 1)[0]
+            if not vector.any():
+                raise UnknownNameError(
+                    f"no word shares a subword with {self.row_names.unknown(word)}"
+                )
+            return None, vector
+        row = self.row_names.index(word)
+        return row, self._dense([row])[0]
+
+    def _dense(self, rows: Any) -> Array:
+        chosen = self.vectors[rows]
+        return np.asarray(chosen.toarray() if sparse.issparse(chosen) else chosen)
+
+    def _spelling(self, word: str) -> str:
+        """Return an unknown word as the vocabulary would have held it."""
+        if self.tokenizer is None:
+            return word.lower() if self._is_lower else word
+        return " ".join(filter(None, normal_forms(self.tokenizer, word)))
+
+    def _terms(self, argument: str, query: Any) -> list[tuple[int | None, Array]]:
+        """Return the row, if there is one, and the vector of each part of a query."""
+        if sparse.issparse(query):
+            query = query.toarray()
+        if isinstance(query, str | int | np.integer):
+            return [self._look_up(query)]
+        checks.check_iterable(argument, query, "words or vectors")
+        parts = list(query)
+        if parts and all(isinstance(part, numbers.Number) for part in parts):
+            parts = [parts]
+        return [
+            self._look_up(part) if isinstance(part, str) else (None, self._checked(argument, part))
+            for part in parts
+        ]
+
+    def _checked(self, argument: str, vector: ArrayLike) -> Array:
+        values, width = checks.number_array(argument, vector), self.vectors.shape[1]
+        if values.shape != (width,):
+            raise InvalidValueError(
+                Argument(argument),
+                f", as a vector, needs a value for each of {width:,} {self.column_names.noun}s, "
+                f"but has shape {values.shape}",
+            )
+        checked: Array = check_dense(argument, values[None], threads=1)[0]
+        return checked
+
+    def _write(self, file: Writer) -> None:
+        columns = "words" if self.contexts == self.vocabulary.words else "contexts"
+        members.write_space(
+            file,
+            "word_space",
+            self,
+            weighting=self.weighting,
+            columns="dimensions" if self.contexts is None else columns,
+            settings=self.settings.written(),
+        )
+        if self.contexts is not None and columns == "contexts":
+            storage.write_names(file, "contexts", self.contexts)
+
+    @classmethod
+    def _read(cls, file: Reader, tokenizer: Tokenizer | None, threads: int) -> Self:
+        saved = file.manifest
+        columns = checks.choice("columns", saved["columns"], ("words", "contexts", "dimensions"))
+        vectors, words = members.read_vectors(file), members.read_vocabulary(file)
+        contexts: Sequence[Name] | None = words.words if columns == "words" else None
+        if columns == "contexts":
+            contexts = storage.read_names(file, columns, vectors.shape[1])
+        return cls(
+            vectors,
+            words,
+            contexts,
+            tokenizer=tokenizer,
+            weighting=saved["weighting"],
+            settings=WordSettings.read(saved.get("settings", {})),
+            threads=threads,
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"settings": state.pop("_settings", UNKNOWN_SETTINGS)} | state)

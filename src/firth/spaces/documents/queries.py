@@ -1,0 +1,121 @@
+"""The one way from new texts to rows over the terms of a `DocumentSpace`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from firth.arrays import Array, frozen
+from firth.engine.core.checks import check_iterable
+from firth.engine.core.matrices import Matrix, freeze
+from firth.engine.core.memory import Resources
+from firth.engine.count.counting import document_term
+from firth.engine.weight.schemes import TfIdf
+from firth.engine.weight.transform import Counts
+from firth.kernels.csr import Csr
+from firth.spaces.documents.fitting import Fitting
+from firth.text.corpus.corpus import Corpus
+from firth.text.encode.numbering import ids_under
+from firth.text.encode.phrases import query_words
+from firth.text.encode.renumbering import renumber
+from firth.text.tokenizer.tokenizer import Tokenizer
+from firth.text.vocabulary import Vocabulary, word_ids
+
+Texts: TypeAlias = Iterable[str | list[str]]
+"""Strings or, where there is no tokenizer, also lists of tokens."""
+
+
+class QueryRows(NamedTuple):
+    """Rows by terms, and the length of each one's part in words that are not terms."""
+
+    rows: Matrix
+    unseen: Array | None = None
+
+
+class QueryReader:
+    """Splits, counts and weighs texts, in time that follows them and not the number of terms."""
+
+    def __init__(
+        self, terms: Vocabulary, tokenizer: Tokenizer | None, fitting: Fitting, dtype: np.dtype[Any]
+    ) -> None:
+        self._terms, self._width, self._dtype = terms, len(terms), dtype
+        self._tokenizer, self._phrases = tokenizer, fitting.metadata.phrases
+        self._weighting, self._tfidf = fitting.weights.build(), None
+        if isinstance(weighting := self._weighting, TfIdf):  # with a column for all other words
+            idf = np.append(weighting.idf, weighting.idf.max(initial=0))
+            self._tfidf = replace(weighting, idf=frozen(idf))
+
+    def read(self, texts: Texts, threads: int) -> Corpus:
+        """Split texts as the documents were split."""
+        if self._tokenizer is not None:
+            return Corpus.from_texts(texts, tokenizer=self._tokenizer, threads=threads)
+        check_iterable("texts", texts, "texts")
+        return Corpus.from_tokens(map(self._tokens, texts), threads=threads)
+
+    def as_documents(self, texts: Texts, threads: int) -> csr_array:
+        """Weigh texts as the documents were weighed."""
+        indptr, indices, data = self._count(texts, False, threads)
+        shape, width = (len(indptr) - 1, self._width), "i4" if len(data) < 2**31 else "i8"
+        counts = csr_array((data, indices.astype(width), indptr.astype(width)), shape)
+        return self._weighting.consume(Counts.own(counts, Resources(threads)))
+
+    def as_queries(self, texts: Texts, with_unseen: bool, threads: int) -> QueryRows:
+        """Weigh texts for a search. Under BM25 a query is its plain counts.
+
+        Under ``with_unseen``, a word that is not a term weighs as much as the rarest term.
+        """
+        indptr, indices, data = self._count(texts, with_unseen, threads)
+        if self._tfidf is not None:  # no cell's weight depends on its row, so one row will do
+            ends = indptr if len(indptr) == 2 else frozen(indptr[[0, -1]])
+            self._tfidf.weigh_row(Csr(ends, indices, data))
+        if not (with_unseen and len(others := np.flatnonzero(indices == self._width))):
+            return QueryRows(Matrix(Csr(indptr, indices, frozen(data)), self._width))
+        owners, seen = indptr.searchsorted(others, "right") - 1, indices < self._width
+        squares = np.bincount(owners, np.square(data[others], dtype=float), len(indptr) - 1)
+        kept = Csr(indptr - others.searchsorted(indptr), indices[seen], data[seen])
+        return QueryRows(Matrix(freeze(kept), self._width), np.sqrt(squares))
+
+    def _count(self, texts: Texts, with_unseen: bool, threads: int) -> Csr:
+        """Count terms. ``with_unseen`` gives each other word a cell in the column past the last."""
+        ids, width = word_ids(self._terms), self._width
+        if isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str):
+            # Building a corpus would outlast the search itself.
+            tokens = (self._tokenizer or self._tokens)(texts[0])
+            bag: dict[int, int] = {}
+            for term in sorted([ids[word] for word in tokens if word in ids]):
+                bag[term] = bag.get(term, 0) + 1
+            columns, counts = [*bag], [*bag.values()]
+            if with_unseen and sum(counts) < len(tokens):
+                counts += Counter(word for word in tokens if word not in ids).values()
+                columns += [width] * (len(counts) - len(columns))
+            indptr, indices = np.array([0, len(columns)]), np.array(columns, np.uint32)
+            return Csr(frozen(indptr), frozen(indices), np.array(counts, self._dtype))
+        corpus = self.read(texts, threads)
+        places = ids_under(corpus.vocabulary.words, ids, keep_positions=True)
+        order = np.argsort(np.where(places < 0, width, places), kind="stable")
+        order = order if with_unseen else order[: np.count_nonzero(places >= 0)]
+        ranks = np.full(len(places), -1, np.int32)  # under which counting sorts each row by term
+        ranks[order] = np.arange(len(order))
+        table = counts_under(corpus, ranks, len(order), self._dtype, threads)
+        indices = np.minimum(places[order].view(np.uint32), width)[table.indices]
+        return Csr(frozen(table.indptr.astype(np.int64)), frozen(indices), table.data)
+
+    def _tokens(self, text: Any) -> Any:
+        split, terms = Tokenizer(), self._terms
+
+        def words(piece: str) -> list[str]:
+            piece = piece if piece in terms else piece.lower()
+            return [piece] if piece in terms else split(piece)
+
+        return query_words(self._phrases, text, words)
+
+
+def counts_under(
+    corpus: Corpus, columns: Array, width: int, dtype: np.dtype[Any], threads: int
+) -> csr_array:
+    """Count each word of a corpus in the column given for it, unless that is -1."""
+    tokens, offsets = renumber(corpus.tokens, corpus.offsets, columns, threads)
+    return document_term(tokens, offsets, n_types=width, dtype=dtype, threads=threads)

@@ -1,0 +1,103 @@
+"""The counts, terms and names of a `DocumentSpace` that gains or loses documents."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from firth.arrays import Array
+from firth.engine.core.matrices import column_sizes, index_dtype, matrix_of, offsets_of
+from firth.engine.core.threads import SMALLEST_TASK, run
+from firth.engine.weight.marginals import marginals
+from firth.errors import InvalidValueError
+from firth.messages import excerpt
+from firth.results.ranking import Name
+from firth.spaces.documents.queries import counts_under
+from firth.text.corpus.corpus import Corpus
+from firth.text.encode.lexicon import Lexicon, spans_of
+from firth.text.names import checked_names, joined_names
+from firth.text.vocabulary import Vocabulary, of_distinct, recounted, spell
+
+
+def extended(
+    old: csr_array,
+    terms: Vocabulary,
+    corpus: Corpus,
+    grows: bool,
+    dtype: np.dtype[Any],
+    threads: int,
+) -> tuple[csr_array, Vocabulary]:
+    """Return counts and terms with a corpus's added: with its new words too, if it ``grows``."""
+    words = corpus.vocabulary
+    lexicon = Lexicon(len(terms) + len(words))  # is filled sooner than a dictionary
+    lexicon.add(spans_of(terms.words))
+    columns = lexicon.add(spans_of(words.words))
+    fresh = (columns >= len(terms)) & (np.asarray(words.counts) > 0) & grows
+    columns[columns >= len(terms)] = -1
+    columns[fresh] = len(terms) + np.arange(fresh.sum())
+    new = counts_under(corpus, columns, len(terms) + int(fresh.sum()), dtype, threads)
+    terms = _with_words(terms, spell(words, np.flatnonzero(fresh)), new)
+    return _stacked(old, new, threads), terms
+
+
+def recounted_in(terms: Vocabulary, counts: csr_array, threads: int) -> Vocabulary:
+    """Return the terms with their counts in a table, if they have counts at all."""
+    if terms.counts is None and terms.document_counts is None:
+        return terms
+    matrix = matrix_of(counts, counts.dtype)
+    sums = marginals(matrix, threads).columns.round().astype(np.int64)
+    return recounted(terms, sums, column_sizes(matrix, threads))
+
+
+def extended_names(
+    old: Sequence[Name], corpus: Corpus, given: Iterable[Name] | None
+) -> Sequence[Name]:
+    """Return the names of a space, followed by those given or else by a corpus's own."""
+    new = corpus.names if given is None else checked_names(given, len(corpus))
+    names = joined_names([old, new]) or range(len(old) + len(corpus))
+    _check_free(names, len(old), numbered=isinstance(new, range))
+    return names
+
+
+def _check_free(names: Sequence[Name], n_old: int, *, numbered: bool) -> None:
+    """Refuse a new name that another document has, or a row number that an old name spells."""
+    if isinstance(names, range):
+        return
+    if numbered and (spelled := set(map(str, names[n_old:])).intersection(names[:n_old])):
+        raise InvalidValueError(
+            f"the new documents would go by their row numbers, but the name {min(spelled)!r} is "
+            "already taken; give them names"
+        )
+    new = Counter(names[n_old:])
+    twice = [name for name, times in new.items() if times > 1]
+    for name in [*filter(new.__contains__, names[:n_old]), *twice][:1]:
+        raise InvalidValueError(f"the name {excerpt(name)} is already taken")
+
+
+def _stacked(old: csr_array, new: csr_array, threads: int) -> csr_array:
+    """Return the rows of both, in the type and the width of the second."""
+    indptr = offsets_of(np.concatenate([np.diff(old.indptr), np.diff(new.indptr)]))
+    shape = len(indptr) - 1, new.shape[1]
+    width = f"i{np.dtype(index_dtype(indptr[-1], *shape)).itemsize}"
+    jobs = [((old.data, new.data), new.dtype), ((old.indices, new.indices), width)]
+    threads = threads if old.nnz > SMALLEST_TASK else 1
+    data, indices = run(lambda parts, dtype: np.concatenate(parts, dtype=dtype), jobs, threads)
+    stacked = csr_array((data, indices, indptr.astype(width)), shape)
+    stacked.has_canonical_format = True
+    return stacked
+
+
+def _with_words(terms: Vocabulary, words: list[str], new: csr_array) -> Vocabulary:
+    """Return a vocabulary with more words, and with the counts of more documents."""
+
+    def added(old: Array | None, values: Array | None) -> Array | None:
+        if old is None:
+            return None
+        sums = np.bincount(new.indices, values, new.shape[1]).astype(np.int64)
+        sums[: len(old)] += old
+        return sums
+
+    counts = added(terms.counts, new.data), added(terms.document_counts, None)
+    return of_distinct(terms.words + words, *counts) if words else recounted(terms, *counts)
