@@ -41,7 +41,7 @@ def contents(model):
         name: getattr(model.vocabulary, name) for name in ["words", "counts", "document_counts"]
     }
     if isinstance(model, DocumentSpace):
-        held |= model._weights._replace(idf_scheme=None)._asdict()  # files hold only the idf
+        held |= model.fitting.weights._replace(idf_scheme=None)._asdict()  # files hold only the idf
     return type(model), {name: _comparable(value) for name, value in held.items()}
 
 

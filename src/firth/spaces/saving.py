@@ -10,8 +10,8 @@ from firth.engine.core.checks import choice
 from firth.engine.core.inputs import check_dense
 from firth.engine.core.threads import Range, thread_count
 from firth.errors import InvalidValueError
-from firth.formats import archive
-from firth.formats.archive import Reader
+from firth.formats import archive, stored
+from firth.formats.archive import Opening
 from firth.formats.atomic import PathLike
 from firth.spaces.documents.document_space import DocumentSpace
 from firth.spaces.members import read_vectors
@@ -57,12 +57,16 @@ def load(
     <Corpus of 1 document, 2 tokens and 2 words>
     """
     threads = thread_count(threads)
-    with archive.reading(path, mapped=mmap) as file:
+    with archive.reading(path, mapped=mmap, opening=Opening(stemmer, split, threads)) as file:
+        with file.checking():
+            kind = choice("kind", file.manifest["kind"], ("corpus", "word_space", "document_space"))
+        if kind == "word_space":
+            return stored.read(WordSpace, file)
+        if kind == "document_space":
+            return stored.read(DocumentSpace, file)
         tokenizer = storage.read_tokenizer(file, path, stemmer, split)
         with file.checking():
-            return _READERS[choice("kind", file.manifest["kind"], _READERS)](
-                file, tokenizer, threads
-            )
+            return read_corpus(Corpus, file, tokenizer, threads)
 
 
 def map_vectors(path: PathLike) -> Any:
@@ -89,12 +93,3 @@ def load_rows(span: Range, path: PathLike) -> Any:
 
 def _checked(vectors: Any, threads: int) -> Any:
     return (check_csr if sparse.issparse(vectors) else check_dense)("vectors", vectors, threads)
-
-
-_READERS: dict[
-    str, Callable[[Reader, Tokenizer | None, int], Corpus | WordSpace | DocumentSpace]
-] = {
-    "corpus": partial(read_corpus, Corpus),
-    "word_space": WordSpace._read,
-    "document_space": DocumentSpace._read,
-}

@@ -20,8 +20,7 @@ from firth.engine.search.metrics import MetricName
 from firth.engine.search.results import Neighbors
 from firth.engine.weight.weighting import normalize
 from firth.errors import InvalidValueError
-from firth.formats import archive
-from firth.formats.atomic import PathLike
+from firth.formats.stored import Stored
 from firth.results.ranking import Name, Ranking, named, optional_k, ranking_of
 from firth.results.records import Scored, Table, ranked
 from firth.text.name_lookup import Labels, Selection
@@ -31,7 +30,7 @@ from firth.text.vocabulary import Vocabulary
 _EXCERPT = 8  # rows and columns in a table that names none
 
 
-class Space:
+class Space(Stored):
     """Vectors with labelled rows and columns. Indexes are built on first use, and never pickled."""
 
     vectors: Any
@@ -63,9 +62,6 @@ class Space:
             self._indexes[metric] = index_or_scan(self.vectors, metric, threads)
         return self._indexes[metric]
 
-    def _write(self, file: archive.Writer) -> None:
-        raise NotImplementedError
-
     def __len__(self) -> int:
         return int(self.vectors.shape[0])
 
@@ -84,25 +80,6 @@ class Space:
 
     def _repr_html_(self) -> str:
         return f"<p><code>{escape(repr(self))}</code></p>{self.table()._repr_html_()}"
-
-    def save(self, path: PathLike) -> None:
-        """Write a file for `load`, without a copy in memory. A failure keeps an earlier file.
-
-        Args:
-            path: Where to write, by custom a name that ends in ``.npz``.
-
-        Raises:
-            OSError: The file cannot be written.
-            TypeError: A name is of a kind that a file cannot hold.
-
-        >>> import firth, tempfile
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     firth.WordSpace([[1, 0]], ["wit"]).save(f"{folder}/words.npz")
-        ...     firth.load(f"{folder}/words.npz")
-        <WordSpace of 1 word by 2 dimensions>
-        """
-        with archive.writing(path) as file:
-            self._write(file)
 
     def similarity(self, a: Name, b: Name) -> float:
         """Compare two words or documents.

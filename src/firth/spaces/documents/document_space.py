@@ -757,11 +757,14 @@ class DocumentSpace(space.Space):
         self.fitting.write(file)
 
     @classmethod
-    def _read(cls, file: Reader, tokenizer: Tokenizer | None, threads: int) -> Self:
-        vectors, terms = members.read_vectors(file), members.read_vocabulary(file)
-        names = storage.read_names(file, "names", vectors.shape[0])
-        fitting = Fitting.read(file, vectors)
-        return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
+    def _read(cls, file: Reader) -> Self:
+        stemmer, split, threads = file.opening
+        tokenizer = storage.read_tokenizer(file, file.label, stemmer, split)
+        with file.checking():
+            vectors, terms = members.read_vectors(file), members.read_vocabulary(file)
+            names = storage.read_names(file, "names", vectors.shape[0])
+            fitting = Fitting.read(file, vectors)
+            return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         parts = {name: state.pop(f"_{name}") for name in Fitting._fields if f"_{name}" in state}

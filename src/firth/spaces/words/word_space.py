@@ -411,7 +411,7 @@ class WordSpace(space.Space):
         if rows is not None and metric == "cosine" and shrink == 0 and memory is None:
             search: Callable[..., Neighbors] = self._index(
                 metric, threads
-            ).search  # which later calls reuse
+            ).search
         else:
             y = None if rows is None else vectors
             search = partial(topk, y=y, metric=metric, shrink=shrink, memory=memory)
@@ -669,22 +669,25 @@ class WordSpace(space.Space):
             storage.write_names(file, "contexts", self.contexts)
 
     @classmethod
-    def _read(cls, file: Reader, tokenizer: Tokenizer | None, threads: int) -> Self:
-        saved = file.manifest
-        columns = checks.choice("columns", saved["columns"], ("words", "contexts", "dimensions"))
-        vectors, words = members.read_vectors(file), members.read_vocabulary(file)
-        contexts: Sequence[Name] | None = words.words if columns == "words" else None
-        if columns == "contexts":
-            contexts = storage.read_names(file, columns, vectors.shape[1])
-        return cls(
-            vectors,
-            words,
-            contexts,
-            tokenizer=tokenizer,
-            weighting=saved["weighting"],
-            settings=WordSettings.read(saved.get("settings", {})),
-            threads=threads,
-        )
+    def _read(cls, file: Reader) -> Self:
+        stemmer, split, threads = file.opening
+        tokenizer = storage.read_tokenizer(file, file.label, stemmer, split)
+        with file.checking():
+            saved = file.manifest
+            columns = checks.choice("columns", saved["columns"], ("words", "contexts", "dimensions"))
+            vectors, words = members.read_vectors(file), members.read_vocabulary(file)
+            contexts: Sequence[Name] | None = words.words if columns == "words" else None
+            if columns == "contexts":
+                contexts = storage.read_names(file, columns, vectors.shape[1])
+            return cls(
+                vectors,
+                words,
+                contexts,
+                tokenizer=tokenizer,
+                weighting=saved["weighting"],
+                settings=WordSettings.read(saved.get("settings", {})),
+                threads=threads,
+            )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"settings": state.pop("_settings", UNKNOWN_SETTINGS)} | state)
