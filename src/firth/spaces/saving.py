@@ -1,7 +1,6 @@
 """Load saved models of every kind. docs/formats.md specifies the files."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 from scipy import sparse
@@ -20,7 +19,6 @@ from firth.spaces.words.word_space import WordSpace
 from firth.text.corpus import storage
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.corpus_data import read_corpus
-from firth.text.tokenizer.tokenizer import Tokenizer
 
 
 def load(

@@ -14,8 +14,7 @@ from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.matrices import without_zeros
 from firth.engine.core.threads import thread_count
 from firth.engine.search.cosine import cosine
-from firth.engine.search.disk_scan import Scan, index_or_scan
-from firth.engine.search.index import Index
+from firth.engine.search.index import Database
 from firth.engine.search.metrics import MetricName
 from firth.engine.search.results import Neighbors
 from firth.engine.weight.weighting import normalize
@@ -53,13 +52,13 @@ class Space(Stored):
         return self.vectors
 
     @cached_property
-    def _indexes(self) -> dict[MetricName, Index | Scan]:
+    def _indexes(self) -> dict[MetricName, Database]:
         return {}
 
-    def _index(self, metric: MetricName, threads: int | None) -> Index | Scan:
+    def _index(self, metric: MetricName, threads: int | None) -> Database:
         """Return an index of the vectors, which the first call builds."""
         if metric not in self._indexes:
-            self._indexes[metric] = index_or_scan(self.vectors, metric, threads)
+            self._indexes[metric] = Database(self.vectors, metric, threads=threads)
         return self._indexes[metric]
 
     def __len__(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any, Self, get_args
+from typing import Any, Self, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +15,8 @@ from firth.engine.core.matrices import check_width, matrix_of, transpose, withou
 from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.threads import Progress, check_progress, thread_count
 from firth.engine.search import api as searches
-from firth.engine.search.database import Database
 from firth.engine.search.filters import GroupsLike
-from firth.engine.search.index import Index, database_of
 from firth.engine.search.metrics import MetricName
-from firth.engine.search.operands import check_matrix
 from firth.engine.search.results import Neighbors
 from firth.engine.weight.schemes import Idf, Tf
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
@@ -257,8 +254,9 @@ class DocumentSpace(space.Space):
             raise InvalidTypeError(
                 f"query must be a string, not {excerpt(query)}; match takes several"
             )
-        options = {"k": space.at_most_all(self, k), "among": self._among(among)}
-        return self._hits(self._ask([query], None, False, options))
+        k, mask = space.at_most_all(self, k), self._among(among)
+        rows, _ = self._query_rows([query], False, None)
+        return self._hits(self._index(self.query_metric, None).search(rows, k=k, among=mask))
 
     def match(
         self,
@@ -298,11 +296,21 @@ class DocumentSpace(space.Space):
         >>> documents.match(["wit", "king", "fool"], k=1).indices.tolist()
         [[1], [0], [-1]]
         """
-        options: dict[str, Any] = {"k": k, "threshold": threshold, "groups": groups}
         if isinstance(groups, tuple | list) and len(groups) == 2:
-            options["groups"] = groups[0], self._groups(groups[1])
-        options |= {"among": self._among(among), "progress": check_progress(progress)}
-        return self._named(self._ask(texts, threads, self._by_cosine, options), None)
+            groups = cast("Any", groups[0]), self._groups(groups[1])
+        mask, progress = self._among(among), check_progress(progress)
+        rows, unseen = self._query_rows(texts, self.query_metric == "cosine", threads)
+        found = self._index(self.query_metric, threads).search(
+            rows,
+            k=k,
+            threshold=threshold,
+            among=mask,
+            groups=groups,
+            unseen=unseen,
+            threads=threads,
+            progress=progress,
+        )
+        return self._named(found, None)
 
     def transform(self, texts: Texts, *, threads: int | None = None) -> sparse.csr_array | Array:
         """Make vectors for new texts, weighed as this space's documents were, with their idf.
@@ -706,24 +714,17 @@ class DocumentSpace(space.Space):
         return QueryReader(self.vocabulary, self.tokenizer, self.fitting, self.vectors.dtype)
 
     @property
-    def _by_cosine(self) -> bool:
-        return self.weighting != "bm25" or self.fitting.basis is not None
+    def query_metric(self) -> MetricName:
+        """What scores a query: ``"dot"`` in a sparse space under BM25, and else ``"cosine"``."""
+        return "dot" if self.weighting == "bm25" and self.fitting.basis is None else "cosine"
 
-    def _ask(
-        self, texts: Texts, threads: int | None, with_unseen: bool, options: dict[str, Any]
-    ) -> Neighbors:
-        """Search for texts, with the other arguments of `Database.search`."""
-        index = self._index("cosine" if self._by_cosine else "dot", threads)
-        searcher = database_of(index) if isinstance(index, Index) else index
-        single = isinstance(texts, list) and len(texts) == 1
-        serial = single and threads is None and isinstance(searcher, Database)
-        threads = 1 if serial else thread_count(threads)  # counting the cores would show
-        if self.fitting.basis is None:
-            rows, unseen = self._queries.as_queries(texts, with_unseen, threads)
-        else:
-            vectors = self.transform(texts, threads=threads)
-            rows, unseen = check_matrix("texts", vectors, dense=True, threads=threads), None
-        return searcher.search(rows, unseen=unseen, threads=threads, **options)
+    def _query_rows(
+        self, texts: Texts, with_unseen: bool, threads: int | None
+    ) -> tuple[Any, Array | None]:
+        """Return texts as queries, and the length of each in words that are not terms."""
+        if self.fitting.basis is not None:
+            return self.transform(texts, threads=threads), None
+        return self._queries.as_queries(texts, with_unseen, threads)
 
     def _groups(self, groups: Any) -> Any:
         """Look up a ``groups`` argument that names a label."""

@@ -12,6 +12,7 @@ from firth.arrays import Array, frozen
 from firth.engine.core.checks import check_iterable
 from firth.engine.core.matrices import Matrix, freeze
 from firth.engine.core.memory import Resources
+from firth.engine.core.threads import thread_count
 from firth.engine.count.counting import document_term
 from firth.engine.weight.schemes import TfIdf
 from firth.engine.weight.transform import Counts
@@ -48,7 +49,7 @@ class QueryReader:
             idf = np.append(weighting.idf, weighting.idf.max(initial=0))
             self._tfidf = replace(weighting, idf=frozen(idf))
 
-    def read(self, texts: Texts, threads: int) -> Corpus:
+    def read(self, texts: Iterable[Any], threads: int) -> Corpus:
         """Split texts as the documents were split."""
         if self._tokenizer is not None:
             return Corpus.from_texts(texts, tokenizer=self._tokenizer, threads=threads)
@@ -62,7 +63,7 @@ class QueryReader:
         counts = csr_array((data, indices.astype(width), indptr.astype(width)), shape)
         return self._weighting.consume(Counts.own(counts, Resources(threads)))
 
-    def as_queries(self, texts: Texts, with_unseen: bool, threads: int) -> QueryRows:
+    def as_queries(self, texts: Texts, with_unseen: bool, threads: int | None) -> QueryRows:
         """Weigh texts for a search. Under BM25 a query is its plain counts.
 
         Under ``with_unseen``, a word that is not a term weighs as much as the rarest term.
@@ -78,7 +79,7 @@ class QueryReader:
         kept = Csr(indptr - others.searchsorted(indptr), indices[seen], data[seen])
         return QueryRows(Matrix(freeze(kept), self._width), np.sqrt(squares))
 
-    def _count(self, texts: Texts, with_unseen: bool, threads: int) -> Csr:
+    def _count(self, texts: Texts, with_unseen: bool, threads: int | None) -> Csr:
         """Count terms. ``with_unseen`` gives each other word a cell in the column past the last."""
         ids, width = word_ids(self._terms), self._width
         if isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str):
@@ -93,6 +94,7 @@ class QueryReader:
                 columns += [width] * (len(counts) - len(columns))
             indptr, indices = np.array([0, len(columns)]), np.array(columns, np.uint32)
             return Csr(frozen(indptr), frozen(indices), np.array(counts, self._dtype))
+        threads = thread_count(threads)  # which would show in the time of one search
         corpus = self.read(texts, threads)
         places = ids_under(corpus.vocabulary.words, ids, keep_positions=True)
         order = np.argsort(np.where(places < 0, width, places), kind="stable")

@@ -409,9 +409,7 @@ class WordSpace(space.Space):
         vectors, mask = space.compared_rows(self, metric), self._among(among)
         rows = None if words is None else np.array(self.row_names.indices("words", words), int)
         if rows is not None and metric == "cosine" and shrink == 0 and memory is None:
-            search: Callable[..., Neighbors] = self._index(
-                metric, threads
-            ).search
+            search: Callable[..., Neighbors] = self._index(metric, threads).search
         else:
             y = None if rows is None else vectors
             search = partial(topk, y=y, metric=metric, shrink=shrink, memory=memory)
@@ -674,7 +672,9 @@ class WordSpace(space.Space):
         tokenizer = storage.read_tokenizer(file, file.label, stemmer, split)
         with file.checking():
             saved = file.manifest
-            columns = checks.choice("columns", saved["columns"], ("words", "contexts", "dimensions"))
+            columns = checks.choice(
+                "columns", saved["columns"], ("words", "contexts", "dimensions")
+            )
             vectors, words = members.read_vectors(file), members.read_vocabulary(file)
             contexts: Sequence[Name] | None = words.words if columns == "words" else None
             if columns == "contexts":
