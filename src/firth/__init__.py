@@ -4,18 +4,19 @@ The names in ``dir(firth)`` and the extras ``firth.sklearn``, ``firth.dask`` and
 the public interface. Each is imported on first use, so ``import firth`` loads and compiles nothing.
 """
 
+import sys
 from importlib import import_module, resources
 
 import lazy_loader
 
-from firth import old_paths
+from firth import old_pickles
 
 _EXTRAS = ("dask", "plot", "sklearn")
 with resources.as_file(resources.files(__name__) / "__init__.pyi") as _stub:  # even from a zip file
     _export, _, _names = lazy_loader.attach_stub(__name__, str(_stub))
 __all__ = [name for name in _names if name != "compile"]  # `import *` must not hide Python's own
 
-old_paths.install()
+sys.meta_path.insert(0, old_pickles.Importer())
 
 
 def __dir__() -> list[str]:

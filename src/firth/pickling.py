@@ -46,7 +46,7 @@ class Pickled:
     def __setstate__(self, state: State) -> None:
         cls = _own_classes(type(self))[0]  # a user's subclass may take other arguments
         if not (isinstance(state, dict) and _KEY in state):
-            built, users = import_module("firth.old_pickles").rebuild(cls, state)
+            built, users = import_module("firth.old_pickles.states").rebuild(self, state)
         else:
             users = dict(state)
             built = cls._from_state(users.pop(_KEY))

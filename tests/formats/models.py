@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from firth import Corpus, DocumentSpace, Tokenizer, WordSpace
+from firth import Corpus, CosineIndex, DocumentSpace, Tokenizer, Vocabulary, WordSpace
 
 TEXTS = ["The fool and his wit", "", "the king's battle, the café", "a battle of wit and a fool"]
 NAMES = ["comedy", "blank", "history", "duel"]
@@ -33,6 +33,34 @@ MODELS = {
 }
 
 
+class MyCorpus(Corpus):
+    """A user's subclass. Released pickles name it, and those below."""
+
+
+class MyDocuments(DocumentSpace):
+    pass
+
+
+class MyWords(WordSpace):
+    def __init__(self, note):
+        super().__init__([[1, 0], [1, 1]], ["fool", "wit"])
+        self.note, self._secret = note, len(note)
+
+
+class MyIndex(CosineIndex):
+    def __init__(self, note):
+        super().__init__([[1, 0], [1, 1]])
+        self.note, self._secret = note, len(note)
+
+
+class MyTokenizer(Tokenizer):
+    pass
+
+
+class MyVocabulary(Vocabulary):
+    pass
+
+
 def contents(model):
     """Return everything that a model holds, as values that can be compared."""
     names = ["tokens", "offsets", "vectors", "names", "contexts", "tokenizer", "weighting"]
@@ -41,7 +69,7 @@ def contents(model):
         name: getattr(model.vocabulary, name) for name in ["words", "counts", "document_counts"]
     }
     if isinstance(model, DocumentSpace):
-        held |= model.fitting.weights._replace(idf_scheme=None)._asdict()  # files hold only the idf
+        held["weights"] = model.transform(TEXTS)
     return type(model), {name: _comparable(value) for name, value in held.items()}
 
 
