@@ -39,7 +39,7 @@ def test_similarity_names_what_it_compared(built):
 
 @pytest.mark.parametrize("batch", [1, 7, 10_000])
 def test_neighbors(built, monkeypatch, batch):
-    monkeypatch.setattr("firth.cli.batches.BATCH", batch)
+    monkeypatch.setattr("firth.cli.commands.bulk.BATCH", batch)
     words, documents = firth.load("words.npz"), firth.load("index.npz")
     for path, names, found in [
         ("words.npz", words.vocabulary.words, words.neighbors(3, threshold=0.3)),

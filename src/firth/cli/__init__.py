@@ -21,16 +21,16 @@ INTERRUPTED = 130  # as shells report SIGINT
 
 # Each module adds its commands, which the help lists in this order.
 for _module in (
-    "demo",
+    "commands.start",
     "precompile",
-    "building",
-    "queries",
-    "batches",
-    "deduplication",
+    "commands.build",
+    "commands.ask",
+    "commands.bulk",
+    "commands.duplicates",
     "labelled",
-    "texts",
+    "commands.study",
     "vectors",
-    "exporting",
+    "commands.exchange",
 ):
     import_module(f"firth.cli.{_module}")
 

@@ -8,11 +8,11 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.app import command
-from firth.cli.building import save
+from firth.cli.commands.build import save
 from firth.cli.destinations import check_model
-from firth.cli.named_files import read_corpus
 from firth.cli.options import ByRow, Destination, Model, Reading, Threads, given, option
 from firth.cli.output import Output
+from firth.cli.sources import read_corpus
 from firth.cli.subsets import LabelColumns, LabelledReading, Where, matching
 from firth.cli.terminal import stage, write
 from firth.errors import InvalidValueError

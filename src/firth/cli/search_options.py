@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import firth
 from firth.cli import models
-from firth.cli.named_files import is_saved, read_texts
 from firth.cli.options import Reading, option
+from firth.cli.sources import is_saved, read_texts
 from firth.cli.subsets import LabelledReading, Where, matching
 from firth.errors import InvalidValueError
 

@@ -9,9 +9,9 @@ import typer
 
 import firth
 from firth.cli.mistakes import flag
-from firth.cli.named_files import read_corpus, read_texts
 from firth.cli.options import Group, Reading, Splitting, option
 from firth.cli.scale import IN_MEMORY, Site
+from firth.cli.sources import read_corpus, read_texts
 from firth.errors import InvalidValueError
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.app import Commands, app, command
-from firth.cli.batches import Texts
-from firth.cli.building import save
+from firth.cli.commands.build import save
+from firth.cli.commands.bulk import Texts
 from firth.cli.destinations import check_model
-from firth.cli.named_files import read_texts
 from firth.cli.options import Destination, Model, Reading, Threads, given, option
 from firth.cli.output import Output
+from firth.cli.sources import read_texts
 from firth.cli.terminal import stage
 
 _import = typer.Typer(cls=Commands, help="Read vectors that other tools made.")

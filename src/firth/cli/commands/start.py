@@ -10,9 +10,9 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.app import command
-from firth.cli.named_files import label, read_corpus, size
 from firth.cli.options import Best, Reading, Splitting, Threads, option
 from firth.cli.output import Output, Row
+from firth.cli.sources import label, read_corpus, size
 from firth.cli.terminal import say, stage
 
 _TITLE = "Python's language reference"

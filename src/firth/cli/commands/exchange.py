@@ -9,7 +9,6 @@ import firth
 from firth.cli import models
 from firth.cli.app import Commands, app, command
 from firth.cli.destinations import check_export
-from firth.cli.named_files import prune, read_corpus, size
 from firth.cli.options import (
     Destination,
     Files,
@@ -22,6 +21,7 @@ from firth.cli.options import (
 )
 from firth.cli.scale import Memory, Site
 from firth.cli.settings import Counting
+from firth.cli.sources import prune, read_corpus, size
 from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
 

@@ -8,7 +8,6 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.app import command
-from firth.cli.named_files import read_texts
 from firth.cli.options import Best, Method, Model, Reading, Threads, Threshold, given, option
 from firth.cli.output import BATCH, Output, Row
 from firth.cli.scale import Scale
@@ -23,6 +22,7 @@ from firth.cli.search_options import (
     reading_groups,
     remote_vectors,
 )
+from firth.cli.sources import read_texts
 from firth.cli.terminal import stage
 
 _PANEL = "Ask in bulk"

@@ -10,7 +10,6 @@ from firth.cli import models
 from firth.cli.app import command
 from firth.cli.destinations import check_model
 from firth.cli.mistakes import flag
-from firth.cli.named_files import prune, read_words, size
 from firth.cli.options import (
     Destination,
     Files,
@@ -25,6 +24,7 @@ from firth.cli.options import (
 from firth.cli.output import Output
 from firth.cli.scale import Memory, Scale, Site
 from firth.cli.settings import Counting, Reduction, TermWeighting, WordWeighting
+from firth.cli.sources import prune, read_words, size
 from firth.cli.subsets import KeepText, Subset
 from firth.cli.terminal import say, stage
 

@@ -10,7 +10,6 @@ import firth
 from firth.cli import models
 from firth.cli.app import command
 from firth.cli.mistakes import flag
-from firth.cli.named_files import is_saved, read_corpus
 from firth.cli.options import Reading, Splitting, Threads, given, option
 from firth.cli.output import Output
 from firth.cli.scale import Scale
@@ -22,6 +21,7 @@ from firth.cli.search_options import (
     reading_groups,
     remote_vectors,
 )
+from firth.cli.sources import is_saved, read_corpus
 from firth.cli.terminal import stage
 
 _PANEL = "Ask in bulk"

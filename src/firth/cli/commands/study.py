@@ -8,10 +8,10 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.app import command
-from firth.cli.named_files import is_saved
 from firth.cli.options import AllOrBest, Files, Reading, Splitting, Threads, option, pair
 from firth.cli.output import Output
 from firth.cli.settings import MEASURE_NAMES, Measure
+from firth.cli.sources import is_saved
 from firth.cli.subsets import KeepText, Subset, conditions, matching
 from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
