@@ -41,7 +41,7 @@ from firth.errors import Argument, InvalidValueError
         ("similar lines.txt cat", "lines.txt is not a firth model"),
         ("similar m cat -k 0", "'-k'"),
         ("similar m cat --json --csv", "only one of"),
-        ("demo --column text", "need FILES"),
+        ("demo --column text", "--column needs FILES"),
         pytest.param(f"collocations texts --span {10**400}", "--span must be at most", id="huge"),
         ("export glove texts -o m --vocab-file ./m", "two files"),
     ],
@@ -68,7 +68,7 @@ def test_with_a_model(built):
         ("collocations words.npz", "holds no text"),
         ("match index.npz corpus.npz", "needs the text itself"),
         ("export word2vec words.npz -o m", "'firth reduce'"),
-        ("evaluate words.npz lines.txt --max-size 5", "need --analogies"),
+        ("evaluate words.npz lines.txt --max-size 5", "--max-size needs --analogies"),
     ]:
         assert cause in built.error(line)
 

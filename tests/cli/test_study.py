@@ -42,7 +42,7 @@ def test_a_saved_corpus_keeps_its_labels_and_text(shell, plays):
 
 def test_text_stays_text_for_a_spreadsheet(shell):
     out = shell("concordance - wit --keep-text --csv", stdin="=cmd() wit -1")
-    assert out.splitlines()[1] == '0,"\'=cmd()","wit","\'-1"'
+    assert out.splitlines()[1] == '0,"\'=cmd()","wit","-1"'
 
 
 def test_phrases_come_from_a_list_or_from_collocations(shell, plays):

@@ -12,7 +12,7 @@ from importlib import import_module
 
 import typer
 
-from firth.cli.app import Run, app
+from firth.cli.app import Invocation, app
 from firth.cli.mistakes import MISTAKES, describe
 from firth.cli.terminal import abandon_output, harmless, note
 from firth.errors import InputWarning
@@ -20,19 +20,8 @@ from firth.errors import InputWarning
 INTERRUPTED = 130  # as shells report SIGINT
 
 # Each module adds its commands, which the help lists in this order.
-for _module in (
-    "commands.start",
-    "precompile",
-    "commands.build",
-    "commands.ask",
-    "commands.bulk",
-    "commands.duplicates",
-    "labelled",
-    "commands.study",
-    "vectors",
-    "commands.exchange",
-):
-    import_module(f"firth.cli.{_module}")
+for _module in ("start", "build", "ask", "bulk", "duplicates", "study", "exchange"):
+    import_module(f"firth.cli.commands.{_module}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -40,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not (sys.argv[1:] if arguments is None else arguments):
         arguments = ["--help"]
     gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of any compilation
-    run, root = Run(), typer.main.get_command(app)
+    run, root = Invocation(), typer.main.get_command(app)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", InputWarning)

@@ -1,9 +1,10 @@
 """The application, and the decorator that adds a command to it."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, is_dataclass
+from inspect import Parameter
+from typing import Annotated, Any, TypeVar, is_typeddict
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -11,6 +12,9 @@ from typer.core import TyperCommand, TyperGroup
 import firth
 
 Function = TypeVar("Function", bound=Callable[..., None])
+
+OPTION_NAMES: set[str] = set()
+"""The parameters of all commands, spelled as in the library."""
 
 
 class _PlainHelp:
@@ -22,84 +26,34 @@ class _PlainHelp:
         return option
 
 
-class Command(_PlainHelp, TyperCommand):
-    """A command."""
+class _Command(_PlainHelp, TyperCommand):
+    pass
 
 
-class Commands(_PlainHelp, TyperGroup):
-    """A group of commands."""
+class _Commands(_PlainHelp, TyperGroup):
+    pass
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+
+
+def option(help: str, *names: str, metavar: str = "", **settings: Any) -> Any:
+    """Declare an option. ``show_default`` may spell out the library's default."""
+    metavar = metavar or "N" * ("min" in settings)
+    return typer.Option(*names, help=help, metavar=metavar, **settings)
 
 
 @dataclass
-class Run:
+class Invocation:
     """What `firth.cli.main` needs to know of the options, once a command has failed."""
 
     debug: bool = False
 
 
 def _set_debug(context: typer.Context, wanted: bool) -> None:
-    context.ensure_object(Run).debug |= wanted
-
-
-Debug = Annotated[
-    bool,
-    typer.Option(
-        "--debug",
-        callback=_set_debug,
-        is_eager=True,
-        metavar="",
-        help="Show a traceback with an error.",
-    ),
-]
-
-app = typer.Typer(
-    cls=Commands, add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
-)
-
-OPTION_NAMES: set[str] = set()
-"""The parameters of all commands, spelled as in the library."""
-
-
-def command(panel: str, parent: typer.Typer = app) -> Callable[[Function], Function]:
-    """Add a function as a command, under a heading of the help.
-
-    A parameter whose type is a dataclass stands for a group of options, one for each field, and
-    the function receives an instance. So options that commands share are declared once.
-    """
-
-    def add(function: Function) -> Function:
-        declared = inspect.signature(function).parameters
-        members = {
-            name: inspect.signature(parameter.annotation).parameters
-            for name, parameter in declared.items()
-            if hasattr(parameter.annotation, "__dataclass_fields__")
-        }
-        flat = [
-            member.replace(kind=member.KEYWORD_ONLY)
-            for name, parameter in declared.items()
-            for member in members.get(name, {name: parameter}).values()
-        ]
-        flat.append(
-            inspect.Parameter(
-                "debug", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Debug
-            )
-        )
-
-        def call(debug: bool, **values: Any) -> None:
-            for name, fields in members.items():
-                group = declared[name].annotation
-                values[name] = group(**{field: values.pop(field) for field in fields})
-            function(**values)
-
-        call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-        call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-        OPTION_NAMES.update(call.__annotations__)
-        parent.command(
-            function.__name__, cls=Command, help=inspect.getdoc(function), rich_help_panel=panel
-        )(call)
-        return function
-
-    return add
+    context.ensure_object(Invocation).debug |= wanted
 
 
 def _show_version(wanted: bool) -> None:
@@ -108,14 +62,77 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+Debug = Annotated[
+    bool, option("Show a traceback with an error.", "--debug", callback=_set_debug, is_eager=True)
+]
+Version = Annotated[
+    bool, option("Show the version.", "--version", callback=_show_version, is_eager=True)
+]
+
+
 @app.callback()
-def _firth(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_show_version, is_eager=True, metavar="", help="Show the version."
-        ),
-    ] = False,
-    debug: Debug = False,
-) -> None:
+def _firth(version: Version = False, debug: Debug = False) -> None:
     """Count vectors from text: similar words, search, collocations and near-duplicates."""
+
+
+def subcommands(name: str, help: str, panel: str) -> typer.Typer:
+    """Add a command, such as ``export``, that only leads to others."""
+    parent = typer.Typer(cls=_Commands, help=help)
+    app.add_typer(parent, name=name, rich_help_panel=panel)
+    return parent
+
+
+def command(
+    panel: str, parent: typer.Typer = app, name: str | None = None
+) -> Callable[[Function], Function]:
+    """Add a function as a command, under a heading of the help.
+
+    A parameter whose type is a ``TypedDict`` or a dataclass stands for a group of options, one for
+    each field, so what commands share is declared once. A ``TypedDict`` holds keywords of one call
+    of the library, and only those that the user gave: the defaults are the library's alone.
+    """
+
+    def add(function: Function) -> Function:
+        debug = Parameter("debug", Parameter.KEYWORD_ONLY, default=False, annotation=Debug)
+        flat = {each.name: each for each in [*_flattened(function), debug]}
+
+        def call(**values: object) -> None:
+            _called(function, values)
+
+        call.__signature__ = inspect.Signature(list(flat.values()))  # type: ignore[attr-defined]
+        call.__annotations__ = {each.name: each.annotation for each in flat.values()}
+        OPTION_NAMES.update(flat)
+        help = inspect.getdoc(function)
+        parent.command(name or function.__name__, cls=_Command, help=help, rich_help_panel=panel)(
+            call
+        )
+        return function
+
+    return add
+
+
+def _flattened(group: Any) -> Iterator[Parameter]:
+    if is_typeddict(group):
+        for name, kind in group.__annotations__.items():
+            yield Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        return
+    for each in inspect.signature(group).parameters.values():
+        if _is_group(each.annotation):
+            yield from _flattened(each.annotation)
+        else:
+            yield each.replace(kind=Parameter.KEYWORD_ONLY)
+
+
+def _called(group: Any, values: Mapping[str, object]) -> object:
+    if is_typeddict(group):
+        return {name: values[name] for name in group.__annotations__ if values[name] is not None}
+    return group(
+        **{
+            name: _called(each.annotation, values) if _is_group(each.annotation) else values[name]
+            for name, each in inspect.signature(group).parameters.items()
+        }
+    )
+
+
+def _is_group(kind: object) -> bool:
+    return is_typeddict(kind) or is_dataclass(kind)

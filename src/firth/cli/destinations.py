@@ -1,12 +1,18 @@
-"""Refuse, before any long work, a file that cannot be written or must not be replaced."""
+"""Save models. Before any long work, refuse a file that cannot be written or must be spared."""
 
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+import firth
+from firth.cli import models
+from firth.cli.output import Output
+from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
+from firth.messages import counted
 
 
 def check_export(path: Path, inputs: Iterable[str | None]) -> None:
@@ -41,3 +47,47 @@ def _files(inputs: Iterable[str | None]) -> Iterator[os.stat_result]:
     for source in sources_of(present, None) if present else []:
         with suppress(OSError):  # the reading will report it
             yield source.path.stat() if source.path else os.fstat(sys.stdin.fileno())
+
+
+class CorpusSize(NamedTuple):
+    """How much was read, which outlives the corpus."""
+
+    documents: int
+    tokens: int
+    words: int
+
+    @classmethod
+    def of(cls, corpus: "firth.Corpus") -> "CorpusSize":
+        """Measure a corpus, here or on a cluster."""
+        from firth.text.corpus.corpus import n_tokens
+
+        return cls(len(corpus), n_tokens(corpus), len(corpus.vocabulary))
+
+    def __str__(self) -> str:
+        return "{}, {} and {}".format(*map(counted, self, ("document", "token", "word")))
+
+
+def save(
+    saved: "firth.Corpus | models.AnySpace",
+    path: Path,
+    form: Output,
+    read: CorpusSize | None = None,
+) -> None:
+    """Write a corpus or a model, and say what it holds."""
+    with stage("Saving"):
+        saved.save(path)
+    if not form.is_table:
+        fields = (read._asdict() if read else {}) | {"words_kept": len(saved.vocabulary)}
+        form.show(list(fields), [list(fields.values())])
+        return
+    if read:
+        say(f"Read {read}.")
+    say(f"Wrote {path}: {type(saved).__name__} of {_shape(saved)}.")
+
+
+def _shape(saved: "firth.Corpus | models.AnySpace") -> str:
+    if isinstance(saved, firth.Corpus):
+        return str(CorpusSize.of(saved))
+    sides = saved.row_names, saved.column_names
+    shape = " by ".join(counted(len(side.names), side.noun) for side in sides)
+    return f"{shape}, {saved.weighting}" if saved.weighting else shape

@@ -1,5 +1,7 @@
 """Put a user's mistake into one line, in the terms of the command line."""
 
+from collections.abc import Iterable
+
 import typer
 
 from firth.cli.app import OPTION_NAMES
@@ -26,6 +28,12 @@ def describe(error: Exception) -> str:
 def flag(name: str) -> str:
     """Spell an argument of the library as an option."""
     return "-k" if name == "k" else f"--{name.replace('_', '-')}"
+
+
+def refuse(given: Iterable[str], reason: str) -> None:
+    """Refuse the first of some options, if there are any."""
+    for name in given:
+        raise typer.BadParameter(f"{flag(name)} {reason}")
 
 
 def _as_option(argument: Argument) -> str:

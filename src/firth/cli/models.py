@@ -1,17 +1,24 @@
-"""Open saved models, and find words and documents in them."""
+"""Open saved models, and find the words, documents and labels that arguments spell."""
 
 import unicodedata
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
+
+import typer
 
 import firth
 from firth.cli.terminal import stage
 from firth.errors import InvalidValueError, UnknownNameError
+from firth.messages import excerpts
+from firth.results.display import spelled
 
 if TYPE_CHECKING:
+    from firth.arrays import Array
+    from firth.text.corpus.labels import DocumentLabels
     from firth.text.name_lookup import Labels
 
-Space: TypeAlias = "firth.WordSpace | firth.DocumentSpace"
+AnySpace: TypeAlias = "firth.WordSpace | firth.DocumentSpace"
 
 _KINDS = {
     "Corpus": "a corpus",
@@ -20,13 +27,13 @@ _KINDS = {
 }
 
 
-def load(path: str, threads: int | None = None) -> "firth.Corpus | Space":
+def load(path: str, threads: int | None = None) -> "firth.Corpus | AnySpace":
     """Return whatever a file holds, memory-mapped, since it may be larger than memory."""
     with stage("Loading"):
         return firth.load(path, mmap=True, threads=threads)
 
 
-def load_space(path: str, threads: int | None = None) -> Space:
+def load_space(path: str, threads: int | None = None) -> AnySpace:
     """Return a model of words or of documents."""
     if isinstance(saved := load(path, threads), firth.Corpus):
         raise _wrong_kind(path, saved, "a model, from 'firth words' or 'firth index'")
@@ -42,7 +49,12 @@ def load_words(path: str, threads: int | None = None) -> "firth.WordSpace":
 
 def load_documents(path: str, threads: int | None = None) -> "firth.DocumentSpace":
     """Return a model of documents."""
-    if not isinstance(saved := load(path, threads), firth.DocumentSpace):
+    return as_documents(load(path, threads), path)
+
+
+def as_documents(saved: object, path: str) -> "firth.DocumentSpace":
+    """Refuse anything but a model of documents."""
+    if not isinstance(saved, firth.DocumentSpace):
         raise _wrong_kind(path, saved, "a model of documents, from 'firth index'")
     return saved
 
@@ -53,18 +65,11 @@ def _wrong_kind(path: str, saved: object, wanted: str) -> InvalidValueError:
     )
 
 
-def rows(space: Space) -> "Labels":
-    """Return the words or the documents of a model."""
-    from firth.spaces.space import row_labels
-
-    return row_labels(space)
-
-
-def columns(space: Space) -> "Labels":
-    """Return the contexts, terms or dimensions of a model."""
-    from firth.spaces.space import column_labels
-
-    return column_labels(space)
+def documents_for(option: str, space: AnySpace) -> "firth.DocumentSpace":
+    """Refuse an option that a model of words has no use for."""
+    if not isinstance(space, firth.DocumentSpace):
+        raise InvalidValueError(f"{option} is for documents, and this is a model of words")
+    return space
 
 
 def position(typed: str) -> int | None:
@@ -72,22 +77,82 @@ def position(typed: str) -> int | None:
     return int(typed) if typed.isdecimal() and len(typed) < 100 else None
 
 
-def row_name(space: Space, typed: str, by_row: bool) -> Hashable:
-    """Return a word or a document as the space knows it, given that all arguments are text."""
+def named(names: "Labels", typed: Iterable[str]) -> list[Hashable]:
+    """Return names as a model holds them. One that is no string is typed as it is printed."""
+    if isinstance(names.names, range):
+        return [text if (row := position(text.strip())) is None else row for text in typed]
+    printed = {spelled(name): name for name in names.names if not isinstance(name, str)}
+    known = set(names.names)
+    composed = (t if t in known else unicodedata.normalize("NFC", t.strip()) for t in typed)
+    return [text if text in known else printed.get(text, text) for text in composed]
+
+
+def chosen(space: AnySpace, typed: Iterable[str], by_row: bool) -> list[Hashable]:
+    """Return the words or documents that arguments name, each of which must be one row."""
     from firth.text.name_lookup import Position
 
+    typed = list(typed)
+    if by_row:
+        size = len(documents_for("--row", space))
+        if not typed:
+            raise typer.BadParameter("--row has no effect without a document")
+        if bad := [text for text in typed if position(text) not in range(size)]:
+            raise InvalidValueError(f"--row takes a number below {size}, not {bad[0]!r}")
+        return [Position(int(text)) for text in typed]
     if isinstance(space, firth.WordSpace):
-        if by_row:
-            raise InvalidValueError("--row is for documents, and this is a model of words")
-        return typed
-    row = position(typed)
-    if by_row and (row is None or row >= len(space)):
-        raise InvalidValueError(f"--row takes a number below {len(space)}, not {typed!r}")
-    if row is not None and row < len(space) and (by_row or space.names[row] == row):
-        return Position(row)
-    name = typed if typed in space else unicodedata.normalize("NFC", typed)
-    rows(space).check_single(name, "use --row with")
-    if name not in space:
-        hint = "; --row takes row numbers" * (row is not None and row < len(space))
-        raise UnknownNameError(rows(space).unknown(name) + hint)
-    return name
+        return list(typed)
+    found = named(space.row_names, typed)
+    for name, text in zip(found, typed, strict=True):
+        space.row_names.check_single(name, "use --row with")
+        if name not in space:
+            hint = "; --row takes row numbers" * (position(text) in range(len(space)))
+            raise UnknownNameError(space.row_names.unknown(name) + hint)
+    return found
+
+
+def group_values(labels: "DocumentLabels", label: str, names: Sequence[Hashable]) -> list[str]:
+    """Return the values of ``--groups`` as text, which is all that some files can hold."""
+    values = list(labels[label])
+    if None in values:
+        raise InvalidValueError(
+            f"--groups needs a value of {label!r} for every document, "
+            f"but it is blank for document {names[values.index(None)]!r}"
+        )
+    return list(map(spelled, values))
+
+
+def groups_of(space: AnySpace, label: str | None) -> list[str] | None:
+    """Return each document's value of ``--groups``, if that was given."""
+    if label is None:
+        return None
+    documents = documents_for("--groups", space)
+    return group_values(documents.labels, label, documents.names)
+
+
+def conditions(typed: Iterable[str] | None) -> dict[str, list[str]]:
+    """Parse ``LABEL=VALUE``, into the values that are allowed for each label."""
+    allowed = defaultdict(list)
+    for condition in typed or ():
+        label, equals, value = condition.partition("=")
+        if not equals:
+            raise typer.BadParameter(f"{condition!r} is not LABEL=VALUE, such as folder=comedy")
+        allowed[label].append(value)
+    return allowed
+
+
+def matching(labelled: "firth.Corpus | firth.DocumentSpace", typed: list[str] | None) -> "Array":
+    """Return a mask of the documents that have, for each label named, one of the values."""
+    import numpy as np
+
+    mask = np.ones(len(labelled), bool)
+    for label, allowed in conditions(typed).items():
+        column = labelled.labels.categorical(label).in_order()
+        values = ["" if value is None else spelled(value) for value in column.values]
+        if unknown := [value for value in allowed if value not in values]:
+            raise InvalidValueError(
+                f"no document has {label}={unknown[0]}; the values are {excerpts(values)}"
+            )
+        mask &= np.array([value in allowed for value in values])[column.codes]
+    if not mask.any():
+        raise InvalidValueError(f"no document has all of {', '.join(typed or ())}")
+    return mask

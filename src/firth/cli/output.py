@@ -2,37 +2,41 @@
 
 import csv
 import json
+import math
 import re
+import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import dropwhile, islice
 from types import SimpleNamespace
 from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from firth.cli.options import option
+import firth
+from firth.cli.app import option
 from firth.cli.terminal import note, write
+from firth.results.display import as_text, spelled
 
 Row: TypeAlias = Sequence[Any]
 
 BATCH = 10_000  # rows; a table aligns each batch by itself
 
-# What spreadsheets take for the start of a formula, the full-width forms included.
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@－＝＋＠]")
+_PLAIN = {str, int, float, bool, type(None)}
+_SIGNED_NUMBER = re.compile(r"[-+](\d+([.,]\d+)*\.?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"  # Hangul's fillers, and Braille's blank
 
-
-def _format(name: str, help: str) -> Any:
-    return option(help, name, panel="Output")
+_format = partial(option, rich_help_panel="Output")
 
 
 @dataclass
 class Output:
     """The form of a command's results, which is a table unless an option says otherwise."""
 
-    json: Annotated[bool, _format("--json", "Write an array of objects.")] = False
-    csv: Annotated[bool, _format("--csv", "Write comma-separated values.")] = False
-    tsv: Annotated[bool, _format("--tsv", "Write tab-separated values.")] = False
+    json: Annotated[bool, _format("Write an array of objects.", "--json")] = False
+    csv: Annotated[bool, _format("Write comma-separated values.", "--csv")] = False
+    tsv: Annotated[bool, _format("Write tab-separated values.", "--tsv")] = False
 
     def __post_init__(self) -> None:
         if self.json + self.csv + self.tsv > 1:
@@ -44,7 +48,7 @@ class Output:
         return not (self.json or self.csv or self.tsv)
 
     def show(self, fields: Row, rows: Iterable[Row], right: Container[int] = ()) -> None:
-        """Write rows of strings, numbers and ``None``. A table sets columns in ``right`` flush."""
+        """Write some rows. A table sets columns in ``right`` flush."""
         remaining = iter(rows)
         batches = iter(lambda: list(islice(remaining, BATCH)), [])
         if self.is_table:
@@ -54,10 +58,36 @@ class Output:
         else:
             write(_delimited(fields, batches, tabs=self.tsv), data=True)
 
+    def grid(self, table: "firth.Table", fields: Row = ("row", "column", "value")) -> None:
+        """Write a table. A column's name may be anything, so JSON gets an object for each cell."""
+        if self.json:
+            self.show(fields, cells(table))
+        else:
+            lines = zip(table.rows, table.values.tolist(), strict=True)
+            self.show(["", *table.columns], ((name, *values) for name, values in lines))
+
+    def vectors(self, space: "firth.WordSpace", names: Row, vectors: Iterable[Any]) -> None:
+        """Write a column for each dimension or, for a sparse space, a row for each weight."""
+        rows, contexts = zip(names, vectors, strict=True), space.contexts
+        if contexts is None:
+            fields = ["name", *map(str, range(space.vectors.shape[1]))]
+            self.show(fields, ((name, *values.tolist()) for name, values in rows))
+            return
+        weights = (
+            (name, contexts[at], values[at].item())
+            for name, values in rows
+            for at in values.nonzero()[0].tolist()
+        )
+        self.show(["name", "context", "weight"], weights)
+
+
+def cells(table: "firth.Table") -> Iterator[Row]:
+    """Yield the row, the column and the value of each cell."""
+    for name, values in zip(table.rows, table.values.tolist(), strict=True):
+        yield from ((name, *cell) for cell in zip(table.columns, values, strict=True))
+
 
 def _table(fields: Row, batches: Iterator[list[Row]], right: Container[int]) -> Iterator[str]:
-    from firth.results.display import as_text
-
     if first := next(batches, None):
         yield as_text(fields, first, right) + "\n"
     else:
@@ -69,7 +99,7 @@ def _table(fields: Row, batches: Iterator[list[Row]], right: Container[int]) -> 
 def _json(fields: Row, batches: Iterator[list[Row]]) -> Iterator[str]:
     def encoded(column: Row) -> list[str]:
         """One call for a whole column is several times faster than one for each row."""
-        array = json.dumps(column, ensure_ascii=False, allow_nan=False, separators=("\n", ":"))
+        array = json.dumps(_plain(column), ensure_ascii=False, separators=("\n", ":"))
         return array[1:-1].split("\n")
 
     template = "\n{" + ", ".join(f"{key}: %s" for key in encoded(fields)) + "}"
@@ -88,7 +118,7 @@ def _delimited(fields: Row, batches: Iterator[list[Row]], *, tabs: bool) -> Iter
         writer = csv.writer(
             SimpleNamespace(write=written.append), delimiter=",\t"[tabs], quoting=quoting
         )
-        writer.writerows(zip(*map(_defused, zip(*rows, strict=True)), strict=True))
+        writer.writerows(zip(*map(_guarded, zip(*rows, strict=True)), strict=True))
         # Told to end its lines with a line feed alone, csv would not quote a carriage return.
         return "".join([line[:-2] + "\n" for line in written])
 
@@ -96,7 +126,35 @@ def _delimited(fields: Row, batches: Iterator[list[Row]], *, tabs: bool) -> Iter
     yield from map(lines, batches)
 
 
-def _defused(column: Row) -> Row:
+def _plain(column: Row) -> Row:
+    """Spell dates and the like as text. NaN and infinity, which JSON lacks, are missing."""
+    types = set(map(type, column))
+    if not types <= _PLAIN:
+        column = [cell if type(cell) in _PLAIN else spelled(cell) for cell in column]
+    if float in types and not (types == {float} and math.isfinite(sum(column))):
+        column = [None if type(c) is float and not math.isfinite(c) else c for c in column]
+    return column
+
+
+def _guarded(column: Row) -> Row:
     """Put an apostrophe before each text that a spreadsheet would run."""
-    formulas = {cell for cell in set(column) if isinstance(cell, str) and _FORMULA.match(cell)}
+    column = _plain(column)
+    formulas = {cell for cell in set(column) if isinstance(cell, str) and _is_formula(cell)}
     return [f"'{cell}" if cell in formulas else cell for cell in column] if formulas else column
+
+
+def unguarded(text: str) -> str:
+    """Return a cell of CSV or TSV without the apostrophe that was put before it."""
+    return text[1:] if text.startswith("'") and _is_formula(text[1:]) else text
+
+
+def _is_formula(text: str) -> bool:
+    if "0" <= text[:1] <= "9" or "A" <= text[:1] <= "z":  # nearly all, and quick to tell
+        return False
+    first = unicodedata.normalize("NFKC", next(dropwhile(_is_invisible, text), ""))
+    starts = first.startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r", "\n"))
+    return starts and not _SIGNED_NUMBER.fullmatch(text)
+
+
+def _is_invisible(character: str) -> bool:
+    return unicodedata.category(character)[0] in "CMZ" or character in _BLANK_LETTERS

@@ -1,6 +1,6 @@
 """The options that take a command past memory, or past one machine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,9 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from firth.cli.options import option
+from firth.cli import models
+from firth.cli.app import option
+from firth.cli.options import MetricOption
 from firth.cli.terminal import note
 from firth.errors import InvalidValueError
 
@@ -32,7 +34,7 @@ Memory = Annotated[
         "Work in so much memory, such as 2GB, and in files under TMPDIR.",
         metavar="SIZE",
         parser=_size,
-        panel=_PANEL,
+        rich_help_panel=_PANEL,
     ),
 ]
 
@@ -43,20 +45,32 @@ class Site(NamedTuple):
     memory: float | str | None = None
     client: Any = None
 
-    def make(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        """Call a method that makes a corpus, with the options that put it here."""
-        if self.client is not None:
-            del options["threads"]  # the workers have their own
-        elif self.memory is not None:
-            from firth.formats.mapped_files import discard
+    @contextmanager
+    def scratch(self) -> Iterator[Path | None]:
+        """Give the ``to`` argument of a call that makes a corpus, which stays mapped afterwards."""
+        if self.memory is None:
+            yield None
+            return
+        from firth.formats.mapped_files import discard
 
-            with NamedTemporaryFile(prefix="firth-", delete=False) as file:
-                path = Path(file.name)
-            try:
-                return method(*arguments, **options, to=path)  # stays mapped
-            finally:
-                discard(path)
-        return method(*arguments, **options)
+        with NamedTemporaryFile(prefix="firth-", delete=False) as file:
+            path = Path(file.name)
+        try:
+            yield path
+        finally:
+            discard(path)
+
+    def matrix(self, path: str, space: models.AnySpace, metric: MetricOption) -> Any:
+        """Have the cluster load a model's vectors, if they are what the metric compares."""
+        from firth import dask
+        from firth.spaces.space import compared_rows
+
+        if compared_rows(space, metric) is not space.vectors:
+            raise InvalidValueError(
+                f"some terms of {path} weigh 0, and --metric jaccard would miss them under "
+                "--scheduler; build the model with --weighting count"
+            )
+        return dask.Matrix.load(self.client, path)
 
 
 IN_MEMORY = Site()
@@ -69,7 +83,11 @@ class Scale:
     memory: Memory = None
     scheduler: Annotated[
         str | None,
-        option("Work on a Dask cluster that sees the same files.", metavar="ADDRESS", panel=_PANEL),
+        option(
+            "Work on a Dask cluster that sees the same files.",
+            metavar="ADDRESS",
+            rich_help_panel=_PANEL,
+        ),
     ] = None
 
     @contextmanager

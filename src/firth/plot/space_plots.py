@@ -14,7 +14,7 @@ from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, Axes, new_axes, pyplo
 from firth.plot.excerpts import telling_columns, telling_rows
 from firth.results.ranking import Name
 from firth.results.records import Table
-from firth.spaces.space import Space, column_labels, row_labels
+from firth.spaces.space import Space
 from firth.text.name_lookup import Position
 
 _MOST_NUMBERS = 20  # rows or columns of a heat map that still shows its numbers
@@ -55,7 +55,7 @@ def heatmap(
     """
     if not sparse.issparse(_checked(space).vectors):
         return _draw_table(space.table(rows, columns), "", ax)
-    down, across = row_labels(space), column_labels(space)
+    down, across = space.row_names, space.column_names
     chosen = None if columns is None else across.indices("columns", columns)
     ids = telling_rows(space, chosen, _FIRST_ROWS) if rows is None else down.indices("rows", rows)
     chosen = telling_columns(space, ids, _FIRST_COLUMNS) if chosen is None else chosen
@@ -87,7 +87,7 @@ def similarities(
     >>> [text.get_text() for text in similarities(words).texts]
     ['0.64', '0.64']
     """
-    labels = row_labels(_checked(space))
+    labels = _checked(space).row_names
     ids = telling_rows(space, None, 12) if names is None else labels.indices("names", names)
     if not 2 <= len(ids) <= MOST_TICKS:
         raise InvalidValueError(f"a heat map takes 2 to {MOST_TICKS} names, not {len(ids):,}")
@@ -166,7 +166,7 @@ def scatter(
     >>> scatter(words).get_xlabel()
     'first component, 100% of the variance'
     """
-    labels = row_labels(_checked(space))
+    labels = _checked(space).row_names
     if names is None:
         groups = {"": list(range(min(len(space), _FIRST_POINTS)))}
     else:
@@ -218,8 +218,8 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
     'cat and dog: cosine 0.640'
     """
     parts, total = _checked(space).explain(a, b, k), space.similarity(a, b)
-    shares, noun = [part.score for part in parts], column_labels(space).noun
-    first, second = shortened(map(row_labels(space).spelling, (a, b)))
+    shares, noun = [part.score for part in parts], space.column_names.noun
+    first, second = shortened(map(space.row_names.spelling, (a, b)))
 
     ax = ax or new_axes(6.4, 1.4 + 0.3 * max(len(parts), 1))
     ax.bar_label(ax.barh(range(len(parts)), shares), fmt="{:#.2g}", padding=3, size="small")

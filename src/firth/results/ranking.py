@@ -12,6 +12,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.checks import whole_number
 from firth.engine.core.frames import import_pandas
+from firth.pickling import public
 from firth.results.display import as_html, as_text
 
 Name: TypeAlias = Hashable
@@ -21,10 +22,15 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 _BATCH = 1 << 14  # records
 
 
+@public
 class Ranking(list[Record]):
     """A list of named tuples, best first, which `print` and notebooks show as a table.
 
     A slice is a `Ranking` too.
+
+    Args:
+        rows: The named tuples.
+        record: Their class, which names the columns even if there are no rows.
 
     >>> from firth import Scored
     >>> print(Ranking([Scored("wit", 0.5), Scored("fool", 0.25)])[:1])
@@ -32,8 +38,13 @@ class Ranking(list[Record]):
     wit   0.5000
     """
 
-    _record: type | None = None  # knows the columns when there are no rows
+    _record: type | None = None
     _flush_right: tuple[int, ...] = ()  # the columns of text that are aligned as numbers are
+
+    def __init__(self, rows: Iterable[Record] = (), record: type[Record] | None = None) -> None:
+        super().__init__(rows)
+        if record is not None:
+            self._record = record
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Record: ...
@@ -75,8 +86,7 @@ def ranking_of(record: type[Record], *columns: Iterable[Any]) -> Ranking[Record]
     """Return the rows of some columns as named tuples."""
     # A named tuple's own constructor runs in Python, which this avoids.
     records = map(tuple.__new__, repeat(record), zip(*columns, strict=True))
-    ranking: Ranking[Record] = Ranking()
-    ranking._record = record  # noqa: SLF001
+    ranking = Ranking((), record)
     for _ in range(length_hint(columns[-1]) // _BATCH):  # Ctrl-C is heard between batches
         with _collector_paused():
             ranking.extend(islice(records, _BATCH))

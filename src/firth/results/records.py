@@ -9,16 +9,18 @@ from numpy.typing import DTypeLike
 
 from firth.arrays import Array
 from firth.engine.core.frames import import_pandas
-from firth.results.display import Grid, as_html, as_text
+from firth.pickling import public
+from firth.results.display import Grid, as_html, as_text, spelled
 from firth.results.ranking import Name, Ranking, best_first, named, ranking_of
 
 
+@public
 class Scored(NamedTuple):
     """A word, context or document, and its score.
 
     Attributes:
         name: The word, the context, or the document's name.
-        score: A cosine or a weight, as the call that made it says.
+        score: A similarity or a weight, as the call that made it says.
 
     >>> name, score = Scored("wit", 0.5)
     """
@@ -27,13 +29,14 @@ class Scored(NamedTuple):
     score: float
 
 
+@public
 class Pair(NamedTuple):
-    """Two documents and their cosine.
+    """Two documents, and how alike they are.
 
     Attributes:
         first: The name of the document that comes first in the space.
         second: The name of the other.
-        score: Their cosine.
+        score: Their score under the metric that was asked for.
 
     >>> Pair("folio", "quarto", 0.97).second
     'quarto'
@@ -50,14 +53,15 @@ def ranked(names: Sequence[Name], ids: Array, scores: Array, k: int | None) -> R
     return ranking_of(Scored, named(names, ids[order]), scores[order].tolist())
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """An excerpt of a space, which prints with its labels and converts to an array.
+    """Numbers with named rows and columns, which prints so and converts to an array.
 
     Its three attributes are also the first three arguments of a ``pandas.DataFrame``.
 
     Args:
-        values: ``values[i, j]`` is the weight of ``columns[j]`` in ``rows[i]``.
+        values: ``values[i, j]`` is the weight or rate of ``columns[j]`` in ``rows[i]``.
         rows: The names of the rows.
         columns: The names of the columns.
 
@@ -97,6 +101,6 @@ class Table:
         tiny = ((sizes > 0) & (sizes < 5e-5)).any() and sizes.max() <= 1  # such as probabilities
         shown: Callable[[float], object] = int if whole else "{:.3e}".format if tiny else float
         return [
-            [str(name), *map(shown, values)]
+            [spelled(name), *map(shown, values)]
             for name, values in zip(self.rows, self.values.tolist(), strict=True)
         ]

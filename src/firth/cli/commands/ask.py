@@ -1,21 +1,36 @@
 """Commands that ask a model one question."""
 
+from collections.abc import Hashable
 from typing import Annotated, Any
 
 import typer
 
 import firth
 from firth.cli import models
-from firth.cli.app import command
-from firth.cli.options import AllOrBest, Best, ByRow, Method, Model, given, option
-from firth.cli.output import Output
-from firth.cli.search_options import Among
+from firth.cli.app import command, option
+from firth.cli.filters import Among
+from firth.cli.options import AllOrBest, Best, ByRow, Document, Method, Model, PpmiOptions
+from firth.cli.output import Output, cells
+from firth.cli.terminal import write
+from firth.errors import InvalidValueError
 
 _PANEL = "Ask a model"
 _SCORED = ["name", "score"]
 
 First = Annotated[str, typer.Argument(metavar="A", help="A word, or a document's name or row.")]
 Second = Annotated[str, typer.Argument(metavar="B", help="Another.")]
+Down = Annotated[list[str] | None, typer.Argument(metavar="ROWS", help="Words or documents.")]
+Across = Annotated[
+    list[str] | None,
+    option("A context or term. May be repeated.", "-c", "--columns", metavar="NAME"),
+]
+
+
+class StepOptions(PpmiOptions, total=False):
+    """The arguments of `ppmi_steps`."""
+
+    base: Annotated[float, option("The base of PPMI's logarithm.", metavar="X")]
+    add_k: Annotated[float, option("Is added to every count.", metavar="X")]
 
 
 @command(_PANEL)
@@ -36,11 +51,14 @@ def similar(
 ) -> None:
     """List the words or documents most like one."""
     space = models.load_space(model)
-    asked: Any = [models.row_name(space, name, row) for name in names]
-    if isinstance(space, firth.DocumentSpace) and (negative or len(names) > 1):
+    asked: list[Any] = models.chosen(space, names, row)
+    query, mask = asked if len(asked) > 1 else asked[0], among.mask(space)
+    if isinstance(space, firth.WordSpace):
+        form.show(_SCORED, space.most_similar(query, k, negative=negative or (), among=mask))
+    elif negative or len(asked) > 1:
         raise typer.BadParameter("several names and --negative are for a model of words")
-    options = given(negative=negative or None, among=among.mask(space))
-    form.show(_SCORED, space.most_similar(asked if len(names) > 1 else asked[0], k, **options))
+    else:
+        form.show(_SCORED, space.most_similar(asked[0], k, among=mask))
 
 
 @command(_PANEL)
@@ -71,16 +89,11 @@ def associates(
 
 @command(_PANEL)
 def keywords(
-    model: Model,
-    name: Annotated[str, typer.Argument(metavar="DOCUMENT", help="Its name or row.")],
-    *,
-    k: Best = 10,
-    row: ByRow = False,
-    form: Output,
+    model: Model, name: Document, *, k: Best = 10, row: ByRow = False, form: Output
 ) -> None:
     """List the terms that weigh most in a document."""
     space = models.load_documents(model)
-    form.show(_SCORED, space.keywords(models.row_name(space, name, row), k))
+    form.show(_SCORED, space.keywords(models.chosen(space, [name], row)[0], k))
 
 
 @command(_PANEL)
@@ -89,9 +102,9 @@ def similarity(
 ) -> None:
     """Give the cosine of two words or documents."""
     space = models.load_space(model)
-    a, b = (models.row_name(space, name, row) for name in (one, other))
+    a, b = models.chosen(space, [one, other], row)
     score = space.similarity(a, b)  # subwords give an unknown word a vector, but no listed spelling
-    first, second = (models.rows(space).spelling(n) if n in space else n for n in (a, b))
+    first, second = (space.row_names.spelling(n) if n in space else n for n in (a, b))
     form.show(["first", "second", "score"], [(first, second, score)])
 
 
@@ -107,56 +120,65 @@ def explain(
 ) -> None:
     """List the contexts or terms behind a cosine, with shares that add up to it."""
     space = models.load_space(model)
-    a, b = (models.row_name(space, name, row) for name in (one, other))
+    a, b = models.chosen(space, [one, other], row)
     form.show(_SCORED, space.explain(a, b, k))
 
 
 @command(_PANEL)
 def analogy(
     model: Model,
-    given: Annotated[tuple[str, str, str], typer.Argument(metavar="A B C", help="Three words.")],
+    words: Annotated[tuple[str, str, str], typer.Argument(metavar="A B C", help="Three words.")],
     *,
     k: Best = 10,
     method: Method = "add",
     form: Output,
 ) -> None:
     """Complete "A is to B as C is to ..."."""
-    form.show(_SCORED, models.load_words(model).analogy(*given, k, method))
+    form.show(_SCORED, models.load_words(model).analogy(*words, k, method))
+
+
+@command(_PANEL)
+def vector(
+    model: Model, words: Annotated[list[str], typer.Argument(metavar="WORDS")], *, form: Output
+) -> None:
+    """Print the vectors of some words."""
+    space = models.load_words(model)
+    form.vectors(space, words, [space.vector(word) for word in words])
 
 
 @command(_PANEL)
 def table(
-    model: Model,
-    rows: Annotated[
-        list[str] | None, typer.Argument(metavar="ROWS", help="Words or documents.")
-    ] = None,
-    *,
-    columns: Annotated[
-        list[str] | None,
-        option("A context or term. May be repeated.", "-c", "--columns", metavar="NAME"),
-    ] = None,
-    row: ByRow = False,
-    form: Output,
+    model: Model, rows: Down = None, *, columns: Across = None, row: ByRow = False, form: Output
 ) -> None:
     """Show the weights in some rows and columns, by default the first few."""
     space = models.load_space(model)
-    numbered = isinstance(models.columns(space).names, range)
-    excerpt = space.table(
-        [models.row_name(space, name, row) for name in rows] if rows else None,
-        [int(c) if numbered and models.position(c) is not None else c for c in columns]
-        if columns
-        else None,
-    )
-    lines = list(zip(excerpt.rows, excerpt.values.tolist(), strict=True))
-    if form.json:  # a column's name could not be a key, for it may be anything
-        cells = (
-            (name, *cell)
-            for name, values in lines
-            for cell in zip(excerpt.columns, values, strict=True)
-        )
-        form.show(["row", "column", "value"], cells)
+    form.grid(space.table(*_excerpt(space, rows, columns, row)))
+
+
+@command(_PANEL)
+def steps(
+    model: Model,
+    rows: Down = None,
+    *,
+    columns: Across = None,
+    options: StepOptions,
+    row: ByRow = False,
+    form: Output,
+) -> None:
+    """Show the working: of tf-idf, or of PPMI from a model with --weighting count."""
+    space = models.load_space(model)
+    down, across = _excerpt(space, rows, columns, row)
+    if isinstance(space, firth.DocumentSpace) and space.weighting == "tfidf" and not options:
+        worked = firth.tfidf_steps(space, down, across)
+    elif space.weighting == "count":
+        worked = firth.ppmi_steps(space, down, across, **options)
     else:
-        form.show(["", *excerpt.columns], ((name, *values) for name, values in lines))
+        raise InvalidValueError(f"PPMI's steps need a model with --weighting count, unlike {model}")
+    if form.is_table:
+        write([repr(worked), "\n"])
+    else:
+        lines = ((step, *cell) for step, grid in worked.items() for cell in cells(grid))
+        form.show(["step", "row", "column", "value"], lines)
 
 
 @command(_PANEL)
@@ -174,3 +196,10 @@ def info(model: Model, *, form: Output) -> None:
         facts |= {"columns": vectors.shape[1], "cells": vectors.size, "weighting": saved.weighting}
     facts["tokenizer"] = saved.tokenizer and repr(saved.tokenizer)
     form.show(list(facts), [list(facts.values())])
+
+
+def _excerpt(
+    space: models.AnySpace, rows: list[str] | None, columns: list[str] | None, by_row: bool
+) -> tuple[list[Hashable] | None, list[Hashable] | None]:
+    across = models.named(space.column_names, columns) if columns else None
+    return models.chosen(space, rows or (), by_row) or None, across

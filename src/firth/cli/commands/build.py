@@ -1,45 +1,46 @@
 """Commands that write a corpus or a model."""
 
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 import firth
 from firth.cli import models
-from firth.cli.app import command
-from firth.cli.destinations import check_model
-from firth.cli.mistakes import flag
+from firth.cli.app import command, option
+from firth.cli.destinations import CorpusSize, check_model, save
+from firth.cli.mistakes import refuse
 from firth.cli.options import (
+    ByRow,
+    CountLimits,
+    DecayOption,
     Destination,
     Files,
+    KeepPositions,
+    KeepText,
+    LabelColumns,
     Model,
-    Pruning,
-    Reading,
-    Splitting,
+    PruningOptions,
+    SvdOptions,
+    TermWeightOptions,
+    Texts,
     Threads,
-    given,
-    option,
+    Where,
+    Window,
+    WordSvdOptions,
+    WordWeightOptions,
+    check_decay,
+    radii,
 )
 from firth.cli.output import Output
 from firth.cli.scale import Memory, Scale, Site
-from firth.cli.settings import Counting, Reduction, TermWeighting, WordWeighting
-from firth.cli.sources import prune, read_words, size
-from firth.cli.subsets import KeepText, Subset
-from firth.cli.terminal import say, stage
+from firth.cli.sources import CorpusSource, Kept, Subset, TextSource, check_words, pruned
+from firth.cli.terminal import stage
+from firth.errors import InvalidValueError
 
 _PANEL = "Build a model"
 _MIN_COUNT = 5  # as in WordSpace.fit
-
-# The one weighting that has a use for each of these options.
-_USED_BY = {
-    "alpha": "ppmi",
-    "shift": "ppmi",
-    "tf": "tfidf",
-    "idf": "tfidf",
-    "k1": "bm25",
-    "b": "bm25",
-}
+_OPTIONS_OF = {"ppmi": ("alpha", "shift"), "tfidf": ("tf", "idf"), "bm25": ("k1", "b")}
 
 
 @command(_PANEL)
@@ -47,49 +48,57 @@ def words(
     files: Files,
     output: Destination,
     *,
-    counting: Counting,
-    weights: WordWeighting,
-    reduction: Reduction,
+    window: Window = "5",
+    decay: DecayOption,
+    weights: WordWeightOptions,
+    svd: SvdOptions,
+    word_svd: WordSvdOptions,
     vocabulary: Annotated[
         str | None,
         option("Use exactly the words of a model, or of a list with one a line.", metavar="FILE"),
     ] = None,
-    pruning: Pruning,
+    counts: CountLimits,
+    limits: PruningOptions,
+    keep_positions: KeepPositions = None,
     subset: Subset,
-    reading: Reading,
-    splitting: Splitting,
     scale: Scale,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """Build a model of words from the contexts that they occur in.
 
-    Words that occur fewer than 5 times are left out, unless --min-count says otherwise. The text
-    closes up over them, unless --keep-positions leaves gaps.
+    Words that occur fewer than 5 times are left out, unless --min-count says otherwise.
     """
-    _check_used(weights, "ppmi")
-    if reduction.given and reduction.dim is None:
-        raise typer.BadParameter(f"{flag(next(iter(reduction.given)))} needs --dim")
-    if vocabulary is not None and (clashes := pruning.given.keys() - {"keep_positions"}):
-        raise typer.BadParameter(f"{flag(min(clashes))} cannot go with --vocabulary")
-    check_model(output, [*files, splitting.stopwords, subset.phrases, vocabulary])
-    limits = given(min_count=pruning.min_count, max_size=pruning.max_size)
-    fixed = None if vocabulary is None else read_words(vocabulary, reading)
+    check_decay(window, decay)
+    _check_used(weights, weights.get("weighting", "ppmi"))
+    if "dim" not in svd:
+        refuse([*svd, *word_svd], "needs --dim")
+    if vocabulary is not None:
+        refuse(limits, "cannot go with --vocabulary")
+    check_model(output, [*files, *subset.lists, vocabulary])
+    fixed = None if vocabulary is None else subset.source.text.words(vocabulary)
 
     with scale.site() as site:
-        corpus = subset.read(files, reading, splitting, threads, pruning.keep_positions, site)
-        read = _Read(corpus)
-        if fixed is None and pruning.given != limits:  # fit applies the other limits itself
-            pruning = Pruning(**given(min_count=_MIN_COUNT) | pruning.given)
-            corpus = prune(corpus, pruning, threads, site)
-        options = counting.given | weights.given | limits
-        options |= given(keep_positions=pruning.keep_positions, memory=site.memory)
+        [corpus] = subset.corpora(files, keep_positions=keep_positions, site=site)
+        read = CorpusSize.of(corpus)
+        if limits != counts:  # fit applies the limits on counts itself
+            limits.setdefault("min_count", _MIN_COUNT)
+            corpus = pruned(corpus, limits, keep_positions, site, threads)
         with stage("Counting and weighing") as progress:
             space = firth.WordSpace.fit(
-                corpus, **options, vocabulary=fixed, threads=threads, progress=progress
+                corpus,
+                window=radii(window),
+                **decay,
+                **weights,
+                **counts,
+                vocabulary=fixed,
+                keep_positions=bool(keep_positions),
+                memory=site.memory,
+                threads=threads,
+                progress=progress,
             )
     del corpus
-    save(_reduced(space, reduction, threads) if reduction.given else space, output, form, read)
+    save(_reduced(space, svd, word_svd, threads) if svd else space, output, form, read)
 
 
 @command(_PANEL)
@@ -97,24 +106,24 @@ def index(
     files: Files,
     output: Destination,
     *,
-    weights: TermWeighting,
-    pruning: Pruning,
+    weights: TermWeightOptions,
+    limits: PruningOptions,
+    keep_positions: KeepPositions = None,
     subset: Subset,
-    reading: Reading,
-    splitting: Splitting,
     scale: Scale,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """Build a model of documents, to search and compare them."""
-    _check_used(weights, "tfidf")
-    check_model(output, [*files, splitting.stopwords, subset.phrases])
+    _check_used(weights, weights.get("weighting", "tfidf"))
+    check_model(output, [*files, *subset.lists])
     with scale.site() as site:
-        corpus = subset.read(files, reading, splitting, threads, site=site)
-        read, corpus = _Read(corpus), prune(corpus, pruning, threads, site)
-        options = weights.given | given(memory=site.memory)
+        [corpus] = subset.corpora(files, labels=None, site=site)
+        read, corpus = CorpusSize.of(corpus), pruned(corpus, limits, keep_positions, site, threads)
         with stage("Counting and weighing") as progress:
-            space = firth.DocumentSpace.fit(corpus, **options, threads=threads, progress=progress)
+            space = firth.DocumentSpace.fit(
+                corpus, **weights, memory=site.memory, threads=threads, progress=progress
+            )
     save(space, output, form, read)
 
 
@@ -123,22 +132,69 @@ def encode(
     files: Files,
     output: Destination,
     *,
-    pruning: Pruning,
+    limits: PruningOptions,
+    keep_positions: KeepPositions = None,
     subset: Subset,
-    reading: Reading,
-    splitting: Splitting,
-    keep_text: KeepText = None,
+    keep_text: KeepText = False,
     memory: Memory = None,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """Save text as a corpus of word ids, which commands take in place of FILES."""
-    check_model(output, [*files, splitting.stopwords, subset.phrases])
+    check_model(output, [*files, *subset.lists])
     site = Site(memory)
-    corpus = subset.read(
-        files, reading, splitting, threads, pruning.keep_positions, site, keep_text
+    [corpus] = subset.corpora(
+        files, labels=None, keep_text=keep_text, keep_positions=keep_positions, site=site
     )
-    save(prune(corpus, pruning, threads, site), output, form, _Read(corpus))
+    save(pruned(corpus, limits, keep_positions, site, threads), output, form, CorpusSize.of(corpus))
+
+
+@command(_PANEL)
+def add(
+    model: Model,
+    files: Texts,
+    output: Destination,
+    *,
+    label_columns: LabelColumns = None,
+    source: TextSource,
+    threads: Threads = None,
+    form: Output,
+) -> None:
+    """Add documents to a model of documents. The output may be the model itself."""
+    check_model(output, files)
+    space = models.load_documents(model, threads)
+    if space.tokenizer is None:
+        raise InvalidValueError(f"{model} was made from tokens, so it cannot split text")
+    kept = Kept(source.columns(label_columns, ()))
+    [new] = CorpusSource(source, {}, threads).corpora([files], kept, like=space)
+    check_words(new, files)
+    save(space.add(new, threads=threads), output, form)
+
+
+@command(_PANEL)
+def select(
+    model: Model,
+    output: Destination,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="NAMES", help="Documents, by name or row.")
+    ] = None,
+    *,
+    where: Where = None,
+    invert: Annotated[bool, option("Keep all the other documents.", "--invert")] = False,
+    row: ByRow = False,
+    threads: Threads = None,
+    form: Output,
+) -> None:
+    """Keep some documents of a model of documents, and fit it on those alone."""
+    if bool(names) == bool(where):
+        raise typer.BadParameter("give either NAMES or --where")
+    check_model(output, [model])
+    space = models.load_documents(model, threads)
+    chosen = models.chosen(space, names or (), row)
+    mask = models.matching(space, where) if where else space.row_names.mask("NAMES", chosen)
+    if invert and mask.all():
+        raise InvalidValueError("--invert leaves no document")
+    save(space.select(~mask if invert else mask, threads=threads), output, form)
 
 
 @command(_PANEL)
@@ -146,18 +202,14 @@ def reduce(
     model: Model,
     output: Destination,
     *,
-    reduction: Reduction,
+    svd: SvdOptions,
+    word_svd: WordSvdOptions,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """Make dense vectors from a model of words or documents, by default of 300 dimensions."""
     check_model(output, [model])
-    space = models.load_space(model, threads)
-    if isinstance(space, firth.DocumentSpace) and (
-        unfit := reduction.given.keys() - {"dim", "seed"}
-    ):
-        raise typer.BadParameter(f"{flag(min(unfit))} is for a model of words")
-    save(_reduced(space, reduction, threads), output, form)
+    save(_reduced(models.load_space(model, threads), svd, word_svd, threads), output, form)
 
 
 @command(_PANEL)
@@ -167,52 +219,18 @@ def terms(model: Model, output: Destination, *, threads: Threads = None, form: O
     save(models.load_documents(model, threads).terms(threads=threads), output, form)
 
 
-class _Read:
-    """The size of a corpus, which outlives it."""
-
-    def __init__(self, corpus: "firth.Corpus") -> None:
-        from firth.text.corpus.corpus import n_tokens
-
-        self.phrase = size(corpus)
-        self.fields = {
-            "documents": len(corpus),
-            "tokens": n_tokens(corpus),
-            "words": len(corpus.vocabulary),
-        }
+def _check_used(given: Iterable[str], weighting: str) -> None:
+    """Refuse another weighting's options now, as the library would once the text is read."""
+    for other, options in _OPTIONS_OF.items():
+        if other != weighting:
+            refuse((name for name in given if name in options), f"needs --weighting {other}")
 
 
-def _check_used(weights: WordWeighting | TermWeighting, default: str) -> None:
-    for name in weights.given:
-        if name in _USED_BY and _USED_BY[name] != (weights.weighting or default):
-            raise typer.BadParameter(f"{flag(name)} needs --weighting {_USED_BY[name]}")
-
-
-def _reduced(space: models.Space, reduction: Reduction, threads: int | None) -> models.Space:
+def _reduced(
+    space: models.AnySpace, svd: SvdOptions, word_svd: WordSvdOptions, threads: int | None
+) -> models.AnySpace:
     with stage("Reducing") as progress:
-        return space.reduce(**reduction.given, threads=threads, progress=progress)
-
-
-def save(
-    saved: "firth.Corpus | models.Space", path: Path, form: Output, read: _Read | None = None
-) -> None:
-    """Write a corpus or a model, and say what it holds."""
-    with stage("Saving"):
-        saved.save(path)
-    if not form.is_table:
-        fields = (read.fields if read else {}) | {"words_kept": len(saved.vocabulary)}
-        form.show(list(fields), [list(fields.values())])
-        return
-    if read:
-        say(f"Read {read.phrase}.")
-    say(f"Wrote {path}: {type(saved).__name__} of {_shape(saved)}.")
-
-
-def _shape(saved: "firth.Corpus | models.Space") -> str:
-    from firth.messages import counted
-
-    if isinstance(saved, firth.Corpus):
-        return size(saved)
-    sides = (
-        counted(len(side.names), side.noun) for side in (models.rows(saved), models.columns(saved))
-    )
-    return " by ".join(sides) + (f", {saved.weighting}" if saved.weighting else "")
+        if isinstance(space, firth.WordSpace):
+            return space.reduce(**svd, **word_svd, threads=threads, progress=progress)
+        refuse(word_svd, "is for a model of words")
+        return space.reduce(**svd, threads=threads, progress=progress)

@@ -1,35 +1,47 @@
 """Commands that put many questions to a model at once."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Annotated
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Annotated, Literal, TypedDict
 
 import typer
 
 import firth
 from firth.cli import models
-from firth.cli.app import command
-from firth.cli.options import Best, Method, Model, Reading, Threads, Threshold, given, option
+from firth.cli.app import command, option
+from firth.cli.filters import Among
+from firth.cli.mistakes import refuse
+from firth.cli.options import Best, Groups, Method, MetricOption, Model, Shrink, Texts, Threads
 from firth.cli.output import BATCH, Output, Row
 from firth.cli.scale import Scale
-from firth.cli.search_options import (
-    Among,
-    Groups,
-    Metric,
-    Shrink,
-    group_labels,
-    group_values,
-    read_labelled,
-    reading_groups,
-    remote_vectors,
-)
-from firth.cli.sources import read_texts
+from firth.cli.sources import TextSource
 from firth.cli.terminal import stage
+from firth.errors import InvalidValueError
+from firth.results.display import spelled
 
 _PANEL = "Ask in bulk"
 
-Texts = Annotated[
-    list[str], typer.Argument(metavar="FILES", help="Files or folders of texts, or - for stdin.")
-]
+Threshold = Annotated[float | None, option("The lowest score to report.", metavar="X")]
+
+
+class NeighborOptions(TypedDict, total=False):
+    """The arguments that `topk` shares with the spaces."""
+
+    threshold: Threshold
+    metric: MetricOption
+    shrink: Shrink
+
+
+class VotingOption(TypedDict, total=False):
+    """The argument of `DocumentSpace.classify` that only neighbours have a use for."""
+
+    k: Annotated[int, option("How many neighbours vote.", "-k", min=1, show_default="10")]
+
+
+class AnalogyOptions(TypedDict, total=False):
+    """The arguments of `evaluate_analogies`."""
+
+    method: Method
+    max_size: Annotated[int, option("Limit analogies to so many of the commonest words.", min=1)]
 
 
 @command(_PANEL)
@@ -40,9 +52,7 @@ def neighbors(
     ] = None,
     *,
     k: Best = 10,
-    threshold: Threshold = None,
-    metric: Metric = None,
-    shrink: Shrink = None,
+    options: NeighborOptions,
     among: Among,
     groups: Groups = None,
     scale: Scale,
@@ -53,20 +63,36 @@ def neighbors(
     if scale.scheduler is not None and (words or scale.memory):
         raise typer.BadParameter("--scheduler cannot go with WORDS or --memory")
     space = (models.load_words if words else models.load_space)(model, threads)
-    options = given(k=min(k, max(len(space), 1)), threshold=threshold, metric=metric, shrink=shrink)
-    options |= given(among=among.mask(space), groups=group_labels(space, groups))
+    k, mask, rows = min(k, max(len(space), 1)), among.mask(space), space.row_names
+    values = models.groups_of(space, groups)
     with scale.site() as site, stage("Searching") as progress:
         if site.client is not None:
             from firth import dask
 
-            vectors = remote_vectors(site.client, model, space, metric)
-            found = dask.topk(vectors, **options, progress=progress)
+            matrix = site.matrix(model, space, options.get("metric", "cosine"))
+            found = dask.topk(matrix, k=k, **options, among=mask, groups=values, progress=progress)
+        elif isinstance(space, firth.WordSpace):
+            found = space.neighbors(
+                k,
+                words,
+                **options,
+                among=mask,
+                memory=site.memory,
+                threads=threads,
+                progress=progress,
+            )
         else:
-            options |= given(words=words or None, memory=site.memory, threads=threads)
-            found = space.neighbors(**options, progress=progress)
-    names = models.rows(space).names
-    queries = list(map(models.rows(space).spelling, words)) if words else names
-    form.show(["query", "name", "score"], named_pairs(found, names, queries))
+            found = space.neighbors(
+                k,
+                **options,
+                among=mask,
+                groups=values,
+                memory=site.memory,
+                threads=threads,
+                progress=progress,
+            )
+    queries = list(map(rows.spelling, words)) if words else rows.names
+    form.show(["query", "name", "score"], _listed(found, rows.names, queries))
 
 
 @command(_PANEL)
@@ -78,41 +104,95 @@ def match(
     threshold: Threshold = None,
     among: Among,
     groups: Groups = None,
-    reading: Reading,
+    source: TextSource,
     threads: Threads = None,
     form: Output,
 ) -> None:
     """List the documents that best match each of many texts."""
     space = models.load_documents(model, threads)
-    options, labels = given(among=among.mask(space)), group_labels(space, groups)
-    texts, names, own = read_labelled(files, reading_groups(reading, groups))
-    if groups is not None:
-        options["groups"] = group_values(own, groups, names), labels
+    k, mask = min(k, max(len(space), 1)), among.mask(space, source)
+    theirs = models.groups_of(space, groups) or []
+    texts, names, labels = source.texts(files, groups)
+    sides = None if groups is None else (models.group_values(labels, groups, names), theirs)
     with stage("Searching") as progress:
-        k = min(k, max(len(space), 1))
-        found = space.match(texts, k, threshold, **options, threads=threads, progress=progress)
-    queries = {"query": names} if names else {"query": range(len(texts)), "text": texts}
-    form.show([*queries, "name", "score"], named_pairs(found, space.names, *queries.values()))
+        found = space.match(
+            texts, k, threshold, among=mask, groups=sides, threads=threads, progress=progress
+        )
+    queries = {"query": names, "text": texts} if isinstance(names, range) else {"query": names}
+    form.show([*queries, "name", "score"], _listed(found, space.names, *queries.values()))
+
+
+@command(_PANEL)
+def classify(
+    model: Model,
+    files: Texts,
+    *,
+    labels: Annotated[str, option("The label to predict.", metavar="LABEL")] = "folder",
+    method: Annotated[
+        Literal["centroid", "neighbors"], option("centroid or neighbors.", metavar="NAME")
+    ] = "centroid",
+    voting: VotingOption,
+    accuracy: Annotated[
+        bool, option("Score the predictions against the texts' own label.", "--accuracy")
+    ] = False,
+    source: TextSource,
+    threads: Threads = None,
+    form: Output,
+) -> None:
+    """Label texts by the documents that they resemble.
+
+    With --accuracy, FILES are held-out documents that carry the label too: as their folder, or as
+    a column of that name.
+    """
+    if method != "neighbors":
+        refuse(voting, "needs --method neighbors")
+    space = models.load_documents(model, threads)
+    space.labels[labels]  # refuses an unknown one before the reading
+    texts, names, own = source.texts(files, labels if accuracy else None)
+    truth = _as_text(own[labels]) if accuracy else []
+    with stage("Classifying") as progress:
+        found = space.classify(
+            texts, labels, method=method, **voting, threads=threads, progress=progress
+        )
+    if not accuracy:
+        form.show(["name", "label"], zip(names, found, strict=True))
+        return
+    right = [a == b for a, b in zip(truth, _as_text(found), strict=True) if a is not None]
+    if not right:
+        raise InvalidValueError(f"none of the texts has a value for {labels!r}")
+    form.show(["accuracy", "correct", "total"], [(sum(right) / len(right), sum(right), len(right))])
 
 
 @command(_PANEL)
 def transform(
-    model: Model, files: Texts, *, reading: Reading, threads: Threads = None, form: Output
+    model: Model, files: Texts, *, source: TextSource, threads: Threads = None, form: Output
 ) -> None:
     """List the weight of each term in new texts, under a model of documents."""
     from scipy.sparse import csr_array
 
     space = models.load_documents(model, threads)
-    texts, names = read_texts(files, reading)
-    vectors, terms = csr_array(space.transform(texts, threads=threads)), models.columns(space).names
+    texts, names, _ = source.texts(files)
+    vectors, terms = csr_array(space.transform(texts, threads=threads)), space.column_names.names
 
     def cells() -> Iterator[Row]:
-        for row, name in enumerate(names or range(len(texts))):
+        for row, name in enumerate(names):
             own = slice(*vectors.indptr[row : row + 2])
             weights = zip(vectors.indices[own].tolist(), vectors.data[own].tolist(), strict=True)
             yield from ((name, terms[term], weight) for term, weight in weights)
 
     form.show(["name", "term", "weight"], cells())
+
+
+@command(_PANEL)
+def embed(
+    model: Model, files: Texts, *, source: TextSource, threads: Threads = None, form: Output
+) -> None:
+    """Print a vector for each text: the mean of its words' vectors, weighed by rarity."""
+    space = models.load_words(model, threads)
+    texts, names, _ = source.texts(files)
+    with stage("Embedding"):
+        vectors = space.embed(texts, threads=threads)
+    form.vectors(space, names, vectors)
 
 
 @command(_PANEL)
@@ -123,48 +203,49 @@ def evaluate(
     ],
     *,
     analogies: Annotated[bool, option("The lines hold four words instead.", "--analogies")] = False,
-    method: Method = "add",
-    max_size: Annotated[
-        int | None, option("Limit analogies to so many of the commonest words.", min=1)
-    ] = None,
+    options: AnalogyOptions,
     column: Annotated[
         str | None, option("The rating's column: its name, or its position from 0.", metavar="NAME")
     ] = None,
-    encoding: Annotated[str | None, option("Such as cp1252.", metavar="NAME")] = None,
+    encoding: Annotated[
+        str, option("Such as cp1252.", metavar="NAME", show_default="utf-8")
+    ] = "utf-8-sig",
     form: Output,
 ) -> None:
     """Score a model of words against people's ratings, or on analogies."""
-    if not analogies and (method != "add" or max_size):
-        raise typer.BadParameter("--method and --max-size need --analogies")
-    if analogies and column is not None:
+    if not analogies:
+        refuse(options, "needs --analogies")
+    elif column is not None:
         raise typer.BadParameter("--column cannot go with --analogies")
-    position = None if column is None else models.position(column)
-    options = given(encoding=encoding, column=column if position is None else position)
+    rating = column if column is None or models.position(column) is None else int(column)
     space = models.load_words(model)
 
     def scored(file: str) -> Row:
-        score, *coverage = (
-            firth.evaluate_analogies(space, file, method=method, max_size=max_size, **options)[:4]
-            if analogies
-            else firth.evaluate_pairs(space, file, **options)
-        )
-        return file, score if score == score else None, *coverage  # JSON has no NaN
+        if analogies:
+            return file, *firth.evaluate_analogies(space, file, **options, encoding=encoding)[:4]
+        return file, *firth.evaluate_pairs(space, file, column=rating, encoding=encoding)
 
     with stage("Scoring"):
         rows = list(map(scored, files))
-    measure = "accuracy" if analogies else "spearman"
-    form.show(["file", measure, "coverage", "covered", "total"], rows)
+    form.show(
+        ["file", "accuracy" if analogies else "spearman", "coverage", "covered", "total"], rows
+    )
 
 
-def named_pairs(
-    found: "firth.Neighbors", names: Sequence[Hashable], *labels: Sequence[Hashable]
+def _as_text(values: Iterable[Hashable]) -> list[str | None]:
+    """Spell labels, since a file may hold as text what a model holds as a number or a date."""
+    return [None if value is None else spelled(value) for value in values]
+
+
+def _listed(
+    found: "firth.Neighbors", names: Sequence[Hashable], *queries: Sequence[Hashable]
 ) -> Iterator[Row]:
-    """Yield a row for each neighbour: its query's labels, its name and its score."""
+    """Yield a row for each neighbour: what is known of its query, its name and its score."""
     from firth.results.ranking import named
 
     step = max(BATCH // found.indices.shape[1], 1)
     for first in range(0, len(found.indices), step):
         indices, scores = found.indices[first : first + step], found.scores[first : first + step]
         used = indices >= 0
-        queries = [named(label, used.nonzero()[0] + first) for label in labels]
-        yield from zip(*queries, named(names, indices[used]), scores[used].tolist(), strict=True)
+        asked = [named(column, used.nonzero()[0] + first) for column in queries]
+        yield from zip(*asked, named(names, indices[used]), scores[used].tolist(), strict=True)

@@ -1,136 +1,124 @@
 """Commands that find near-duplicates, in a model or straight in files of text."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import firth
 from firth.cli import models
-from firth.cli.app import command
-from firth.cli.mistakes import flag
-from firth.cli.options import Reading, Splitting, Threads, given, option
+from firth.cli.app import command, option
+from firth.cli.mistakes import refuse
+from firth.cli.options import Groups, MetricOption, Shrink, Threads
 from firth.cli.output import Output
-from firth.cli.scale import Scale
-from firth.cli.search_options import (
-    Groups,
-    Metric,
-    Shrink,
-    group_labels,
-    reading_groups,
-    remote_vectors,
-)
-from firth.cli.sources import is_saved, read_corpus
+from firth.cli.scale import Scale, Site
+from firth.cli.sources import CorpusSource, Kept, check_words, is_saved
 from firth.cli.terminal import stage
 
-_PANEL = "Ask in bulk"
+_PANEL = "Find near-duplicates"
 
-Documents = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="MODEL|FILES",
-        help="A model of documents, or text to weigh as 'firth index' would by default.",
-    ),
-]
-Threshold = Annotated[float, option("The lowest score of a pair.", metavar="X")]
+
+@dataclass
+class Compared:
+    """The documents that a command compares with each other, and how."""
+
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="MODEL|FILES",
+            help="A model of documents, or text to weigh as 'firth index' would by default.",
+        ),
+    ]
+    source: CorpusSource
+    scale: Scale
+    threshold: Annotated[float, option("The lowest score of a pair.", metavar="X")] = 0.9
+    metric: MetricOption = "cosine"
+    groups: Groups = None
+
+    def space(self, shrink: float = 0.0) -> "firth.DocumentSpace":
+        """Check the options, and then open the model or fit one."""
+        from firth.engine.search.options import check_options
+
+        check_options(metric=self.metric, shrink=shrink, threshold=self.threshold)
+        if self.scale.scheduler is not None and self.scale.memory:
+            raise typer.BadParameter("--scheduler cannot go with --memory")
+        [path, *others], threads = self.files, self.source.threads
+        saved = models.load(path, threads) if is_saved(path) and not others else None
+        if saved is not None and not isinstance(saved, firth.Corpus):
+            refuse(self.source.given, "has no effect on a model")
+            return models.as_documents(saved, path)
+        if self.scale.scheduler is not None:
+            raise typer.BadParameter("--scheduler needs a model here; 'firth index' makes one")
+        kept = Kept(self.source.text.columns(None, [self.groups]))
+        [corpus] = self.source.corpora([self.files], kept, Site(self.scale.memory))
+        check_words(corpus, self.files)
+        with stage("Counting and weighing") as progress:
+            return firth.DocumentSpace.fit(
+                corpus,
+                weighting="count" if self.metric == "jaccard" else "tfidf",
+                memory=self.scale.memory,
+                threads=threads,
+                progress=progress,
+            )
 
 
 @command(_PANEL)
 def duplicates(
-    files: Documents,
-    *,
-    threshold: Threshold = 0.9,
-    metric: Metric = None,
-    shrink: Shrink = None,
-    groups: Groups = None,
-    reading: Reading,
-    splitting: Splitting,
-    scale: Scale,
-    threads: Threads = None,
-    form: Output,
+    compared: Compared, *, shrink: Shrink = 0.0, threads: Threads = None, form: Output
 ) -> None:
     """List the pairs of documents that are nearly the same."""
-    from firth.spaces.documents.document_joins import named_pairs
+    space, threshold, metric = compared.space(shrink), compared.threshold, compared.metric
+    groups = models.groups_of(space, compared.groups)
+    with compared.scale.site() as site, stage("Searching") as progress:
+        if site.client is None:
+            found = space.duplicates(
+                threshold,
+                metric=metric,
+                shrink=shrink,
+                groups=groups,
+                memory=site.memory,
+                threads=threads,
+                progress=progress,
+            )
+        else:
+            from firth import dask
+            from firth.spaces.documents.document_joins import named_pairs
 
-    source = _Source(files, groups, reading, splitting, scale, threads)
-    found = source.join("pairs", given(threshold=threshold, metric=metric, shrink=shrink))
-    form.show(["first", "second", "score"], named_pairs(*found))
+            x = site.matrix(compared.files[0], space, metric)
+            pairs = dask.pairs(
+                x,
+                threshold=threshold,
+                metric=metric,
+                shrink=shrink,
+                groups=groups,
+                progress=progress,
+            )
+            found = named_pairs(space.names, pairs)
+    form.show(firth.Pair._fields, found)
 
 
 @command(_PANEL)
-def clusters(
-    files: Documents,
-    *,
-    threshold: Threshold = 0.9,
-    metric: Metric = None,
-    groups: Groups = None,
-    reading: Reading,
-    splitting: Splitting,
-    scale: Scale,
-    threads: Threads = None,
-    form: Output,
-) -> None:
+def clusters(compared: Compared, *, threads: Threads = None, form: Output) -> None:
     """List the documents that chains of near-duplicates link, cluster by cluster."""
-    from firth.spaces.documents.document_joins import named_clusters
-
-    source = _Source(files, groups, reading, splitting, scale, threads)
-    found = named_clusters(*source.join("clusters", given(threshold=threshold, metric=metric)))
-    rows = ((number, name) for number, names in enumerate(found) for name in names)
-    form.show(["cluster", "name"], rows)
-
-
-@dataclass
-class _Source:
-    """The documents that a command names, and where it works on them."""
-
-    files: list[str]
-    groups: str | None
-    reading: Reading
-    splitting: Splitting
-    scale: Scale
-    threads: int | None
-
-    def join(self, function: str, options: dict[str, Any]) -> tuple[Sequence[Hashable], Any]:
-        """Return the names, and what a function of `firth` or `firth.dask` finds."""
-        from firth.engine.search.criteria import join_criteria
-        from firth.spaces.space import compared_rows
-
-        metric = options.get("metric", "cosine")
-        join_criteria(metric, options.get("shrink", 0), options["threshold"])  # before the reading
-        if self.scale.scheduler is not None and self.scale.memory:
-            raise typer.BadParameter("--scheduler cannot go with --memory")
-        if (space := self._model()) is None:
-            space = self._fitted(metric)
-        options |= given(groups=group_labels(space, self.groups))
-        with self.scale.site() as site, stage("Searching") as progress:
-            if site.client is None:
-                search, vectors = getattr(firth, function), compared_rows(space, metric)
-                options |= given(memory=site.memory, threads=self.threads)
-            else:
-                from firth import dask
-
-                search = getattr(dask, function)
-                vectors = remote_vectors(site.client, self.files[0], space, metric)
-            return space.names, search(vectors, **options, progress=progress)
-
-    def _model(self) -> "firth.DocumentSpace | None":
-        if len(self.files) > 1 or not is_saved(path := self.files[0]):
-            return None
-        if isinstance(saved := models.load(path, self.threads), firth.Corpus):
-            return None
-        if unused := self.reading.given | self.splitting.given:
-            raise typer.BadParameter(f"{flag(next(iter(unused)))} has no effect on a model")
-        return saved if isinstance(saved, firth.DocumentSpace) else models.load_documents(path)
-
-    def _fitted(self, metric: str) -> "firth.DocumentSpace":
-        if self.scale.scheduler is not None:
-            raise typer.BadParameter("--scheduler needs a model here; 'firth index' makes one")
-        reading = reading_groups(self.reading, self.groups)
-        with self.scale.site() as site:
-            corpus = read_corpus(self.files, reading, self.splitting, self.threads, site=site)
-        options = given(memory=site.memory, weighting="count" if metric == "jaccard" else None)
-        with stage("Counting and weighing") as progress:
-            return firth.DocumentSpace.fit(
-                corpus, **options, threads=self.threads, progress=progress
+    space, threshold, metric = compared.space(), compared.threshold, compared.metric
+    groups = models.groups_of(space, compared.groups)
+    with compared.scale.site() as site, stage("Searching") as progress:
+        if site.client is None:
+            found = space.clusters(
+                threshold,
+                metric=metric,
+                groups=groups,
+                memory=site.memory,
+                threads=threads,
+                progress=progress,
             )
+        else:
+            from firth import dask
+            from firth.spaces.documents.document_joins import named_clusters
+
+            x = site.matrix(compared.files[0], space, metric)
+            ids = dask.clusters(
+                x, threshold=threshold, metric=metric, groups=groups, progress=progress
+            )
+            found = named_clusters(space.names, ids)
+    form.show(["cluster", "name"], ((at, name) for at, names in enumerate(found) for name in names))

@@ -1,4 +1,4 @@
-"""The whole job in one command."""
+"""Commands for a first run: the whole job at once, and compiling ahead of time."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -8,13 +8,15 @@ from typing import Annotated, Any
 import typer
 
 import firth
-from firth.cli import models
-from firth.cli.app import command
-from firth.cli.options import Best, Reading, Splitting, Threads, option
+from firth.cli.app import command, option
+from firth.cli.destinations import CorpusSize
+from firth.cli.mistakes import refuse
+from firth.cli.options import Best, Threads
 from firth.cli.output import Output, Row
-from firth.cli.sources import label, read_corpus, size
+from firth.cli.sources import CorpusSource, check_words, title
 from firth.cli.terminal import say, stage
 
+_PANEL = "Start here"
 _TITLE = "Python's language reference"
 _WORDS = ["integer", "loop", "exception"]
 _QUERY = "break out of a loop"
@@ -40,7 +42,7 @@ class _Stopwatch:
         self.lap(title)
 
 
-@command("Start here")
+@command(_PANEL)
 def demo(
     files: Annotated[
         list[str] | None,
@@ -56,21 +58,21 @@ def demo(
     k: Best = 10,
     max_size: Annotated[int, option("Keep so many of the commonest words.", min=1)] = 50_000,
     threads: Threads = None,
-    reading: Reading,
-    splitting: Splitting,
+    source: CorpusSource,
 ) -> None:
     """Go from text to every word's neighbours and a search, and time each stage."""
-    if not files and (reading.given or splitting.given):
-        raise typer.BadParameter("the options for reading and splitting text need FILES")
+    if not files:
+        refuse(source.given, "needs FILES")
     watch = _Stopwatch()
     with watch.stage("Loading firth"):
         from firth.warmup.compiling import preparing_the_demo
 
         fit_words, fit_documents = firth.WordSpace.fit, firth.DocumentSpace.fit
     with nullcontext() if files else preparing_the_demo(threads):
-        corpus = read_corpus(files, reading, splitting, threads) if files else _reference(threads)
+        [corpus] = source.corpora([files]) if files else [_reference(threads)]
+        check_words(corpus, files or [_TITLE])
         watch.lap("Reading")
-        say(f"{label(files) if files else _TITLE}: {size(corpus)}")
+        say(f"{title(files) if files else _TITLE}: {CorpusSize.of(corpus)}")
 
         with watch.stage("Counting and weighing by PPMI") as progress:
             # Subsampling serves the SVD; sparse vectors find better neighbours without it.
@@ -94,7 +96,7 @@ def demo(
         del documents  # makes room for the neighbours
     with watch.stage(f"Finding the top {k} neighbours of all {len(words):,} words") as progress:
         found = words.neighbors(k, threads=threads, progress=progress)
-    rows = models.rows(words).indices("word", chosen)
+    rows = words.row_names.indices("word", chosen)
     nearest = [[words.vocabulary.words[at] for at in found.indices[row] if at >= 0] for row in rows]
 
     _list("Neighbours: words with similar contexts", chosen, nearest)
@@ -108,6 +110,13 @@ def demo(
     say()
     Output().show(["stage", "seconds"], [*watch.laps, ("Total", sum(t for _, t in watch.laps))])
     say("The first run also compiles the kernels, which later runs reuse.")
+
+
+@command(_PANEL)
+def compile(*, threads: Threads = None) -> None:
+    """Compile every kernel now, so that no later command or call waits for one."""
+    with stage("Compiling") as progress:
+        firth.compile(threads=threads, progress=progress)
 
 
 def _reference(threads: int | None) -> "firth.Corpus":
@@ -130,8 +139,8 @@ def _opening(corpus: "firth.Corpus", row: int) -> str:
     return " ".join(spell(corpus.vocabulary, corpus.tokens[start:stop][:8]))
 
 
-def _list(title: str, words: list[str], lists: list[list[Any]]) -> None:
+def _list(heading: str, words: list[str], lists: list[list[Any]]) -> None:
     say()
-    say(title)
+    say(heading)
     for word, others in zip(words, lists, strict=True):
         say(f"  {word}: {', '.join(others) or '(none)'}")
