@@ -219,7 +219,7 @@ class StateReader(Reader):
         return self._members[f"{name}.json"]
 
     def array(self, name: str, *dtypes: str, ndim: int = 1) -> Array:
-        return np.require(self._members[f"{name}.npy"], requirements="CA")
+        return np.ascontiguousarray(self._members[f"{name}.npy"])
 
 
 class ZipReader(Reader):
