@@ -138,3 +138,38 @@ def test_a_dispersion_plot_marks_each_occurrence():
     ax.figure.draw_without_rendering()
     assert [segment[0, 0] for segment in ax.collections[0].get_segments()] == [0.5, 4.5]
     assert texts(ax.get_yticklabels()) == ["lov* (2)", "peace (0)"]
+
+
+def numbered_documents(size):
+    vectors = np.random.default_rng(0).random((size, 20))
+    return firth.DocumentSpace(vectors, [f"term{n}" for n in range(20)])
+
+
+def test_a_picture_draws_all_or_says_how_many():
+    few, many = numbered_documents(26), numbered_documents(600)
+    for ax, shape, remark in [
+        (firth.plot.similarities(few), (26, 26), ""),
+        (firth.plot.similarities(many), (12, 12), "12 of 600 documents"),
+        (firth.plot.similarities(many, [3, 4]), (2, 2), ""),
+        (firth.plot.heatmap(few), (8, 12), "8 of 26 documents; 12 of 20 terms"),
+        (firth.plot.heatmap(few, [3]), (1, 12), "12 of 20 terms"),
+    ]:
+        assert (ax.images[0].get_array().shape, ax.get_title("right")) == (shape, remark)
+    ax = firth.plot.scatter(many)
+    assert len(dots(ax)) == 50
+    assert ax.get_title("right").startswith("50 of 600 documents")
+    assert "3 of 20 terms add up" in firth.plot.explain(few, 0, 1, 3).get_xlabel()
+
+
+def test_a_crowded_map_has_every_dot_and_counts_its_names():
+    ax = firth.plot.scatter(firth.DocumentSpace(np.tile(np.eye(2), (40, 1)), ["a", "b"]))
+    assert len(dots(ax)) == 80
+    assert ax.get_title("right") == f"{len(texts(ax.texts))} of the 80 dots are named"
+
+
+@pytest.mark.parametrize("size", [10, 11, 30])
+def test_groups_differ(size):
+    titles = [f"a long name that all the groups have in common, and then {n}" for n in range(size)]
+    ax = firth.plot.scatter(numbered_documents(size), {t: [n] for n, t in enumerate(titles)})
+    assert len({tuple(each.get_facecolor()[0]) for each in ax.collections}) == size
+    assert len(set(texts(ax.get_legend().texts))) == size

@@ -1,13 +1,18 @@
 import csv
+import datetime
 import io
 import json
+import uuid
 
+import numpy as np
 import pytest
 
-from firth.cli.output import Output
+from firth.cli.output import Output, unguarded
 
 AWKWARD = ["a,b", 'say "hi"', "two\nlines", "car\rriage", "a\tb", "%s", "\\n", "", "007", "日本語"]
-FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", "  =1", "＝1"]
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", "  =1", "＝1", "-1+1", "-", "-17\n"]
+FORMULAS += [f"{hidden}=2+2" for hidden in ("\u200b", "\ufeff \u2060", "\x00", "\u3164", "\ufe0f")]
+AWKWARD += ["-17", "+4420", "-0.5", "-1,5", "+1e-3", "'tis", "\u200bwit", "a=1"]
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +36,43 @@ def test_delimited_text_stays_text(capsys, form, delimiter):
     header, *rows = parsed(capsys.readouterr().out, delimiter=delimiter)
     assert header == ["name", "'=score"]
     assert rows == [[text, "-0.5"] for text in AWKWARD + [f"'{text}" for text in FORMULAS]]
+
+
+def test_the_guard_can_be_taken_off():
+    assert [unguarded(text) for text in AWKWARD] == AWKWARD
+    assert [unguarded(f"'{text}") for text in FORMULAS] == FORMULAS
+
+
+TYPED = {
+    datetime.date(2020, 5, 1): "2020-05-01",
+    datetime.datetime(2020, 5, 1, 9, 30): "2020-05-01T09:30:00",
+    np.datetime64("2021-06-02T00:00:00.000000001"): "2021-06-02T00:00:00.000000001",
+    uuid.UUID(int=1): "00000000-0000-0000-0000-000000000001",
+    ("act", 1): "('act', 1)",
+    2**63 + 1: 2**63 + 1,
+}
+
+
+def test_typed_names_in_every_form(capsys):
+    def written(**form):
+        Output(**form).show(["name"], [(name,) for name in TYPED])
+        return capsys.readouterr().out
+
+    assert [row["name"] for row in json.loads(written(json=True))] == list(TYPED.values())
+    lines = ["name", *map(str, TYPED.values())]
+    assert [cell for [cell] in parsed(written(csv=True))] == lines
+    assert written(tsv=True).splitlines() == lines
+    assert [line.strip() for line in written().splitlines()] == lines
+
+
+def test_what_is_spelled_as_text_is_guarded_too(capsys):
+    Output(tsv=True).show(["a"], [(datetime.timedelta(-1),)])
+    assert capsys.readouterr().out == "a\n'-1 day, 0:00:00\n"
+
+
+def test_json_has_null_for_what_is_no_number(capsys):
+    Output(json=True).show(["a"], [(1e308,), (1e308,), (float("nan"),), (-np.inf,)])
+    assert [row["a"] for row in json.loads(capsys.readouterr().out)] == [1e308, 1e308, None, None]
 
 
 def test_csv_quotes_text_and_not_numbers(capsys):

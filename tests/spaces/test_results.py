@@ -1,3 +1,4 @@
+import datetime
 import gc
 import json
 import pickle
@@ -7,7 +8,7 @@ import pytest
 
 from firth import WordSpace
 from firth.results.ranking import Ranking
-from firth.results.records import Scored, ranked
+from firth.results.records import Scored, Table, ranked
 
 RANKING = Ranking([Scored("東京", 12.5), Scored("<b>&", -0.25), Scored("a\x1b[2J", 0.0)])
 
@@ -54,3 +55,29 @@ def test_a_long_ranking_leaves_the_garbage_collector_as_it_was(enabled):
     finally:
         gc.enable()
     assert ranking == [(int(score), score) for score in scores[::-1]]
+
+
+@pytest.mark.parametrize("size", [3, 5000])
+def test_no_row_is_padded_to_an_outlier(size):
+    names = ["x" * 100_000, *["wit"] * size]
+    for shown in (
+        Ranking([Scored(name, 0.5) for name in names]),
+        Table(np.ones((size + 1, 1)), names, ["a"]),
+    ):
+        _, outlier, *others = str(shown).splitlines()
+        assert outlier.startswith(names[0])
+        assert max(map(len, others)) <= len("name  0.5000")
+
+
+def test_a_column_of_wide_cells_lines_up():
+    lines = str(Ranking([Scored("x" * width, 0.5) for width in (150, 200, 300)])).splitlines()
+    assert set(map(len, lines)) == {308}
+
+
+def test_dates_print_as_text():
+    names = [datetime.datetime(2020, 5, 1, 9, 30), np.datetime64("2021-06-02")]
+    assert str(Ranking([Scored(name, 1.0) for name in names])).splitlines() == [
+        "name                  score",
+        "2020-05-01T09:30:00  1.0000",
+        "2021-06-02           1.0000",
+    ]

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from firth.engine.core.checks import check_iterable, whole_number
 from firth.engine.core.threads import thread_count
 from firth.errors import InvalidTypeError, InvalidValueError
-from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, Axes, new_axes, shortened
+from firth.pickling import public
+from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, new_axes, remark, share, shortened
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.statistics.keyness import Keyword
 from firth.text.arguments import strings
@@ -18,6 +20,7 @@ _MOST_NAMES = 60  # documents whose names still fit under a dispersion plot
 _PLACES = 4000  # across a dispersion plot; marks that lie closer are drawn once
 
 
+@public
 def keyness(
     keywords: Sequence[Keyword],
     k: int = 10,
@@ -75,9 +78,11 @@ def keyness(
     ax.spines[["top", "right", "left"]].set_visible(False)
     for text in ax.legend(bars, titles, loc="lower right", frameon=False).get_texts():
         text.set(**PLAIN)
+    remark(ax, share(len(shown), len(keywords), "word"))
     return ax
 
 
+@public
 def dispersion(
     corpus: Corpus, words: Iterable[str], *, match: Match = "exact", ax: Axes | None = None
 ) -> Axes:
@@ -96,6 +101,7 @@ def dispersion(
         ValueError: There are no words, or more than 100.
         TypeError: ``corpus`` is not a `Corpus`.
 
+    >>> from firth import Corpus
     >>> ax = dispersion(Corpus.from_texts(["the fool", "the king"]), ["the"])
     >>> ax.get_yticklabels()[0].get_text()
     'the (2)'
@@ -119,7 +125,7 @@ def dispersion(
         starts, stops = corpus.offsets[:-1], corpus.offsets[1:]
         for start, stop in zip(starts[1::2], stops[1::2], strict=True):
             ax.axvspan(start, stop, color="0.92", linewidth=0, zorder=0)
-        ax.set_xticks((starts + stops) / 2, shortened(corpus.names), size=8, **SLANTED, **PLAIN)
+        ax.set_xticks((starts + stops) / 2, shortened(corpus.names), size=8, **SLANTED)
     else:
         ax.set_xlabel("position in the corpus, in tokens")
     ax.set(xlim=(0, size), ylim=(len(words) - 0.5, -0.5))

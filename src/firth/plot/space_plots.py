@@ -4,27 +4,32 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from scipy import sparse
 from scipy.linalg import eigh
 
 from firth.arrays import Array
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError, InvalidValueError
-from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, Axes, new_axes, pyplot, shortened
+from firth.pickling import public
+from firth.plot import drawing
+from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, new_axes, remark, share, shortened
 from firth.plot.excerpts import telling_columns, telling_rows
-from firth.results.ranking import Name
+from firth.results.ranking import Name, optional_k
 from firth.results.records import Table
 from firth.spaces.space import Space
 from firth.text.name_lookup import Position
 
 _MOST_NUMBERS = 20  # rows or columns of a heat map that still shows its numbers
 _FIRST_ROWS, _FIRST_COLUMNS = 8, 12
-_FIRST_POINTS = 50
+_ALL_COSINES, _SOME_COSINES = 50, 12  # by default all rows are drawn up to so many, and else some
+_ALL_POINTS, _SOME_POINTS = 500, 50
 _MOST_POINTS = 2000
 _LABEL_GAPS = (4, 14, 26, 40)  # in points, between a dot and its label
 _LABEL_SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 
 
+@public
 def heatmap(
     space: Space,
     rows: Iterable[Name] | None = None,
@@ -53,16 +58,26 @@ def heatmap(
     >>> [label.get_text() for label in heatmap(words).get_yticklabels()]
     ['cat', 'dog']
     """
-    if not sparse.issparse(_checked(space).vectors):
-        return _draw_table(space.table(rows, columns), "", ax)
-    down, across = space.row_names, space.column_names
-    chosen = None if columns is None else across.indices("columns", columns)
-    ids = telling_rows(space, chosen, _FIRST_ROWS) if rows is None else down.indices("rows", rows)
-    chosen = telling_columns(space, ids, _FIRST_COLUMNS) if chosen is None else chosen
-    table = space.table(map(Position, ids), map(Position, chosen))
-    return _draw_table(table, str(getattr(space, "weighting", None) or ""), ax)
+    down, across = _checked(space).row_names, space.column_names
+    if sparse.issparse(space.vectors):
+        chosen = None if columns is None else across.indices("columns", columns)
+        ids = (
+            telling_rows(space, chosen, _FIRST_ROWS) if rows is None else down.indices("rows", rows)
+        )
+        chosen = telling_columns(space, ids, _FIRST_COLUMNS) if chosen is None else chosen
+        table = space.table(map(Position, ids), map(Position, chosen))
+        ax = _draw_table(table, str(getattr(space, "weighting", None) or ""), ax)
+    else:
+        ax = _draw_table(table := space.table(rows, columns), "", ax)
+    remark(
+        ax,
+        share(len(table.rows), len(down.names), down.noun) * (rows is None),
+        share(len(table.columns), len(across.names), across.noun) * (columns is None),
+    )
+    return ax
 
 
+@public
 def similarities(
     space: Space, names: Iterable[Name] | None = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -72,7 +87,8 @@ def similarities(
 
     Args:
         space: A `WordSpace` or a `DocumentSpace`.
-        names: The rows to compare, in this order; by default twelve, as `heatmap` chooses them.
+        names: The rows to compare, in this order; by default all, or of more than 50, twelve
+            that are chosen as for `heatmap`.
         ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
@@ -88,13 +104,17 @@ def similarities(
     ['0.64', '0.64']
     """
     labels = _checked(space).row_names
-    ids = telling_rows(space, None, 12) if names is None else labels.indices("names", names)
+    size = len(space) if len(space) <= _ALL_COSINES else _SOME_COSINES
+    ids = telling_rows(space, None, size) if names is None else labels.indices("names", names)
     if not 2 <= len(ids) <= MOST_TICKS:
         raise InvalidValueError(f"a heat map takes 2 to {MOST_TICKS} names, not {len(ids):,}")
     cosines = np.array(cosine(space.vectors[ids], space.vectors[ids]), float)
     np.fill_diagonal(cosines, np.nan)
     listed = [labels.names[row] for row in ids]
-    return _draw_table(Table(cosines, listed, listed), "cosine", ax, from_zero=False)
+    ax = _draw_table(Table(cosines, listed, listed), "cosine", ax, from_zero=False)
+    if names is None:
+        remark(ax, share(size, len(space), labels.noun))
+    return ax
 
 
 def _draw_table(table: Table, legend: str, ax: Axes | None, *, from_zero: bool = True) -> Axes:
@@ -118,7 +138,7 @@ def _draw_table(table: Table, legend: str, ax: Axes | None, *, from_zero: bool =
     bar = ax.figure.colorbar(image, ax=ax)
     bar.set_label(legend, **PLAIN)
     fits = max(map(len, across)) <= (6 if numbered else 2)
-    ax.set_xticks(range(len(across)), across, **({} if fits else SLANTED), **PLAIN)
+    ax.set_xticks(range(len(across)), across, **(PLAIN if fits else SLANTED))
     ax.set_yticks(range(len(down)), down, **PLAIN)
     ax.tick_params(length=0)
     if numbered:
@@ -126,18 +146,14 @@ def _draw_table(table: Table, legend: str, ax: Axes | None, *, from_zero: bool =
         for (row, column), value in np.ndenumerate(values):
             if np.isnan(value):
                 continue
-            ink = (
-                "white"
-                if abs(value) > floor + 0.6 * (top - floor)
-                else "black"
-                if value
-                else "gray"
-            )
+            is_dark = abs(value) > floor + 0.6 * (top - floor)
+            ink = "white" if is_dark else "black" if value else "gray"
             text = form.format(value) if value else "0"
             ax.text(column, row, text, color=ink, size="small", ha="center", va="center")
     return ax
 
 
+@public
 def scatter(
     space: Space,
     names: Iterable[Name] | Mapping[str, Iterable[Name]] | None = None,
@@ -150,8 +166,8 @@ def scatter(
 
     Args:
         space: A `WordSpace` or a `DocumentSpace`.
-        names: The rows to draw, by default the first 50. A dictionary of lists gives each list a
-            colour. Where the dots crowd, a label that finds no free place is left out.
+        names: The rows to draw; by default all, or of more than 500, the first 50. A dictionary of
+            lists gives each list a colour. Where the dots crowd, not all are named.
         ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
@@ -168,7 +184,7 @@ def scatter(
     """
     labels = _checked(space).row_names
     if names is None:
-        groups = {"": list(range(min(len(space), _FIRST_POINTS)))}
+        groups = {"": list(range(len(space) if len(space) <= _ALL_POINTS else _SOME_POINTS))}
     else:
         lists = names if isinstance(names, Mapping) else {"": names}
         groups = {title: labels.indices("names", group) for title, group in lists.items()}
@@ -179,22 +195,27 @@ def scatter(
         )
     points, shares = _principal_components(space.vectors[rows])
 
-    ax = ax or new_axes(*((8, 6) if len(rows) <= _FIRST_POINTS else (12, 9)))
+    ax = ax or new_axes(*((8, 6) if len(rows) <= _SOME_POINTS else (12, 9)))
     parts = np.split(points, np.cumsum([len(group) for group in groups.values()])[:-1])
-    dots = [ax.scatter(part[:, 0], part[:, 1], s=22, zorder=3) for part in parts]
+    dots = [
+        ax.scatter(part[:, 0], part[:, 1], s=22, color=colour, marker=marker, zorder=3)
+        for part, (colour, marker) in zip(parts, drawing.group_styles(len(parts)), strict=True)
+    ]
     ax.set(xticks=[], yticks=[])
     ax.set_xlabel(f"first component, {shares[0]:.0%} of the variance", usetex=False)
     ax.set_ylabel(f"second component, {shares[1]:.0%}", usetex=False)
     ax.set_aspect("equal", adjustable="datalim")
     ax.margins(0.12)
     if isinstance(names, Mapping):
-        legend = ax.legend(dots, shortened(groups), loc="upper left", bbox_to_anchor=(1, 1))
-        legend.set_frame_on(False)
-        pyplot.setp(legend.get_texts(), **PLAIN)
-    _place_labels(ax, points, shortened(labels.names[row] for row in rows))
+        drawing.legend_beside(ax, dots, groups)
+    drawn = share(len(rows), len(space), labels.noun) if names is None else ""
+    remark(ax, drawn or " ")  # takes its room in the layout before the labels are placed
+    placed = _place_labels(ax, points, shortened(labels.names[row] for row in rows))
+    remark(ax, drawn, f"{placed:,} of the {len(rows):,} dots are named" * (placed < len(rows)))
     return ax
 
 
+@public
 def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = None) -> Axes:
     """Draw bars for the contexts or terms that add most to the cosine of two rows.
 
@@ -217,7 +238,8 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
     >>> explain(words, "cat", "dog").get_title()
     'cat and dog: cosine 0.640'
     """
-    parts, total = _checked(space).explain(a, b, k), space.similarity(a, b)
+    whole, total = _checked(space).explain(a, b), space.similarity(a, b)
+    parts = whole[: optional_k(k)]
     shares, noun = [part.score for part in parts], space.column_names.noun
     first, second = shortened(map(space.row_names.spelling, (a, b)))
 
@@ -225,7 +247,8 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
     ax.bar_label(ax.barh(range(len(parts)), shares), fmt="{:#.2g}", padding=3, size="small")
     ax.set_yticks(range(len(parts)), shortened(part.name for part in parts), **PLAIN)
     ax.set_title(f"{first} and {second}: cosine {total:.3f}", **PLAIN)
-    shown = f"part of the cosine; these add up to {sum(shares):.3f}"
+    drawn = share(len(parts), len(whole), noun) or "these"
+    shown = f"part of the cosine; {drawn} add up to {sum(shares):.3f}"
     ax.set_xlabel(shown if parts else f"they share no {noun}")
     ax.margins(x=0.12)
     ax.set_ylim(max(len(parts), 1) - 0.4, -0.6)
@@ -253,8 +276,8 @@ def _principal_components(vectors: Any) -> tuple[Array, Array]:
     return axes * signs * np.sqrt(values), values / max(products.trace(), 1e-6)
 
 
-def _place_labels(ax: Axes, points: Array, labels: list[str]) -> None:
-    """Put each label at the nearest place that covers no dot and no earlier label."""
+def _place_labels(ax: Axes, points: Array, labels: list[str]) -> int:
+    """Put each label at the nearest place that covers nothing, and count those that find one."""
     figure: Any = ax.get_figure(root=True)
     figure.draw_without_rendering()  # settles the layout
     scale = 72 / figure.dpi
@@ -263,8 +286,8 @@ def _place_labels(ax: Axes, points: Array, labels: list[str]) -> None:
     sides = np.tile(_LABEL_SIDES, (len(_LABEL_GAPS), 1))
     gaps = np.repeat(_LABEL_GAPS, len(_LABEL_SIDES))[:, None]
     for point, dot, label in zip(points, dots, labels, strict=True):
-        style = {"size": "small", "ha": "center", "va": "center", "in_layout": False, **PLAIN}
-        text = ax.annotate(label, point, (0, 0), textcoords="offset points", **style)
+        text = ax.annotate(label, point, (0, 0), textcoords="offset points", **PLAIN)
+        text.set(size="small", ha="center", va="center", in_layout=False)
         half = text.get_window_extent().size * scale / 2
         shifts = sides * (half + gaps / np.hypot(*sides.T)[:, None])
         boxes = np.hstack([dot + shifts - half, dot + shifts + half])
@@ -281,3 +304,4 @@ def _place_labels(ax: Axes, points: Array, labels: list[str]) -> None:
             line = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.6, "shrinkA": 0}
             edge = shifts[best] - sides[best] * half
             ax.annotate("", point, edge, textcoords="offset points", arrowprops=line)
+    return len(taken) - len(dots)
