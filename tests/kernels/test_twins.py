@@ -23,28 +23,36 @@ from firth.kernels.compiler.intrinsics import (
     out_of_line,
     pause,
     prefetch,
+    refer,
     trailing_zeros,
     try_lock,
     unlock,
 )
 from firth.kernels.compiler.jit import kernel, signed, subroutine, unsigned
-from firth.kernels.compiler.lanes import as_float32, dot_bytes, high_halves, lane_sum, widen
-from firth.kernels.compiler.masks import at_least, count_at_least, count_ones, nonzero
-from firth.kernels.compiler.references import refer
 from firth.kernels.compiler.simd import (
+    SIDE,
     add,
     add_high_product,
     add_pair_products,
+    as_float32,
+    at_least,
+    count_at_least,
+    count_ones,
+    dot_bytes,
+    high_halves,
+    lane_sum,
     load,
     look_up,
     minimum,
+    move_square,
     multiply,
     multiply_add,
+    nonzero,
     scale_even,
     splat,
     store,
+    widen,
 )
-from firth.kernels.compiler.transposition import SIDE, move_square
 from firth.kernels.csr import Csr
 from firth.kernels.sums import dot, gather_dot, sum_of, sum_of_squares
 

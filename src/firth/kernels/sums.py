@@ -8,8 +8,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import fused, prefetch
 from firth.kernels.compiler.jit import inline, signed, span
-from firth.kernels.compiler.lanes import lane_sum, widen
-from firth.kernels.compiler.simd import add, load, look_up, multiply_add, splat
+from firth.kernels.compiler.simd import add, lane_sum, load, look_up, multiply_add, splat, widen
 
 LANES = 8
 WIDE = 16  # for long rows, where a single register of sums would wait on itself

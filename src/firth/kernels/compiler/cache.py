@@ -20,9 +20,8 @@ import llvmlite
 import numba
 
 from firth.kernels.compiler.cache_folders import file_name, folders_of
-from firth.kernels.compiler.jit import hold_over_forks
+from firth.kernels.compiler.jit import KERNELS, fingerprint, hold_over_forks
 from firth.kernels.compiler.processor import HAS_FMA, VECTOR_BYTES
-from firth.kernels.compiler.sources import KERNELS, fingerprint
 
 _IMPORTED_LATE = ("compiler/native.py", "compiler/numba_types.py")
 _SETTINGS = (  # those that change the code

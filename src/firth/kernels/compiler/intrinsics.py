@@ -14,7 +14,6 @@ import numpy as np
 
 from firth.kernels.compiler.jit import Deferred, inline
 from firth.kernels.compiler.processor import HAS_FMA, IS_ARM, IS_X86
-from firth.kernels.compiler.processor import VECTOR_BYTES as VECTOR_BYTES
 
 ir = Deferred("llvmlite.ir")
 types = Deferred("numba.types")
@@ -273,3 +272,26 @@ def out_of_line(_: Any) -> Any:
 @out_of_line.twin
 def _() -> Any:
     return None
+
+
+@intrinsic
+def refer(_: Any, value: Any) -> Any:
+    """Return a reference to a copy of a named tuple. Call it once, at the top of a kernel.
+
+    Numba passes a tuple as all its fields, and an array as seven more, so a nest of them takes
+    hundreds of arguments: slow to call, and several times slower to compile. A reference reads like
+    the tuple, but cannot be unpacked.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        copy = builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
+        # Empty assembly hides the address, so that no invariant load moves above the copying.
+        hide = ir.FunctionType(copy.type, [copy.type])
+        return builder.asm(hide, "", "=r,0,~{memory}", [copy], side_effect=True)
+
+    return numba_types.Reference(value)(value), generate
+
+
+@refer.twin
+def _(value: Any) -> Any:
+    return value

@@ -4,11 +4,13 @@ A process runs its first few kernels as Python, since a small job is done before
 imported. From the call that outlasts that allowance, it runs machine code. The bits are the same.
 """
 
+import hashlib
 import os
+import re
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import update_wrapper
+from functools import cache, update_wrapper
 from importlib import import_module
 from pathlib import Path
 from types import FunctionType
@@ -16,14 +18,26 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from firth.kernels.compiler.sources import fingerprint
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A subscript that is unsigned skips the test for wraparound. Cast at the subscript: arithmetic that
 # mixes uint64 with int64 gives float64.
 unsigned = cast("Callable[[Any], int]", np.uint64)
 signed = cast("Callable[[Any], int]", np.int64)
+
+
+KERNELS = Path(__file__).parents[1]
+# The only form in which kernel modules import one another. A test holds them to it.
+_KERNEL_IMPORT = re.compile(rb"^from firth\.kernels\.([\w.]+) import", re.MULTILINE)
+
+
+@cache
+def fingerprint(source: Path) -> bytes:
+    """Hash a source file together with every kernel module that it imports, at any depth."""
+    text = source.read_bytes()
+    names = (name.decode().split(".") for name in _KERNEL_IMPORT.findall(text))
+    below = (fingerprint(KERNELS.joinpath(*name).with_suffix(".py")) for name in names)
+    return hashlib.sha256(b"".join([text, *below])).digest()
 
 
 class Deferred:

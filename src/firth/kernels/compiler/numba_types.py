@@ -1,4 +1,4 @@
-"""Teach Numba the types of `simd` and `references`."""
+"""Teach Numba the types of vectors and references."""
 
 from typing import Any
 

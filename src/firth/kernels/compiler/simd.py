@@ -11,6 +11,7 @@ import numpy as np
 
 from firth.kernels.compiler.intrinsics import (
     address,
+    call_llvm,
     fused,
     generate_fused,
     intrinsic,
@@ -18,6 +19,10 @@ from firth.kernels.compiler.intrinsics import (
     numba_types,
     types,
 )
+from firth.kernels.compiler.processor import VECTOR_BYTES
+
+SIDE = 32
+PIECE = 8  # numbers in 128 bits, within which shuffles are quick on every processor
 
 
 def places(index: Any, width: Any) -> Any:
@@ -33,6 +38,9 @@ def pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
 def resized(vector: Any, bits: int) -> Any:
     """Return the LLVM type of as many lanes, each an integer of so many bits."""
     return ir.VectorType(ir.IntType(bits), vector.type.count)
+
+
+# Memory
 
 
 @intrinsic
@@ -96,6 +104,9 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 @store.twin
 def _(array: Any, index: Any, vector: Any) -> Any:
     array.put(places(index, vector.size), vector)
+
+
+# Arithmetic
 
 
 @intrinsic
@@ -253,3 +264,258 @@ def add(_: Any, left: Any, right: Any) -> Any:
 @add.twin
 def _(left: Any, right: Any) -> Any:
     return left + right
+
+
+# Changes of type, and sums across lanes
+
+
+@intrinsic
+def as_float32(_: Any, vector: Any) -> Any:
+    """Return a vector of unsigned integers as float32."""
+    kind = numba_types.Vector(types.float32, vector.width)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.uitofp(arguments[0], context.get_value_type(kind))
+
+    return kind(vector), generate
+
+
+@as_float32.twin
+def _(vector: Any) -> Any:
+    return vector.astype(np.float32)
+
+
+@intrinsic
+def dot_bytes(_: Any, left: Any, right: Any) -> Any:
+    """Return the dot product of two vectors of uint8."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(32), left.width)
+        products = builder.mul(*(builder.zext(vector, wide) for vector in arguments))
+        name = f"llvm.vector.reduce.add.v{left.width}i32"
+        return builder.zext(call_llvm(builder, name, wide.element, products), ir.IntType(64))
+
+    return types.int64(left, left), generate
+
+
+@dot_bytes.twin
+def _(left: Any, right: Any) -> Any:
+    return (left.astype(np.int64) * right).sum()
+
+
+@intrinsic
+def as_high_bytes(_: Any, vector: Any) -> Any:
+    """Return a vector of uint8, times 256, as uint16."""
+    kind = numba_types.Vector(types.uint16, vector.width)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = context.get_value_type(kind)
+        return builder.shl(builder.zext(arguments[0], wide), wide([8] * kind.width))
+
+    return kind(vector), generate
+
+
+@as_high_bytes.twin
+def _(vector: Any) -> Any:
+    return vector.astype(np.uint16) << np.uint16(8)
+
+
+@intrinsic
+def high_halves(_: Any, vector: Any) -> Any:
+    """Return the upper 16 bits of each 32-bit lane, as uint16."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        shifted = builder.lshr(arguments[0], arguments[0].type([16] * vector.width))
+        return builder.trunc(shifted, resized(shifted, 16))
+
+    return numba_types.Vector(types.uint16, vector.width)(vector), generate
+
+
+@high_halves.twin
+def _(vector: Any) -> Any:
+    return (vector >> 16).astype(np.uint16)
+
+
+@intrinsic
+def widen(_: Any, vector: Any) -> Any:
+    """Return a vector of floats as float64."""
+    kind = numba_types.Vector(types.float64, vector.width)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fpext(arguments[0], context.get_value_type(kind))
+
+    return kind(vector), generate
+
+
+@widen.twin
+def _(vector: Any) -> Any:
+    return vector.astype(np.float64)
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """Sum a vector of floats, a power of two wide, by adding its halves again and again."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total = arguments[0]
+        while half := total.type.count // 2:
+            halves = (pick(builder, total, list(range(at, at + half))) for at in (0, half))
+            total = builder.fadd(*halves)
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return vector.dtype(vector), generate
+
+
+@lane_sum.twin
+def _(vector: Any) -> Any:
+    while half := vector.size // 2:
+        vector = vector[:half] + vector[half:]
+    return vector[0]
+
+
+# Masks, with a bit for each lane
+
+
+def _mask_of(flags: Any) -> Any:
+    """Return a uint64 with a bit for each flag, for a twin."""
+    return np.uint64(int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little"))
+
+
+def _as_bits(builder: Any, flags: Any) -> Any:
+    """Make a mask of flags.
+
+    If the flags, a byte each, outgrow a register, LLVM carries them over a branch one by one. An
+    empty piece of assembly then hides where the mask came from, so that only the mask is carried.
+    """
+    bits = builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
+    if flags.type.count <= VECTOR_BYTES:
+        return bits
+    return builder.asm(ir.FunctionType(bits.type, [bits.type]), "", "=r,0", [bits], False)
+
+
+@intrinsic
+def nonzero(_: Any, vector: Any) -> Any:
+    """Return a uint64 with a bit for each of up to 64 lanes that is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        floats = isinstance(vector.dtype, types.Float)
+        differs = builder.fcmp_ordered if floats else builder.icmp_unsigned
+        return _as_bits(builder, differs("!=", arguments[0], arguments[0].type(None)))
+
+    return types.uint64(vector), generate
+
+
+@nonzero.twin
+def _(vector: Any) -> Any:
+    return _mask_of((vector < 0) | (vector > 0))
+
+
+@intrinsic
+def at_least(_: Any, left: Any, right: Any) -> Any:
+    """Return a uint64 with a bit for each of up to 64 lanes where ``left >= right``."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_bits(builder, compare(builder, left, ">=", arguments))
+
+    return types.uint64(left, left), generate
+
+
+@at_least.twin
+def _(left: Any, right: Any) -> Any:
+    return _mask_of(left >= right)
+
+
+@intrinsic
+def count_at_least(_: Any, left: Any, right: Any) -> Any:
+    """Return in how many lanes ``left >= right``. Ask this, not `at_least`, whether any does."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(compare(builder, left, ">=", arguments), ir.IntType(left.width))
+        return builder.zext(builder.ctpop(bits), ir.IntType(64))
+
+    return types.int64(left, left), generate
+
+
+@count_at_least.twin
+def _(left: Any, right: Any) -> Any:
+    return np.int64(np.count_nonzero(left >= right))
+
+
+@intrinsic
+def count_ones(_: Any, bits: Any) -> Any:
+    """Return how many bits of a uint64 are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+@count_ones.twin
+def _(bits: Any) -> Any:
+    return np.int64(int(bits).bit_count())
+
+
+# Transposition
+
+
+@intrinsic
+def move_square(_: Any, source: Any, at: Any, stride: Any, target: Any, to: Any, step: Any) -> Any:
+    """Move a square of `SIDE` rows to another table, transposed, and leave zeros behind.
+
+    Row ``i`` begins at ``source[at + i * stride]``, and column ``i`` goes to
+    ``target[to + i * step]``.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        row_type = ir.VectorType(ir.IntType(16), SIDE)
+
+        def rows(kind: Any, array: Any, first: Any, gap: Any) -> list[Any]:
+            starts = (builder.add(first, builder.mul(gap, gap.type(i))) for i in range(SIDE))
+            items = (address(context, builder, kind, array, start, SIDE) for start in starts)
+            return [builder.bitcast(item, row_type.as_pointer()) for item in items]
+
+        vectors = []
+        for row in rows(source, *arguments[:3]):
+            vectors.append(builder.load(row, align=1))
+            builder.store(row_type(None), row, align=1)
+        for i in range(0, SIDE, PIECE):
+            vectors[i : i + PIECE] = _transposed(builder, vectors[i : i + PIECE], 1)
+        for i in range(PIECE):
+            vectors[i::PIECE] = _transposed(builder, vectors[i::PIECE], PIECE)
+        for row, vector in zip(rows(target, *arguments[3:]), vectors, strict=True):
+            builder.store(vector, row, align=1)
+
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), generate
+
+
+@move_square.twin
+def _(source: Any, at: Any, stride: Any, target: Any, to: Any, step: Any) -> Any:
+    rows, columns = np.indices((SIDE, SIDE)).reshape(2, -1)
+    square = int(at) + rows * int(stride) + columns
+    numbers = source.take(square)
+    source.put(square, 0)
+    target.put(int(to) + columns * int(step) + rows, numbers)
+
+
+def _transposed(builder: Any, vectors: list[Any], size: int) -> list[Any]:
+    """Transpose each square of items, ``size`` numbers each, that lies across these vectors.
+
+    Each round zips the first half of the vectors with the second.
+    """
+    count, half = len(vectors), len(vectors) // 2
+    low = [
+        square + item * size + other + i
+        for square in range(0, SIDE, count * size)
+        for item in range(half)
+        for other in (0, SIDE)
+        for i in range(size)
+    ]
+    masks = [
+        ir.VectorType(ir.IntType(32), SIDE)([at + shift for at in low])
+        for shift in (0, half * size)
+    ]
+    for _ in range(half.bit_length()):
+        pairs = zip(vectors[:half], vectors[half:], strict=True)
+        vectors = [builder.shuffle_vector(*pair, mask) for pair in pairs for mask in masks]
+    return vectors

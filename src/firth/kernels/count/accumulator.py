@@ -7,8 +7,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import trailing_zeros
 from firth.kernels.compiler.jit import inline, signed, subroutine, unsigned
-from firth.kernels.compiler.masks import nonzero
-from firth.kernels.compiler.simd import load
+from firth.kernels.compiler.simd import load, nonzero
 
 FAN = 64  # slots in a group, and groups in a region
 SCAN_RATIO = 24  # looking at this many slots costs as much as marking one

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import VECTOR_BYTES
+from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import kernel, span, subroutine, unsigned
-from firth.kernels.compiler.lanes import high_halves
-from firth.kernels.compiler.references import refer
-from firth.kernels.compiler.simd import add_pair_products, load, splat, store
+from firth.kernels.compiler.processor import VECTOR_BYTES
+from firth.kernels.compiler.simd import add_pair_products, high_halves, load, splat, store
 from firth.kernels.search.candidate_generation import (
     Job,
     Sink,

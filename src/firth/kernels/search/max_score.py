@@ -16,9 +16,15 @@ import numpy as np
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import float_bits, out_of_line, prefetch, trailing_zeros
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.lanes import as_high_bytes
-from firth.kernels.compiler.masks import at_least, count_ones
-from firth.kernels.compiler.simd import add_high_product, load, splat, store
+from firth.kernels.compiler.simd import (
+    add_high_product,
+    as_high_bytes,
+    at_least,
+    count_ones,
+    load,
+    splat,
+    store,
+)
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.scoring import SparseScorer
 from firth.kernels.search.selection import Scored, write_sorted

@@ -10,9 +10,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import trailing_zeros
 from firth.kernels.compiler.jit import signed, subroutine, unsigned
-from firth.kernels.compiler.lanes import high_halves
-from firth.kernels.compiler.masks import at_least
-from firth.kernels.compiler.simd import add_pair_products, load, splat, store
+from firth.kernels.compiler.simd import add_pair_products, at_least, high_halves, load, splat, store
 from firth.kernels.search.dense_filter import GROUP, UNIT, DenseFilter
 from firth.kernels.search.scoring import DenseScorer, most_excluded
 from firth.kernels.search.selection import Scored

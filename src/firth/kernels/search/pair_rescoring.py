@@ -1,8 +1,8 @@
 """Score the pairs that a quantized filter has let through."""
 
 from firth.arrays import Array
+from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import inline, kernel, signed
-from firth.kernels.compiler.references import refer
 from firth.kernels.search.query_loop import Pairs
 from firth.kernels.search.scoring import DenseScorer, SparseScorer, rescore
 from firth.kernels.search.tiles import LANES, Sides

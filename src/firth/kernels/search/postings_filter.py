@@ -10,11 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
+from firth.kernels.compiler.intrinsics import lock, out_of_line, refer, trailing_zeros, unlock
 from firth.kernels.compiler.jit import inline, kernel, signed, subroutine, unsigned
-from firth.kernels.compiler.masks import at_least, count_at_least
-from firth.kernels.compiler.references import refer
-from firth.kernels.compiler.simd import load, minimum, splat, store
+from firth.kernels.compiler.simd import at_least, count_at_least, load, minimum, splat, store
 from firth.kernels.search.blocked_postings import PostingVectors, add_vectors
 from firth.kernels.search.candidate_generation import Job, Sink, deliver, note_hit, offer
 from firth.kernels.search.scoring import most_excluded

@@ -3,8 +3,8 @@
 from typing import NamedTuple, TypeAlias
 
 from firth.arrays import Array
+from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import by_class, kernel, span
-from firth.kernels.compiler.references import refer
 from firth.kernels.search.exhaustive import Exhaustive, find_exhaustively
 from firth.kernels.search.max_score import MaxScore, find_by_max_score
 from firth.kernels.search.packed_scan import PackedScan, find_in_packed

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
+from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import kernel, signed, subroutine
-from firth.kernels.compiler.references import refer
-from firth.kernels.compiler.simd import add, add_high_product, load, splat, store
-from firth.kernels.compiler.transposition import SIDE, move_square
+from firth.kernels.compiler.simd import SIDE, add, add_high_product, load, move_square, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.candidate_generation import (
     Job,

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import float_bits, prefetch, trailing_zeros
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.masks import at_least
-from firth.kernels.compiler.simd import load, splat, store
+from firth.kernels.compiler.simd import at_least, load, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.scoring import SparseScorer, apply_formula, finish, is_linear
 from firth.kernels.search.selection import Scored

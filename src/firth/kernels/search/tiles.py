@@ -11,9 +11,17 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.kernels.compiler.jit import by_class, inline, signed, unsigned
-from firth.kernels.compiler.lanes import as_float32
-from firth.kernels.compiler.masks import at_least, count_at_least
-from firth.kernels.compiler.simd import add, load, minimum, multiply, multiply_add, splat
+from firth.kernels.compiler.simd import (
+    add,
+    as_float32,
+    at_least,
+    count_at_least,
+    load,
+    minimum,
+    multiply,
+    multiply_add,
+    splat,
+)
 from firth.kernels.search.scoring import Formula, Rules, apply_formula, is_linear, rounded
 
 LANES = 64

@@ -7,8 +7,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import trailing_zeros
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
-from firth.kernels.compiler.masks import at_least
-from firth.kernels.compiler.simd import load, splat
+from firth.kernels.compiler.simd import at_least, load, splat
 
 SPACE = 0  # separates tokens
 MARK = 1  # runs on, but starts nothing
