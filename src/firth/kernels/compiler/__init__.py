@@ -1,6 +1,9 @@
 """How kernels run: as Python or as machine code. All use of Numba's internals is here.
 
-`jit` has the decorators, and `intrinsics`, `simd`, `lanes`, `masks`, `transposition` and
-`references` the instructions that kernels are written with. Behind them, `interpreter` runs a
-kernel as Python, and `native` compiles it. Numba is not imported until `native` is.
+- To write a kernel: `jit` has the decorators, `intrinsics` and `simd` the instructions, and
+  `processor` the facts that they depend on.
+- To run it as Python: `interpreter`, with its `scalars`.
+- To compile it: `native`, with its `pipeline`, `numba_types` and `notice`. Numba is not imported
+  until `native` is.
+- To keep it: `cache` and `cache_folders`.
 """

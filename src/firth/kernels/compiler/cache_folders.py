@@ -8,11 +8,13 @@ from typing import Any
 
 import platformdirs
 
+from firth.kernels.compiler.processor import numba_setting
+
 
 def folders_of(function: Callable[..., Any]) -> list[Path]:
     """Return where a kernel's files may lie. All are read, and the first writable one is filled."""
     install = "firth-" + hashlib.sha256(os.fsencode(__file__)).hexdigest()[:16]
-    if named := os.environ.get("NUMBA_CACHE_DIR"):
+    if named := numba_setting("CACHE_DIR"):
         return [Path(named, install)]
     home = platformdirs.user_cache_path("numba", appauthor=False)
     return [Path(function.__code__.co_filename).with_name("__pycache__"), home / install]

@@ -5,7 +5,6 @@ that behave as in machine code: numbers, arrays, casts and intrinsics.
 """
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -18,6 +17,7 @@ from firth.arrays import Array
 from firth.kernels.compiler.cache_folders import was_compiled
 from firth.kernels.compiler.intrinsics import Intrinsic
 from firth.kernels.compiler.jit import TURN, Choice, Routine
+from firth.kernels.compiler.processor import numba_setting
 from firth.kernels.compiler.scalars import (
     TYPES,
     UNSIGNED,
@@ -36,7 +36,7 @@ COLD_ALLOWANCE = 600_000
 """The same if nothing is cached yet, when machine code is many seconds away."""
 STEPS_PER_ITEM = 8  # the least that a job spends on each item of its input, over all its kernels
 
-JIT_IS_OFF = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
+JIT_IS_OFF = numba_setting("DISABLE_JIT") not in (None, "", "0", "False")
 
 
 class _Spent(Exception):  # noqa: N818

@@ -15,7 +15,7 @@ from numba import extending
 from firth.kernels.compiler.cache import attach_cache
 from firth.kernels.compiler.intrinsics import Intrinsic
 from firth.kernels.compiler.jit import Choice, Deferred, Kernel, Routine
-from firth.kernels.compiler.linking import HelperCompiler
+from firth.kernels.compiler.pipeline import HelperCompiler, HelperDispatcher, KernelCompiler
 
 _OPTIONS = {
     "nogil": True,
@@ -43,8 +43,9 @@ def _translated(value: Routine | Choice | Intrinsic) -> Any:
     function, options = value.bound(translate), _OPTIONS | value.options
     function.__globals__.update(_BUILTINS)
     if not isinstance(value, Kernel):
-        return extending.register_jitable(**options, pipeline_class=HelperCompiler)(function)
-    dispatcher = numba.njit(**options)(function)
+        options |= {"nopython": True, "no_cpython_wrapper": True}
+        return HelperDispatcher(function, {}, options, pipeline_class=HelperCompiler)
+    dispatcher = numba.njit(**options, pipeline_class=KernelCompiler)(function)
     attach_cache(dispatcher, value.sources)
     return dispatcher
 

@@ -1,15 +1,26 @@
-"""Facts about the processor that kernels are compiled for, found without importing Numba."""
+"""The processor that kernels are compiled for, and Numba's settings, found without Numba."""
 
 import os
 import platform
+import sys
+from importlib import import_module
+from pathlib import Path
 
 from llvmlite import binding
 
 
+def numba_setting(name: str) -> str | None:
+    """Return one of Numba's settings, as text. Numba is asked only if it may know better."""
+    stated = os.environ.get(f"NUMBA_{name}")
+    if stated is None and ("numba" in sys.modules or Path(".numba_config.yaml").exists()):
+        stated = getattr(import_module("numba.core.config"), name)
+    return None if stated is None else str(stated)
+
+
 def _features() -> list[str]:
-    if (stated := os.environ.get("NUMBA_CPU_FEATURES")) is not None:
+    if (stated := numba_setting("CPU_FEATURES")) is not None:
         return stated.split(",")
-    if os.environ.get("NUMBA_CPU_NAME", "").lower() == "generic":
+    if (numba_setting("CPU_NAME") or "").lower() == "generic":
         return []
     try:
         return list(binding.get_host_cpu_features().flatten().split(","))
