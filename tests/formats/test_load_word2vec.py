@@ -83,6 +83,14 @@ def test_what_gensim_writes_in_many_blocks(tmp_path, monkeypatch, binary):
     assert_holds(load_word2vec(path, binary=binary, max_size=20), words[4:24], vectors[4:24])
 
 
+def test_binary_words_are_taken_as_they_are(load):
+    one = np.float32(1).tobytes()
+    data = b"3 1\n" + b"".join(w + b" " + one for w in (b"\xef\xbb\xbfthe", b"the", b"caf\xc3"))
+    words = load(data, binary=True, errors="replace").vocabulary.words
+    assert words == ["\ufeffthe", "the", "caf\ufffd"]
+    assert load(b"caf\xc3 1\n", errors="replace").vocabulary.words == ["caf\ufffd"]
+
+
 def test_the_first_of_a_repeated_word_is_kept(load):
     with pytest.warns(InputWarning, match="lists 'a' more than once"):
         space = load("4 1\na 1\nb 2\na 3\nc 4\n")

@@ -1,3 +1,5 @@
+import uuid
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -75,12 +77,35 @@ def test_parquet(parquet):
     [
         (None, "needs the column option, which can name: 'id', 'Title', 'meta.body', 'tags'"),
         ("text", "has no column 'text'; the column option can name: 'id'"),
-        ("tags", "holds list.* under 'tags'"),
     ],
 )
 def test_parquet_columns_that_hold_no_text(parquet, column, message):
     with pytest.raises(ValueError, match=f"a.parquet .*{message}"):
         Corpus.from_files(parquet, column=column)
+
+
+@pytest.mark.parametrize("kind", [pa.list_(pa.string()), pa.large_list(pa.large_string())])
+def test_parquet_lists_nan_and_uuids(tmp_path, kind):
+    ids = [uuid.UUID(int=n) for n in range(3)]
+    table = {
+        "text": pa.array([["a", None, "b"], None, ["c"]], kind),
+        "id": pa.array([each.bytes for each in ids], pa.uuid()),
+        "score": [0.5, np.nan, None],
+    }
+    pq.write_table(pa.table(table), path := tmp_path / "a.parquet")
+    corpus = Corpus.from_files(path, column="text", name_column="id", label_columns=["score"])
+    assert (spelled(corpus), corpus.names) == ([["a", "b"], [], ["c"]], list(map(str, ids)))
+    assert corpus.labels["score"].tolist() == ["0.5", None, None]
+    with pytest.raises(ValueError, match=r"holds .*list.* under 'text'; the name_column option"):
+        Corpus.from_files(path, column="id", name_column="text")
+
+
+def test_parquet_checksums(tmp_path):
+    table, path = pa.table({"text": ["red fox"]}), tmp_path / "a.parquet"
+    pq.write_table(table, path, compression="none", write_page_checksum=True)
+    path.write_bytes(path.read_bytes().replace(b"red fox", b"rod fox", 1))
+    with pytest.raises(ValueError, match=r"damaged Parquet file: .*checksum"):
+        Corpus.from_files(path, column="text")
 
 
 def test_damaged_parquet(parquet):

@@ -106,9 +106,55 @@ def test_later_compressed_streams(any_blocks, tmp_path, suffix, padding):
             Corpus.from_files(write(tmp_path, {f"text.{suffix}": first + padding + damaged}))
 
 
-@pytest.mark.parametrize("text", ["BZh is Brittany", "BZh9 too"])
-def test_text_that_looks_compressed(tmp_path, text):
-    assert spelled(Corpus.from_files(write(tmp_path, {"a.txt": text}))) == [text.lower().split()]
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("a.tar.gz", "an archive; unpack it"),
+        ("a.ZIP", "an archive; unpack it"),
+        ("a.srt", "SRT subtitles"),
+        ("a.vtt.xz", "WebVTT subtitles"),
+        ("a.rtf", "RTF"),
+        ("a.docx", "export it as text or CSV"),
+        ("a.conllu", "CoNLL-U file, so it needs the column option"),
+        ("a.vrt", "vertical file, so it needs the column option"),
+    ],
+)
+def test_other_formats_are_named(tmp_path, name, message):
+    for paths in (write(tmp_path, {name: "1\n00:00:01 words"}), tmp_path):
+        with pytest.raises(ValueError, match=f"{name} is .*{message}"):
+            Corpus.from_files(paths)
+
+
+PAGE = """<!DOCTYPE html><html><head><style>p {color: red}</style></head><body><h1>Head</h1><p
+class="a"><b>W</b>ord
+caf&eacute;<script>var x</script></p><!-- no --><ol><li>one<li>two</ol><table><td>c<td>d</table>"""
+
+
+def test_html(any_blocks, tmp_path):
+    pytest.importorskip("resiliparse")
+    paths = write(tmp_path, {"page.HTM.gz": gzip.compress(PAGE.encode()), "empty.html": ""})
+    blocks = [["head"], ["word", "café"], ["one"], ["two"], ["c", "d"]]
+    for unit in ("line", "paragraph", "sentence"):
+        assert spelled(Corpus.from_files(paths, unit=unit)) == blocks
+    assert spelled(Corpus.from_files(tmp_path)) == [[], list(itertools.chain(*blocks))]
+
+
+def test_xml(tmp_path):
+    text = '<?xml version="1.0"?><a n="no"><b>One</b><b>caf&#233;<![CDATA[ <two>]]></b><!--x--></a>'
+    paths = write(tmp_path, {"a.xml": text})
+    assert spelled(Corpus.from_files(tmp_path)) == [["one", "café", "two"]]
+    with pytest.raises(ValueError, match="is markup, which has no columns"):
+        Corpus.from_files(paths, column="b")
+    with pytest.raises(ValueError, match=r"a\.xml is not well-formed XML: .* line 2"):
+        Corpus.from_files(write(tmp_path, {"a.xml": "<a>\n<b></a>"}))
+
+
+def test_a_folder_of_tables_has_other_files(tmp_path):
+    notes = ["_SUCCESS", "_metadata", "_common_metadata", "README.md", "LICENSE", "_temporary/0"]
+    tables = {"_a.jsonl": '{"text": "a"}', "year=1/part-0": '{"text": "b"}'}
+    write(tmp_path, dict.fromkeys(notes, "note") | tables)
+    assert spelled(Corpus.from_files(tmp_path, column="text")) == [["a"], ["b"]]
+    assert len(Corpus.from_files(tmp_path, unit="file")) == 8
 
 
 def test_a_few_bad_bytes(any_blocks, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 import firth
 from firth import Corpus, DocumentSpace, Tokenizer
+from firth.text.tokenizer import languages
 from tests.text.helpers import spelled
 
 STOP_LIST = "\ufeff | A list.\n\nder   | article\n# a comment\nthe,of, ours\nein eine # two\n"
@@ -107,19 +108,8 @@ def test_a_released_model_keeps_its_rules(tmp_path):
         assert spelled(Corpus.from_texts([text], tokenizer=old.tokenizer)) == [old_words]
 
 
-def test_sentences(any_blocks, tmp_path):
-    text = "Dr. Lee came, e.g. this\nday. It is 3.14 long!\n\nA title\n\n你好。再见"
-    expected = ["dr lee came e g this day", "it is 3 14 long", "a title", "你 好", "再 见"]
-    (tmp_path / "a.txt").write_text(text, "utf-8")
-    (tmp_path / "a.jsonl").write_text(json.dumps({"text": text, "id": "a"}))
-    for corpus in (
-        Corpus.from_texts(["", text, " "], unit="sentence", names=["x", "y", "z"]),
-        Corpus.from_files(tmp_path / "a.txt", unit="sentence"),
-        Corpus.from_files(tmp_path / "a.jsonl", unit="sentence", column="text", name_column="id"),
-    ):
-        assert (list(map(" ".join, spelled(corpus))), corpus.names) == (expected, range(5))
-
-
-def test_sentences_of_a_long_text():
-    corpus = Corpus.from_texts(["Dr. Lee came home. " * 70_000], unit="sentence")
-    assert corpus.offsets.tolist() == list(range(0, 280_001, 4))
+def test_named_stop_lists():
+    assert all(len(languages.named_stop_list(name)) > 50 for name in languages.STOP_LISTS)
+    assert Tokenizer(stopwords="English")("I don't think it's so") == ["think"]
+    with pytest.raises(ValueError, match="one of the languages chinese, danish"):
+        Tokenizer(stopwords="the")

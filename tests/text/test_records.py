@@ -91,6 +91,9 @@ def test_a_tsv_that_can_be_read_both_ways(tmp_path):
         ('1;"x;y";z\n2;w;\n', [1, 2], [["x", "y", "z"], ["w"]]),
         ("x, y\n", 0, [["x"]]),
         ("", 0, []),
+        ('{\n  "id": 1,\n  "text": "x y"\n}\n', "text", [["x", "y"]]),
+        ('{"id": 1,\n "text": "x"}\n{\n"text": "y"}', "text", [["x"], ["y"]]),
+        ('{"text": ["x", null, "y"]}\n{"text": []}', "text", [["x", "y"], []]),
         ('[{"text": "x"},\n {"id": 1}, {"text": "y"}]', "text", [["x"], [], ["y"]]),
         ('{"id": 1}\n{"Text": "x"}\n', "text", [[], ["x"]]),
         (
@@ -164,7 +167,7 @@ def test_unusual_tables(tmp_path, content, expected):
         ('{"id": 1, "a": {"b": 2}}\n{}\n', {}, " has no column 'text'.*: 'id', 'a.b'$"),
         ('[{"text": "a"},\n{"text": }]', {}, ", line 2 is not valid JSON"),
         ('[{"text": "a"}, "b"]', {}, ", record 2 is not a JSON object"),
-        ('{"text": ["a"]}\n', {}, r", line 1 holds \['a'\] under 'text'"),
+        ('{"text": [["a"]]}\n', {}, r", line 1 holds \[\['a'\]\] under 'text'"),
         ('{"text": "a"}\n[1]\n', {}, ", line 2 is not a JSON object"),
         pytest.param('{"a":' * 10**6, {}, ", line 1 is not valid JSON", id="deep"),
     ],
@@ -177,7 +180,7 @@ def test_broken_tables(tmp_path, content, options, message):
 @pytest.mark.parametrize("record", ["2," + "a " * 60, '2,"' + "a\n" * 60 + '"'])
 def test_limit_on_records(block_size, tmp_path, monkeypatch, record):
     block_size(10)
-    monkeypatch.setattr("firth.text.io.columns.MAX_RECORD", 100)
+    monkeypatch.setattr("firth.text.io.options.MAX_RECORD", 100)
     assert len(read(tmp_path, "id,text\n" + "1,a\n" * 99)) == 99
     with pytest.raises(ValueError, match=r"table, line 3 .* limit of 100 characters"):
         read(tmp_path, f"id,text\n1,a\n{record}\n")

@@ -7,13 +7,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
-from xopen import xopen
-
 from firth.errors import InvalidValueError
 from firth.text.corpus.corpus import Corpus, read_part
 from firth.text.corpus.labels import DocumentLabels, joined_labels
 from firth.text.corpus.metadata import labels_of_files
-from firth.text.io.files import FileReader, Listing, Source
+from firth.text.io import markup
+from firth.text.io.decoding import unpacking
+from firth.text.io.files import FileReader, Listing
+from firth.text.io.folders import Source
 from firth.text.tokenizer.tokenizer import Tokenizer
 
 WINDOW = 1 << 16  # bytes in which to look for the end of a document
@@ -29,11 +30,11 @@ Share: TypeAlias = list[Source]
 
 def size_of(source: Source) -> int:
     """Return the bytes in a file that workers can open too."""
-    if source.path is None or not source.path.is_file():
+    if (size := source.size) is None:
         raise InvalidValueError(
             f"workers cannot read {source.label}; save it as a file that they can see"
         )
-    return source.path.stat().st_size
+    return size
 
 
 def shares_of(reader: FileReader, part_size: int) -> list[Share]:
@@ -41,8 +42,8 @@ def shares_of(reader: FileReader, part_size: int) -> list[Share]:
     shares: list[Share] = []
     room = 0
     for given in reader.sources:
-        source, size = given._replace(path=Path(given.label).absolute()), size_of(given)
-        if size > part_size and _can_cut(source, reader.encoding):
+        source, size = given._replace(base=Path.cwd()), size_of(given)
+        if size > part_size and _can_cut(source, reader.options.encoding):
             cuts = {
                 0,
                 size,
@@ -60,15 +61,16 @@ def shares_of(reader: FileReader, part_size: int) -> list[Share]:
 
 
 def _can_cut(source: Source, encoding: str) -> bool:
-    if source.unit not in _ENDS or not codecs.lookup(encoding).name.startswith("utf-8"):
+    is_plain = source.unit in _ENDS and source.suffix not in markup.SUFFIXES
+    if not is_plain or not codecs.lookup(encoding).name.startswith("utf-8"):
         return False
-    with Path(source.label).open("rb") as raw:
-        return xopen(raw, "rb", threads=0) is raw
+    with source.open() as raw:
+        return unpacking(raw, source.label) is raw
 
 
 def _cuts(source: Source, targets: range) -> Iterator[int]:
     """Yield the end of the first document after each target."""
-    with Path(source.label).open("rb") as raw:
+    with source.open() as raw:
         for target in targets:
             for start in range(target, target + targets.step, WINDOW):
                 raw.seek(start)

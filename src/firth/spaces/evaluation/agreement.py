@@ -12,6 +12,7 @@ from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.frames import data_frame
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError
+from firth.pickling import public
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
 from firth.spaces.space import row_labels
 from firth.spaces.words.analogies import METHODS, Analogist, Method
@@ -20,6 +21,7 @@ from firth.spaces.words.word_space import WordSpace
 _MOST_GUESSES = 5  # gensim looks no further for an answer that is none of the given words
 
 
+@public
 class PairScore(NamedTuple):
     """How well cosines follow people's ratings.
 
@@ -48,6 +50,7 @@ class PairScore(NamedTuple):
         return data_frame({name: [value] for name, value in self._asdict().items()})
 
 
+@public
 class AnalogyScore(NamedTuple):
     """How often analogies are answered rightly.
 
@@ -80,6 +83,7 @@ class AnalogyScore(NamedTuple):
         return data_frame({name: [value] for name, value in (totals | sections).items()})
 
 
+@public
 def evaluate_pairs(
     words: WordSpace,
     path: str | PathLike[str],
@@ -129,6 +133,7 @@ def evaluate_pairs(
     return PairScore(correlation, len(known) / len(pairs), len(known), len(pairs))
 
 
+@public
 def evaluate_analogies(
     words: WordSpace,
     path: str | PathLike[str],

@@ -15,7 +15,7 @@ _RATING = re.compile(
 )
 
 
-class Layout(NamedTuple):
+class PairColumns(NamedTuple):
     """The columns of the two words and the rating, and how many the table's numbers reach over."""
 
     columns: tuple[int, int, int]
@@ -37,7 +37,7 @@ def as_number(cell: str) -> float | None:
 
 def find_layout(
     label: str, header: list[str], rows: list[list[str]], column: str | int | None
-) -> Layout:
+) -> PairColumns:
     """Return the layout, or raise if the rating's column is neither given nor clear."""
     names = [re.sub(r"[\W_]", "", name.lower()) for name in header]
     numeric = [
@@ -53,7 +53,7 @@ def find_layout(
     if len(words) != 2:
         words = [at for at in range(indexed, 4) if at != given][:2]
     if given is not None:
-        return Layout((words[0], words[1], given), math.inf)
+        return PairColumns((words[0], words[1], given), math.inf)
     candidates = [at for at in numeric if at not in words and at >= indexed] or [max(words) + 1]
     named = [at for at in candidates if at < len(names) and _RATING.fullmatch(names[at])]
     if len(candidates) > 1 and (len(named) != 1 or candidates[-1] >= len(names)):
@@ -64,7 +64,7 @@ def find_layout(
             " takes its name, or its position from 0",
         )
     width = max(len(header), *words, candidates[-1] + 1)
-    return Layout((words[0], words[1], (named or candidates)[0]), width)
+    return PairColumns((words[0], words[1], (named or candidates)[0]), width)
 
 
 def _has_index(names: list[str], rows: list[list[str]], numeric: list[int]) -> bool:

@@ -1,17 +1,21 @@
-"""One file as pieces of text, or an error that says where and why not."""
+"""One file, which may be compressed, as pieces of text, or an error that says where and why not."""
 
+import bz2
 import codecs
+import lzma
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import BinaryIO
 
+from xopen import xopen
+
 from firth.errors import Argument, InvalidValueError
-from firth.formats.atomic import PathLike, as_path
-from firth.text.encode.blocks import count_ends
+from firth.formats.atomic import PathLike, as_path, compression_of
+from firth.text.encode import blocks
 from firth.text.encode.scanning import utf8
-from firth.text.io.compression import unpacked
 
 # Signs, at the start of decoded text, that it was decoded wrongly: a byte-order mark read as
 # Latin-1, or control codes in every other place, as in UTF-16 that holds no ASCII.
@@ -42,6 +46,52 @@ def check_encoding(encoding: str, errors: str = "strict") -> None:
         ) from None
 
 
+def unpacking(raw: BinaryIO, label: str) -> BinaryIO:
+    """Return a stream that unpacks a file, or the file itself if it is not compressed."""
+    stream: BinaryIO = xopen(raw, "rb", threads=0, format=compression_of(label))
+    return stream
+
+
+def unpacked(raw: BinaryIO, label: str) -> Iterator[bytes]:
+    """Yield the bytes of a file, a few megabytes at a time."""
+    done = 0
+    try:
+        stream = unpacking(raw, label)
+        match stream:
+            case bz2.BZ2File():
+                parts = _streams(raw, bz2.BZ2Decompressor)
+            case lzma.LZMAFile():
+                parts = _streams(raw, lzma.LZMADecompressor)
+            case _:
+                parts = iter(partial(stream.read, blocks.BLOCK_SIZE), b"")
+        for data in filter(None, parts):
+            done += len(data)
+            yield data
+    except Exception as error:  # each decompressor has error classes of its own
+        raise InvalidValueError(
+            f"{label} cannot be read past byte {done:,} of its text, so it is damaged, cut short "
+            f"or not compressed as its name or its first bytes say: {error}"
+        ) from error
+
+
+def _streams(
+    raw: BinaryIO, begin: Callable[[], bz2.BZ2Decompressor | lzma.LZMADecompressor]
+) -> Iterator[bytes]:
+    """Unpack one stream after another. ``bz2.open`` and ``lzma.open`` drop a bad later one."""
+    read, data = partial(raw.read, blocks.BLOCK_SIZE), b""
+    while True:
+        stream = begin()
+        while not stream.eof:
+            if stream.needs_input and not (data := data or read()):
+                raise EOFError("it ends before its last stream does")
+            yield stream.decompress(data, blocks.BLOCK_SIZE)
+            data = b""
+        data = stream.unused_data
+        while not (data := data.lstrip(b"\0")):  # padding
+            if not (data := read()):
+                return
+
+
 def read_lines(path: PathLike, encoding: str, errors: str = "strict") -> list[str]:
     """Return the lines of a small file, without their endings."""
     check_encoding(encoding, errors)
@@ -50,17 +100,19 @@ def read_lines(path: PathLike, encoding: str, errors: str = "strict") -> list[st
 
 
 def pieces_of(raw: BinaryIO, label: str, encoding: str, errors: str = "strict") -> Iterator[str]:
-    """Like `utf8_of`, as strings."""
-    return map(bytes.decode, utf8_of(raw, label, encoding, errors))
+    """Yield the text of a file, a few megabytes at a time."""
+    return map(bytes.decode, as_utf8(unpacked(raw, label), label, encoding, errors))
 
 
-def utf8_of(raw: BinaryIO, label: str, encoding: str, errors: str) -> Iterator[bytes]:
+def as_utf8(
+    parts: Iterable[bytes], label: str, encoding: str, errors: str, *, at_start: bool = True
+) -> Iterator[bytes]:
     """Yield a file's text as whole characters of UTF-8, with a line feed for every line ending."""
     is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
     decoder = codecs.getincrementaldecoder("utf-8" if is_utf8 else encoding)(errors)
     unchanged = is_utf8 and errors == "strict"  # decoding then only checks the bytes
-    line, at_start, after_return = 1, True, False
-    for data in chain(unpacked(raw, label), [b""]):
+    line, after_return = 1, False
+    for data in chain(parts, [b""]):
         begun = decoder.getstate()[0]  # a character that the last piece cut in two
         try:
             text = decoder.decode(data, final=not data)
@@ -84,7 +136,7 @@ def utf8_of(raw: BinaryIO, label: str, encoding: str, errors: str) -> Iterator[b
         if (at := piece.find(b"\0")) >= 0:
             line += piece.count(b"\n", 0, at)
             raise InvalidValueError(f"{label}, line {line} holds a NUL character: ", *_NOT_TEXT)
-        line += count_ends(piece, b"\n")
+        line += blocks.count_ends(piece, b"\n")
         if piece:
             yield piece
 

@@ -1,36 +1,32 @@
 """Files and folders as a stream of documents."""
 
-import io
 import os
-import sys
-import unicodedata
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from itertools import chain
-from pathlib import Path
-from typing import BinaryIO, Literal, Self, TypeAlias, get_args
+from typing import Any, BinaryIO, Self, TypeVar
 
-from firth.engine.core.checks import choice
 from firth.engine.core.threads import Report
 from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
+from firth.messages import excerpts, warn
 from firth.text.encode.blocks import count_ends, pieces_of_texts, texts_of_pieces
-from firth.text.io import arrow, plain
-from firth.text.io.columns import BETWEEN_COLUMNS, Column, Columns, checked_columns
-from firth.text.io.decoding import check_encoding, utf8_of
+from firth.text.io import markup, plain, tagged
+from firth.text.io.decoding import as_utf8, unpacked
 from firth.text.io.folders import Paths as Paths
-from firth.text.io.folders import Source as Source
-from firth.text.io.folders import file_names, size_of, sources_of
-from firth.text.io.sentences import Sentences
-from firth.text.io.tables import records
+from firth.text.io.folders import Source, file_names, sources_of
+from firth.text.io.options import BETWEEN_COLUMNS, ColumnKey, Projection, ReadOptions
+from firth.text.io.options import Unit as Unit
+from firth.text.io.sentences import Sentences, sentence_language
+from firth.text.io.tables import parquet, records
+from firth.text.io.tables.columns import column_names, trimmed
+from firth.text.io.tables.delimited import Record
+from firth.text.io.tables.records import Records
 
-Unit: TypeAlias = Literal["line", "paragraph", "sentence", "file"]
+Item = TypeVar("Item")
 
 _KEPT_AT_ONCE = 512  # records whose other cells are added to the listing together
-_LEAD = b"    "  # keeps the start of a span from being taken for the mark of some format
 
 
 @dataclass
@@ -40,8 +36,8 @@ class Listing:
     first_rows: list[int] = field(default_factory=list)
     n_rows: int = 0
     record_names: list[Hashable] = field(default_factory=list)
-    columns: dict[Column, list[str]] = field(default_factory=dict)
-    """The cells of each extra column."""
+    columns: dict[ColumnKey, list[str]] = field(default_factory=dict)
+    """The cells of each label column."""
 
     def extend(self, later: Self, *, same_file: bool) -> None:
         """Add what was read next, which may be more of the last file."""
@@ -54,50 +50,61 @@ class Listing:
 
 
 class FileReader:
-    """Checks the arguments of `Corpus.from_files`, and then reads the files once."""
+    """Reads files once. The tokenizer only gives the default language of sentences."""
 
     def __init__(
         self,
         paths: Paths,
-        unit: str | None = None,
-        column: Column | Sequence[Column] | None = None,
-        name_column: Column | None = None,
-        delimiter: str | None = None,
-        encoding: str = "utf-8-sig",
-        errors: str = "strict",
-        quoting: bool | None = None,
-        extra_columns: Sequence[Column] = (),
+        options: Any = None,
+        tokenizer: Any = None,
+        *former: Any,
+        **keywords: Any,
     ) -> None:
-        choice("unit", unit, (None, *get_args(Unit)))
-        check_encoding(encoding, errors)
-        self.encoding, self._errors, self._by_sentence = encoding, errors, unit == "sentence"
-        self._columns = checked_columns(column, name_column, extra_columns, delimiter, quoting)
-        if self._columns and unit and not self._by_sentence:
-            raise InvalidValueError(
-                Argument("unit", unit),
-                " cannot go with the ",
-                Argument("column"),
-                " option, which gives a document a record",
-            )
-        text = "record" if self._columns else "file" if self._by_sentence else unit
-        self.sources = sources_of(paths, text)
+        if not isinstance(options, ReadOptions):
+            order = "unit column name_column delimiter encoding errors quoting extra_columns"
+            given = dict(zip(order.split(), (options, tokenizer, *former), strict=False)) | keywords
+            options = ReadOptions(label_columns=given.pop("extra_columns", ()), **given)
+            tokenizer = None
+        self.options: ReadOptions = options
+        self._language = sentence_language(options.unit, options.language, tokenizer)
+        unit = "file" if options.unit == "sentence" else options.unit
+        self.sources = sources_of(paths, "record" if options.projection else unit)
+        self.is_tagged = any(source.suffix in tagged.FORMATS for source in self.sources)
+        """Whether the files hold tokens, which `tagged` reads, in place of text."""
         self.listing = Listing()
         self.sentences: Sentences | None = None
         """What splits the texts of the listing further, once they are being read."""
-        if not self._columns:
-            self._check_plain(warn=unit is None or self._by_sentence)
+        self._check_formats()
 
-    def _check_plain(self, *, warn: bool) -> None:
-        """Refuse or warn of the first table among files that are to be read as plain text."""
+    def _check_formats(self) -> None:
+        """Refuse files that the options do not suit, and warn of a table that is read as text."""
+        options, tables = self.options, []
         for source in self.sources:
-            suffix = source.unpacked.suffix.lower()
-            if source.path and suffix in arrow.PARQUET:
-                arrow.refuse_parquet(source.path)
-            if warn and suffix in records.SUFFIXES and size_of(source.path):
-                with Path(source.label).open("rb") as raw:
-                    text = map(bytes.decode, self._utf8(source, raw))
-                    records.warn_of_columns(text, source.label, suffix)
-                warn = False
+            source.check_format()
+            if self.is_tagged:
+                tagged.check_options(source, options)
+            elif options.projection and source.suffix in markup.SUFFIXES:
+                raise InvalidValueError(
+                    f"{source.label} is markup, which has no columns; leave out ",
+                    Argument("column"),
+                )
+            elif not options.projection and source.suffix in parquet.SUFFIXES:
+                raise InvalidValueError(
+                    f"{source.label} is a Parquet file, so it needs the ",
+                    Argument("column"),
+                    f" option, which can name: {excerpts(column_names(source.label), 20)}",
+                )
+            elif not options.projection and source.suffix in records.SUFFIXES:
+                tables.append(source)
+        table = next((source.label for source in tables if source.size), None)
+        if table and options.unit in (None, "sentence"):
+            names = column_names(table, options.encoding, options.errors)
+            warn(
+                f"reading {table} as plain lines, with its keys and separators; the ",
+                Argument("column"),
+                " option takes the text from one of its columns",
+                f": {excerpts(names, 20)}" * bool(names),
+            )
 
     def check_spared(self, to: PathLike | None) -> None:
         """Refuse to write over one of the files to be read."""
@@ -116,27 +123,28 @@ class FileReader:
 
     def pieces(self, progress: Report | None) -> Iterator[bytes]:
         """Return all the documents as `blocks` takes them. Drawing them reports the bytes read."""
-        if not self._by_sentence:
-            return self._pieces(progress)
-        self.sentences = Sentences(self._pieces(progress), self._text_place)
+        if self.is_tagged:
+            raise InvalidValueError(
+                f"{self.sources[0].label} holds tagged tokens, and plain text is needed here"
+            )
+        pieces = self._each(self._pieces, count_ends, progress)
+        if self.options.unit != "sentence":
+            return pieces
+        self.sentences = Sentences(pieces, self._text_place, self._language)
         return iter(self.sentences)
 
     def texts(self) -> Iterator[str]:
         """Yield each document as it was written."""
         return texts_of_pieces(self.pieces(None), self.place)
 
-    def _pieces(self, progress: Report | None) -> Iterator[bytes]:
-        sizes = [size_of(source.path) for source in self.sources]
-        done, total = 0, 0 if None in sizes else sum(filter(None, sizes))
-        for source, size in zip(self.sources, sizes, strict=True):
-            self.listing.first_rows.append(self.listing.n_rows)
-            with source.path.open("rb") if source.path else nullcontext(sys.stdin.buffer) as raw:
-                for piece in self._read(source, raw):
-                    self.listing.n_rows += count_ends(piece)
-                    if progress is not None:
-                        progress(done + (raw.tell() if size else 0), total)
-                    yield piece
-            done += size or 0
+    def tagged(self, progress: Report | None) -> Iterator[tuple[list[str], list[str]]]:
+        """Yield the tokens of each sentence of tagged files, and how each token is written."""
+        return self._each(self._tagged, lambda _: 1, progress)
+
+    def records_of(self, source: Source, raw: BinaryIO, projection: Projection) -> Records:
+        """Begin to read a table in one of the formats that are text."""
+        text = map(bytes.decode, self._utf8(source, raw))
+        return records.records_of(text, source.label, source.suffix, projection)
 
     def place(self, row: int) -> str:
         """Say where a document came from."""
@@ -150,11 +158,11 @@ class FileReader:
 
     def names(self) -> list[Hashable] | None:
         """Return the names of the documents read, or ``None`` if they are only numbered."""
-        return None if self._by_sentence else self.text_names()
+        return self.text_names() if self.sentences is None else None
 
     def text_names(self) -> list[Hashable] | None:
         """Like `names`, for the files or records that sentences were taken from."""
-        if self._columns and self._columns.name is not None:
+        if self.options.name_column is not None:
             return self.listing.record_names
         placed = zip(self.listing.first_rows, self.sources, strict=True)
         files = {row: source for row, source in placed if source.unit == "file"}
@@ -165,19 +173,44 @@ class FileReader:
             names[row] = name
         return names
 
-    def _read(self, source: Source, raw: BinaryIO) -> Iterator[bytes]:
-        columns, suffix = self._columns, source.unpacked.suffix.lower()
-        if columns is None:
-            return plain.documents_of(self._utf8(source, raw), source.unit)
-        if suffix in arrow.PARQUET:
-            return self._parquet(raw, source.label, columns)
-        text = map(bytes.decode, self._utf8(source, raw))
-        return pieces_of_texts(self._texts(records.records_of(text, source.label, suffix, columns)))
+    def _each(
+        self,
+        read: Callable[[Source, BinaryIO], Iterator[Item]],
+        n_rows: Callable[[Item], int],
+        progress: Report | None,
+    ) -> Iterator[Item]:
+        """Yield what is read from each file, and count the documents and the bytes."""
+        sizes = [source.size for source in self.sources]
+        done, total = 0, 0 if None in sizes else sum(filter(None, sizes))
+        for source, size in zip(self.sources, sizes, strict=True):
+            self.listing.first_rows.append(self.listing.n_rows)
+            with source.open() as raw:
+                for item in read(source, raw):
+                    self.listing.n_rows += n_rows(item)
+                    if progress is not None:
+                        progress(done + (raw.tell() if size else 0), total)
+                    yield item
+            done += size or 0
 
-    def _texts(self, rows: Iterator[list[str]]) -> Iterator[str]:
-        n_texts = len(self._columns.texts) if self._columns else 0
+    def _pieces(self, source: Source, raw: BinaryIO) -> Iterator[bytes]:
+        if (projection := self.options.projection) is None:
+            pieces = self._utf8(source, raw)
+            if source.suffix in markup.SUFFIXES:
+                whole = b"".join(pieces).decode()
+                text = markup.text_of(whole, source.label, source.suffix, source.unit)
+                pieces = iter([text.encode()])
+            yield from plain.documents_of(pieces, source.unit)
+        elif source.suffix in parquet.SUFFIXES:
+            for pieces, others in parquet.documents_of(raw, source.label, projection):
+                self._keep(others)
+                yield from pieces
+        else:
+            rows = self.records_of(source, raw, projection).rows
+            yield from pieces_of_texts(self._texts(rows, projection.n_texts))
+
+    def _texts(self, rows: Iterator[Record], n_texts: int) -> Iterator[str]:
         others: list[list[str]] = []
-        for cells in rows:
+        for cells, _, _ in rows:
             if len(cells) > n_texts:
                 others.append(cells[n_texts:])
             if len(others) == _KEPT_AT_ONCE:
@@ -187,26 +220,29 @@ class FileReader:
         if others:
             self._keep(zip(*others, strict=True))
 
-    def _parquet(self, raw: BinaryIO, label: str, columns: Columns) -> Iterator[bytes]:
-        for pieces, others in arrow.parquet_batches(raw, label, columns):
-            self._keep(others)
-            yield from pieces
+    def _tagged(self, source: Source, raw: BinaryIO) -> Iterator[tuple[list[str], list[str]]]:
+        lines = records.lines_of(map(bytes.decode, self._utf8(source, raw)), source.label)
+        for sentence in tagged.sentences_of(lines, source, self.options):
+            self._keep([cell] for cell in sentence.cells)
+            yield sentence.tokens, sentence.written
 
     def _keep(self, by_column: Iterable[Sequence[str]]) -> None:
-        """Add cells to the listing: the names, if they are wanted, and then each extra column."""
-        others, extras = list(by_column), self._columns.extras if self._columns else ()
-        if len(others) > len(extras):
-            names = (unicodedata.normalize("NFC", name.strip()) for name in others.pop(0))
-            self.listing.record_names += names
-        for column, cells in zip(extras, others, strict=True):
+        """Add cells to the listing: the names, if they are wanted, and then each label column."""
+        others = iter(by_column)
+        if self.options.name_column is not None:
+            self.listing.record_names += map(trimmed, next(others))
+        for column, cells in zip(self.options.labels, others, strict=True):
             self.listing.columns.setdefault(column, []).extend(cells)
 
     def _utf8(self, source: Source, raw: BinaryIO) -> Iterator[bytes]:
         if source.span is None:
-            return utf8_of(raw, source.label, self.encoding, self._errors)
-        first, stop = source.span
-        lead = _LEAD if first else b""
-        raw.seek(first)
-        span = io.BytesIO(lead + raw.read(stop - first))
-        pieces = utf8_of(span, source.label + source.after, self.encoding, self._errors)
-        return chain([next(pieces, b"")[len(lead) :]], pieces)
+            parts = unpacked(raw, source.label)
+        else:
+            raw.seek(source.start)
+            parts = iter([raw.read(source.span[1] - source.start)])
+        label, encoding, errors = (
+            source.label + source.after,
+            self.options.encoding,
+            self.options.errors,
+        )
+        return as_utf8(parts, label, encoding, errors, at_start=not source.start)

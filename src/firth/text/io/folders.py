@@ -3,12 +3,15 @@
 import errno
 import io
 import os
+import re
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from firth.engine.core.checks import check_iterable
 from firth.engine.core.threads import Range
@@ -16,6 +19,27 @@ from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike, compression_of
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
+
+# What Spark, Dask, Hugging Face and people put into a folder of tables, beside the tables.
+_NOT_TABLES = re.compile(
+    r"_[^.=]*|_SUCCESS\..*|.*\.(crc|md)|dataset_infos?\.json|(README|LICEN[CS]E)(\.(txt|rst))?",
+    re.IGNORECASE,
+)
+_NOT_TABLE_FOLDERS = ("_temporary", "_spark_metadata")
+
+_UNREAD = {
+    suffix: advice
+    for suffixes, advice in {
+        ".tar .tgz .tbz2 .txz .zip .7z .rar": "an archive; unpack it, and name its folder",
+        ".doc .docx .odt .xls .xlsx .ods .pptx": "an office document; export it as text or CSV",
+        ".rtf": "an RTF document; export it as text",
+        ".pdf": "a PDF document; export it as text",
+        ".epub": "an EPUB book; export it as text",
+        ".srt": "a file of SRT subtitles; export it as text, without its numbers and times",
+        ".vtt": "a file of WebVTT subtitles; export it as text, without its times",
+    }.items()
+    for suffix in suffixes.split()
+}
 
 
 class Source(NamedTuple):
@@ -28,6 +52,33 @@ class Source(NamedTuple):
     """The folder that it was found under."""
     span: Range | None = None
     """The bytes to read, if only some, of a plain UTF-8 file. They hold whole documents."""
+    base: Path = Path()
+    """What a relative path starts from, for a process that has another working folder."""
+
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        return (self.base / self.path).open("rb") if self.path else nullcontext(sys.stdin.buffer)
+
+    def check_format(self) -> None:
+        """Refuse a format that is not read, by its name."""
+        if self.suffix in _UNREAD:
+            raise InvalidValueError(f"{self.label} is {_UNREAD[self.suffix]}")
+
+    @property
+    def size(self) -> int | None:
+        """The bytes in the file, or ``None`` for a pipe."""
+        path = self.path and self.base / self.path
+        return path.stat().st_size if path and path.is_file() else None
+
+    @property
+    def folder_name(self) -> str | None:
+        """The name of the folder that the file lies in, if its path says that."""
+        name = self.path.parent.name if self.path else ""
+        return None if name in ("", "..") else unicodedata.normalize("NFC", name)
+
+    @property
+    def suffix(self) -> str:
+        """What tells the format, in lower case."""
+        return self.unpacked.suffix.lower()
 
     @property
     def start(self) -> int:
@@ -50,6 +101,7 @@ class Source(NamedTuple):
 
 
 def sources_of(paths: Paths, unit: str | None) -> list[Source]:
+    """Return the files, with their folders' files in order. ``unit`` may also be ``"record"``."""
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
     if isinstance(paths, io.IOBase):
@@ -70,27 +122,27 @@ def sources_of(paths: Paths, unit: str | None) -> list[Source]:
             raise FileNotFoundError(errno.ENOENT, "No such file or folder", os.fspath(given))
         elif not path.is_dir():
             sources.append(Source(path, unit or "line"))
-        elif found := [Source(file, unit or "file", path) for file in _files_under(path, ())]:
-            sources += found
+        elif found := list(_files_under(path, (), only_tables=unit == "record")):
+            sources += [Source(file, unit or "file", path) for file in found]
         else:
-            raise InvalidValueError(f"the folder {path} holds no files, other than hidden ones")
+            others = "hidden ones" + " and notes" * (unit == "record")
+            raise InvalidValueError(f"the folder {path} holds no files, other than {others}")
     if not sources:
         raise InvalidValueError("paths must name at least one file or folder")
     return sources
 
 
-def _files_under(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def _files_under(folder: Path, above: tuple[Path, ...], *, only_tables: bool) -> Iterator[Path]:
     real = folder.resolve()
     if real in above:  # a link that leads back up
         return
     for path in sorted(folder.iterdir(), key=lambda path: path.name):
-        if not path.name.startswith("."):
-            yield from _files_under(path, (*above, real)) if path.is_dir() else [path]
-
-
-def size_of(path: Path | None) -> int | None:
-    """Return the bytes in a file, or ``None`` for a pipe."""
-    return path.stat().st_size if path and path.is_file() else None
+        if path.name.startswith(".") or (only_tables and path.name in _NOT_TABLE_FOLDERS):
+            continue
+        if path.is_dir():
+            yield from _files_under(path, (*above, real), only_tables=only_tables)
+        elif not (only_tables and _NOT_TABLES.fullmatch(path.name)):
+            yield path
 
 
 def file_names(files: list[Source]) -> list[str]:

@@ -11,6 +11,7 @@ from firth.formats.atomic import PathLike, as_path, atomic_write
 from firth.formats.glove import read_records, write_records
 from firth.formats.spelling import unbroken
 from firth.messages import excerpt
+from firth.pickling import public
 from firth.text.io.decoding import read_lines
 from firth.text.vocabulary import Vocabulary
 
@@ -18,6 +19,7 @@ _ENTRY = re.compile(r"[ \t]*([^ \t]+)[ \t]+(\d{1,18})\s*", re.ASCII)  # a word m
 _LONGEST_WORD = 999  # in bytes; GloVe would read the rest of a longer one as its count
 
 
+@public
 def save_glove(
     vocabulary: Vocabulary,
     counts: MatrixLike,
@@ -77,6 +79,7 @@ def save_glove(
             write_records(cooccurrence_file, matrix)
 
 
+@public
 def load_glove(
     vocab_path: PathLike, cooccurrence_path: PathLike, *, encoding: str = "utf-8-sig"
 ) -> tuple[Vocabulary, csr_array]:

@@ -1,24 +1,86 @@
-"""Cut texts into sentences, with Wikimedia's sentencex."""
+"""Cut texts into sentences, with Wikimedia's sentencex.
 
+sentencex ends no sentence between quotes or brackets, so one stray mark would swallow all the
+sentences up to the next. It is therefore given one paragraph at a time, without those marks, and
+its boundaries are carried back to the text as written.
+"""
+
+import re
 from array import array
 from collections.abc import Iterable, Iterator
+from itertools import chain, compress, pairwise
+from typing import Protocol
 
 import numpy as np
 
 from firth.arrays import Array
-from firth.text.encode.blocks import Place, pieces_of_texts, texts_of_pieces
+from firth.errors import Argument, InvalidValueError
+from firth.text.encode import blocks
+from firth.text.encode.scanning import END
+from firth.text.tokenizer.languages import Stemmer, language_code, language_of
 
-_WINDOW = 1 << 20  # characters that are segmented at once
+WINDOW = 1 << 20
+"""Bytes that are segmented at once."""
+_LONG_LINE = 300  # bytes; nobody wraps text as wide, so such a line is a paragraph
+
+_OPENING, _CLOSING = "([{`“„‟‘‚‛«‹「『（［｛《〈【〔", ")]}\"'”’»›」』）］｝》〉】〕"
+_CLOSERS = re.compile(b"(?:%b)*" % b"|".join(re.escape(mark.encode()) for mark in _CLOSING))
+_MARKS = [mark.encode() for mark in _OPENING + _CLOSING]
+_MARK = 0xFE  # is in no UTF-8
+_MASK = bytes(_MARK if bytes([b]) in _MARKS else b for b in range(256))
+_BEFORE_BLANK_LINE = re.compile(
+    rb"\n(?=(?:[ \t\f\v]|\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80)*\n)"
+)
+
+
+class _HasLanguage(Protocol):
+    @property
+    def stemmer(self) -> Stemmer | None: ...
+    @property
+    def stopwords(self) -> frozenset[str]: ...
+
+
+def sentence_language(unit: object, language: object, tokenizer: _HasLanguage | None) -> str:
+    """Check a ``language`` argument, and return the code of the rules for sentences."""
+    if language is not None and unit != "sentence":
+        raise InvalidValueError(
+            Argument("language"),
+            " chooses the rules for sentences, so it needs ",
+            Argument("unit", "sentence"),
+        )
+    if language is None and unit == "sentence" and tokenizer is not None:
+        language = language_of(tokenizer.stemmer, tokenizer.stopwords)
+    return language_code("english" if language is None else language)
 
 
 class Sentences:
     """Turns the pieces of texts into the pieces of their sentences, once."""
 
-    def __init__(self, pieces: Iterable[bytes], place: Place) -> None:
-        self._pieces, self._place, self._parents = pieces, place, array("q")
+    def __init__(self, pieces: Iterable[bytes], place: blocks.Place, language: str = "en") -> None:
+        self._pieces, self._place, self._language = pieces, place, language
+        self._parents, self._row = array("q"), 0
 
     def __iter__(self) -> Iterator[bytes]:
-        return pieces_of_texts(self._sentences())
+        held, wanted, column = bytearray(), WINDOW, 0
+        for piece in self._pieces:
+            held += piece
+            if len(held) < wanted:
+                continue
+            text = bytes(held)
+            if len(ends := _settled(text, *_boundaries(text + END, column, self._language))):
+                yield self._cut(text, ends)
+                size = int(ends[-1])
+                line = max(text.rfind(b"\n", 0, size), text.rfind(END, 0, size)) + 1
+                column = size - line if line else column + size
+                del held[:size]
+            elif len(held) > blocks.MAX_UNBROKEN:
+                raise InvalidValueError(
+                    f"{self._place(self._row)} has a sentence that is longer than the limit of "
+                    f"{blocks.MAX_UNBROKEN:,} bytes"
+                )
+            wanted = max(WINDOW, min(2 * len(held), blocks.MAX_UNBROKEN))
+        if text := bytes(held):
+            yield self._cut(text, _boundaries(text, column, self._language)[0])
 
     @property
     def parents(self) -> Array:
@@ -29,18 +91,72 @@ class Sentences:
         """Say where a sentence came from."""
         return self._place(self._parents[row])
 
-    def _sentences(self) -> Iterator[str]:
-        for row, text in enumerate(texts_of_pieces(self._pieces, self._place)):
-            for sentence in filter(None, map(str.strip, _segmented(text))):
-                self._parents.append(row)
-                yield sentence
+    def _cut(self, text: bytes, ends: Array) -> bytes:
+        """Return the sentences that are not blank as one piece, and note their texts."""
+        text_ends = np.flatnonzero(np.frombuffer(text, np.uint8, ends[-1]) == END[0])
+        rows = self._row + np.searchsorted(text_ends, ends - 1)
+        text = text.replace(END, b" ")
+        sentences = [text[a:b].decode().strip() for a, b in pairwise([0, *ends.tolist()])]
+        self._parents.extend(compress(rows.tolist(), sentences))
+        self._row += len(text_ends)
+        return END.join([*map(str.encode, filter(None, sentences)), b""])
 
 
-def _segmented(text: str) -> Iterator[str]:
+def _settled(text: bytes, ends: Array, breaks: Array) -> Array:
+    """Return the ends that no later text can move, up to that of a paragraph if there is one."""
+    ends = ends[:-2][ends[:-2] < len(text) - 2 * _LONG_LINE]
+    breaks = breaks[breaks <= ends.max(initial=0)]
+    return ends[ends <= breaks[-1]] if len(breaks) else ends
+
+
+def _boundaries(text: bytes, column: int, language: str) -> tuple[Array, Array]:
+    """Return the offsets at which sentences end, and those at which paragraphs do.
+
+    The text starts at a sentence, ``column`` bytes into a line, and finishes with `END`.
+    """
     from sentencex import segment
 
-    rest = ""
-    for at in range(0, len(text), _WINDOW):
-        *finished, rest = segment("en", rest + text[at : at + _WINDOW]) or [""]
-        yield from finished
-    yield rest
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b" \n").replace(b"\r", b"\n")
+    masked, breaks = _masked(text), _paragraph_ends(text, column)
+    masked[breaks - 1] = END[0]
+    paragraphs = masked.tobytes().replace(bytes([_MARK]), b"").split(END)[:-1]
+    found = (segment(language, part.decode(errors="ignore") + " ") for part in paragraphs)
+    ends = np.fromiter(map(len, map(str.encode, chain.from_iterable(found))), np.int64).cumsum()
+    marks = np.flatnonzero(masked == _MARK)
+    ends += np.searchsorted(marks - np.arange(len(marks)), ends)
+
+    last, following = masked[ends - 1], masked.take(ends, mode="clip")
+    for at in np.flatnonzero((following == _MARK) & (last > 32) & (last != END[0])):  # 。」
+        ends[at] = closers.end() if (closers := _CLOSERS.match(text, ends[at])) else ends[at]
+    after_quote = np.flatnonzero((last <= 32) & (masked[ends - 2] == _MARK))  # "Go!" she said
+    run_on = [at for at in after_quote if _starts_in_lower_case(text[ends[at] : ends[at] + 4])]
+    return np.delete(ends, run_on), breaks
+
+
+def _starts_in_lower_case(text: bytes) -> bool:
+    return text.replace(END, b" ").decode(errors="ignore")[:1].islower()
+
+
+def _masked(text: bytes) -> Array:
+    """Return a text with `_MARK` for each byte of a quote or a bracket."""
+    masked = np.frombuffer(bytearray(text.translate(_MASK)), np.uint8)
+    leads = np.flatnonzero(np.frombuffer(text, np.uint8) >= 0xC2)
+    keys = masked[leads].astype(np.int32)
+    for size in (2, 3):
+        keys = keys << 8 | masked.take(leads + size - 1, mode="clip")
+        starts = leads[np.isin(keys, [int.from_bytes(m) for m in _MARKS if len(m) == size])]
+        masked[starts[:, None] + np.arange(size)] = _MARK
+    return masked
+
+
+def _paragraph_ends(text: bytes, column: int) -> Array:
+    """Return the offsets after each text, before each blank line, and around each long line."""
+    data = np.frombuffer(text, np.uint8)
+    lines = np.flatnonzero((data == END[0]) | (data == ord("\n")))
+    is_long = np.diff(lines, prepend=-1 - column, append=len(text)) > _LONG_LINE
+    is_break = (data[lines] == END[0]) | is_long[:-1] | is_long[1:]
+    blanks = [match.start() for match in _BEFORE_BLANK_LINE.finditer(text)]
+    is_break[np.searchsorted(lines, blanks)] = True
+    ends: Array = lines[is_break] + 1
+    return ends

@@ -1,5 +1,6 @@
 """Read the word vectors of word2vec, fastText and GloVe."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -15,8 +16,7 @@ from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
 from firth.kernels.text.decimals import POWERS_OF_TEN, parse_rows
 from firth.messages import counted, excerpt, excerpts, warn
-from firth.text.io.compression import unpacked
-from firth.text.io.decoding import check_encoding, utf8_of
+from firth.text.io.decoding import as_utf8, check_encoding, unpacked
 
 _HEADER = re.compile(rb"[ \t]*(\d{1,18})[ \t]+(\d{1,9})[ \t\r]*\n")
 _FIELD = re.compile(rb"[^ \t\n]+")
@@ -42,16 +42,16 @@ class _Rows(NamedTuple):
 
 
 def read_word2vec(
-    path: PathLike, binary: bool, max_size: int | None, encoding: str, threads: int
+    path: PathLike, binary: bool, max_size: int | None, encoding: str, errors: str, threads: int
 ) -> tuple[list[str], Array]:
     """Return the distinct words among the first ``max_size`` of a file, and their vectors."""
-    check_encoding(encoding)
+    check_encoding(encoding, errors)
     words, values, label = list[str](), bytearray(), str(path)
     with as_path(path).open("rb") as raw:
         if binary:
-            blocks = _binary_rows(unpacked(raw, label), label, max_size, encoding)
+            blocks = _binary_rows(unpacked(raw, label), label, max_size, encoding, errors)
         else:
-            blocks = _text_rows(_text_of(raw, label, encoding), label, max_size, threads)
+            blocks = _text_rows(_text_of(raw, label, encoding, errors), label, max_size, threads)
         for rows in blocks:
             words += rows.words
             values += rows.values  # grows in place, so the vectors are held once
@@ -70,16 +70,16 @@ def _without_repeats(words: list[str], vectors: Array, label: str) -> tuple[list
     return list(firsts), np.delete(vectors, repeats, axis=0)
 
 
-def _text_of(raw: BinaryIO, label: str, encoding: str) -> Iterator[bytes]:
-    """Yield a file as UTF-8. A refusal offers this reader's options, not those for texts."""
+def _text_of(raw: BinaryIO, label: str, encoding: str, errors: str) -> Iterator[bytes]:
+    """Yield a file as UTF-8. A refusal also offers the binary form."""
     try:
-        yield from utf8_of(raw, label, encoding, "strict")
+        yield from as_utf8(unpacked(raw, label), label, encoding, errors)
     except InvalidValueError as error:
         if Argument("encoding") not in error.parts:
             raise
         raise InvalidValueError(
-            *error.parts[: error.parts.index(Argument("encoding")) + 1],
-            " option. For word2vec's binary form, pass ",
+            *error.parts,
+            ". For word2vec's binary form, pass ",
             Argument("binary", True),
         ) from None
 
@@ -186,15 +186,19 @@ def _parse_slowly(fields: list[bytes], dim: int, place: str) -> Array:
 
 
 def _binary_rows(
-    pieces: Iterator[bytes], label: str, max_size: int | None, encoding: str
+    pieces: Iterator[bytes], label: str, max_size: int | None, encoding: str, errors: str
 ) -> Iterator[_Rows]:
+    if codecs.lookup(encoding).name == "utf-8-sig":
+        encoding = "utf-8"  # U+FEFF at the start of a word is a part of it
     data, (stated, dim) = _binary_header(next(pieces, b""), label)
     size, entries = min(stated, max_size or stated), count(1)
     done, width = 0, dim * _SINGLE.itemsize
     for piece in chain([b""], pieces):
         data, at, words, vectors = data + piece, 0, list[str](), []
         while done + len(words) < size and 0 <= (end := data.find(b" ", at)) < len(data) - width:
-            words.append(_decoded(data[at:end].lstrip(b"\n"), encoding, label, next(entries)))
+            words.append(
+                _decoded(data[at:end].lstrip(b"\n"), encoding, errors, label, next(entries))
+            )
             at = end + 1 + width
             vectors.append(data[end + 1 : at])
         yield _finite(_Rows(words, b"".join(vectors)), dim, label)
@@ -222,12 +226,14 @@ def _binary_header(data: bytes, label: str) -> tuple[bytes, tuple[int, int]]:
     return data[header.end() :], (int(header[1]), int(header[2]))
 
 
-def _decoded(word: bytes, encoding: str, label: str, entry: int) -> str:
+def _decoded(word: bytes, encoding: str, errors: str, label: str, entry: int) -> str:
     try:
-        return word.decode(encoding)
+        return word.decode(encoding, errors)
     except UnicodeError:
         raise InvalidValueError(
             f"{label}, entry {entry:,} has the word {excerpt(word)}, which is not {encoding}; ",
+            Argument("errors", "replace"),
+            " reads a word that was cut inside a character, and ",
             Argument("encoding", "latin-1"),
             " reads any bytes",
         ) from None

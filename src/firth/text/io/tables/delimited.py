@@ -5,29 +5,38 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from firth.errors import Argument, InvalidValueError
 from firth.messages import counted, warn
-from firth.text.io import columns as limits
+from firth.text.io import options
 
+Record: TypeAlias = tuple[list[Any], int, int]
+"""The wanted cells of a record, the number of its first line, and how many lines it has."""
+
+DELIMITERS = ",;\t"
 NO_DELIMITER = "\0"  # for a table of one column; text never holds this character
 
 _USUAL_LIMIT = 1 << 17  # of the csv module, on a cell
 _LIMIT_LOCK = threading.Lock()
 
 
-class Layout(NamedTuple):
+class Dialect(NamedTuple):
     """How to read the rows of one table."""
 
     last_line: int
     """The line on which the header ends, or 0."""
-    width: int
+    first_row: list[str]
+    """The header, or else a typical record."""
     delimiter: str
     positions: list[int]
     """Where the wanted cells are."""
     quoting: bool | None
     """``None`` for a kind of file that is written both ways."""
+
+    @property
+    def width(self) -> int:
+        return len(self.first_row)
 
 
 @contextmanager
@@ -46,42 +55,42 @@ def reader(lines: Iterable[str], delimiter: str, **dialect: Any) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", **dialect)
 
 
-def rows_of(lines: Iterator[str], label: str, layout: Layout) -> Iterator[list[str]]:
-    """Yield the wanted cells of each row."""
-    width, positions, needed = layout.width, layout.positions, max(layout.positions) + 1
-    for number, cells in _Rows(lines, label, layout):
+def rows_of(lines: Iterator[str], label: str, dialect: Dialect) -> Iterator[Record]:
+    """Yield each row that is not empty."""
+    width, positions, needed = dialect.width, dialect.positions, max(dialect.positions) + 1
+    for cells, number, n_lines in _Rows(lines, label, dialect):
         if not any(map(str.strip, cells)) and (width > 1 or cells != [""]):
             continue  # an empty row; but "" alone is how a table of one column writes an empty text
         if len(cells) != width and (len(cells) < needed or any(map(str.strip, cells[width:]))):
             raise InvalidValueError(
                 f"{label}, line {number} has {counted(len(cells), 'cell')} where the "
-                f"{'header' if layout.last_line else 'table'} has {width}; put quotes around a "
-                f"cell that holds {layout.delimiter!r} or a line break, or set the ",
+                f"{'header' if dialect.last_line else 'table'} has {width}; put quotes around a "
+                f"cell that holds {dialect.delimiter!r} or a line break, or set the ",
                 Argument("delimiter"),
                 " or the ",
                 Argument("quoting"),
                 " option",
             )
-        yield [cells[position] for position in positions]
+        yield [cells[position] for position in positions], number, n_lines
 
 
 class _Rows:
-    """Gives each row's cells, after the number of its first line.
+    """Gives all the cells of each row.
 
     Many tab-separated files know no quoting, so that ``"Come in.`` is a whole cell. A line with a
     quote is therefore read both ways, and the first that allows only one settles the matter.
     """
 
-    def __init__(self, lines: Iterator[str], label: str, layout: Layout) -> None:
-        self._lines, self._label, self._layout = lines, label, layout
+    def __init__(self, lines: Iterator[str], label: str, dialect: Dialect) -> None:
+        self._lines, self._label, self._dialect = lines, label, dialect
         self._put_back: deque[str] = deque()
-        self._quoting, self._has_warned = layout.quoting, False
+        self._quoting, self._has_warned = dialect.quoting, False
 
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+    def __iter__(self) -> Iterator[Record]:
         number, delimiter, quoting = (
-            self._layout.last_line + 1,
-            self._layout.delimiter,
-            self._layout.quoting,
+            self._dialect.last_line + 1,
+            self._dialect.delimiter,
+            self._dialect.quoting,
         )
         slot: list[str] = []  # a record that runs over its line makes this reader fail
         one_line = reader(iter(slot.pop, None), delimiter, strict=True)
@@ -97,20 +106,20 @@ class _Rows:
                     pass
             if cells is None:
                 cells, n_lines = self._record(line, f"{self._label}, line {number}")
-            yield number, cells
+            yield cells, number, n_lines
             number += n_lines
 
     def _next_line(self) -> str:
         return self._put_back.popleft() if self._put_back else next(self._lines, "")
 
     def _split(self, line: str) -> list[str]:
-        delimiter = self._layout.delimiter
+        delimiter = self._dialect.delimiter
         if not line[0].isspace() and delimiter + " " not in line:
             return line[:-1].split(delimiter)
         return [] if line.isspace() else [cell.lstrip(" ") for cell in line[:-1].split(delimiter)]
 
     def _fits(self, line: str) -> bool:
-        return line.count(self._layout.delimiter) + 1 == self._layout.width
+        return line.count(self._dialect.delimiter) + 1 == self._dialect.width
 
     def _record(self, line: str, place: str) -> tuple[list[str], int]:
         """Return the cells of the record that starts with a line, and how many lines it has."""
@@ -119,7 +128,7 @@ class _Rows:
             cells = self._quoted(taken)
         except csv.Error as error:
             # Even among quoted cells, "Hello," she said is a cell where no comma could end it.
-            speech = self._layout.delimiter in ("\t", NO_DELIMITER) and line.count('"') > 1
+            speech = self._dialect.delimiter in ("\t", NO_DELIMITER) and line.count('"') > 1
             if not (self._fits(line) and (not self._quoting or (speech and len(taken) == 1))):
                 raise InvalidValueError(
                     f"{place} starts a record {error}; write a quote inside a quoted cell as "
@@ -130,9 +139,9 @@ class _Rows:
         fitting = [self._fits(other) for other in taken if not other.isspace()]
         if not (fitting[0] and fitting[-1] and 2 * sum(fitting) > len(fitting)):
             self._quoting = True if self._quoting is None else self._quoting
-        elif self._quoting is False or (not self._quoting and len(cells) != self._layout.width):
+        elif self._quoting is False or (not self._quoting and len(cells) != self._dialect.width):
             return self._unquoted(taken)
-        elif self._layout.quoting is None and len(taken) > 1 and not self._has_warned:
+        elif self._dialect.quoting is None and len(taken) > 1 and not self._has_warned:
             doubt = (
                 f"{place} opens a quote that closes {counted(len(taken) - 1, 'line')} later, and "
                 "each of those lines could be a record too; pass ",
@@ -158,7 +167,7 @@ class _Rows:
 
         def lines(stack: ExitStack) -> Iterator[str]:
             nonlocal size, is_long
-            while (size := size + len(taken[-1])) <= limits.MAX_RECORD + 1:
+            while (size := size + len(taken[-1])) <= options.MAX_RECORD + 1:
                 if not is_long and (is_long := size > min(csv.field_size_limit(), _USUAL_LIMIT)):
                     stack.enter_context(long_cells())
                 yield taken[-1]
@@ -168,9 +177,9 @@ class _Rows:
 
         with ExitStack() as stack:
             try:
-                cells: list[str] = next(reader(lines(stack), self._layout.delimiter, strict=True))
+                cells: list[str] = next(reader(lines(stack), self._dialect.delimiter, strict=True))
             except (csv.Error, StopIteration) as error:
-                limit = f"longer than the limit of {limits.MAX_RECORD:,} characters"
+                limit = f"longer than the limit of {options.MAX_RECORD:,} characters"
                 problem = f"with a quote that is not closed properly ({error})"
-                raise csv.Error(limit if size > limits.MAX_RECORD + 1 else problem) from None
+                raise csv.Error(limit if size > options.MAX_RECORD + 1 else problem) from None
         return cells

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from firth.errors import Argument, InvalidValueError
 from firth.messages import excerpt, excerpts, warn
-from firth.text.io.columns import Columns, NameOrPosition, find, key_of, no_such_column
-from firth.text.io.tables.delimited import NO_DELIMITER, Layout, long_cells, reader
-
-_DELIMITERS = ",;\t"
+from firth.text.io.options import NameOrPosition, Projection, find, key_of, no_such_column
+from firth.text.io.tables.delimited import DELIMITERS, NO_DELIMITER, Dialect, long_cells, reader
 
 
 class _Row(NamedTuple):
@@ -24,9 +22,9 @@ class _Row(NamedTuple):
         return sum(map(bool, map(str.strip, self.cells)))
 
 
-def layout_of(head: list[str], label: str, suffix: str, columns: Columns) -> Layout:
+def dialect_of(head: list[str], label: str, suffix: str, columns: Projection) -> Dialect:
     """Work out how to read a table from its first lines."""
-    tables = [_parsed(head, d, columns.quoting) for d in columns.delimiter or _DELIMITERS]
+    tables = [_parsed(head, d, columns.quoting) for d in columns.delimiter or DELIMITERS]
     wanted = [column for _, column in columns.wanted]
     numbers = [isinstance(column, int | NameOrPosition) for column in wanted]
     if all(numbers) and not _are_names(tables, label, columns):
@@ -44,7 +42,7 @@ def layout_of(head: list[str], label: str, suffix: str, columns: Columns) -> Lay
                 raise no_such_column(label, option, int(column), range(len(row.cells)))
     elif any(isinstance(column, int) for column in wanted):
         raise InvalidValueError(
-            Argument("column"),
+            Argument(columns.wanted[0][0]),
             " takes names for a table with a header, and positions for one without, "
             f"but not both, as in {wanted}",
         )
@@ -58,12 +56,12 @@ def layout_of(head: list[str], label: str, suffix: str, columns: Columns) -> Lay
     delimiter = NO_DELIMITER if len(row.cells) == 1 and not columns.delimiter else row.delimiter
     is_csv = delimiter in ",;" or (delimiter == NO_DELIMITER and suffix != ".tsv")
     quoting = True if columns.quoting is None and is_csv else columns.quoting
-    return Layout(row.last_line, len(row.cells), delimiter, positions, quoting)
+    return Dialect(row.last_line, row.cells, delimiter, positions, quoting)
 
 
 def first_names(head: list[str]) -> list[str]:
     """Return the cells of the first row that is as wide as most."""
-    return _typical_rows([_parsed(head, d, None) for d in _DELIMITERS], "")[0].cells
+    return _typical_rows([_parsed(head, d, None) for d in DELIMITERS], "")[0].cells
 
 
 def _parsed(head: list[str], delimiter: str, quoting: bool | None) -> list[_Row]:
@@ -97,24 +95,24 @@ def _typical_rows(tables: list[list[_Row]], suffix: str) -> list[_Row]:
     return [row for row in best if len(row.cells) > 1] or best[:1] or [_Row(0, [], ",", False)]
 
 
-def _are_names(tables: list[list[_Row]], label: str, columns: Columns) -> bool:
+def _are_names(tables: list[list[_Row]], label: str, columns: Projection) -> bool:
     """Tell whether digits from the command line are names in the first row."""
     wanted = {column for _, column in columns.wanted}
     firsts = (next((row.cells for row in rows if row.filled), []) for rows in tables)
     if named := any(wanted <= set(cells) for cells in firsts):
         warn(
-            f"taking the first row of {label} for its header, as it holds {columns.texts[0]!r}; "
-            "if it is a record, pass --no-header"
+            f"taking the first row of {label} for its header, as it holds "
+            f"{columns.wanted[0][1]!r}; if it is a record, pass --no-header"
         )
     return named
 
 
-def _header(tables: list[list[_Row]], head: list[str], label: str, columns: Columns) -> _Row:
+def _header(tables: list[list[_Row]], head: list[str], label: str, columns: Projection) -> _Row:
     """Return the first row that holds the column's name, split in the way that gives most cells."""
-    name = str(columns.texts[0])
+    option, name = columns.wanted[0][0], str(columns.wanted[0][1])
     found = [row for rows in tables if (row := next((r for r in rows if _holds(r, name)), None))]
     if not found:
-        raise _not_in_header(head, label, name)
+        raise _not_in_header(head, label, option, name)
     header = min(found, key=lambda row: (row.last_line, -len(row.cells)))
     if len({str(column) for _, column in columns.wanted if _holds(header, str(column))}) == 1:
         for rows in sorted(
@@ -122,26 +120,24 @@ def _header(tables: list[list[_Row]], head: list[str], label: str, columns: Colu
         ):
             if above := _header_above(rows, header):
                 if _rows_like(above, rows):  # either may be the header
-                    raise _not_in_header(head, label, name)
-                raise no_such_column(
-                    f"{label}, line {above.last_line}", "column", name, above.cells
-                )
+                    raise _not_in_header(head, label, option, name)
+                raise no_such_column(f"{label}, line {above.last_line}", option, name, above.cells)
         rows = next(rows for rows in tables if header in rows)
         if skipped := [head[row.last_line - 1].strip() for row in _rows_like(header, rows)]:
             warn(
                 f"taking line {header.last_line} of {label} for its header, as it holds {name!r}, "
                 f"and skipping {excerpts(skipped, 3)} above it; unless that is a title, set the ",
-                Argument("column"),
+                Argument(option),
                 " option to a name in the real header",
             )
     return header
 
 
-def _not_in_header(head: list[str], label: str, name: str) -> InvalidValueError:
+def _not_in_header(head: list[str], label: str, option: str, name: str) -> InvalidValueError:
     shown = ", ".join(excerpt(line.strip()) for line in head[:3]) or "nothing"
     return InvalidValueError(
         f"{label} has no column {name!r}; it begins with {shown}. Set the ",
-        Argument("column"),
+        Argument(option),
         " option to a name in the header, or to a position from 0 if there is none, and the ",
         Argument("delimiter"),
         " option if cells are not separated by commas, semicolons or tabs",

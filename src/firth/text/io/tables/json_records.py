@@ -1,33 +1,50 @@
-"""Cells of JSON records: one a line, or all in one array."""
+"""Cells of JSON records: one a line, in one array, or one after another over many lines."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from firth.errors import Argument, InvalidValueError
 from firth.messages import excerpt
-from firth.text.io.columns import Column, Columns, find, no_such_column
+from firth.text.io.options import BETWEEN_COLUMNS, ColumnKey, Projection, find, no_such_column
+from firth.text.io.tables.delimited import Record
 
 # Numbers stay as they were written, and NaN is how some tools write an empty cell.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_TYPED_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+_SPACE = re.compile(r"\s*")
 _ABSENT = object()
 
 
-def of_lines(lines: Iterable[str], label: str, columns: Columns) -> Iterator[list[str]]:
-    """Yield the wanted cells of each line."""
+def of_lines(lines: Iterable[str], label: str, projection: Projection) -> Iterator[Record]:
+    """Yield the record on each line."""
+    decode = (_TYPED_DECODER if projection.typed else _DECODER).decode
 
-    def records() -> Iterator[tuple[str, object]]:
+    def values() -> Iterator[tuple[int, object]]:
         for number, line in enumerate(lines, 1):
-            if not line.isspace():
-                yield f"{label}, line {number}", _decoded(line, label, number)
+            try:
+                if not line.isspace():
+                    yield number, decode(line)
+            except (ValueError, RecursionError) as error:
+                raise _invalid(error, line, label, number) from None
 
-    return _cells(records(), label, columns)
+    return _records(values(), label, "line", projection)
 
 
-def of_array(text: str, label: str, columns: Columns) -> Iterator[list[str]]:
-    """Yield the wanted cells of each item of an array."""
-    items = enumerate(_decoded(text, label, 1), 1)
-    return _cells(((f"{label}, record {number}", item) for number, item in items), label, columns)
+def of_text(text: str, label: str, projection: Projection) -> Iterator[Record]:
+    """Yield each object, and each item of an array. These have a number in place of a line."""
+    decode = (_TYPED_DECODER if projection.typed else _DECODER).raw_decode
+
+    def values() -> Iterator[object]:
+        at = 0
+        while (space := _SPACE.match(text, at)) and space.end() < len(text):
+            try:
+                value, at = decode(text, space.end())
+            except (ValueError, RecursionError) as error:
+                raise _invalid(error, text, label, 1) from None
+            yield from value if isinstance(value, list) else [value]
+
+    return _records(enumerate(values(), 1), label, "record", projection)
 
 
 def first_keys(start: str) -> list[str]:
@@ -38,49 +55,58 @@ def first_keys(start: str) -> list[str]:
         return []
 
 
-def _decoded(text: str, label: str, line: int) -> Any:
-    try:
-        return _DECODER.decode(text)
-    except (ValueError, RecursionError) as error:
-        line += text.count("\n", 0, min(getattr(error, "pos", 0), len(text) - 1))
-        cause = getattr(error, "msg", "nested too deeply")
-        raise InvalidValueError(
-            f"{label}, line {line} is not valid JSON ({cause}); "
-            "a file must hold one whole object a line, or one array of objects"
-        ) from None
+def _invalid(error: Exception, text: str, label: str, line: int) -> InvalidValueError:
+    line += text.count("\n", 0, min(getattr(error, "pos", 0), len(text) - 1))
+    cause = (
+        "nested too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
+    )
+    return InvalidValueError(f"{label}, line {line} is not valid JSON ({cause})")
 
 
-def _cells(
-    records: Iterable[tuple[str, object]], label: str, columns: Columns
-) -> Iterator[list[str]]:
+def _records(
+    values: Iterable[tuple[int, object]], label: str, unit: str, projection: Projection
+) -> Iterator[Record]:
     """A record that lacks a key has an empty cell there, unless they all do."""
-    wanted, first = columns.wanted, None
+    wanted, first = projection.wanted, None
     unseen = dict(enumerate(wanted))
     by_position = all(str(column).isdecimal() for _, column in wanted)
-    for place, record in records:
+    for number, record in values:
+        place = f"{label}, {unit} {number}"
         if not (isinstance(record, dict) or (by_position and isinstance(record, list))):
             raise InvalidValueError(f"{place} is not a JSON object, but {excerpt(record)}")
         first = first or record
         cells = []
         for at, (option, column) in enumerate(wanted):
-            cell = _follow(record, column, place)
-            if cell is not _ABSENT:
+            if (cell := _follow(record, column, place)) is _ABSENT:
+                cell = None
+            else:
                 unseen.pop(at, None)
-            if isinstance(cell, bool) and option == "label_columns":
-                cell = json.dumps(cell)
-            if not (cell is _ABSENT or isinstance(cell, str | None)):
-                raise InvalidValueError(
-                    f"{place} holds {excerpt(cell)} under {column!r}; the ",
-                    Argument(option),
-                    " option must name text",
-                )
-            cells.append(cell if isinstance(cell, str) else "")
-        yield cells
+            is_ready = isinstance(cell, str) or projection.typed
+            cells.append(cell if is_ready else _as_text(cell, option, column, place))
+        yield cells, number, 1
     if first is not None and unseen:
         raise no_such_column(label, *next(iter(unseen.values())), _paths(first))
 
 
-def _follow(value: object, path: Column, place: str) -> object:
+def _as_text(cell: object, option: str, column: ColumnKey, place: str) -> str:
+    if cell is None:
+        return ""
+    if option == "label_columns" and isinstance(cell, bool):
+        return json.dumps(cell)
+    if (
+        option == "column"
+        and isinstance(cell, list)
+        and all(isinstance(s, str | None) for s in cell)
+    ):
+        return BETWEEN_COLUMNS.join(string or "" for string in cell)
+    raise InvalidValueError(
+        f"{place} holds {excerpt(cell)} under {column!r}; the ",
+        Argument(option),
+        " option must name text",
+    )
+
+
+def _follow(value: object, path: ColumnKey, place: str) -> object:
     """Return what lies at a key, or at a dotted path of keys and positions."""
     if isinstance(value, dict):
         if path in value:

@@ -1,52 +1,59 @@
 """The records of a text file: tell JSON from a table, and read either. A new format goes here."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 from firth.errors import Argument, InvalidValueError
-from firth.messages import excerpts, warn
-from firth.text.io import columns as limits
-from firth.text.io.columns import Columns
-from firth.text.io.tables import delimited as tables
-from firth.text.io.tables import headers, json_records
+from firth.text.io import options
+from firth.text.io.options import Projection
+from firth.text.io.tables import delimited, headers, json_records
+from firth.text.io.tables.delimited import Dialect, Record
 
-_TABLES, _JSON = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
-SUFFIXES = (*_TABLES, *_JSON)
+_TABLES, JSON_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
+SUFFIXES = (*_TABLES, *JSON_SUFFIXES)
 
 HEADER_LINES = 1000  # the header is sought among this many lines
 
 
-def records_of(
-    pieces: Iterator[str], label: str, suffix: str, columns: Columns
-) -> Iterator[list[str]]:
-    """Yield the cells of each record, in the order of ``columns.wanted``."""
+class Records(NamedTuple):
+    """The records of a file, with their cells in the order in which they are wanted."""
+
+    rows: Iterator[Record]
+    format: str
+    """``"CSV"``, ``"JSON Lines"`` or ``"JSON"``."""
+    dialect: Dialect | None = None
+
+
+def records_of(pieces: Iterator[str], label: str, suffix: str, projection: Projection) -> Records:
+    """Tell the format from the suffix and the first lines, and begin to read."""
     start, pieces = _start(pieces)
-    looks_like_json = start.startswith(("{", "[{")) and not columns.delimiter
-    if suffix in _JSON or (looks_like_json and suffix not in _TABLES):
-        if start.startswith("[{") or (start.startswith("[") and suffix == ".json"):
-            return json_records.of_array("".join(pieces), label, columns)
-        return json_records.of_lines(_lines(pieces, label), label, columns)
-    lines = _lines(pieces, label)
+    is_json = _is_json(start, suffix, projection.delimiter)
+    if is_json and (start.startswith("[{") or (start.startswith("[") and suffix == ".json")):
+        return Records(json_records.of_text("".join(pieces), label, projection), "JSON")
+    lines = lines_of(pieces, label)
     head = _head(lines)
-    layout = headers.layout_of(head, label, suffix, columns)
-    return tables.rows_of(chain(head[layout.last_line :], lines), label, layout)
+    if not is_json:
+        dialect = headers.dialect_of(head, label, suffix, projection)
+        rows = delimited.rows_of(chain(head[dialect.last_line :], lines), label, dialect)
+        return Records(rows, "CSV", dialect)
+    if next(filter(None, map(str.strip, head)), "").endswith(("{", "[", ",")):  # it is indented
+        return Records(json_records.of_text("".join(chain(head, lines)), label, projection), "JSON")
+    return Records(json_records.of_lines(chain(head, lines), label, projection), "JSON Lines")
 
 
-def warn_of_columns(pieces: Iterator[str], label: str, suffix: str) -> None:
-    """Warn that a file of records is about to be read as plain text, and list its columns."""
-    start = next(pieces, "")
-    names: list[str] = []
-    with suppress(InvalidValueError):
-        if suffix in _JSON:
-            names = json_records.first_keys(start)
-        else:
-            names = headers.first_names(_head(_lines([start], label)))
-    warn(
-        f"reading {label} as plain lines, with its keys and separators; the ",
-        Argument("column"),
-        " option takes the text from one of its columns" + f": {excerpts(names, 20)}" * bool(names),
-    )
+def first_names(pieces: Iterator[str], label: str, suffix: str) -> list[str]:
+    """Return the names of the columns, as far as the start of a file tells them."""
+    start, pieces = _start(pieces)
+    text = next(pieces, "")
+    if _is_json(start, suffix, None):
+        return json_records.first_keys(text)
+    return headers.first_names(_head(lines_of([text], label)))
+
+
+def _is_json(start: str, suffix: str, delimiter: str | None) -> bool:
+    looks_like_json = start.startswith(("{", "[{")) and not delimiter
+    return suffix in JSON_SUFFIXES or (looks_like_json and suffix not in _TABLES)
 
 
 def _start(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:
@@ -60,16 +67,16 @@ def _start(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:
     return start, chain(seen, pieces)
 
 
-def _lines(pieces: Iterable[str], label: str) -> Iterator[str]:
+def lines_of(pieces: Iterable[str], label: str) -> Iterator[str]:
     """Yield lines, each with its line feed."""
     held: list[str] = []
     number, size = 1, 0
     for piece in pieces:
         *ended, rest = piece.split("\n")
         size += len(ended[0] if ended else rest)
-        if size > limits.MAX_RECORD:  # no piece is long enough to hold such a line whole
+        if size > options.MAX_RECORD:  # no piece is long enough to hold such a line whole
             raise InvalidValueError(
-                f"{label}, line {number} is longer than the limit of {limits.MAX_RECORD:,} "
+                f"{label}, line {number} is longer than the limit of {options.MAX_RECORD:,} "
                 "characters for a record; leave out the ",
                 Argument("column"),
                 " option to read plain text",

@@ -1,0 +1,24 @@
+"""The text of HTML and XML files, without their tags."""
+
+from xml.etree import ElementTree
+
+from firth.errors import InvalidValueError, MissingPackageError
+
+SUFFIXES = (".html", ".htm", ".xhtml", ".xml")
+
+
+def text_of(markup: str, label: str, suffix: str, unit: str) -> str:
+    """Return the text. Each block of HTML is a paragraph, or a line if that is the unit."""
+    if suffix == ".xml":
+        try:  # XML does not say which elements are inline, so every tag ends a word
+            return " ".join(ElementTree.fromstring(markup.lstrip()).itertext()).strip()
+        except ElementTree.ParseError as error:
+            raise InvalidValueError(f"{label} is not well-formed XML: {error}") from None
+    try:
+        from resiliparse.extract.html2text import extract_plain_text
+    except ModuleNotFoundError as error:
+        raise MissingPackageError(
+            f"{label} is an HTML file, which needs resiliparse: pip install resiliparse", error.name
+        ) from error
+    lines = extract_plain_text(markup, list_bullets=False, alt_texts=False).split("\n")
+    return ("\n" if unit == "line" else "\n\n").join(filter(None, map(str.strip, lines)))

@@ -1,0 +1,104 @@
+"""Whole columns of a table file or a data frame, by name."""
+
+import os
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from firth.errors import InvalidTypeError
+from firth.text.io.decoding import check_encoding, pieces_of
+from firth.text.io.folders import Source, sources_of
+from firth.text.io.options import (
+    ColumnKey,
+    Projection,
+    check_dialect,
+    checked_keys,
+    position_of,
+)
+from firth.text.io.tables import parquet, records
+
+
+def read_columns(
+    table: Any,
+    columns: Sequence[ColumnKey] | Mapping[str, ColumnKey | Sequence[ColumnKey] | None],
+    *,
+    delimiter: str | None = None,
+    quoting: bool | None = None,
+    encoding: str = "utf-8-sig",
+    errors: str = "strict",
+) -> dict[ColumnKey, Any]:
+    """Return the values of each column, in a form that `Column.of` takes.
+
+    The cells of CSV are strings, without space around them, or ``None`` if they are empty. Those of
+    JSON, Parquet and data frames keep their types.
+
+    Args:
+        table: A data frame of pandas, Polars or Arrow, or one or more files or folders.
+        columns: The columns, or for each of the caller's arguments, those that it names.
+
+    >>> import pandas
+    >>> read_columns(pandas.DataFrame({"User": [7, 8]}), {"document": "user"})["user"].tolist()
+    [7, 8]
+    """
+    by_option = columns if isinstance(columns, Mapping) else {"column": columns}
+    options: dict[ColumnKey, str] = {}
+    for option, keys in by_option.items():
+        for key in () if keys is None else checked_keys(option, keys):
+            options.setdefault(key, option)
+    wanted = [(option, key) for key, option in options.items()]
+    if hasattr(table, "columns"):
+        names = column_names(table)
+        found = {key: position_of(names, option, key, "the data frame") for option, key in wanted}
+        return {key: frame_column(table, position) for key, position in found.items()}
+    check_dialect(delimiter, quoting)
+    check_encoding(encoding, errors)
+    projection = Projection(wanted, delimiter, quoting, typed=True)
+    values: list[list[Any]] = [[] for _ in wanted]
+    for source in _sources(table):
+        with source.open() as raw:
+            if source.suffix in parquet.SUFFIXES:
+                for arrays in parquet.batches_of(raw, source.label, projection):
+                    for column, array in zip(values, arrays, strict=True):
+                        column += array.to_pylist()
+                continue
+            text = pieces_of(raw, source.label, encoding, errors)
+            rows, _, dialect = records.records_of(text, source.label, source.suffix, projection)
+            for cells, _, _ in rows:
+                for column, cell in zip(values, cells, strict=True):
+                    column.append(trimmed(cell) or None if dialect else cell)
+    return dict(zip(options, values, strict=True))
+
+
+def column_names(table: Any, encoding: str = "utf-8-sig", errors: str = "strict") -> list[str]:
+    """Return the names of the columns of a data frame, or of the first of some table files."""
+    if hasattr(table, "columns"):
+        return list(map(str, getattr(table, "column_names", table.columns)))
+    source = _sources(table)[0]
+    with source.open() as raw:
+        if source.suffix in parquet.SUFFIXES:
+            return parquet.names_of(raw, source.label)
+        text = pieces_of(raw, source.label, encoding, errors)
+        return records.first_names(text, source.label, source.suffix)
+
+
+def frame_column(frame: Any, position: int) -> Any:
+    """Return a column of a data frame, as its own library holds it."""
+    if hasattr(frame, "iloc"):
+        return frame.iloc[:, position]
+    return frame.column(position) if hasattr(frame, "column_names") else frame.to_series(position)
+
+
+def trimmed(cell: str) -> str:
+    """Return a cell without the space around it, and with one spelling for each accent."""
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+def _sources(table: Any) -> list[Source]:
+    if not isinstance(table, str | os.PathLike | list | tuple):
+        raise InvalidTypeError(
+            f"a table must be a data frame or the path of a file, not a {type(table).__name__}"
+        )
+    sources = sources_of(table, "record")
+    for source in sources:
+        source.check_format()
+    return sources

@@ -1,0 +1,196 @@
+"""Small tables whose columns are known by what they hold: words, their counts, and ratings.
+
+These come with or without a header, and with any delimiter, spaces too.
+"""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from firth.errors import InvalidValueError
+from firth.formats.atomic import PathLike
+from firth.messages import excerpt, excerpts
+from firth.text.io.decoding import check_encoding, pieces_of
+from firth.text.io.folders import sources_of
+from firth.text.io.options import key_of
+from firth.text.io.tables import delimited, parquet, records
+from firth.text.io.tables.columns import column_names, read_columns, trimmed
+
+_COUNT = re.compile(r"[0-9]+(\.0+)?|[0-9]{1,3}(,[0-9]{3})+")
+_FIGURE = re.compile(r"([-+]?[0-9.,]*[0-9]([eE][-+]?[0-9]+)? ?%?)?")
+_PHRASE_AND_COUNT = re.compile(r"^([^\t]{0,200}[^\s,;]) +([0-9]+) *$")
+_WORD_NAMES = ("word", "term", "token", "type", "lemma", "name")
+_COUNT_NAMES = ("count", "frequency", "freq", "n", "total")
+_SAMPLE = 200  # lines that tell a frequency list from a text
+
+
+class Listed(NamedTuple):
+    """The rows of a list, by the number of their line."""
+
+    header: list[str]
+    rows: dict[int, list[str]]
+
+
+def lines_of(path: PathLike, encoding: str, errors: str, most: int | None = None) -> list[str]:
+    """Return the first lines of a file, or of standard input, without their endings."""
+    check_encoding(encoding, errors)
+    lines = []
+    for source in sources_of(path, "line"):
+        source.check_format()
+        with source.open() as raw:
+            text = pieces_of(raw, source.label, encoding, errors)
+            lines += [line[:-1] for line in islice(records.lines_of(text, source.label), most)]
+    return lines
+
+
+def parse_list(
+    lines: list[str], label: str, fits: Callable[[list[str]], bool], width: int, expected: str
+) -> Listed:
+    """Return the rows that fit, and the header above them, which is at least so wide.
+
+    Titles above the header, empty rows and comments are skipped. Any other line is an error.
+    """
+    header, rows = list[str](), dict[int, list[str]]()
+    for number, cells in _split(lines, fits, width).items():
+        if fits(cells):
+            rows[number] = cells
+        elif cells[0].startswith("#"):
+            continue
+        elif header or rows:
+            raise misfit(label, number, expected, lines[number - 1])
+        elif len(cells) >= width:  # a title is narrower
+            header = cells
+    if not rows:
+        first = excerpt("".join(lines[:1]))
+        raise InvalidValueError(f"{label} has no line of just {expected}; it begins {first}")
+    return Listed(header, rows)
+
+
+def misfit(label: str, number: int, expected: str, line: str) -> InvalidValueError:
+    """Return the error for a line that is no row of its list."""
+    return InvalidValueError(
+        f"{label}, line {number} must hold just {expected}, but is {excerpt(line)}"
+    )
+
+
+def read_frequencies(
+    path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict"
+) -> dict[str, int] | None:
+    """Return the count of each word in a frequency list, or ``None`` for any other file.
+
+    A word that is listed twice gets the sum. A pipe is not looked into, as that would use it up.
+    """
+    [source, *others] = sources_of(path, "line")
+    if others or not source.size:
+        return None
+    if source.suffix in (*parquet.SUFFIXES, *records.JSON_SUFFIXES):
+        names = column_names(path, encoding, errors)
+        word, count = _named(names, _WORD_NAMES), _named(names, _COUNT_NAMES)
+        if word is None or count is None:
+            return None
+        table = read_columns(path, [names[word], names[count]], encoding=encoding, errors=errors)
+        rows = [[str(w), str(n)] for w, n in zip(*table.values(), strict=True)]
+        return _summed(dict(enumerate(rows, 1)), 0, 1, source.label)
+    if not _is_counted(_tabbed(lines_of(path, encoding, errors, _SAMPLE))):
+        return None
+    return _frequencies(_tabbed(lines_of(path, encoding, errors)), source.label)
+
+
+def read_words(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> list[str]:
+    """Return the distinct words of a frequency list, or of a file that has one a line."""
+    lines = lines_of(path, encoding, errors)
+    if _is_counted((tabbed := _tabbed(lines))[:_SAMPLE]):
+        with suppress(InvalidValueError):  # some entries end in a number, as "Apollo 11" does
+            return list(_frequencies(tabbed, str(path)))
+    return list(dict.fromkeys(filter(None, map(trimmed, lines))))
+
+
+def _tabbed(lines: list[str]) -> list[str]:
+    """If every line is a phrase, a space and a count, put a tab for that space."""
+    found = [_PHRASE_AND_COUNT.fullmatch(line) for line in lines if line.strip()]
+    if not all(found) or all(re.search(r"\s[0-9.]+$", each[1]) for each in found if each):
+        return lines
+    return [_PHRASE_AND_COUNT.sub(r"\1\t\2", line) for line in lines]
+
+
+def _has_count(cells: list[str]) -> bool:
+    """Tell whether a row is an entry of a few words, and figures, among them a count."""
+    texts = [cell for cell in cells if not _FIGURE.fullmatch(cell)]
+    is_entry = len(texts) <= 1 and all(text.count(" ") < 4 for text in texts)
+    return len(cells) > 1 and is_entry and any(map(_COUNT.fullmatch, cells))
+
+
+def _is_counted(lines: list[str]) -> bool:
+    """Tell whether all the lines hold a count, but for a heading and a few mistakes."""
+    rows = [row for row in _split(lines, _has_count, 2).values() if not row[0].startswith("# ")]
+    counted = list(map(_has_count, rows))
+    if True not in counted[:4]:
+        return False
+    heading = counted.index(True)
+    above, body = [cell for cells in rows[:heading] for cell in cells], counted[heading:]
+    is_other_table = _named(above, ("id",)) is not None or len(body) < 4 * heading
+    is_named = _named(above, _COUNT_NAMES) is not None
+    return sum(body) >= 0.8 * len(body) and (is_named or not is_other_table)
+
+
+def _frequencies(lines: list[str], label: str) -> dict[str, int]:
+    header, rows = parse_list(lines, label, _has_count, 2, "a word and its count")
+    word, count = _named(header, _WORD_NAMES), _named(header, _COUNT_NAMES)
+    sample = list(islice(rows.values(), _SAMPLE))
+    width = min(map(len, sample))
+    counts = [at for at in range(width) if all(_COUNT.fullmatch(row[at]) for row in sample)]
+    if word is None:
+        word = next((at for at in range(width) if at not in counts), 0)
+    if count is None and len(counts := [at for at in counts if at != word]) == 1:
+        count = counts[0]
+    if count is None:
+        raise InvalidValueError(
+            f"{label} looks like a frequency list, but it is unclear which column has the counts "
+            f"in {excerpts(sample[0])}; give it a header with 'word' and 'count'"
+        )
+    return _summed(rows, word, count, label, max(width, len(header)))
+
+
+def _summed(
+    rows: dict[int, list[str]], word: int, count: int, label: str, width: int = 2
+) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for number, cells in rows.items():
+        if not (max(word, count) < len(cells) <= width and _COUNT.fullmatch(cells[count])):
+            raise misfit(label, number, "a word and its count", " ".join(cells))
+        entry = trimmed(cells[word])
+        counts[entry] = counts.get(entry, 0) + int(cells[count].partition(".")[0].replace(",", ""))
+    return counts
+
+
+def _named(header: list[str], names: tuple[str, ...]) -> int | None:
+    keys = list(map(key_of, header))
+    return next((keys.index(name) for name in names if name in keys), None)
+
+
+def _split(lines: list[str], fits: Callable[[list[str]], bool], width: int) -> dict[int, list[str]]:
+    """Split the lines, by number, at the first delimiter that suits most of the first rows."""
+    choices, sample = (*reversed(delimited.DELIMITERS), None), lines[: records.HEADER_LINES]
+    suited = [
+        sum(len(cells) >= width and fits(cells) for _, cells in _rows(sample, delimiter))
+        for delimiter in choices
+    ]
+    best = next(each for each, n in zip(choices, suited, strict=True) if 2 * n >= max(suited))
+    return dict(_rows(lines, best))
+
+
+def _rows(lines: list[str], delimiter: str | None) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and the cells of each line that is not empty."""
+    for number, line in enumerate(lines, 1):
+        cells = line.split(delimiter)
+        if delimiter and '"' in line:
+            with suppress(csv.Error):  # the quote is a word, or a part of one
+                [cells] = delimited.reader([line.strip(" ")], delimiter, strict=True)
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield number, cells
