@@ -63,13 +63,25 @@ def test_a_blank_line_at_the_edge_of_a_window(block_size, shift):
     assert split(start + "\n\nNext one")[0][-2:] == ["A title", "Next one"]
 
 
-def test_a_line_that_is_too_long_to_be_wrapped_is_a_paragraph():
-    line = "word " * 70 + "end"
-    assert split(f"A title\n{line}\nand a\nwrapped one")[0] == [
-        "A title",
-        line,
-        "and a\nwrapped one",
-    ]
+LONG = "word " * 70 + "end"
+
+
+def test_a_line_break_ends_a_sentence_unless_the_text_is_wrapped():
+    lines = ["A title", LONG, "A stub", "Another"]
+    assert split("\n".join(lines) + "\n\nand a\nwrapped one")[0] == [*lines, "and a\nwrapped one"]
+    wrapped = "a few more words\n" * 30 + "end"
+    assert split(f"{wrapped}\n{LONG}\n{wrapped}")[0] == [wrapped, LONG, wrapped]
+
+
+@pytest.mark.parametrize("window", [700, 1000, 1300])
+def test_windows_make_no_difference(block_size, monkeypatch, window):
+    text = (
+        f"{LONG}\nA stub\n" * 3 + "It is. Dr. Lee came\n" * 30 + "\nSo\nit is. " * 90 + "\n\n"
+    ) * 4
+    whole = split(text)
+    block_size(50)
+    monkeypatch.setattr(sentences, "WINDOW", window)
+    assert split(text) == whole
 
 
 PARTS = ["It is so", "Dr. Lee", "é", "好。", ". ", "! ", "?", "1. ", "- ", "...", "word " * 40]

@@ -8,8 +8,8 @@ its boundaries are carried back to the text as written.
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import chain, compress, pairwise
-from typing import Protocol
+from itertools import chain
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,10 +27,11 @@ _OPENING, _CLOSING = "([{`“„‟‘‚‛«‹「『（［｛《〈【〔", "
 _CLOSERS = re.compile(b"(?:%b)*" % b"|".join(re.escape(mark.encode()) for mark in _CLOSING))
 _MARKS = [mark.encode() for mark in _OPENING + _CLOSING]
 _MARK = 0xFE  # is in no UTF-8
-_MASK = bytes(_MARK if bytes([b]) in _MARKS else b for b in range(256))
-_BEFORE_BLANK_LINE = re.compile(
-    rb"\n(?=(?:[ \t\f\v]|\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80)*\n)"
-)
+_MASK = bytes(_MARK if bytes([b]) in _MARKS else 32 if b == 13 else b for b in range(256))
+_BLANK = np.isin(np.arange(256), list(b" \n" + END))
+_VISIBLE = ~np.isin(np.arange(256), [*range(33), 0xC2, 0xE1, 0xE2, 0xE3, *END])  # begins no space
+_SPACES = rb"(?:[ \t\f\v]|\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80)*"
+_BEFORE_BLANK_LINE = re.compile(rb"\n(?=%b\n)" % _SPACES)
 
 
 class _HasLanguage(Protocol):
@@ -38,6 +39,14 @@ class _HasLanguage(Protocol):
     def stemmer(self) -> Stemmer | None: ...
     @property
     def stopwords(self) -> frozenset[str]: ...
+
+
+class _Lines(NamedTuple):
+    """What the text before some place tells of whether its lines are wrapped."""
+
+    column: int = 0
+    surplus: int = 0
+    """The bytes in long lines less those in short ones, since the last blank line."""
 
 
 def sentence_language(unit: object, language: object, tokenizer: _HasLanguage | None) -> str:
@@ -61,18 +70,18 @@ class Sentences:
         self._parents, self._row = array("q"), 0
 
     def __iter__(self) -> Iterator[bytes]:
-        held, wanted, column = bytearray(), WINDOW, 0
+        held, wanted, lines = bytearray(), WINDOW, _Lines()
         for piece in self._pieces:
             held += piece
             if len(held) < wanted:
                 continue
             text = bytes(held)
-            if len(ends := _settled(text, *_boundaries(text + END, column, self._language))):
+            if len(ends := _settled(text, *_boundaries(text + END, lines, self._language))):
+                text = text[: ends[-1]]
                 yield self._cut(text, ends)
-                size = int(ends[-1])
-                line = max(text.rfind(b"\n", 0, size), text.rfind(END, 0, size)) + 1
-                column = size - line if line else column + size
-                del held[:size]
+                lines = _paragraph_ends(text, lines)[1]
+                lines = _Lines() if _BEFORE_BLANK_LINE.match(held, len(text) - 1) else lines
+                del held[: len(text)]
             elif len(held) > blocks.MAX_UNBROKEN:
                 raise InvalidValueError(
                     f"{self._place(self._row)} has a sentence that is longer than the limit of "
@@ -80,7 +89,7 @@ class Sentences:
                 )
             wanted = max(WINDOW, min(2 * len(held), blocks.MAX_UNBROKEN))
         if text := bytes(held):
-            yield self._cut(text, _boundaries(text, column, self._language)[0])
+            yield self._cut(text, _boundaries(text, lines, self._language)[0])
 
     @property
     def parents(self) -> Array:
@@ -93,13 +102,24 @@ class Sentences:
 
     def _cut(self, text: bytes, ends: Array) -> bytes:
         """Return the sentences that are not blank as one piece, and note their texts."""
-        text_ends = np.flatnonzero(np.frombuffer(text, np.uint8, ends[-1]) == END[0])
-        rows = self._row + np.searchsorted(text_ends, ends - 1)
-        text = text.replace(END, b" ")
-        sentences = [text[a:b].decode().strip() for a, b in pairwise([0, *ends.tolist()])]
-        self._parents.extend(compress(rows.tolist(), sentences))
+        data, starts = np.frombuffer(text, np.uint8), np.append(0, ends[:-1])
+        text_ends = np.flatnonzero(data == END[0])
+        # Most sentences have just one blank after them, which `END` can take the place of.
+        is_kept = _VISIBLE[data[starts]] & _BLANK[data[ends - 1]] & (ends - starts > 1)
+        is_kept &= _VISIBLE[before := data.take(ends - 2, mode="clip")] & (before < 0x80)
+        ended = bytearray(text)
+        np.frombuffer(ended, np.uint8)[ends[is_kept] - 1] = END[0]
+        parts, done, others = list[bytes | bytearray](), 0, np.flatnonzero(~is_kept)
+        for at, start, end in np.stack([others, starts[others], ends[others]], 1).tolist():
+            parts.append(ended[done:start])
+            if sentence := text[start:end].replace(END, b" ").decode().strip():
+                parts += sentence.encode(), END
+                is_kept[at] = True
+            done = end
+        rows = self._row + np.searchsorted(text_ends, ends[is_kept] - 1)
+        self._parents.frombytes(rows.astype(np.int64).tobytes())
         self._row += len(text_ends)
-        return END.join([*map(str.encode, filter(None, sentences)), b""])
+        return b"".join([*parts, ended[done:]])
 
 
 def _settled(text: bytes, ends: Array, breaks: Array) -> Array:
@@ -109,16 +129,14 @@ def _settled(text: bytes, ends: Array, breaks: Array) -> Array:
     return ends[ends <= breaks[-1]] if len(breaks) else ends
 
 
-def _boundaries(text: bytes, column: int, language: str) -> tuple[Array, Array]:
+def _boundaries(text: bytes, lines: _Lines, language: str) -> tuple[Array, Array]:
     """Return the offsets at which sentences end, and those at which paragraphs do.
 
-    The text starts at a sentence, ``column`` bytes into a line, and finishes with `END`.
+    The text starts at a sentence, and finishes with `END`.
     """
     from sentencex import segment
 
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b" \n").replace(b"\r", b"\n")
-    masked, breaks = _masked(text), _paragraph_ends(text, column)
+    masked, (breaks, _) = _masked(text), _paragraph_ends(text, lines)
     masked[breaks - 1] = END[0]
     paragraphs = masked.tobytes().replace(bytes([_MARK]), b"").split(END)[:-1]
     found = (segment(language, part.decode(errors="ignore") + " ") for part in paragraphs)
@@ -150,13 +168,22 @@ def _masked(text: bytes) -> Array:
     return masked
 
 
-def _paragraph_ends(text: bytes, column: int) -> Array:
-    """Return the offsets after each text, before each blank line, and around each long line."""
+def _paragraph_ends(text: bytes, before: _Lines) -> tuple[Array, _Lines]:
+    """Return the offsets at which paragraphs end, and what is known at the end of the text.
+
+    One ends with its text, before a blank line, and at each line break that is no mere wrapping:
+    one beside a long line, or among lines of which the long ones hold most of the text.
+    """
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b" \n").replace(b"\r", b"\n")
     data = np.frombuffer(text, np.uint8)
-    lines = np.flatnonzero((data == END[0]) | (data == ord("\n")))
-    is_long = np.diff(lines, prepend=-1 - column, append=len(text)) > _LONG_LINE
-    is_break = (data[lines] == END[0]) | is_long[:-1] | is_long[1:]
-    blanks = [match.start() for match in _BEFORE_BLANK_LINE.finditer(text)]
-    is_break[np.searchsorted(lines, blanks)] = True
-    ends: Array = lines[is_break] + 1
-    return ends
+    feeds = np.flatnonzero((data == END[0]) | (data == ord("\n")))
+    sizes = np.diff(feeds, prepend=-1 - before.column, append=len(text))
+    is_long, is_last = sizes > _LONG_LINE, data[feeds] == END[0]
+    is_last[np.searchsorted(feeds, [m.start() for m in _BEFORE_BLANK_LINE.finditer(text)])] = True
+    totals = np.append(0, before.surplus + np.where(is_long, sizes, -sizes)[:-1].cumsum())
+    firsts = np.maximum.accumulate(np.append(0, is_last * np.arange(1, len(feeds) + 1)))
+    surplus = totals - totals[firsts]
+    is_break = is_last | is_long[:-1] | is_long[1:] | (surplus[1:] > 0)
+    after = _Lines(int(sizes[-1]) - 1, int(surplus[-1]) if len(feeds) else before.surplus)
+    return feeds[is_break] + 1, after
