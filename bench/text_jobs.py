@@ -15,7 +15,7 @@ import firth.sklearn
 from bench.answers import TOLERANCE
 from bench.contests import Contest, Job, group
 from bench.inputs import WORD
-from firth.text.tokenizer.languages import named_stop_lists
+from firth.text.tokenizer.languages import named_stop_list
 
 
 def vectorizing(kind="TfidfVectorizer", **options):
@@ -43,7 +43,7 @@ def our_stems(texts, threads):
 
 
 def bm25s_stems(texts, threads):
-    options = {"stopwords": list(named_stop_lists()["english"]), "show_progress": False}
+    options = {"stopwords": list(named_stop_list("english")), "show_progress": False}
     stemmer = Stemmer.Stemmer("english", 0)  # its cache only slows it on distinct words
     return partial(bm25s.tokenize, texts, token_pattern=WORD, stemmer=stemmer, **options)
 
@@ -55,18 +55,18 @@ def same_stems(texts, ours, theirs):
     assert np.diff(ours.offsets).tolist() == list(map(len, theirs.ids))
 
 
-def from_list(texts, threads):
-    return partial(firth.Corpus.from_texts, texts, threads=threads)
+def from_list(texts, threads, unit=None):
+    return partial(firth.Corpus.from_texts, texts, unit=unit, threads=threads)
 
 
 def from_arrow(texts, threads):
     return from_list(pa.array(texts, pa.large_string()), threads)
 
 
-def from_file(texts, threads):
+def from_file(texts, threads, unit="line"):
     folder = tempfile.TemporaryDirectory()  # which lasts as long as the call does
     Path(folder.name, "lines.txt").write_text("\n".join(texts), "utf-8")
-    return lambda: firth.Corpus.from_files(folder.name, unit="line", threads=threads)
+    return lambda: firth.Corpus.from_files(folder.name, unit=unit, threads=threads)
 
 
 def same_corpus(texts, ours, theirs):
@@ -100,6 +100,11 @@ CHAR, CHAR_WB = (vectorizing(analyzer=kind, ngram_range=(3, 5)) for kind in ("ch
 BIGRAMS, HYPHENS = vectorizing(ngram_range=(1, 2)), vectorizing(token_pattern=r"\w+(?:['-]\w+)*")
 STEMS = Contest(our_stems, {"bm25s": bm25s_stems}, same_stems)
 LIST = {"firth on a list": from_list}
+SENTENCES = Contest(
+    partial(from_file, unit="sentence"),
+    {"firth on a list": partial(from_list, unit="sentence")},
+    same_corpus,
+)
 
 # fmt: off
 JOBS = group(
@@ -117,6 +122,7 @@ JOBS = group(
     Job("text_hashing", "`HashingVectorizer`", vectorizing("HashingVectorizer"), articles),
     Job("text_stems", "an English stop list and stemmer", STEMS, articles),
     Job("text_file", "a file to a corpus", Contest(from_file, LIST, same_corpus), articles),
+    Job("text_sentences", "a file to sentences", SENTENCES, articles),
     Job("text_arrow", "Arrow to a corpus", Contest(from_arrow, LIST, same_corpus), articles),
 )
 # fmt: on
