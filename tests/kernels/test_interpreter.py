@@ -1,5 +1,7 @@
 """Small jobs run as Python, and the rest as machine code, with nothing lost between the two."""
 
+import math
+import os
 import subprocess
 import sys
 
@@ -72,3 +74,36 @@ def test_what_python_refuses_is_left_to_machine_code(allow):
     allow(1000)
     assert (kernel(1), kernel.dispatcher) == (1, None)
     assert kernel(0) == 0
+
+
+@pytest.mark.parametrize("function", [lambda value: math.sqrt(value), lambda value: 1 << value])
+def test_what_has_no_value_in_python_is_left_to_machine_code(allow, function):
+    kernel = Kernel(function)
+    allow(1000)
+    assert (kernel(4) in (2, 16), kernel.dispatcher) == (True, None)
+    kernel(-1)
+    assert kernel.dispatcher is not None
+
+
+def test_a_fault_in_a_kernel_is_not_hidden(allow):
+    kernel = Kernel(lambda values: values[3])
+    allow(1000)
+    with pytest.raises(IndexError):
+        kernel(np.ones(4)[:3])
+
+
+def test_settings_are_also_read_from_numba_s_file(tmp_path):
+    pytest.importorskip("yaml")
+    settings = "disable_jit: 1\ncpu_name: generic\ncache_dir: elsewhere\n"
+    (tmp_path / ".numba_config.yaml").write_text(settings)
+    code = """
+import firth
+from firth.kernels.compiler import cache_folders, interpreter, processor
+interpreter.stop_interpreting()
+print(firth.ppmi([[3, 1], [0, 4]]).nnz, processor.VECTOR_BYTES)
+print(cache_folders.folders_of(firth.ppmi)[0].parent)
+"""
+    env = {name: text for name, text in os.environ.items() if not name.startswith("NUMBA_")}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env)
+    assert printed.split() == [b"2", b"16", b"elsewhere"]
+    assert not (tmp_path / "elsewhere").exists()

@@ -36,7 +36,12 @@ COLD_ALLOWANCE = 600_000
 """The same if nothing is cached yet, when machine code is many seconds away."""
 STEPS_PER_ITEM = 8  # the least that a job spends on each item of its input, over all its kernels
 
-JIT_IS_OFF = numba_setting("DISABLE_JIT") not in (None, "", "0", "False")
+
+def _jit_is_off() -> bool:
+    return numba_setting("DISABLE_JIT") not in (None, "", "0", "False")
+
+
+JIT_IS_OFF = _jit_is_off()
 
 
 class _Spent(Exception):  # noqa: N818
@@ -81,12 +86,12 @@ def attempt(kernel: Routine, arguments: tuple[Any, ...]) -> tuple[bool, Any]:
     never runs beside Python, which could not take back writes to arrays that they share.
     """
     global _left
-    if JIT_IS_OFF:
+    if _jit_is_off():
         return True, interpret(kernel, arguments)
     if _left is None:
         _left = ALLOWANCE if was_compiled(kernel.function) else COLD_ALLOWANCE
     if STEPS_PER_ITEM * _size(arguments[0]) < _left:
-        with suppress(Exception):  # `_Spent`, or Python objects to what machine code would not
+        with suppress(_Spent, ArithmeticError):  # machine code has an answer even for 1 // 0
             result = interpret(kernel, arguments, _left)
             _left = _account.steps
             return True, result
@@ -174,7 +179,10 @@ def _through_numpy(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _through_math(function: Callable[..., Any], *arguments: Any) -> Any:
-    result = function(*arguments)
+    try:
+        result = function(*arguments)
+    except ValueError as error:
+        raise FloatingPointError(error) from None
     if type(result) is float and isinstance(arguments[0], Float):
         return arguments[0].cast(result)
     return scalar_of(result)

@@ -23,6 +23,8 @@ class Integer(int):
 
     @classmethod
     def cast(cls, value: Any) -> "Integer":
+        if value != value:
+            raise FloatingPointError("NaN is no integer")
         return cls((int(value) - cls.lowest & cls.mask) + cls.lowest)
 
 
@@ -86,6 +88,8 @@ def _binary(name: str) -> Callable[[Any, Any], Any]:
         if divides or isinstance(left, float) or isinstance(right, float):
             kind = _float_type(left, right)  # NumPy's floats divide by zero, as kernels do
             return kind(on_floats(kind.numpy(left), kind.numpy(right)))
+        if shifts and right < 0:
+            raise OverflowError("a shift by less than nothing")
         exact = on_integers(left, right)
         if type(left) in UNSIGNED and (shifts or type(right) in UNSIGNED):
             return UInt64(exact & _BITS)
