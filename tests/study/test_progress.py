@@ -1,6 +1,7 @@
 import pytest
 
 import firth
+from firth.engine.core.progress_bar import ProgressBar
 
 TEXTS = ["the fool and his wit", "the king at war"]
 
@@ -30,3 +31,12 @@ def test_an_unknown_total_still_ends_its_line(capsys):
     firth.Corpus.from_texts(iter(TEXTS), progress=True)
     err = capsys.readouterr().err
     assert (err[:7], err[-1]) == ("\r2 done", "\n")
+
+
+def test_a_titled_bar_shows_at_once_and_is_wiped(capsys):
+    with ProgressBar("Reading") as progress:
+        assert capsys.readouterr().err == "\rReading"
+        progress(2, 5)
+    _, drawn, wiped, rest = capsys.readouterr().err.split("\r")
+    assert drawn.startswith(f"Reading [{'#' * 12}{'-' * 18}]  40%")
+    assert (wiped, rest) == (" " * len(drawn), "")
