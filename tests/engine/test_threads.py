@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import firth
-from firth.engine.core.container import cpu_quota, memory_limit
+from firth.engine.core.container import THREAD_VARIABLES, cpu_quota, memory_limit
 from firth.engine.core.threads import (
     LARGEST_TASK,
-    THREAD_VARIABLES,
     per_thread,
     run,
     split,
@@ -103,7 +102,7 @@ def test_scratch_is_made_once_for_each_thread():
 def eight_cores(monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
     monkeypatch.setattr("firth.engine.core.threads.cpu_quota", lambda: 6.5)
-    for name in THREAD_VARIABLES:
+    for name in (*THREAD_VARIABLES, "MALLOC_TRIM_THRESHOLD_"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -122,6 +121,23 @@ def test_the_default_is_the_least_of_all_limits(variables, expected, eight_cores
     for name, text in variables.items():
         monkeypatch.setenv(name, text)
     assert (thread_count(None), thread_count(20)) == (expected, 20)
+
+
+@pytest.mark.parametrize(("began_with", "expected"), [({}, 7), ({"OMP_NUM_THREADS": "3"}, 3)])
+def test_what_a_local_cluster_sets_for_its_workers_binds_only_them(
+    began_with, expected, eight_cores, monkeypatch
+):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("firth.engine.core.container._first_environment", lambda: began_with)
+    meant = sys.modules["dask"].config.get("distributed.nanny.pre-spawn-environ")
+    for name, value in meant.items():
+        monkeypatch.setenv(name, str(value))
+    assert thread_count(None) == expected
+    with monkeypatch.context() as in_a_worker:
+        in_a_worker.setattr("multiprocessing.parent_process", object)
+        assert thread_count(None) == 1
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert thread_count(None) == 2
 
 
 @pytest.mark.parametrize(
@@ -143,6 +159,12 @@ def test_the_default_is_the_least_of_all_limits(variables, expected, eight_cores
             },
             (0.5, 8192),
         ),
+        (  # the list and the folder may name the controllers in two orders
+            "3:cpuacct,cpu:/",
+            {"cpu,cpuacct/cpu.cfs_quota_us": "3", "cpu,cpuacct/cpu.cfs_period_us": "2"},
+            (1.5, math.inf),
+        ),
+        ("4:hugetlb,memory:/a", {"memory/a/memory.limit_in_bytes": "64"}, (math.inf, 64)),
         (
             "1:cpu:/",
             {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"},

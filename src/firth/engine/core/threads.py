@@ -13,7 +13,7 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.checks import whole_number
-from firth.engine.core.container import cpu_quota
+from firth.engine.core.container import cpu_quota, thread_limit
 from firth.engine.core.progress_bar import ProgressBar
 from firth.errors import InvalidTypeError
 
@@ -29,7 +29,6 @@ Progress: TypeAlias = Report | bool
 SMALLEST_TASK = 1 << 20  # less than this does not repay starting a thread
 LARGEST_TASK = 1 << 25  # kernels ignore Ctrl-C, so they must return soon
 TASKS_PER_THREAD = 4  # evens out errors in the costs
-THREAD_VARIABLES = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
 
 
 def thread_count(threads: int | None) -> int:
@@ -41,10 +40,7 @@ def thread_count(threads: int | None) -> int:
     if threads is not None:
         return whole_number("threads", threads, minimum=1)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # OpenMP's value may be a list, with a number for each level of nesting.
-    stated = (os.environ.get(name, "").partition(",")[0].strip() for name in THREAD_VARIABLES)
-    limits = [int(text) for text in stated if text.isdecimal() and int(text)]
-    return math.ceil(min(cores or 1, cpu_quota(), *limits))
+    return math.ceil(min(cores or 1, cpu_quota(), thread_limit()))
 
 
 def check_progress(progress: object) -> Report | None:
