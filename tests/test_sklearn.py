@@ -62,6 +62,7 @@ def assert_same(ours, theirs):
         {"min_df": 2, "max_df": 0.5},
         {"min_df": 0.1, "max_df": 9},
         {"min_df": 0.0},
+        {"min_df": np.uint8(2), "max_features": np.int8(127), "ngram_range": (np.int8(1), 2)},
         {"max_features": 500},
         {"max_features": 500, "binary": True, "dtype": np.float32},
         {"max_features": 500, "min_df": 2, "dtype": np.int16},
@@ -158,6 +159,12 @@ def test_awkward_text(options, documents, lowercase, strip_accents):
 def test_same_hashes(options):
     ours, theirs = HashingVectorizer(**options), text.HashingVectorizer(**options)
     assert_same(ours.transform(DOCUMENTS), theirs.transform(DOCUMENTS))
+
+
+@pytest.mark.parametrize("width", [np.int32(2**30), np.int32(2**31 - 1), np.uint8(200)])
+def test_a_numpy_integer_as_the_width(width):
+    expected = text.HashingVectorizer(n_features=int(width), norm=None).transform(TRAIN)
+    assert_same(HashingVectorizer(n_features=width, norm=None).transform(TRAIN), expected)
 
 
 def test_every_character_splits_and_lowers_as_in_scikit_learn():

@@ -1,6 +1,7 @@
 """The vectorizer that needs no vocabulary."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,18 @@ from firth.engine.core.threads import run, split_evenly, thread_count
 from firth.engine.count.counting import document_term
 from firth.engine.weight.weighting import normalize
 from firth.kernels.text.murmur import murmur3
+from firth.pickling import public
 from firth.sklearn.conventions import Estimator, in_sparse_interface, init_with_threads
 from firth.sklearn.features import features_of, suits_kernels
 from firth.text.encode.renumbering import renumber
 from firth.text.encode.streams import Encoded
 
+_NORMS = (None, "l1", "l2")
 _WIDEST_TABLE = 1 << 24  # with more slots than this, only those in use are counted
 _HASH_COST = 64  # of spelling and hashing one feature
 
 
+@public
 class HashingVectorizer(Estimator, text.HashingVectorizer, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
     """`sklearn.feature_extraction.text.HashingVectorizer`, on firth's kernels.
 
@@ -55,7 +59,8 @@ class HashingVectorizer(Estimator, text.HashingVectorizer, auto_wrap_output_keys
         if self.dtype not in (np.float32, np.float64) or not suits_kernels(self, parent, X):
             return super().transform(X)
         self.build_analyzer()  # raises and warns as scikit-learn does
-        if self.ngram_range[0] > self.ngram_range[1] or self.norm not in (None, "l1", "l2"):
+        fits = isinstance(self.n_features, Integral) and 0 < int(self.n_features) < 2**31
+        if not fits or self.ngram_range[0] > self.ngram_range[1] or self.norm not in _NORMS:
             return super().transform(X)  # which raises
         features = features_of(self, parent, X, threads)
         if len(features.offsets) == 1:
@@ -69,9 +74,9 @@ class HashingVectorizer(Estimator, text.HashingVectorizer, auto_wrap_output_keys
 
     def _count(self, features: Encoded, threads: int) -> sparse.csr_array:
         """Count in two slots a column, one for each sign, and then add them."""
-        tokens, offsets = features.tokens, features.offsets
-        hashes, width = _hashes(features, threads).astype(np.int64), 2 * self.n_features
-        slots, used = 2 * (abs(hashes) % self.n_features) + (hashes < 0) * self.alternate_sign, None
+        tokens, offsets, n_columns = features.tokens, features.offsets, int(self.n_features)
+        hashes, width = _hashes(features, threads).astype(np.int64), 2 * n_columns
+        slots, used = 2 * (abs(hashes) % n_columns) + (hashes < 0) * bool(self.alternate_sign), None
         if width > _WIDEST_TABLE:
             used, slots = np.unique(slots, return_inverse=True)
             width = len(used)
@@ -80,7 +85,7 @@ class HashingVectorizer(Estimator, text.HashingVectorizer, auto_wrap_output_keys
         slots = counts.indices if used is None else used[counts.indices]
         counts.data *= 1 - 2 * (slots & 1).astype(np.int8)
         columns = (slots >> 1).astype(counts.indices.dtype, copy=False)
-        shape = counts.shape[0], self.n_features
+        shape = counts.shape[0], n_columns
         counts = sparse.csr_array((counts.data, columns, counts.indptr), shape)
         counts.has_sorted_indices = True
         counts.sum_duplicates()

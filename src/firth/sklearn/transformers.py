@@ -8,6 +8,7 @@ from sklearn.utils import validation
 from firth.engine.core.memory import check_resources
 from firth.engine.weight.schemes import Bm25, Pmi
 from firth.engine.weight.transform import Counts
+from firth.pickling import public
 from firth.sklearn.conventions import Estimator, in_sparse_interface
 
 
@@ -34,6 +35,7 @@ class _Transformer(
         return tags
 
 
+@public
 class PpmiTransformer(_Transformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Weighs counts by `firth.ppmi`, into a new sparse matrix.
 
@@ -104,6 +106,7 @@ class PpmiTransformer(_Transformer, auto_wrap_output_keys=None):  # type: ignore
         return in_sparse_interface(Pmi(*options, column_terms=self._column_terms).apply(counts))
 
 
+@public
 class Bm25Transformer(_Transformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Weighs counts by `firth.bm25`, into a new sparse matrix.
 

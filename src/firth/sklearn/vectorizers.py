@@ -17,6 +17,7 @@ from firth.engine.count.counting import document_term
 from firth.engine.weight.schemes import TfIdf
 from firth.engine.weight.transform import Counts
 from firth.errors import InvalidValueError
+from firth.pickling import public
 from firth.sklearn.conventions import Estimator, in_sparse_interface, init_with_threads
 from firth.sklearn.features import features_of, suits_kernels
 from firth.text.encode.lexicon import Lexicon, by_count
@@ -33,6 +34,7 @@ class _Counted(NamedTuple):
     counts: Any
 
 
+@public
 class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
     """`sklearn.feature_extraction.text.CountVectorizer`, on firth's kernels.
 
@@ -169,6 +171,7 @@ class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
         return in_sparse_interface(counts.astype(dtype, copy=False))
 
 
+@public
 class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[misc]
     """`sklearn.feature_extraction.text.TfidfVectorizer`, on the counts of `CountVectorizer`.
 

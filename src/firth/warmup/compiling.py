@@ -14,6 +14,7 @@ from firth.kernels.compiler.cache_folders import was_compiled
 from firth.kernels.compiler.interpreter import JIT_IS_OFF, stop_interpreting
 from firth.kernels.compiler.jit import Kernel
 from firth.kernels.search.query_loop import search_queries
+from firth.pickling import public
 from firth.warmup import count_recipes, search_recipes, text_recipes, weight_recipes
 
 RECIPES: dict[str, Callable[[], object]] = {  # the slowest first, so that all end together
@@ -24,6 +25,7 @@ RECIPES: dict[str, Callable[[], object]] = {  # the slowest first, so that all e
 }
 
 
+@public
 def compile(*, threads: int | None = None, progress: Progress | None = None) -> None:
     """Compile every kernel that any call can need, so that no later call waits for one.
 
