@@ -38,7 +38,6 @@ def load(
         split: The ``split`` function of its tokenizer, likewise.
         mmap: Leave the tokens or vectors on disk, memory-mapped and read-only. Saving to the same
             path is safe meanwhile, but no other program may overwrite the file in place.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         The `Corpus`, `WordSpace` or `DocumentSpace` that the file holds.

@@ -18,7 +18,7 @@ from firth.engine.search.index import Database
 from firth.engine.search.metrics import MetricName
 from firth.engine.search.results import Neighbors
 from firth.engine.weight.weighting import normalize
-from firth.errors import InvalidValueError
+from firth.errors import Argument, InvalidValueError
 from firth.formats.stored import Stored
 from firth.results.ranking import Name, Ranking, named, optional_k, ranking_of
 from firth.results.records import Scored, Table, ranked
@@ -230,6 +230,13 @@ def excerpt_of(
     values = values.toarray() if sparse.issparse(values) else values
     names = list(named(down.names, row_ids)), list(named(across.names, column_ids))
     return row_ids, column_ids, Table(values, *names)
+
+
+def refuse_unused(cause: Argument, **options: tuple[object, object]) -> None:
+    """Refuse options that ``cause`` leaves without effect, each as its value and its default."""
+    for name, (value, default) in options.items():
+        if not (value is default or (np.isscalar(value) and value == default)):
+            raise InvalidValueError(Argument(name), " has no effect with ", cause)
 
 
 def check_csr(argument: str, x: MatrixLike, threads: int | None = None) -> sparse.csr_array:

@@ -11,7 +11,7 @@ from scipy import sparse
 from firth.arrays import Array
 from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
-from firth.engine.core.matrices import check_width, matrix_of, transpose, without_zeros
+from firth.engine.core.matrices import Matrix, check_width, matrix_of, transpose, without_zeros
 from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.threads import Progress, check_progress, thread_count
 from firth.engine.search import api as searches
@@ -21,8 +21,8 @@ from firth.engine.search.results import Neighbors
 from firth.engine.weight.schemes import Idf, Tf
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.formats.archive import Reader, Writer
-from firth.messages import counted, excerpt
-from firth.results.ranking import Name, Ranking
+from firth.messages import counted, excerpt, excerpts, warn
+from firth.results.ranking import Name, Ranking, named
 from firth.results.records import Pair, Scored
 from firth.spaces import corpus_counts, members, space
 from firth.spaces.documents import classification, updates
@@ -30,7 +30,7 @@ from firth.spaces.documents.classification import Method
 from firth.spaces.documents.document_joins import named_clusters, named_pairs
 from firth.spaces.documents.fitting import PLAIN_COUNTS, Fitting, weigh_and_keep
 from firth.spaces.documents.latent import latent_vectors
-from firth.spaces.documents.queries import QueryReader, Texts
+from firth.spaces.documents.queries import QueryReader, Texts, as_csr
 from firth.spaces.documents.term_weights import TermWeighting, TermWeights
 from firth.spaces.labels import WordLabels
 from firth.spaces.words.settings import WordSettings
@@ -118,9 +118,9 @@ class DocumentSpace(space.Space):
         Args:
             corpus: The text, which is not changed.
             weighting: ``"tfidf"``, ``"bm25"`` or ``"count"``.
-            tf: As for `tfidf`. Other weightings have no use for it.
+            tf: As for `tfidf`, and only with that weighting.
             idf: Likewise: a scheme, or a weight for each term.
-            k1: As for `bm25`. Other weightings have no use for it.
+            k1: As for `bm25`, and only with that weighting.
             b: Likewise.
             memory: As for `cooccurrence`. The vectors then stay on disk, memory-mapped.
 
@@ -128,7 +128,7 @@ class DocumentSpace(space.Space):
             A space with a row for each document of the corpus.
 
         Raises:
-            ValueError: An option is unknown or out of range.
+            ValueError: An option is unknown, out of range, or of another weighting.
             TypeError: ``corpus`` is neither a `Corpus` nor a `firth.dask.Corpus`.
 
         >>> from firth import Corpus
@@ -167,10 +167,10 @@ class DocumentSpace(space.Space):
             names: The names of the rows; by default a data frame's index or first column of text,
                 or else their numbers.
             terms: The names of the columns; by default a data frame's own.
-            weighting: ``"tfidf"``, ``"bm25"`` or ``"count"``.
-            tf: As for `tfidf`. Other weightings have no use for it.
-            idf: Likewise: a scheme, or a weight for each term.
-            k1: As for `bm25`. Other weightings have no use for it.
+            weighting: As for `fit`.
+            tf: Likewise.
+            idf: Likewise.
+            k1: Likewise.
             b: Likewise.
             tokenizer: What splits queries.
 
@@ -315,6 +315,8 @@ class DocumentSpace(space.Space):
     def transform(self, texts: Texts, *, threads: int | None = None) -> sparse.csr_array | Array:
         """Make vectors for new texts, weighed as this space's documents were, with their idf.
 
+        To search with the result, use `transform_queries`: BM25 weighs a query differently.
+
         Args:
             texts: Texts or, if the space has no tokenizer, also lists of tokens.
 
@@ -332,6 +334,29 @@ class DocumentSpace(space.Space):
         """
         weights = self._queries.as_documents(texts, thread_count(threads))
         return weights if self.fitting.basis is None else weights @ self.fitting.basis
+
+    def transform_queries(
+        self, texts: Texts, *, threads: int | None = None
+    ) -> sparse.csr_array | Array:
+        """Make the vectors with which `search` asks, to be scored by `query_metric`.
+
+        Under BM25 they are plain counts, since the documents' weights hold the idf already. The
+        rows of `transform` would count it twice, and rank worse. Other weightings treat both alike.
+
+        Args:
+            texts: Texts or, if the space has no tokenizer, also lists of tokens.
+
+        Returns:
+            A row for each text, as from `transform`.
+
+        >>> from firth import Corpus, topk
+        >>> documents = DocumentSpace.fit(Corpus.from_texts(["a king", "a fool"]), weighting="bm25")
+        >>> queries = documents.transform_queries(["the fool"])
+        >>> topk(queries, documents.vectors, k=1, metric=documents.query_metric).indices
+        array([[1]])
+        """
+        rows, _ = self._query_rows(texts, False, threads)
+        return as_csr(rows.csr, rows.n_columns) if isinstance(rows, Matrix) else rows
 
     def most_similar(
         self, name: Name, k: int = 10, *, among: Selection | None = None
@@ -398,7 +423,7 @@ class DocumentSpace(space.Space):
             method: ``"centroid"`` takes the value whose documents, each of unit length, have the
                 nearest mean. ``"neighbors"`` lets the nearest documents vote with their cosines.
                 A tie goes to the value that comes first in the space.
-            k: How many neighbours vote.
+            k: How many vote under ``"neighbors"``.
 
         Returns:
             A value for each text, or ``None`` for a text that resembles no labelled document.
@@ -413,7 +438,8 @@ class DocumentSpace(space.Space):
         ['comedy', None]
         """
         threads, progress = thread_count(threads), check_progress(progress)
-        checks.choice("method", method, get_args(Method))
+        if checks.choice("method", method, get_args(Method)) == "centroid":
+            space.refuse_unused(Argument("method", method), k=(k, 10))
         k, classes = space.at_most_all(self, k), self.labels.resolve("labels", labels, len(self))
         known = np.array([value is not None for value in classes.values], bool)[classes.codes]
         if not known.any():
@@ -521,6 +547,7 @@ class DocumentSpace(space.Space):
             threads=threads,
             progress=progress,
         )
+        _warn_of_empty(self, metric)
         return named_pairs(self.names, pairs)
 
     def clusters(
@@ -563,6 +590,7 @@ class DocumentSpace(space.Space):
             threads=threads,
             progress=progress,
         )
+        _warn_of_empty(self, metric)
         return named_clusters(self.names, firsts)
 
     def add(
@@ -609,7 +637,7 @@ class DocumentSpace(space.Space):
     def select(self, documents: Selection, *, threads: int | None = None) -> Self:
         """Keep some documents, with the weights that a fit on those alone would give.
 
-        The terms keep their columns, as words keep their ids in `Corpus.select`.
+        Terms that only the other documents had are gone. The rest keep their order.
 
         Args:
             documents: A mask, or row numbers or names in the order wanted.
@@ -624,7 +652,7 @@ class DocumentSpace(space.Space):
 
         >>> from firth import Corpus, DocumentSpace
         >>> DocumentSpace.fit(Corpus.from_texts(["the fool", "the king", "wit"])).select([0, 2])
-        <DocumentSpace of 2 documents by 4 terms, tfidf (tf=sublinear, idf=smooth)>
+        <DocumentSpace of 2 documents by 3 terms, tfidf (tf=sublinear, idf=smooth)>
         """
         threads, old = thread_count(threads), term_counts_of(self, "select")
         rows = self.row_names.rows("documents", documents)
@@ -770,6 +798,17 @@ class DocumentSpace(space.Space):
     def __setstate__(self, state: dict[str, Any]) -> None:
         parts = {name: state.pop(f"_{name}") for name in Fitting._fields if f"_{name}" in state}
         vars(self).update({"fitting": Fitting(**parts)} | state)
+
+
+def _warn_of_empty(documents: DocumentSpace, metric: MetricName) -> None:
+    """Say which documents a join has passed over, though they may be copies of each other."""
+    rows = space.compared_rows(documents, metric)
+    empty = np.flatnonzero(np.diff(rows.indptr) == 0 if sparse.issparse(rows) else ~rows.any(axis=1))
+    if len(empty) and metric != "euclidean":
+        warn(
+            f"no term has any weight in {len(empty):,} of {counted(len(documents), 'document')}, "
+            f"so not even a copy can match them: {excerpts(list(named(documents.names, empty)))}"
+        )
 
 
 def term_counts_of(documents: DocumentSpace, method: str) -> sparse.csr_array:

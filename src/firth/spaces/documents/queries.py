@@ -58,9 +58,7 @@ class QueryReader:
 
     def as_documents(self, texts: Texts, threads: int) -> csr_array:
         """Weigh texts as the documents were weighed."""
-        indptr, indices, data = self._count(texts, False, threads)
-        shape, width = (len(indptr) - 1, self._width), "i4" if len(data) < 2**31 else "i8"
-        counts = csr_array((data, indices.astype(width), indptr.astype(width)), shape)
+        counts = as_csr(self._count(texts, False, threads), self._width)
         return self._weighting.consume(Counts.own(counts, Resources(threads)))
 
     def as_queries(self, texts: Texts, with_unseen: bool, threads: int | None) -> QueryRows:
@@ -113,6 +111,12 @@ class QueryReader:
             return [piece] if piece in terms else split(piece)
 
         return query_words(self._phrases, text, words)
+
+
+def as_csr(rows: Csr, n_columns: int) -> csr_array:
+    """Return a copy of some rows as SciPy's matrix."""
+    indptr, indices = (part.astype("i4" if len(rows.data) < 2**31 else "i8") for part in rows[:2])
+    return csr_array((rows.data.copy(), indices, indptr), (len(indptr) - 1, n_columns))
 
 
 def counts_under(

@@ -13,12 +13,13 @@ from firth.engine.weight.fitted import Weighting
 from firth.engine.weight.schemes import IDF_SCHEMES, TF_SCHEMES, Bm25, RawCounts, TfIdf
 from firth.engine.weight.transform import Counts
 from firth.errors import Argument, InvalidValueError
+from firth.spaces.space import refuse_unused
 
 TermWeighting: TypeAlias = Literal["tfidf", "bm25", "count"]
 
 
 class TermWeights(NamedTuple):
-    """The settings of a weighting, as files and pickles hold them. New fields go last."""
+    """The settings of a weighting, as files hold them."""
 
     weighting: TermWeighting = "count"
     idf: Array | None = None
@@ -41,7 +42,7 @@ class TermWeights(NamedTuple):
         n_terms: int,
     ) -> Self:
         """Check the options of ``fit``, before there are counts to fit them on."""
-        checks.choice("weighting", weighting, get_args(TermWeighting))
+        check_weighting(weighting, tf, idf, k1, b)
         weights, scheme = np.ones(n_terms), None  # stands in for what will be learnt
         if weighting == "tfidf" and isinstance(idf, str):
             scheme = checks.choice("idf", idf, IDF_SCHEMES)
@@ -87,6 +88,23 @@ class TermWeights(NamedTuple):
         fitted = self.build().fit(counts)
         learned = {name: value for name, value in vars(fitted).items() if name in self._fields}
         return self._replace(**learned), fitted.consume(counts)
+
+
+def check_weighting(
+    weighting: TermWeighting = "tfidf",
+    tf: str = "sublinear",
+    idf: str | ArrayLike = "smooth",
+    k1: float = 1.5,
+    b: float = 0.75,
+) -> None:
+    """Refuse the options of ``fit`` that are out of range, or that belong to another weighting."""
+    cause = Argument("weighting", checks.choice("weighting", weighting, get_args(TermWeighting)))
+    checks.choice("tf", tf, TF_SCHEMES)
+    Bm25(k1, b)
+    if weighting != "tfidf":
+        refuse_unused(cause, tf=(tf, "sublinear"), idf=(idf, "smooth"))
+    if weighting != "bm25":
+        refuse_unused(cause, k1=(k1, 1.5), b=(b, 0.75))
 
 
 def _check_idf(idf: Array | None, n_terms: int) -> Array:

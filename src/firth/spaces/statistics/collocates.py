@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.engine.core.checks import choice, whole_number
+from firth.engine.core.checks import check_iterable, choice, whole_number
+from firth.engine.core.columns import as_list
 from firth.engine.core.matrices import offsets_of
+from firth.engine.core.rows import Names, Rows, Selection
 from firth.engine.core.threads import LARGEST_TASK, split_at_most, thread_count
-from firth.engine.count.tokens import check_window
+from firth.engine.count.tokens import WindowLike, check_window
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.schemes import Measure
 from firth.kernels.weight.measures import MEASURES
@@ -43,9 +45,10 @@ def collocates(
     corpus: Corpus,
     word: Query,
     *,
-    window: int | tuple[int, int] = 5,
+    window: WindowLike = 5,
     measure: Measure = "logdice",
     min_count: int = 5,
+    among: Selection | None = None,
     k: int | None = None,
     match: Match = "exact",
     threads: int | None = None,
@@ -53,19 +56,21 @@ def collocates(
     """Rank the words that occur near one word.
 
     ``count`` is the cell of `Corpus.cooccurrence`, so a token in two windows counts twice.
-    ``expected`` is the number of words in all the windows, times the collocate's share of the
+    ``expected`` is the number of tokens in all the windows, times the collocate's share of the
     corpus. Dice and logDice set ``count`` against the two words' own counts. The other measures
     take the table of all pairs, in which each token has ``left + right`` partners.
 
     Args:
         corpus: The text.
         word: A word or a phrase, as for `Corpus.concordance`. An unknown one has no collocates.
-        window: A radius, or ``(left, right)``. No window crosses into another document.
+        window: A radius, ``(left, right)``, or ``None`` for the whole document, which no window
+            leaves. With ``unit="sentence"``, that is the sentence.
         measure: One of those of `association`.
         min_count: Words that lie in the windows less often are left out.
+        among: The words that may be listed: a mask, ids or words, which the corpus need not have.
+            Their scores stay the same.
         k: Return only so many, the best.
         match: ``"exact"``, ``"glob"`` or ``"regex"``, as for `Corpus.concordance`.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         ``(word, count, expected, score)`` for each collocate, best first.
@@ -82,14 +87,15 @@ def collocates(
     """
     threads = thread_count(threads)
     check_corpus(corpus)
-    (left, right, *_), _ = check_window(window, "flat", int(np.diff(corpus.offsets).max(initial=0)))
+    left, right = radii_in(corpus, window)
     choice("measure", measure, MEASURES)
     min_count, k = whole_number("min_count", min_count), optional_k(k)
+    wanted = True if among is None else _wanted(corpus, among)
 
     hits = occurrences(corpus, word, match, threads)
-    near, everywhere = _counts_near(corpus, hits, left, right), np.asarray(corpus.vocabulary.counts)
-    ids = np.flatnonzero(near >= max(min_count, 1))
-    counts, own, n_near, n_words = near[ids], everywhere[ids], near.sum(), everywhere.sum()
+    near, everywhere = counts_near(corpus, hits, left, right), np.asarray(corpus.vocabulary.counts)
+    ids = np.flatnonzero((near[:-1] >= max(min_count, 1)) & wanted)
+    counts, own, n_near, n_words = near[ids], everywhere[ids], near.sum(), len(corpus.tokens)
     if measure in ("dice", "logdice"):  # windows that overlap could take Dice above 1
         mean = (own + len(hits.rows)) / 2
         table = np.minimum(counts, mean), mean, mean, mean
@@ -102,11 +108,36 @@ def collocates(
     return ranking_of(Collocate, words, *(column.tolist() for column in columns))
 
 
-def _counts_near(corpus: Corpus, hits: Hits, left: int, right: int) -> Array:
-    """Return how often each word lies in the window of a match."""
-    starts = np.append(np.maximum(hits.starts - left, corpus.offsets[hits.rows]), hits.stops)
-    stops = np.append(hits.starts, np.minimum(hits.stops + right, corpus.offsets[hits.rows + 1]))
-    counts = np.zeros(len(corpus.vocabulary) + 1, np.int64)  # a gap, -1, counts in the last
-    for first, stop in split_at_most(offsets_of(stops - starts), LARGEST_TASK // 8):
-        np.add.at(counts, gather(corpus.tokens, starts[first:stop], stops[first:stop], 1), 1)
-    return counts[:-1]
+def radii_in(corpus: Corpus, window: WindowLike) -> tuple[int, int]:
+    """Check a window, and return how far it can reach to the left and to the right."""
+    longest = int(np.diff(corpus.offsets).max(initial=0))
+    if window is None:
+        return max(longest - 1, 0), max(longest - 1, 0)
+    (left, right, *_), _ = check_window(window, "flat", longest)
+    return left, right
+
+
+def counts_near(corpus: Corpus, hits: Hits, left: int, right: int) -> Array:
+    """Return how often each word lies in the window of a match, and last how often a gap does."""
+    firsts, ends = corpus.offsets[hits.rows], corpus.offsets[hits.rows + 1]
+    starts, stops = np.maximum(hits.starts - left, firsts), np.minimum(hits.stops + right, ends)
+    # Windows that are cut to the same stretch, as to a whole document, are read once.
+    new = np.flatnonzero(np.diff(starts, prepend=-1) | np.diff(stops, prepend=-1))
+    times = np.append(np.diff(new, append=len(starts)), np.full(len(starts), -1))  # less the match
+    starts, stops = np.append(starts[new], hits.starts), np.append(stops[new], hits.stops)
+    sizes = stops - starts
+    counts = np.zeros(len(corpus.vocabulary) + 1, np.int64)
+    for first, stop in split_at_most(offsets_of(sizes), LARGEST_TASK // 8):
+        part = slice(first, stop)
+        tokens = gather(corpus.tokens, starts[part], stops[part], 1)
+        np.add.at(counts, tokens, np.repeat(times[part], sizes[part]))
+    return counts
+
+
+def _wanted(corpus: Corpus, among: Selection) -> Array:
+    """Return a mask of some words. Those that the corpus lacks are near nothing."""
+    words = Names(corpus.vocabulary.words, "word", corpus.tokenization.spelling)
+    if not isinstance(among, Rows):
+        check_iterable("among", among, "words")
+        among = [word for word in as_list(among) if not isinstance(word, str) or words.find(word)]
+    return words.mask("among", among)

@@ -58,8 +58,6 @@ def collocations(
         measure: One of those of `association`.
         min_count: Rarer pairs are left out. PMI ranks the rarest highest.
         k: Return only so many, the best.
-        threads: How many threads to use; by default all cores.
-        progress: Is called as ``progress(done, total)`` while the work runs.
 
     Returns:
         ``(first, second, count, score)`` for each pair, best first.

@@ -62,7 +62,6 @@ def keyness(
             reference come last.
         min_count: Words that are rarer in the two corpora together are left out.
         k: Return only so many, the best.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         ``(word, target, reference, score, log_ratio)`` for each word, best first.

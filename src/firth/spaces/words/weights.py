@@ -9,21 +9,22 @@ from firth.engine.core.memory import Resources
 from firth.engine.weight.fitted import Weighting
 from firth.engine.weight.schemes import Association, Measure, Pmi, RawCounts
 from firth.engine.weight.transform import Counts
-from firth.errors import Argument, InvalidValueError
+from firth.errors import Argument
+from firth.spaces.space import refuse_unused
 from firth.spaces.words.settings import WordSettings
 
 WordWeighting: TypeAlias = Literal["ppmi", "count", Measure]
 
 
 def check_weighting(
-    name: WordWeighting, alpha: float, shift: float, add_k: float = 0.0
+    weighting: WordWeighting = "ppmi", alpha: float = 0.75, shift: float = 1.0, add_k: float = 0.0
 ) -> Weighting:
     """Check the options of ``fit``, before there are counts to fit them on."""
-    if checks.choice("weighting", name, get_args(WordWeighting)) == "ppmi":
+    if checks.choice("weighting", weighting, get_args(WordWeighting)) == "ppmi":
         return Pmi(alpha, shift, add_k)
-    if checks.real_number("add_k", add_k, minimum=0):
-        raise InvalidValueError(Argument("add_k"), " needs ", Argument("weighting", "ppmi"))
-    return RawCounts() if name == "count" else Association(name)
+    cause = Argument("weighting", weighting)
+    refuse_unused(cause, alpha=(alpha, 0.75), shift=(shift, 1), add_k=(add_k, 0))
+    return RawCounts() if weighting == "count" else Association(weighting)
 
 
 def with_weighting(settings: WordSettings, weighting: Weighting) -> WordSettings:

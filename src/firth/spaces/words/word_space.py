@@ -33,6 +33,7 @@ from firth.spaces.labels import WordLabels
 from firth.spaces.words import embedding
 from firth.spaces.words.analogies import METHODS, Analogist, Method
 from firth.spaces.words.counting import check_counting, choose_words, count_contexts
+from firth.spaces.words.long_tables import table_of_pairs
 from firth.spaces.words.positional import side_by_side
 from firth.spaces.words.reduction import Reduction, context_weight, reduced, singular_power_of
 from firth.spaces.words.settings import UNKNOWN_SETTINGS, WordSettings, occurrences
@@ -50,7 +51,7 @@ Query: TypeAlias = str | ArrayLike | Iterable[str | ArrayLike]
 
 
 class WordSpace(space.Space):
-    """A vector for each word. Make one with `fit` or `from_counts`, or from finished vectors.
+    """A vector for each word. Make one with `fit`, `from_counts` or `from_pairs`, or from vectors.
 
     A word is looked up as it is, then as the tokenizer spells it, or without one in lower case. An
     unknown word raises a ``KeyError`` that offers close spellings, and ``word in words`` tests for
@@ -118,6 +119,7 @@ class WordSpace(space.Space):
         weighting: WordWeighting = "ppmi",
         alpha: float = 0.75,
         shift: float = 1.0,
+        add_k: float = 0.0,
         subsample: float | Literal["auto"] | None = "auto",
         min_count: int = 5,
         max_size: int | None = None,
@@ -138,8 +140,9 @@ class WordSpace(space.Space):
                 ones words on the same topic.
             decay: As for `cooccurrence`. ``"auto"`` is harmonic under PPMI, and else flat.
             weighting: ``"ppmi"``, ``"count"`` or a measure of `association`.
-            alpha: As for `ppmi`. Other weightings have no use for it.
+            alpha: As for `ppmi`, and only with that weighting.
             shift: Likewise.
+            add_k: Likewise. It is added to counts after ``decay`` and ``subsample``.
             subsample: Scales cell (i, j) by ``keep(i) * keep(j)``, where ``keep`` is
                 ``min(1, sqrt(subsample / frequency))``. ``None`` or 0 leaves the counts whole.
                 ``"auto"`` does too, which suits a sparse space, but under PPMI has `reduce`
@@ -174,7 +177,7 @@ class WordSpace(space.Space):
         """
         resources = check_resources(threads, memory, progress)
         corpus_counts.check_source(corpus)
-        scheme = check_weighting(weighting, alpha, shift)
+        scheme = check_weighting(weighting, alpha, shift, add_k)
         counting, settings = check_counting(
             corpus, window, decay, subsample, positional, weighting == "ppmi"
         )
@@ -214,10 +217,10 @@ class WordSpace(space.Space):
             table: The counts, words by contexts. It may be a data frame.
             words: The names of the rows; by default a data frame's index or first column of text.
             contexts: The names of the columns; by default a data frame's own.
-            weighting: ``"ppmi"``, ``"count"`` or a measure of `association`.
-            alpha: As for `ppmi`. Other weightings have no use for it.
+            weighting: As for `fit`.
+            alpha: Likewise.
             shift: Likewise.
-            add_k: Is added to every count, those of 0 too, as for `ppmi`. It needs that weighting.
+            add_k: Likewise.
             tokenizer: What made the words, if anything did.
 
         Returns:
@@ -243,6 +246,59 @@ class WordSpace(space.Space):
             tokenizer=tokenizer,
             weighting=weighting,
             settings=with_weighting(UNKNOWN_SETTINGS, scheme),
+            threads=threads,
+        )
+
+    @classmethod
+    def from_pairs(
+        cls,
+        words: Iterable[str],
+        contexts: Iterable[Name],
+        counts: ArrayLike | None = None,
+        *,
+        min_count: int = 1,
+        weighting: WordWeighting = "ppmi",
+        alpha: float = 0.75,
+        shift: float = 1.0,
+        add_k: float = 0.0,
+        tokenizer: Tokenizer | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """Weigh a long table, with a word and a context in each row, such as from a parser.
+
+        Args:
+            words: The word of each row: a list, or a column of a data frame.
+            contexts: The context of each row, such as a string or a tuple.
+            counts: How often each row's pair occurs; by default once. Equal pairs add up.
+            min_count: Words and contexts whose counts add up to less are left out.
+            weighting: As for `fit`.
+            alpha: Likewise.
+            shift: Likewise.
+            add_k: Likewise.
+            tokenizer: What made the words, if anything did.
+
+        Returns:
+            A sparse space, with the commonest words and contexts first.
+
+        Raises:
+            ValueError: The columns differ in length, a value is missing, or a count is negative.
+
+        >>> nouns, roles = ["tea", "ale", "tea"], ["obj:drink", "obj:drink", "obj:brew"]
+        >>> WordSpace.from_pairs(nouns, roles, [3, 2, 1], weighting="count").table()
+             obj:drink  obj:brew
+        tea          3         1
+        ale          2         0
+        """
+        scheme = check_weighting(weighting, alpha, shift, add_k)
+        resources = check_resources(threads)
+        table, vocabulary, columns, settings = table_of_pairs(words, contexts, counts, min_count)
+        return cls(
+            weigh(scheme, space.check_counts(table, threads), resources),
+            vocabulary,
+            columns,
+            tokenizer=tokenizer,
+            weighting=weighting,
+            settings=with_weighting(settings, scheme),
             threads=threads,
         )
 
