@@ -1,6 +1,8 @@
 """The words that mark one corpus against another."""
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -9,15 +11,15 @@ from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.threads import thread_count
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.schemes import Measure
-from firth.errors import InvalidValueError
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.weight.measures import MEASURES
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
+from firth.spaces.statistics.comparison import Tally, aligned, aligned_corpora, tally
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.corpus_data import words_of
-from firth.text.corpus.frequencies import word_counts
-from firth.text.encode.lexicon import Lexicon, spans_of
-from firth.text.vocabulary import Vocabulary, of_distinct, spell
+from firth.text.vocabulary import Vocabulary, spell
+
+_ROUNDING = 1e-12  # of a mean rate: a smaller difference or error is no real one
 
 
 class Keyword(NamedTuple):
@@ -43,23 +45,26 @@ class Keyword(NamedTuple):
 
 def keyness(
     target: Corpus,
-    reference: Corpus,
+    reference: Corpus | Mapping[str, int],
     *,
-    measure: Measure = "signed_llr",
+    measure: Measure | Literal["welch"] = "signed_llr",
     min_count: int = 5,
     k: int | None = None,
     threads: int | None = None,
 ) -> Ranking[Keyword]:
     """Rank words by how much more they occur in one corpus than in another.
 
-    Each word has a two-by-two table: this word and all others, in the target and in the reference.
-    In ``log_ratio``, a count of 0 stands as 0.5. The corpora need not share a vocabulary.
+    ``"welch"`` is Welch's t on the word's relative frequency in each document, so that one long
+    speech makes no keyword: prefer it wherever there are many documents. The other measures score a
+    two-by-two table: this word and all other tokens, in the target and in the reference. In
+    ``log_ratio``, a count of 0 stands as 0.5. The corpora need not share a vocabulary.
 
     Args:
         target: The corpus under study.
-        reference: The corpus to compare it with.
-        measure: One of those of `association`. Under ``"signed_llr"``, the words that mark the
-            reference come last.
+        reference: The corpus to compare it with, or a frequency list: a mapping from words to
+            counts. A word of the list that the target lacks goes through the target's tokenizer.
+        measure: ``"welch"``, or one of those of `association`. Under it and ``"signed_llr"``, the
+            words that mark the reference come last.
         min_count: Words that are rarer in the two corpora together are left out.
         k: Return only so many, the best.
 
@@ -67,8 +72,8 @@ def keyness(
         ``(word, target, reference, score, log_ratio)`` for each word, best first.
 
     Raises:
-        ValueError: The measure is unknown, a number is out of range, or a corpus has no words.
-        TypeError: One of the two is not a `Corpus`.
+        ValueError: The corpora were split by different rules, one has no words, or
+            ``"welch"`` lacks two documents on each side.
 
     >>> comedy, history = Corpus.from_texts(["wit wit wit war"]), Corpus.from_texts(["war war"])
     >>> print(keyness(comedy, history, min_count=1))
@@ -78,35 +83,75 @@ def keyness(
     """
     threads = thread_count(threads)
     check_corpus(target, "target")
-    check_corpus(reference, "reference")
-    choice("measure", measure, MEASURES)
+    choice("measure", measure, (*MEASURES, "welch"))
     min_count, k = whole_number("min_count", min_count), optional_k(k)
 
-    words, counts = _aligned(target, reference, threads)
-    sizes = counts.sum(axis=1)
-    if not sizes.all():
-        raise InvalidValueError(f"{'reference' if sizes[0] else 'target'} holds no words")
-    ids = np.flatnonzero(counts[0] + counts[1] >= max(min_count, 1))
+    if hasattr(reference, "items"):
+        if measure == "welch":
+            raise InvalidValueError(
+                Argument("measure", measure), " needs documents, and a frequency list has none"
+            )
+        listed, size = _frequency_list(reference, target)
+        words, counts, places = aligned(tally(target, threads), listed)
+    else:
+        check_corpus(reference, "reference")
+        words, counts, places = aligned_corpora(target, reference, "the corpora", threads)
+        size = len(reference.tokens)
+    if not (has_words := counts.any(axis=1)).all():
+        raise InvalidValueError(f"{'reference' if has_words[0] else 'target'} holds no words")
+    ids, own_size = np.flatnonzero(counts.sum(axis=0) >= max(min_count, 1)), len(target.tokens)
     ours, theirs = counts[:, ids]
-    scores = association_from_counts(
-        ours, ours + theirs, sizes[0], sizes.sum(), measure=measure, threads=threads
-    )
+    if measure == "welch":
+        sides = zip(("target", "reference"), (target, reference), places, strict=True)
+        scores = _welch(*(_mean_rates(*side, len(words), threads)[:, ids] for side in sides))
+    else:
+        table = ours, ours + theirs, own_size, own_size + size
+        scores = association_from_counts(*table, measure=measure, threads=threads)
     order = best_first(scores, k)
     ours, theirs = ours[order], theirs[order]
-    ratios = np.log2(np.maximum(ours, 0.5) / np.maximum(theirs, 0.5) * (sizes[1] / sizes[0]))
+    ratios = np.log2(np.maximum(ours, 0.5) / np.maximum(theirs, 0.5) * (size / own_size))
     columns = (ours, theirs, scores[order], ratios)
     return ranking_of(Keyword, spell(words, ids[order]), *(each.tolist() for each in columns))
 
 
-def _aligned(target: Corpus, reference: Corpus, threads: int) -> tuple[Vocabulary, Array]:
-    """Return the words of both corpora, and a row of counts for each."""
-    first, second = words_of(target), words_of(reference)
-    ours, theirs = word_counts(target, threads), word_counts(reference, threads)
-    if first.words is second.words or first == second:
-        return first, np.array([ours, theirs])
-    lexicon = Lexicon(len(first))
-    lexicon.add(spans_of(first.words))
-    places = lexicon.add(spans_of(second.words))
-    counts = np.zeros((2, len(lexicon)), np.int64)
-    counts[0, : len(first)], counts[1, places] = ours, theirs
-    return of_distinct(first.words + spell(second, np.flatnonzero(places >= len(first)))), counts
+def _frequency_list(counts: Any, target: Corpus) -> tuple[Tally, int]:
+    """Return a list's counts in the words of a corpus, and how many tokens they stand for."""
+    known, tokenizer = target.vocabulary, target.tokenizer
+    found, size = Counter[str](), 0
+    for word, count in counts.items():
+        if not isinstance(word, str):
+            raise InvalidTypeError(Argument("reference"), f" must list strings, not {word!r}")
+        is_whole = isinstance(count, float) and count.is_integer()
+        count = whole_number(f"the count of {word!r}", int(count) if is_whole else count)
+        parts = [word] if word in known or tokenizer is None else tokenizer(word)
+        size += count * max(len(parts), 1)
+        for part in parts:
+            found[part] += count
+    return Tally(Vocabulary(list(found)), np.array(list(found.values()), np.int64), True), size
+
+
+def _mean_rates(argument: str, corpus: Any, places: Array, n_words: int, threads: int) -> Array:
+    """Return each word's mean relative frequency in the documents, and that mean's variance."""
+    sizes = np.diff(corpus.offsets)
+    if (n := np.count_nonzero(sizes)) < 2:
+        raise InvalidValueError(
+            Argument("measure", "welch"),
+            f" compares documents, so {argument} needs two or more that are not empty",
+        )
+    table, width = corpus.document_term(dtype=float, threads=threads), len(places)
+    rates, words = table.data / np.repeat(sizes, np.diff(table.indptr)), table.indices
+    means = np.bincount(words, rates, width) / n
+    squares = (n - np.bincount(words, minlength=width)) * means**2  # of those without the word
+    squares += np.bincount(words, (rates - means[words]) ** 2, width)
+    moments = np.zeros((2, n_words))
+    moments[:, places] = means, squares / (n - 1) / n
+    return moments
+
+
+def _welch(ours: Array, theirs: Array) -> Array:
+    """Return Welch's t. Where no rate varies, that is infinite, or 0 if they are all the same."""
+    both = np.array([ours[0] - theirs[0], np.sqrt(ours[1] + theirs[1])])
+    differences, errors = np.where(np.abs(both) > _ROUNDING * (ours[0] + theirs[0]), both, 0)
+    with np.errstate(divide="ignore"):
+        scores: Array = differences / np.where(differences == 0, 1, errors)
+    return scores
