@@ -10,6 +10,7 @@ from scipy import sparse
 
 from firth.arrays import Array
 from firth.engine.core.checks import whole_number
+from firth.engine.core.columns import Column
 from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.matrices import without_zeros
 from firth.engine.core.threads import thread_count
@@ -22,7 +23,7 @@ from firth.errors import Argument, InvalidValueError
 from firth.formats.stored import Stored
 from firth.results.ranking import Name, Ranking, named, optional_k, ranking_of
 from firth.results.records import Scored, Table, ranked
-from firth.text.name_lookup import Labels, Selection
+from firth.engine.core.rows import Names, Rows, Selection, checked_names
 from firth.text.tokenizer.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
@@ -37,12 +38,12 @@ class Space(Stored):
     tokenizer: Tokenizer | None
 
     @cached_property
-    def row_names(self) -> Labels:
+    def row_names(self) -> Names:
         """What finds a row by its name."""
         raise NotImplementedError
 
     @cached_property
-    def column_names(self) -> Labels:
+    def column_names(self) -> Names:
         """What finds a column by its name."""
         raise NotImplementedError
 
@@ -65,10 +66,7 @@ class Space(Stored):
         return int(self.vectors.shape[0])
 
     def __contains__(self, name: Name) -> bool:
-        try:
-            return self.row_names.find(name) is not None
-        except KeyError:  # several rows have that name
-            return True
+        return bool(self.row_names.find(name))
 
     def __getstate__(self) -> dict[str, Any]:
         return {
@@ -98,7 +96,7 @@ class Space(Stored):
         >>> round(words.similarity("cat", "dog"), 2)
         0.64
         """
-        first, second = (self.vectors[[self.row_names.index(name)]] for name in (a, b))
+        first, second = (self.vectors[[self.row_names.row(name)]] for name in (a, b))
         return float(cosine(first, second, paired=True)[0])
 
     def explain(self, a: Name, b: Name, k: int | None = None) -> Ranking[Scored]:
@@ -124,13 +122,13 @@ class Space(Stored):
         """
         require_sparse(self, "explain")
         unit: sparse.csr_array = normalize(
-            self.vectors[[self.row_names.index(a), self.row_names.index(b)]].astype(float)
+            self.vectors[[self.row_names.row(a), self.row_names.row(b)]].astype(float)
         )
         shares = unit[[0]] * unit[[1]]
         return ranked(self.column_names.names, shares.indices, shares.data, optional_k(k))
 
     def table(
-        self, rows: Iterable[Name] | None = None, columns: Iterable[Name] | None = None
+        self, rows: Selection | None = None, columns: Selection | None = None
     ) -> Table:
         """Show the weights in some rows and columns.
 
@@ -162,14 +160,14 @@ class Space(Stored):
 
     def _nearest(self, name: Name, k: int, among: Selection | None = None) -> Ranking[Scored]:
         """Return the other rows that have the highest positive cosines with a row."""
-        row, mask = self.row_names.index(name), self._among(among)
+        row, mask = self.row_names.row(name), self._among(among)
         k, index = at_most_all(self, k), self._index("cosine", None)
         found = index.search(self.vectors[[row]], k=k, among=mask, exclude=[row])
         return self._hits(found)
 
     def _heaviest(self, name: Name, k: int | None) -> Ranking[Scored]:
         """Return the columns that have the highest positive weights in a row."""
-        row = self.vectors[[self.row_names.index(name)]]
+        row = self.vectors[[self.row_names.row(name)]]
         positive = row.data > 0
         return ranked(
             self.column_names.names, row.indices[positive], row.data[positive], optional_k(k)
@@ -200,30 +198,20 @@ def compared_rows(space: Space, metric: MetricName) -> Any:
     return space.column_sets
 
 
-def row_labels(space: Space) -> Labels:
-    """Return ``space.row_names``."""
-    return space.row_names
-
-
-def column_labels(space: Space) -> Labels:
-    """Return ``space.column_names``."""
-    return space.column_names
-
-
 def at_most_all(space: Space, k: int) -> int:
     """Check a ``k`` argument, and cut it to the number of rows."""
     return min(whole_number("k", k, minimum=1), max(len(space), 1))
 
 
 def excerpt_of(
-    space: Space, rows: Iterable[Name] | None, columns: Iterable[Name] | None
+    space: Space, rows: Selection | None, columns: Selection | None
 ) -> tuple[Array, Array, Table]:
     """Return the positions of some rows and columns, by default the first, and their table."""
     down, across = space.row_names, space.column_names
     row_ids, column_ids = (
         np.arange(min(_EXCERPT, len(labels.names)))
         if names is None
-        else np.array(labels.indices(argument, names), int)
+        else labels.rows(argument, names, single=True)
         for argument, names, labels in [("rows", rows, down), ("columns", columns, across)]
     )
     values = space.vectors[row_ids][:, column_ids]
@@ -252,6 +240,11 @@ def check_counts(table: MatrixLike, threads: int | None) -> sparse.csr_array:
     """Return a checked copy of the ``table`` argument of ``from_counts``."""
     threads = thread_count(threads)
     return without_zeros(check_sparse("table", table, threads, counts=True), threads)
+
+
+def as_names(argument: str, names: Iterable[Name]) -> Sequence[Name]:
+    """Return an argument that lists names as plain values, or as the range that it is."""
+    return Column.of(argument, names).listed
 
 
 def check_shape(table: Array, **labels: int) -> None:

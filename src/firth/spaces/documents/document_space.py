@@ -32,7 +32,7 @@ from firth.spaces.documents.fitting import PLAIN_COUNTS, Fitting, weigh_and_keep
 from firth.spaces.documents.latent import latent_vectors
 from firth.spaces.documents.queries import QueryReader, Texts, as_csr
 from firth.spaces.documents.term_weights import TermWeighting, TermWeights
-from firth.spaces.labels import WordLabels
+from firth.spaces.labels import respelling
 from firth.spaces.words.settings import WordSettings
 from firth.spaces.words.word_space import WordSpace
 from firth.text.corpus import storage
@@ -40,8 +40,7 @@ from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.corpus_data import metadata_of
 from firth.text.corpus.labels import DocumentLabels, joined_labels
 from firth.text.io.count_tables import labelled
-from firth.text.name_lookup import Labels, Selection
-from firth.text.names import as_names, taken_names
+from firth.engine.core.rows import Names, Rows, Selection, checked_names
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary
 
@@ -89,7 +88,7 @@ class DocumentSpace(space.Space):
         check = space.check_csr if fitting.basis is None else check_dense
         self.vectors = check("vectors", vectors, threads)
         self.vocabulary = as_vocabulary(vocabulary)
-        self.names = range(len(self)) if names is None else as_names("names", names)
+        self.names = range(len(self)) if names is None else space.as_names("names", names)
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self.fitting = fitting.checked(len(self.vocabulary), threads)
         width = len(self.vocabulary) if fitting.basis is None else fitting.basis.shape[1]
@@ -206,16 +205,16 @@ class DocumentSpace(space.Space):
         return self.fitting.metadata.labels
 
     @cached_property
-    def row_names(self) -> Labels:
+    def row_names(self) -> Names:
         """What finds a document by its name."""
-        return Labels(self.names, "document")
+        return Names(self.names, "document")
 
     @cached_property
-    def column_names(self) -> Labels:
+    def column_names(self) -> Names:
         """What finds a term, or a dimension."""
         if self.fitting.basis is not None:
-            return Labels(range(self.vectors.shape[1]), "dimension")
-        return WordLabels(self.vocabulary.words, "term", self.tokenizer)
+            return Names(range(self.vectors.shape[1]), "dimension")
+        return Names(self.vocabulary.words, "term", respelling(self.tokenizer))
 
     def __repr__(self) -> str:
         documents, terms = counted(len(self), "document"), counted(len(self.vocabulary), "term")
@@ -655,10 +654,11 @@ class DocumentSpace(space.Space):
         <DocumentSpace of 2 documents by 3 terms, tfidf (tf=sublinear, idf=smooth)>
         """
         threads, old = thread_count(threads), term_counts_of(self, "select")
-        rows = self.row_names.rows("documents", documents)
+        if not len(rows := self.row_names.rows("documents", documents)):
+            raise InvalidValueError(Argument("documents"), " selects no document")
         counts = old[rows].astype(self.vectors.dtype)
         terms = updates.recounted_in(self.vocabulary, counts, threads)
-        names = taken_names(self.names, rows)
+        names = self.row_names.take(rows)
         return self._refitted(counts, terms, names, self.labels.take(rows), threads)
 
     def reduce(

@@ -17,7 +17,8 @@ from firth.results.ranking import Name
 from firth.spaces.documents.queries import counts_under
 from firth.text.corpus.corpus import Corpus
 from firth.text.encode.lexicon import Lexicon, spans_of
-from firth.text.names import checked_names, joined_names
+from firth.engine.core.columns import keys_of
+from firth.engine.core.rows import checked_names, joined_names
 from firth.text.vocabulary import Vocabulary, of_distinct, recounted, spell
 
 
@@ -56,24 +57,14 @@ def extended_names(
 ) -> Sequence[Name]:
     """Return the names of a space, followed by those given or else by a corpus's own."""
     new = corpus.names if given is None else checked_names(given, len(corpus))
-    names = joined_names([old, new]) or range(len(old) + len(corpus))
-    _check_free(names, len(old), numbered=isinstance(new, range))
+    names = joined_names([old, new])
+    if isinstance(new, range):
+        return names
+    times = Counter(keys := keys_of(new))
+    twice = [key for key in times if times[key] > 1]
+    for key in [*filter(times.__contains__, keys_of(old)), *twice][:1]:
+        raise InvalidValueError(f"the name {excerpt(new[keys.index(key)])} is already taken")
     return names
-
-
-def _check_free(names: Sequence[Name], n_old: int, *, numbered: bool) -> None:
-    """Refuse a new name that another document has, or a row number that an old name spells."""
-    if isinstance(names, range):
-        return
-    if numbered and (spelled := set(map(str, names[n_old:])).intersection(names[:n_old])):
-        raise InvalidValueError(
-            f"the new documents would go by their row numbers, but the name {min(spelled)!r} is "
-            "already taken; give them names"
-        )
-    new = Counter(names[n_old:])
-    twice = [name for name, times in new.items() if times > 1]
-    for name in [*filter(new.__contains__, names[:n_old]), *twice][:1]:
-        raise InvalidValueError(f"the name {excerpt(name)} is already taken")
 
 
 def _stacked(old: csr_array, new: csr_array, threads: int) -> csr_array:

@@ -16,6 +16,7 @@ from firth.engine.weight.schemes import Measure
 from firth.kernels.weight.measures import MEASURES
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
+from firth.spaces.labels import respelling
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.occurrences import Hits, Match, Query, occurrences
 from firth.text.encode.renumbering import gather
@@ -136,7 +137,7 @@ def counts_near(corpus: Corpus, hits: Hits, left: int, right: int) -> Array:
 
 def _wanted(corpus: Corpus, among: Selection) -> Array:
     """Return a mask of some words. Those that the corpus lacks are near nothing."""
-    words = Names(corpus.vocabulary.words, "word", corpus.tokenization.spelling)
+    words = Names(corpus.vocabulary.words, "word", respelling(corpus.tokenizer))
     if not isinstance(among, Rows):
         check_iterable("among", among, "words")
         among = [word for word in as_list(among) if not isinstance(word, str) or words.find(word)]

@@ -16,7 +16,7 @@ _QUIET = {"shift": 1, "add_k": 0, "subsample": "auto", "positional": False, "sub
 
 
 class WordSettings(NamedTuple):
-    """Plain values for files and pickles, which are ``None`` if unknown. New fields go last."""
+    """Plain values for files, which are ``None`` if unknown."""
 
     window: int | list[int] | Literal["document"] | None = None
     decay: str | list[float] | None = None
@@ -27,6 +27,9 @@ class WordSettings(NamedTuple):
     """Under ``"auto"``, a sparse space that is not positional holds the PPMI of whole counts."""
     positional: bool = False
     subwords: bool = False
+    min_count: int | None = None
+    """This and ``max_size`` are set only if they left words out."""
+    max_size: int | None = None
     phrases: tuple[Phrases, ...] = ()
     """What has been merged, if there is no tokenizer to know it."""
 
@@ -57,7 +60,7 @@ class WordSettings(NamedTuple):
         return ", ".join(
             f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in self._asdict().items()
-            if name != "phrases" and value is not None and value != _QUIET.get(name)
+            if name not in ("phrases", "min_count", "max_size") and value is not None and value != _QUIET.get(name)
         )
 
 

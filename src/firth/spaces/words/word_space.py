@@ -29,7 +29,7 @@ from firth.messages import counted
 from firth.results.ranking import Name, Ranking, named
 from firth.results.records import Scored, ranked
 from firth.spaces import corpus_counts, members, space
-from firth.spaces.labels import WordLabels
+from firth.spaces.labels import respelling
 from firth.spaces.words import embedding
 from firth.spaces.words.analogies import METHODS, Analogist, Method
 from firth.spaces.words.counting import check_counting, choose_words, count_contexts
@@ -40,9 +40,9 @@ from firth.spaces.words.settings import UNKNOWN_SETTINGS, WordSettings, occurren
 from firth.spaces.words.subwords import Subwords
 from firth.spaces.words.weights import WordWeighting, check_weighting, weigh, with_weighting
 from firth.text.corpus import storage
+from firth.text.encode.numbering import ids_under
 from firth.text.io.count_tables import labelled
-from firth.text.name_lookup import Labels, Selection
-from firth.text.names import as_names
+from firth.engine.core.rows import Names, Rows, Selection, checked_names
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer, normal_forms
 from firth.text.vocabulary import as_vocabulary, word_ids
 
@@ -93,7 +93,7 @@ class WordSpace(space.Space):
     ) -> None:
         threads = thread_count(threads)
         self.vocabulary = as_vocabulary(vocabulary)
-        self.contexts = None if contexts is None else as_names("contexts", contexts)
+        self.contexts = None if contexts is None else space.as_names("contexts", contexts)
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         if not isinstance(weighting, str | None):
             raise InvalidTypeError(
@@ -303,16 +303,16 @@ class WordSpace(space.Space):
         )
 
     @cached_property
-    def row_names(self) -> Labels:
+    def row_names(self) -> Names:
         """What finds a word by its spelling."""
-        return WordLabels(self.vocabulary.words, "word", self.tokenizer, self.settings.phrases)
+        return Names(self.vocabulary.words, "word", respelling(self.tokenizer, self.settings.phrases))
 
     @cached_property
-    def column_names(self) -> Labels:
+    def column_names(self) -> Names:
         """What finds a context, or a dimension."""
         if self.contexts is None:
-            return Labels(range(self.vectors.shape[1]), "dimension")
-        return WordLabels(self.contexts, "context", self.tokenizer, self.settings.phrases)
+            return Names(range(self.vectors.shape[1]), "dimension")
+        return Names(self.contexts, "context", respelling(self.tokenizer, self.settings.phrases))
 
     def __repr__(self) -> str:
         columns = counted(self.vectors.shape[1], self.column_names.noun)
@@ -430,7 +430,7 @@ class WordSpace(space.Space):
     def neighbors(
         self,
         k: int = 10,
-        words: Iterable[str] | None = None,
+        words: Selection | None = None,
         *,
         metric: MetricName = "cosine",
         shrink: float = 0.0,
@@ -463,7 +463,7 @@ class WordSpace(space.Space):
         [[1], [0]]
         """
         vectors, mask = space.compared_rows(self, metric), self._among(among)
-        rows = None if words is None else np.array(self.row_names.indices("words", words), int)
+        rows = None if words is None else self.row_names.rows("words", words)
         if rows is not None and metric == "cosine" and shrink == 0 and memory is None:
             search: Callable[..., Neighbors] = self._index(metric, threads).search
         else:
@@ -509,7 +509,7 @@ class WordSpace(space.Space):
         """
         checks.choice("method", method, METHODS)
         k = checks.whole_number("k", k, minimum=1)
-        question = [self.row_names.index(word) for word in (a, b, c)]
+        question = [self.row_names.row(word) for word in (a, b, c)]
         [scores] = self._analogist.score([question], method)
         answers = np.flatnonzero(scores > -np.inf)
         return ranked(self.vocabulary.words, answers, scores[answers], k)
@@ -541,8 +541,10 @@ class WordSpace(space.Space):
             texts, self.tokenizer, self.vocabulary, self.settings.phrases, threads
         )
         words, (_, width) = corpus.vocabulary.words, self.vectors.shape
-        find: Any = self.row_names.find if self.tokenizer is None else word_ids(self.vocabulary).get
-        rows = np.array([-1 if (row := find(word)) is None else row for word in words], int)
+        if self.tokenizer is None:
+            rows = np.array([(self.row_names.find(word) or [-1])[0] for word in words], int)
+        else:
+            rows = ids_under(words, word_ids(self.vocabulary), keep_positions=True)
         known = rows >= 0
         checks.require_memory(
             2 * len(rows) * width * self.vectors.dtype.itemsize, "the words' vectors"
@@ -670,7 +672,7 @@ class WordSpace(space.Space):
                     f"no word shares a subword with {self.row_names.unknown(word)}"
                 )
             return None, vector
-        row = self.row_names.index(word)
+        row = self.row_names.row(word)
         return row, self._dense([row])[0]
 
     def _dense(self, rows: Any) -> Array:
@@ -687,14 +689,14 @@ class WordSpace(space.Space):
         """Return the row, if there is one, and the vector of each part of a query."""
         if sparse.issparse(query):
             query = query.toarray()
-        if isinstance(query, str | int | np.integer):
+        if isinstance(query, str | int | np.integer | Rows):
             return [self._look_up(query)]
         checks.check_iterable(argument, query, "words or vectors")
         parts = list(query)
         if parts and all(isinstance(part, numbers.Number) for part in parts):
             parts = [parts]
         return [
-            self._look_up(part) if isinstance(part, str) else (None, self._checked(argument, part))
+            self._look_up(part) if isinstance(part, str | Rows) else (None, self._checked(argument, part))
             for part in parts
         ]
 
