@@ -38,6 +38,10 @@ from .spaces.evaluation.agreement import PairScore as PairScore
 from .spaces.evaluation.agreement import evaluate_analogies as evaluate_analogies
 from .spaces.evaluation.agreement import evaluate_pairs as evaluate_pairs
 from .spaces.saving import load as load
+from .spaces.statistics.changes import Change as Change
+from .spaces.statistics.changes import ContextChange as ContextChange
+from .spaces.statistics.changes import changed_contexts as changed_contexts
+from .spaces.statistics.changes import changes as changes
 from .spaces.statistics.collocates import Collocate as Collocate
 from .spaces.statistics.collocates import collocates as collocates
 from .spaces.statistics.collocations import Collocation as Collocation

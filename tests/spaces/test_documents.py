@@ -5,7 +5,7 @@ from pydoc_data.topics import topics
 import numpy as np
 import pytest
 
-from firth import Corpus, DocumentSpace, Tokenizer, bm25, idf
+from firth import Corpus, DocumentSpace, InputWarning, Tokenizer, bm25, idf, topk
 from tests import naive_spaces as naive
 
 PLAYS = ["As You Like It", "Twelfth Night", "Julius Caesar", "Henry V"]
@@ -90,6 +90,21 @@ def test_match_is_search_for_many(corpus, weighting):
     assert cut.indices.tolist() == [[found.indices[0, 0], -1, -1]]
 
 
+@weightings
+def test_queries_as_arrays_rank_as_a_search_does(corpus, weighting):
+    space = DocumentSpace.fit(corpus, weighting=weighting)
+    found = topk(space.transform_queries(QUERIES), space.vectors, k=3, metric=space.query_metric)
+    for query, rows, scores in zip(QUERIES, found.indices, found.scores, strict=True):
+        assert space.search(query, 3) == list(zip(rows, map(pytest.approx, scores), strict=True))
+
+
+@pytest.mark.parametrize("join", [DocumentSpace.clusters, DocumentSpace.duplicates])
+def test_a_join_says_which_documents_are_empty(join):
+    texts, shingles = ["too short", "too short", "a b c d e"], Tokenizer(ngrams=(5, 5))
+    with pytest.warns(InputWarning, match="in 2 of 3 documents.*: 0, 1$"):
+        assert join(DocumentSpace.fit(Corpus.from_texts(texts, tokenizer=shingles))) == []
+
+
 def test_duplicates_lists_each_pair_once(corpus):
     space = DocumentSpace.fit(corpus)
     cosines = naive.cosines(*[space.vectors.toarray().astype(float)] * 2)
@@ -118,7 +133,7 @@ def test_a_space_of_tokens_takes_tokens_or_text():
 
 def test_a_row_number_stands_in_for_a_name_that_repeats():
     space = DocumentSpace.fit(Corpus.from_texts(["a b", "a", "b"], names=["x", "y", "x"]))
-    with pytest.raises(KeyError, match="2 documents are named 'x'; use a number: 0, 2"):
+    with pytest.raises(KeyError, match=r"2 documents are named 'x'; use a number.*: 0, 2"):
         space.keywords("x")
     assert "x" in space
     assert [term for term, _ in space.keywords(np.int32(2))] == ["b"]

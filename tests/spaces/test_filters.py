@@ -43,9 +43,11 @@ def test_among_takes_numbers_as_names_where_they_are_and_all_rows_of_a_name():
         space = firth.DocumentSpace([[1], [1], [1]], ["wit"], names)
         return [hit.name for hit in space.search("wit", among=among)]
 
-    assert found([2, 1, 0], np.array([2])) == found([2, 1, 0], [2]) == [2]
+    assert (found([2, 1, 0], [2]), found([2, 1, 0], firth.Rows([2]))) == ([2], [0])
     assert found(["a", "b", "a"], ["a"]) == ["a", "a"]
-    assert found(["2", "1", "0"], np.array([2])) == ["0"]
+    for names in ([2, 1, 0], ["2", "1", "0"]):
+        with pytest.raises(ValueError, match="could mean rows or names"):
+            found(names, np.array([2]))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,7 @@ def test_among_takes_numbers_as_names_where_they_are_and_all_rows_of_a_name():
     [
         ([True, False], ValueError, "among, as a mask, needs an entry for each of 60 documents"),
         (np.array([60]), ValueError, r"among must lie in \[0, 60\), but holds 60"),
+        (np.arange(60) % 2, ValueError, "among has a 0 or a 1 for each document"),
         (["d600"], KeyError, "unknown document 'd600'"),
         ("d6", TypeError, "among must be a list of documents, not one string"),
     ],

@@ -39,6 +39,51 @@ def test_options_are_checked_before_the_counting(kind, options):
     assert steps
 
 
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (DocumentSpace, {"k1": 9}),
+        (DocumentSpace, {"b": 0, "weighting": "count"}),
+        (DocumentSpace, {"tf": "raw", "weighting": "bm25"}),
+        (DocumentSpace, {"idf": np.ones(2), "weighting": "count"}),
+        (WordSpace, {"alpha": 1, "weighting": "count"}),
+        (WordSpace, {"shift": 5, "weighting": "llr"}),
+        (WordSpace, {"add_k": 1, "weighting": "pmi"}),
+    ],
+)
+def test_an_option_of_another_weighting_is_refused(kind, options):
+    message = f"^{next(iter(options))} has no effect with weighting="
+    with pytest.raises(ValueError, match=message):
+        kind.fit(CORPUS, **options)
+    with pytest.raises(ValueError, match=message):
+        kind.from_counts([[1, 2]], ["a"], ["b", "c"], **options)
+
+
+def test_add_k_smooths_the_counts_of_a_fit():
+    space = WordSpace.fit(CORPUS, window=2, decay="flat", alpha=1, add_k=2, min_count=1)
+    expected = firth.ppmi(CORPUS.cooccurrence(2), add_k=2)
+    np.testing.assert_allclose(space.vectors.toarray(), expected.toarray(), atol=1e-6)
+
+
+def test_a_long_table_is_the_wide_one():
+    words, contexts = (
+        ["ale", "tea", "tea", "tea", "gin"],
+        [("obj", 1), ("obj", 1), "hot", "hot", "dry"],
+    )
+    long = WordSpace.from_pairs(np.array(words), contexts, [2, 1, 3, 1, 1], min_count=2, add_k=1)
+    wide = WordSpace.from_counts([[4, 1], [0, 2]], ["tea", "ale"], ["hot", ("obj", 1)], add_k=1)
+    assert repr(long.table()) == repr(wide.table())
+    assert WordSpace.from_pairs(words, contexts).vocabulary.counts.tolist() == [3, 1, 1]
+    for columns, message in [
+        ((words, contexts[1:]), "contexts has 4 values for 5 pairs"),
+        ((["a", None], ["b", "c"]), "words has a missing or blank value at position 1"),
+        ((["a"], ["b"], [-1]), "counts must be finite and not negative"),
+        ((["a"], ["b"], [1, 2]), "counts must have 1 numbers"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            WordSpace.from_pairs(*columns)
+
+
 @pytest.mark.parametrize("memory", [None, "1MB"])
 @pytest.mark.parametrize("words", [{"min_count": 9}, {"max_size": 7}, {"vocabulary": ["w3", "w0"]}])
 def test_with_gaps_the_counts_are_those_of_the_whole_text(words, memory):

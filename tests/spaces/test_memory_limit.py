@@ -5,7 +5,6 @@ import pytest
 
 import firth
 from firth.engine.core.memory import is_mapped
-from firth.engine.search.disk_scan import Scan
 from tests.matrices import assert_same_bits, assert_same_neighbors, within, zipf_texts, zipf_tokens
 
 CORPUS = firth.Corpus.from_texts(zipf_texts(400))
@@ -36,7 +35,7 @@ def test_words_on_disk_answer_alike(scans, tmp_path, dim):
     free = free.reduce(dim) if dim else free
     free.save(tmp_path / "words")
     words, some = firth.load(tmp_path / "words", mmap=True), ["w5", "w0", "w5"]
-    assert isinstance(words._index("cosine", None), Scan)
+    assert words._index("cosine", None).on_disk
     assert words.most_similar("w5", k=1000) == free.most_similar("w5", k=1000)
     assert_same_neighbors(words.neighbors(memory="1MB"), free.neighbors())
     assert_same_neighbors(words.neighbors(3, some, memory="200kB"), free.neighbors(3, some))

@@ -205,7 +205,7 @@ def test_pickle_leaves_the_indexes_out(either):
         (
             lambda _: WordSpace.from_counts([[1]], ["a"], ["b"], weighting="t", add_k=1),
             ValueError,
-            "add_k needs",
+            "add_k has no effect",
         ),
         (
             lambda _: WordSpace.fit(Corpus.from_texts(["a"]), window=None, positional=True),
@@ -287,8 +287,8 @@ def test_embed_without_a_tokenizer_keeps_case_and_known_pieces():
     ("call", "message"),
     [
         (lambda: WordSpace([[1]], ["a"], weighting=5), "weighting must be a string or None, not 5"),
-        (lambda: WordSpace([[1]], ["a"], {"x"}), "contexts must be a list of names, not a set"),
-        (lambda: DocumentSpace([[1]], ["a"], {"x"}), "names must be a list of names, not a set"),
+        (lambda: WordSpace([[1]], ["a"], {"x"}), "contexts must be a list, not a set"),
+        (lambda: DocumentSpace([[1]], ["a"], {"x"}), "names must be a list, not a set"),
         (lambda: WordSpace.from_counts([[1]], "a", ["x"]), "words must be a list of strings"),
         (lambda: DocumentSpace.from_counts([[1]], None, "a"), "terms must be a list of strings"),
     ],

@@ -26,7 +26,8 @@ def fit(texts, names=None, labels=None, **options):
 
 
 def assert_same(found, fresh):
-    """The columns may be in another order, and some may be empty."""
+    """The columns may be in another order."""
+    assert len(found.vocabulary) == len(fresh.vocabulary)
     terms, ids = fresh.vocabulary, [found.vocabulary[term] for term in fresh.vocabulary]
     assert (found.vectors.nnz, list(found.names)) == (fresh.vectors.nnz, list(fresh.names))
     assert np.array_equal(found.vectors.toarray()[:, ids], fresh.vectors.toarray())
@@ -44,7 +45,7 @@ def test_adding_and_selecting_equal_a_fresh_fit(options, old, new, data):
     assert_same(whole, fit(old + new, **options))
     assert np.array_equal(start.vectors.toarray(), before)
     rows = data.draw(st.lists(st.integers(0, len(whole) - 1), min_size=1, max_size=4))
-    assert_same(whole.select(rows), fit([(old + new)[row] for row in rows], **options))
+    assert_same(whole.select(firth.Rows(rows)), fit([(old + new)[row] for row in rows], **options))
 
 
 @each_weighting
@@ -69,9 +70,35 @@ def test_counts_that_are_large_or_fractional_are_kept():
 def test_a_pruned_vocabulary_stays():
     pruned = Corpus.from_texts(TEXTS[:3]).prune(min_count=2)
     fresh = DocumentSpace.fit(Corpus.from_texts(TEXTS, vocabulary=pruned.vocabulary))
-    grown = DocumentSpace.fit(pruned).add(TEXTS[3:])
+    with pytest.warns(firth.InputWarning, match="no search will find 1 word .* 'war'"):
+        grown = DocumentSpace.fit(pruned).add(TEXTS[3:])
     assert grown.vocabulary == pruned.vocabulary
     assert_same(grown, fresh)
+
+
+@each_weighting
+def test_the_words_of_removed_documents_count_as_unseen_and_are_not_saved(options, tmp_path):
+    texts = ["a red fox", "a blue hen", "a secret plan"]
+    corpus, fresh = Corpus.from_texts(texts), fit(texts[:2], **options)
+    late = DocumentSpace.fit(corpus, **options).select([0, 1])
+    early = DocumentSpace.fit(corpus.select([0, 1]), **options)
+    assert early.vocabulary == corpus.vocabulary
+    for space in (late, early):
+        for queries in (["red fox secret plan"], ["red secret", "plan", "hen"]):
+            assert_allclose(space.match(queries).scores, fresh.match(queries).scores, rtol=1e-6)
+        assert space.search("red secret") == fresh.search("red secret")
+        for model in (space.reduce(2), space.terms(), space):
+            model.save(tmp_path / "a.npz")
+            assert b"secret" not in (tmp_path / "a.npz").read_bytes()
+        assert_same(firth.load(tmp_path / "a.npz").add(texts[2:]), fit(texts, **options))
+
+
+def test_an_unnamed_add_keeps_the_meaning_of_earlier_numbers():
+    named = fit(TEXTS, list("abcd")).add(["the fool"])
+    assert named.most_similar(0, among=["a", "b"]) == named.most_similar("a", among=[0, 1])
+    assert named.keywords(4, 1)[0].name == "fool"
+    with pytest.raises(ValueError, match="the name 2 is already taken"):
+        fit(TEXTS[:2], [1, 2]).add(["the fool"])
 
 
 def test_a_corpus_brings_its_names_and_labels():
@@ -93,7 +120,7 @@ def test_mistakes_are_named():
     for names in (["x", "b"], ["x", "x"]):
         with pytest.raises(ValueError, match=f"the name '{names[1]}' is already taken"):
             space.add(["wit", "war"], names)
-    with pytest.raises(ValueError, match="names has 1 name for 2 documents"):
+    with pytest.raises(ValueError, match="names has 1 value for 2 documents"):
         space.add(["wit", "war"], ["x"])
     with pytest.raises(ValueError, match="selects no document"):
         space.select([False] * 4)
@@ -124,6 +151,8 @@ def test_classes_are_the_naive_ones(method, old, new, data):
 
 def test_only_k_neighbours_vote():
     space, labels = fit(["a", "a b", "a c"], weighting="count"), ["x", "y", "y"]
+    with pytest.raises(ValueError, match="k has no effect with method='centroid'"):
+        space.classify(["a"], labels, k=3)
     assert [space.classify(["a"], labels, method="neighbors", k=k)[0] for k in (1, 3)] == ["x", "y"]
     assert space.classify([], labels) == []
 

@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, ttest_ind
 
 import firth
-from firth import Corpus
+from firth import Corpus, Tokenizer
 from tests import naive_spaces
 from tests import naive_study as naive
 
@@ -72,6 +73,67 @@ def test_keyness_is_nltks_likelihood_ratio():
             approx(math.log2(3)),
         )
     ]
+
+
+several = documents.filter(lambda documents: sum(map(bool, documents)) > 1)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:scipy")
+@given(several, several)
+def test_welch_is_scipys_test_on_relative_frequencies(ours, theirs):
+    corpora = map(Corpus.from_tokens, (ours, theirs))
+    for row in firth.keyness(*corpora, measure="welch", min_count=1):
+        rates = [[d.count(row.word) / len(d) for d in side if d] for side in (ours, theirs)]
+        if all(len(set(side)) == 1 for side in rates):
+            gap = rates[0][0] - rates[1][0]
+            assert row.score == (gap and math.copysign(math.inf, gap))
+        else:
+            assert row.score == approx(ttest_ind(*rates, equal_var=False).statistic, abs=1e-9)
+
+
+def test_on_a_random_split_of_bursty_documents_only_welch_finds_no_keywords():
+    random = np.random.default_rng(0)
+    counts = random.poisson(random.gamma(0.3, 10, (80, 200)))
+    corpus = Corpus.from_tokens([np.repeat(np.arange(200), row).astype(str) for row in counts])
+    halves = corpus.select(range(40)), corpus.select(range(40, 80))
+    assert sum(abs(row.score) > 15.13 for row in firth.keyness(*halves)) > 20  # p < 0.0001
+    assert max(abs(row.score) for row in firth.keyness(*halves, measure="welch")) < 3.89
+
+
+def test_a_frequency_list_counts_as_its_text_would():
+    tokenizer = Tokenizer(stemmer="english")
+    target = Corpus.from_texts(["The dogs don't bark", "dogs"], tokenizer=tokenizer)
+    listed = {"The": 2, "the": 3.0, "dog": 1, "Dogs": 2, "don't": 1, "cats": 4}
+    text = " ".join(f"{word} " * int(count) for word, count in listed.items())
+    reference = Corpus.from_texts([text], tokenizer=tokenizer)
+    found, expected = (firth.keyness(target, each, min_count=1) for each in (listed, reference))
+    assert sorted(found) == sorted(expected)
+    with pytest.raises(ValueError, match="needs documents, and a frequency list has none"):
+        firth.keyness(target, listed, measure="welch")
+    with pytest.raises(TypeError, match=r"the count of 'dog' must be an integer, not 0\.5"):
+        firth.keyness(target, {"dog": 0.5})
+
+
+def test_keyness_reports_no_false_zero_for_a_pruned_word():
+    pruned = Corpus.from_texts(["a a b"]).prune(min_count=2)
+    with pytest.warns(firth.InputWarning, match="left out 2 words .* 'b', 'c'"):
+        found = firth.keyness(pruned, Corpus.from_texts(["a b b c"]), min_count=1)
+    assert [row[:3] for row in found] == [("a", 2, 1)]
+
+
+def test_keyness_refuses_corpora_split_by_different_rules():
+    stemmed = Corpus.from_texts(["dogs"], tokenizer=Tokenizer(stemmer="english"))
+    with pytest.raises(ValueError, match="must share a tokenizer"):
+        firth.keyness(stemmed, Corpus.from_texts(["dogs"]))
+
+
+@given(documents)
+def test_collocates_in_whole_documents(documents):
+    corpus, near = Corpus.from_tokens(documents), naive.near(documents, "a", 8, 8)
+    found = firth.collocates(corpus, "a", window=None, measure="llr", min_count=2)
+    assert {row.word: row.count for row in found} == {w: n for w, n in near.items() if n >= 2}
+    options = {"window": None, "measure": "llr", "min_count": 2, "among": ["B", "c", "unknown"]}
+    assert firth.collocates(corpus, "a", **options) == [row for row in found if row.word in "bc"]
 
 
 @given(documents, st.integers(0, 3), st.integers(1, 3), st.sampled_from(naive_spaces.MEASURES))

@@ -7,7 +7,9 @@ from firth.text.encode.phrases import Phrases, query_words
 from firth.text.tokenizer.tokenizer import Tokenizer, normal_forms
 
 
-def respelling(tokenizer: Tokenizer | None, phrases: Sequence[Phrases] = ()) -> Callable[[str], str]:
+def respelling(
+    tokenizer: Tokenizer | None, phrases: Sequence[Phrases] = ()
+) -> Callable[[str], str]:
     """Return what spells a word as a tokenizer does, or without one in lower case."""
 
     def respell(name: str) -> str:

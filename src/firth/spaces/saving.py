@@ -12,6 +12,7 @@ from firth.errors import InvalidValueError
 from firth.formats import archive, stored
 from firth.formats.archive import Opening
 from firth.formats.atomic import PathLike
+from firth.pickling import public
 from firth.spaces.documents.document_space import DocumentSpace
 from firth.spaces.members import read_vectors
 from firth.spaces.space import check_csr
@@ -21,6 +22,7 @@ from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.corpus_data import read_corpus
 
 
+@public
 def load(
     path: PathLike,
     *,

@@ -13,6 +13,7 @@ from firth.engine.core.checks import whole_number
 from firth.engine.core.columns import Column
 from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.matrices import without_zeros
+from firth.engine.core.rows import Names, Selection
 from firth.engine.core.threads import thread_count
 from firth.engine.search.cosine import cosine
 from firth.engine.search.index import Database
@@ -23,7 +24,6 @@ from firth.errors import Argument, InvalidValueError
 from firth.formats.stored import Stored
 from firth.results.ranking import Name, Ranking, named, optional_k, ranking_of
 from firth.results.records import Scored, Table, ranked
-from firth.engine.core.rows import Names, Rows, Selection, checked_names
 from firth.text.tokenizer.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary
 
@@ -127,9 +127,7 @@ class Space(Stored):
         shares = unit[[0]] * unit[[1]]
         return ranked(self.column_names.names, shares.indices, shares.data, optional_k(k))
 
-    def table(
-        self, rows: Selection | None = None, columns: Selection | None = None
-    ) -> Table:
+    def table(self, rows: Selection | None = None, columns: Selection | None = None) -> Table:
         """Show the weights in some rows and columns.
 
         Args:

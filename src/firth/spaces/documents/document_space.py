@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any, Self, cast, get_args
+from typing import Any, Self, TypeVar, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.matrices import Matrix, check_width, matrix_of, transpose, without_zeros
 from firth.engine.core.memory import Memory, Resources, check_resources
+from firth.engine.core.rows import Names, Selection
 from firth.engine.core.threads import Progress, check_progress, thread_count
 from firth.engine.search import api as searches
 from firth.engine.search.filters import GroupsLike
@@ -22,6 +23,7 @@ from firth.engine.weight.schemes import Idf, Tf
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.formats.archive import Reader, Writer
 from firth.messages import counted, excerpt, excerpts, warn
+from firth.pickling import public
 from firth.results.ranking import Name, Ranking, named
 from firth.results.records import Pair, Scored
 from firth.spaces import corpus_counts, members, space
@@ -40,11 +42,13 @@ from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.corpus_data import metadata_of
 from firth.text.corpus.labels import DocumentLabels, joined_labels
 from firth.text.io.count_tables import labelled
-from firth.engine.core.rows import Names, Rows, Selection, checked_names
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
-from firth.text.vocabulary import Vocabulary, as_vocabulary
+from firth.text.vocabulary import Vocabulary, as_vocabulary, taken
+
+Documents = TypeVar("Documents", bound="DocumentSpace")
 
 
+@public
 class DocumentSpace(space.Space):
     """A vector for each document. Make one with `fit` or `from_counts`.
 
@@ -602,7 +606,8 @@ class DocumentSpace(space.Space):
         """Add documents, with the weights that a fit on all of them at once would give.
 
         The old texts are not needed. New terms get new columns, after the old ones. But if the
-        corpus was pruned or read under a given vocabulary, or ``idf`` was given, the terms stay.
+        corpus was pruned or read under a given vocabulary, or ``idf`` was given, the terms stay,
+        and a warning counts the words that are left out.
 
         Args:
             texts: Texts or, if the space has no tokenizer, also lists of tokens. A `Corpus` that
@@ -636,7 +641,7 @@ class DocumentSpace(space.Space):
     def select(self, documents: Selection, *, threads: int | None = None) -> Self:
         """Keep some documents, with the weights that a fit on those alone would give.
 
-        Terms that only the other documents had are gone. The rest keep their order.
+        The terms that none of them has are gone, unless the corpus was given its vocabulary.
 
         Args:
             documents: A mask, or row numbers or names in the order wanted.
@@ -657,9 +662,9 @@ class DocumentSpace(space.Space):
         if not len(rows := self.row_names.rows("documents", documents)):
             raise InvalidValueError(Argument("documents"), " selects no document")
         counts = old[rows].astype(self.vectors.dtype)
-        terms = updates.recounted_in(self.vocabulary, counts, threads)
-        names = self.row_names.take(rows)
-        return self._refitted(counts, terms, names, self.labels.take(rows), threads)
+        terms, absent = updates.recounted_in(self.vocabulary, counts, threads)
+        names, labels = self.row_names.take(rows), self.labels.take(rows)
+        return _without(self._refitted(counts, terms, names, labels, threads), absent, threads)
 
     def reduce(
         self,
@@ -713,15 +718,16 @@ class DocumentSpace(space.Space):
         >>> DocumentSpace([[1, 36]], ["battle", "fool"], ["comedy"]).terms()
         <WordSpace of 2 words by 1 context, count>
         """
-        threads, basis = thread_count(threads), self.fitting.basis
-        if basis is not None:
-            vectors = basis * np.linalg.norm(self.vectors, axis=0)
+        threads = thread_count(threads)
+        used = _without(self, self._absent, threads)
+        if (basis := used.fitting.basis) is not None:
+            vectors = basis * np.linalg.norm(used.vectors, axis=0)
         else:
-            columns = transpose(matrix_of(self.vectors, self.vectors.dtype), threads)
+            columns = transpose(matrix_of(used.vectors, used.vectors.dtype), threads)
             vectors = without_zeros(columns, threads)
         return WordSpace(
             vectors,
-            self.vocabulary,
+            used.vocabulary,
             self.names if basis is None else None,
             tokenizer=self.tokenizer,
             weighting=self.weighting,
@@ -739,7 +745,18 @@ class DocumentSpace(space.Space):
 
     @cached_property
     def _queries(self) -> QueryReader:
-        return QueryReader(self.vocabulary, self.tokenizer, self.fitting, self.vectors.dtype)
+        dtype = self.vectors.dtype
+        return QueryReader(self.vocabulary, self._absent, self.tokenizer, self.fitting, dtype)
+
+    @cached_property
+    def _absent(self) -> Array | None:
+        """A mask of the terms that no document has, as after `Corpus.select`, if there are any."""
+        df, basis = self.vocabulary.document_counts, self.fitting.basis
+        if df is None or df.all():
+            return None
+        absent: Array = df == 0  # but these counts may have been given with another table
+        absent[self.vectors.indices if basis is None else basis.any(axis=1)] = False
+        return absent
 
     @property
     def query_metric(self) -> MetricName:
@@ -781,9 +798,10 @@ class DocumentSpace(space.Space):
         )
 
     def _write(self, file: Writer) -> None:
-        members.write_space(file, "document_space", self, **self.fitting.manifest)
-        storage.write_names(file, "names", self.names)
-        self.fitting.write(file)
+        used = self if file.in_memory else _without(self, self._absent, None)
+        members.write_space(file, "document_space", used, **used.fitting.manifest)
+        storage.write_names(file, "names", used.names)
+        used.fitting.write(file)
 
     @classmethod
     def _read(cls, file: Reader) -> Self:
@@ -800,11 +818,28 @@ class DocumentSpace(space.Space):
         vars(self).update({"fitting": Fitting(**parts)} | state)
 
 
+def _without(documents: Documents, absent: Array | None, threads: int | None) -> Documents:
+    """Return a space without some terms that no document has, unless its vocabulary was given."""
+    if absent is None or not absent.any():
+        return documents
+    vectors, fitting = updates.without_columns(documents.vectors, documents.fitting, absent)
+    return type(documents)(
+        vectors,
+        taken(documents.vocabulary, np.flatnonzero(~absent)),
+        documents.names,
+        tokenizer=documents.tokenizer,
+        fitting=fitting,
+        threads=threads,
+    )
+
+
 def _warn_of_empty(documents: DocumentSpace, metric: MetricName) -> None:
     """Say which documents a join has passed over, though they may be copies of each other."""
     rows = space.compared_rows(documents, metric)
-    empty = np.flatnonzero(np.diff(rows.indptr) == 0 if sparse.issparse(rows) else ~rows.any(axis=1))
-    if len(empty) and metric != "euclidean":
+    empty = np.flatnonzero(
+        np.diff(rows.indptr) == 0 if sparse.issparse(rows) else ~rows.any(axis=1)
+    )
+    if len(empty) and str(metric) != "euclidean":
         warn(
             f"no term has any weight in {len(empty):,} of {counted(len(documents), 'document')}, "
             f"so not even a copy can match them: {excerpts(list(named(documents.names, empty)))}"

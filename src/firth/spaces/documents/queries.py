@@ -40,10 +40,16 @@ class QueryReader:
     """Splits, counts and weighs texts, in time that follows them and not the number of terms."""
 
     def __init__(
-        self, terms: Vocabulary, tokenizer: Tokenizer | None, fitting: Fitting, dtype: np.dtype[Any]
+        self,
+        terms: Vocabulary,
+        absent: Array | None,
+        tokenizer: Tokenizer | None,
+        fitting: Fitting,
+        dtype: np.dtype[Any],
     ) -> None:
         self._terms, self._width, self._dtype = terms, len(terms), dtype
         self._tokenizer, self._phrases = tokenizer, fitting.metadata.phrases
+        self._absent = None if absent is None else np.append(absent, False)
         self._weighting, self._tfidf = fitting.weights.build(), None
         if isinstance(weighting := self._weighting, TfIdf):  # with a column for all other words
             idf = np.append(weighting.idf, weighting.idf.max(initial=0))
@@ -64,18 +70,23 @@ class QueryReader:
     def as_queries(self, texts: Texts, with_unseen: bool, threads: int | None) -> QueryRows:
         """Weigh texts for a search. Under BM25 a query is its plain counts.
 
-        Under ``with_unseen``, a word that is not a term weighs as much as the rarest term.
+        Under ``with_unseen``, a word that no document has weighs as much as the rarest term.
         """
         indptr, indices, data = self._count(texts, with_unseen, threads)
+        if self._absent is not None:
+            indices = frozen(np.where(self._absent[indices], np.uint32(self._width), indices))
         if self._tfidf is not None:  # no cell's weight depends on its row, so one row will do
             ends = indptr if len(indptr) == 2 else frozen(indptr[[0, -1]])
             self._tfidf.weigh_row(Csr(ends, indices, data))
-        if not (with_unseen and len(others := np.flatnonzero(indices == self._width))):
+        may_have_others = with_unseen or self._absent is not None
+        if not (may_have_others and len(others := np.flatnonzero(indices == self._width))):
             return QueryRows(Matrix(Csr(indptr, indices, frozen(data)), self._width))
         owners, seen = indptr.searchsorted(others, "right") - 1, indices < self._width
         squares = np.bincount(owners, np.square(data[others], dtype=float), len(indptr) - 1)
         kept = Csr(indptr - others.searchsorted(indptr), indices[seen], data[seen])
-        return QueryRows(Matrix(freeze(kept), self._width), np.sqrt(squares))
+        return QueryRows(
+            Matrix(freeze(kept), self._width), np.sqrt(squares) if with_unseen else None
+        )
 
     def _count(self, texts: Texts, with_unseen: bool, threads: int | None) -> Csr:
         """Count terms. ``with_unseen`` gives each other word a cell in the column past the last."""

@@ -8,17 +8,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
+from firth.engine.core.columns import keys_of
 from firth.engine.core.matrices import column_sizes, index_dtype, matrix_of, offsets_of
+from firth.engine.core.rows import checked_names, joined_names
 from firth.engine.core.threads import SMALLEST_TASK, run
 from firth.engine.weight.marginals import marginals
 from firth.errors import InvalidValueError
-from firth.messages import excerpt
+from firth.messages import counted, excerpt, excerpts, warn
 from firth.results.ranking import Name
+from firth.spaces.documents.fitting import Fitting
 from firth.spaces.documents.queries import counts_under
 from firth.text.corpus.corpus import Corpus
 from firth.text.encode.lexicon import Lexicon, spans_of
-from firth.engine.core.columns import keys_of
-from firth.engine.core.rows import checked_names, joined_names
 from firth.text.vocabulary import Vocabulary, of_distinct, recounted, spell
 
 
@@ -35,7 +36,14 @@ def extended(
     lexicon = Lexicon(len(terms) + len(words))  # is filled sooner than a dictionary
     lexicon.add(spans_of(terms.words))
     columns = lexicon.add(spans_of(words.words))
-    fresh = (columns >= len(terms)) & (np.asarray(words.counts) > 0) & grows
+    fresh = (columns >= len(terms)) & (np.asarray(words.counts) > 0)
+    if not grows and len(lost := np.flatnonzero(fresh)):
+        warn(
+            f"no search will find {counted(len(lost), 'word')} of the new texts, since the terms "
+            "are fixed by pruning, a given vocabulary or a given idf; fit all the texts afresh to "
+            f"gain {excerpts(spell(words, lost))}"
+        )
+    fresh &= grows
     columns[columns >= len(terms)] = -1
     columns[fresh] = len(terms) + np.arange(fresh.sum())
     new = counts_under(corpus, columns, len(terms) + int(fresh.sum()), dtype, threads)
@@ -43,13 +51,27 @@ def extended(
     return _stacked(old, new, threads), terms
 
 
-def recounted_in(terms: Vocabulary, counts: csr_array, threads: int) -> Vocabulary:
-    """Return the terms with their counts in a table, if they have counts at all."""
-    if terms.counts is None and terms.document_counts is None:
-        return terms
-    matrix = matrix_of(counts, counts.dtype)
-    sums = marginals(matrix, threads).columns.round().astype(np.int64)
-    return recounted(terms, sums, column_sizes(matrix, threads))
+def recounted_in(terms: Vocabulary, counts: csr_array, threads: int) -> tuple[Vocabulary, Array]:
+    """Return the terms with their counts in a table, if they have any, and which are not in it."""
+    df = column_sizes(matrix := matrix_of(counts, counts.dtype), threads)
+    if terms.counts is not None or terms.document_counts is not None:
+        terms = recounted(terms, marginals(matrix, threads).columns.round().astype(np.int64), df)
+    return terms, df == 0
+
+
+def without_columns(vectors: Any, fitting: Fitting, empty: Array) -> tuple[Any, Fitting]:
+    """Return the vectors and the fitting of a space without some terms that no row has."""
+    weights, counts, _, basis = fitting
+    if weights.idf is not None:
+        weights = weights._replace(idf=weights.idf[~empty])
+    if basis is not None:
+        return vectors, fitting._replace(weights=weights, basis=basis[~empty])
+    columns = (np.cumsum(~empty) - 1).astype(vectors.indices.dtype)
+    if counts is not None and counts.pattern is not None:
+        counts = counts._replace(pattern=(columns[counts.pattern[0]], counts.pattern[1]))
+    shape = vectors.shape[0], np.count_nonzero(~empty)
+    vectors = csr_array((vectors.data, columns[vectors.indices], vectors.indptr), shape)
+    return vectors, fitting._replace(weights=weights, counts=counts)
 
 
 def extended_names(

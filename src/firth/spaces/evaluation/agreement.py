@@ -14,7 +14,6 @@ from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError
 from firth.pickling import public
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
-from firth.spaces.space import row_labels
 from firth.spaces.words.analogies import METHODS, Analogist, Method
 from firth.spaces.words.word_space import WordSpace
 
@@ -195,7 +194,7 @@ def evaluate_analogies(
 
 def _find(words: WordSpace, spellings: Sequence[str]) -> list[int]:
     """Return the rows of some words, or nothing unless all are known."""
-    rows = [row for word in spellings if (row := row_labels(words).find(word)) is not None]
+    rows = [row for word in spellings for row in words.row_names.find(word)]
     return rows if len(rows) == len(spellings) else []
 
 
@@ -203,7 +202,7 @@ class _Spellings:
     """The first words of a space, where those that differ only in case go by the first of them."""
 
     def __init__(self, words: WordSpace, size: int) -> None:
-        self._labels, self._rows = row_labels(words), dict[str, int]()
+        self._labels, self._rows = words.row_names, dict[str, int]()
         listed = enumerate(words.vocabulary.words[:size])
         self._firsts = [self._rows.setdefault(word.upper(), row) for row, word in listed]
 
@@ -225,7 +224,7 @@ class _Spellings:
     def _row(self, word: str) -> int | None:
         if (row := self._rows.get(word.upper())) is not None:
             return row
-        row = self._labels.find(word)  # a tokenizer may stem it
+        row = next(iter(self._labels.find(word)), None)  # a tokenizer may stem it
         return self._firsts[row] if row is not None and row < len(self._firsts) else None
 
 

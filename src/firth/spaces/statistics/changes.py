@@ -15,6 +15,7 @@ from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.weighting import ppmi
 from firth.errors import Argument, InvalidValueError, UnknownNameError
 from firth.messages import excerpt
+from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.statistics.collocates import counts_near, radii_in
@@ -27,6 +28,7 @@ from firth.text.vocabulary import spell
 _ROUNDING = 1e-6  # of a cosine in float32: a smaller spread is no real one
 
 
+@public
 class Change(NamedTuple):
     """A word, and how far its contexts in two corpora differ.
 
@@ -50,6 +52,7 @@ class Change(NamedTuple):
     after: int
 
 
+@public
 class ContextChange(NamedTuple):
     """A context that a word has gained or lost.
 
@@ -69,6 +72,7 @@ class ContextChange(NamedTuple):
     score: float
 
 
+@public
 def changes(
     before: Corpus,
     after: Corpus,
@@ -149,6 +153,7 @@ def changes(
     return ranking_of(Change, spell(words, ids), *(column.tolist() for column in columns))
 
 
+@public
 def changed_contexts(
     before: Corpus,
     after: Corpus,

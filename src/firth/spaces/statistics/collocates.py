@@ -14,6 +14,7 @@ from firth.engine.count.tokens import WindowLike, check_window
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.schemes import Measure
 from firth.kernels.weight.measures import MEASURES
+from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.labels import respelling
@@ -23,6 +24,7 @@ from firth.text.encode.renumbering import gather
 from firth.text.vocabulary import spell
 
 
+@public
 class Collocate(NamedTuple):
     """A word that occurs near another.
 
@@ -42,6 +44,7 @@ class Collocate(NamedTuple):
     score: float
 
 
+@public
 def collocates(
     corpus: Corpus,
     word: Query,

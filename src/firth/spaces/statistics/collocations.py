@@ -11,11 +11,13 @@ from firth.engine.weight.association import WHOLE_TABLE_MEASURES, association_fr
 from firth.engine.weight.marginals import marginals
 from firth.engine.weight.schemes import Measure
 from firth.kernels.weight.measures import MEASURES
+from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, named, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
 from firth.text.corpus.corpus import Corpus
 
 
+@public
 class Collocation(NamedTuple):
     """Two words that go together.
 
@@ -35,6 +37,7 @@ class Collocation(NamedTuple):
     score: float
 
 
+@public
 def collocations(
     corpus: Corpus,
     *,

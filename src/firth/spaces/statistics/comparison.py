@@ -1,18 +1,17 @@
 """Line up the words of two corpora, so that their counts can be compared."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from firth.arrays import Array
+from firth.errors import InvalidValueError
 from firth.messages import counted, excerpts, warn
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.corpus_data import metadata_of, words_of
 from firth.text.corpus.frequencies import word_counts
 from firth.text.encode.numbering import ids_under
 from firth.text.vocabulary import Vocabulary, of_distinct, spell, word_ids
-from firth.errors import InvalidValueError
 
 
 class Tally(NamedTuple):

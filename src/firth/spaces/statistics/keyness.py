@@ -13,6 +13,7 @@ from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.schemes import Measure
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.weight.measures import MEASURES
+from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.statistics.comparison import Tally, aligned, aligned_corpora, tally
@@ -22,6 +23,7 @@ from firth.text.vocabulary import Vocabulary, spell
 _ROUNDING = 1e-12  # of a mean rate: a smaller difference or error is no real one
 
 
+@public
 class Keyword(NamedTuple):
     """A word, and how much more it occurs in one corpus than in another.
 
@@ -43,6 +45,7 @@ class Keyword(NamedTuple):
     log_ratio: float
 
 
+@public
 def keyness(
     target: Corpus,
     reference: Corpus | Mapping[str, int],
@@ -97,8 +100,8 @@ def keyness(
         check_corpus(reference, "reference")
         words, counts, places = aligned_corpora(target, reference, "the corpora", threads)
         size = len(reference.tokens)
-    if not (has_words := counts.any(axis=1)).all():
-        raise InvalidValueError(f"{'reference' if has_words[0] else 'target'} holds no words")
+    if not counts.any(axis=1).all():
+        raise InvalidValueError(f"{'reference' if counts[0].any() else 'target'} holds no words")
     ids, own_size = np.flatnonzero(counts.sum(axis=0) >= max(min_count, 1)), len(target.tokens)
     ours, theirs = counts[:, ids]
     if measure == "welch":

@@ -15,6 +15,7 @@ from firth.engine.weight.transform import Counts
 from firth.engine.weight.weighting import tfidf
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.messages import counted
+from firth.pickling import public
 from firth.results.ranking import Name
 from firth.results.records import Table
 from firth.spaces.documents.document_space import DocumentSpace, term_counts_of
@@ -23,6 +24,7 @@ from firth.spaces.space import Space, excerpt_of
 _TOTAL = "(total)"
 
 
+@public
 class Steps(dict[str, Table]):
     """A `Table` for each step of a calculation, by name. It prints as all of them, in order.
 
@@ -58,6 +60,7 @@ class Steps(dict[str, Table]):
         return "".join(f"<p><b>{step}</b></p>{table}" for step, table in tables)
 
 
+@public
 def ppmi_steps(
     counts: Space,
     rows: Iterable[Name] | None = None,
@@ -125,6 +128,7 @@ def ppmi_steps(
     return steps
 
 
+@public
 def tfidf_steps(
     documents: DocumentSpace,
     rows: Iterable[Name] | None = None,

@@ -31,7 +31,9 @@ def table_of_pairs(
     least = min_count if min_count > 1 else 0  # by default even fractions of a count stay
     down, across = (np.argsort(-n, kind="stable")[: np.count_nonzero(n >= least)] for n in sums)
     if not (len(down) and len(across)):
-        raise InvalidValueError("no word or no context is left by ", Argument("min_count", min_count))
+        raise InvalidValueError(
+            "no word or no context is left by ", Argument("min_count", min_count)
+        )
     table = csr_array((values, (rows.codes, columns.codes)), (len(sums[0]), len(sums[1])))
     spelled: Any = [str(word) if type(word) is int else word for word in named(rows.values, down)]
     return (

@@ -60,7 +60,9 @@ class WordSettings(NamedTuple):
         return ", ".join(
             f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in self._asdict().items()
-            if name not in ("phrases", "min_count", "max_size") and value is not None and value != _QUIET.get(name)
+            if name not in ("phrases", "min_count", "max_size")
+            and value is not None
+            and value != _QUIET.get(name)
         )
 
 

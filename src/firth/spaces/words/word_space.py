@@ -13,6 +13,7 @@ from firth.arrays import Array
 from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.memory import Memory, check_resources
+from firth.engine.core.rows import Names, Rows, Selection
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.tokens import Decay, WindowLike
 from firth.engine.search.api import topk
@@ -26,6 +27,7 @@ from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike
 from firth.formats.word2vec import write_word2vec
 from firth.messages import counted
+from firth.pickling import public
 from firth.results.ranking import Name, Ranking, named
 from firth.results.records import Scored, ranked
 from firth.spaces import corpus_counts, members, space
@@ -42,7 +44,6 @@ from firth.spaces.words.weights import WordWeighting, check_weighting, weigh, wi
 from firth.text.corpus import storage
 from firth.text.encode.numbering import ids_under
 from firth.text.io.count_tables import labelled
-from firth.engine.core.rows import Names, Rows, Selection, checked_names
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer, normal_forms
 from firth.text.vocabulary import as_vocabulary, word_ids
 
@@ -50,6 +51,7 @@ Query: TypeAlias = str | ArrayLike | Iterable[str | ArrayLike]
 """A word, a vector, or a list of either."""
 
 
+@public
 class WordSpace(space.Space):
     """A vector for each word. Make one with `fit`, `from_counts` or `from_pairs`, or from vectors.
 
@@ -305,7 +307,9 @@ class WordSpace(space.Space):
     @cached_property
     def row_names(self) -> Names:
         """What finds a word by its spelling."""
-        return Names(self.vocabulary.words, "word", respelling(self.tokenizer, self.settings.phrases))
+        return Names(
+            self.vocabulary.words, "word", respelling(self.tokenizer, self.settings.phrases)
+        )
 
     @cached_property
     def column_names(self) -> Names:
@@ -696,7 +700,9 @@ class WordSpace(space.Space):
         if parts and all(isinstance(part, numbers.Number) for part in parts):
             parts = [parts]
         return [
-            self._look_up(part) if isinstance(part, str | Rows) else (None, self._checked(argument, part))
+            self._look_up(part)
+            if isinstance(part, str | Rows)
+            else (None, self._checked(argument, part))
             for part in parts
         ]
 
