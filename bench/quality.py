@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import firth
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
-from firth.text.io.decoding import read_lines
+from firth.text.io.tables.lists import read_lines
 
 PAIR_SETS = {"WordSim-353": "wordsim353", "MEN": "men3000", "SimLex-999": "simlex999"}
 PEERS = {"skip-gram": "Word2Vec", "fastText": "FastText"}

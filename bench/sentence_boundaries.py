@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import firth
-from firth.text.io.decoding import read_lines
+from firth.text.io.tables.lists import read_lines
 
 
 def boundaries(sentences):

@@ -50,6 +50,8 @@ def test_columns_of_frames_and_parquet(tmp_path):
         ("\ufeffthe 6000\r\n\r\n1599 20\r\n#tag 3", "a"),
         ("   6000 the\n     20 1599\n      3 #tag\n", "a"),
         ("Words of May\nthe\t5,000\n1599\t20\n#tag\t3\nthe\t1000\n", "a"),
+        ("the\t6e+03\n1599\t20.0\n#tag\t3\nTotal\t6 023\n", "a"),
+        ("the\tDET\t6000\n1599\tNUM\t20\n#tag\tX\t3\n", "a"),
         ("rank;Word;Frequency\n1;the;6000\n2;1599;20\n3;#tag;3\n", "a.csv"),
         ('word,count,documents,rate\n"the",6000,9,0.9\n1599,20,2,1e-3\n#tag,3,1,0\n', "a.csv"),
         (
@@ -78,7 +80,12 @@ def test_a_text_is_no_frequency_list(write, content):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("a 1\n" * 9 + "b\n", "line 10 must hold just a word"), ("a 1 2\n", "unclear which column")],
+    [
+        ("a 1\n" * 9 + "b\n", "line 10 must hold just a word"),
+        ("a 1 2\n", "unclear which column"),
+        ("a\t6.000\nb\t3\n", "line 1 must hold just a word and its whole count"),
+        ("word,count\na,1\n,2\n", "record 2 must hold"),
+    ],
 )
 def test_a_broken_frequency_list(write, content, message):
     with pytest.raises(ValueError, match=message):

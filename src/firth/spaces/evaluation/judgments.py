@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from firth.errors import InvalidValueError
 from firth.spaces.evaluation.pair_columns import as_number, find_layout
-from firth.text.io.tables.lists import lines_of, misfit, parse_list
+from firth.text.io.tables.lists import misfit, parse_list, read_lines
 
 _A_PAIR = "two words and a rating"
 
@@ -22,14 +22,14 @@ def read_pairs(
     path: str | PathLike[str], encoding: str, column: str | int | None = None
 ) -> list[RatedPair]:
     """Return the two words and the rating on each line of a file."""
-    header, rows = parse_list(lines_of(path, encoding, "strict"), str(path), _is_rated, 3, _A_PAIR)
+    header, rows = parse_list(read_lines(path, encoding, "strict"), str(path), _is_rated, 3, _A_PAIR)
     layout = find_layout(str(path), header, list(rows.values()), column)
     pairs = []
     for line, cells in rows.items():
         first, second, spelled = (cells[at] if at < len(cells) else "" for at in layout.columns)
         rating = as_number(spelled)
         if rating is None or not (first and second) or layout.has_stray_number(cells):
-            raise misfit(str(path), line, _A_PAIR, " ".join(cells))
+            raise misfit(f"{path}, line {line}", _A_PAIR, " ".join(cells))
         pairs.append(RatedPair(first, second, rating))
     return pairs
 
@@ -38,7 +38,7 @@ def read_analogies(path: str | PathLike[str], encoding: str) -> dict[str, list[l
     """Return the lines of four words by section. Any before the first heading go under ``""``."""
     sections: dict[str, list[list[str]]] = {}
     section = ""
-    lines, expected = lines_of(path, encoding, "strict"), "four words, or ':' and a heading"
+    lines, expected = read_lines(path, encoding, "strict"), "four words, or ':' and a heading"
     for cells in parse_list(lines, str(path), _is_question_or_heading, 4, expected).rows.values():
         if cells[0].startswith(":"):
             section = " ".join(cells).removeprefix(":").strip()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from firth.errors import Argument, InvalidTypeError
+from firth.text.io.tables.columns import frame_column
 
 
 def labelled(
@@ -37,16 +38,13 @@ def _taken_apart(frame: Any) -> tuple[Any, list[Hashable] | None, list[Hashable]
     is_pandas = hasattr(frame, "iloc")
     names = list(getattr(frame, "column_names", frame.columns))
 
-    def column(at: int) -> Any:
-        return frame.iloc[:, at] if is_pandas else frame[names[at]]
-
     index = frame.index.tolist() if is_pandas else None
     skipped = 0
-    if names and len(frame) and isinstance((first := np.asarray(column(0)))[0], str):
+    if names and len(frame) and isinstance((first := np.asarray(frame_column(frame, 0)))[0], str):
         index, skipped = first.tolist(), 1
     index = None if index == list(range(len(frame))) else index
     if not is_pandas:
-        values = [np.asarray(column(at)) for at in range(skipped, len(names))]
+        values = [np.asarray(frame_column(frame, at)) for at in range(skipped, len(names))]
         return np.array(values).T.reshape(len(frame), len(values)), index, names[skipped:]
     numbers = frame.iloc[:, skipped:]
     if hasattr(numbers, "sparse") and all(kind.fill_value == 0 for kind in numbers.dtypes):

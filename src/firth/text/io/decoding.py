@@ -13,7 +13,7 @@ from typing import BinaryIO
 from xopen import xopen
 
 from firth.errors import Argument, InvalidValueError
-from firth.formats.atomic import PathLike, as_path, compression_of
+from firth.formats.atomic import compression_of
 from firth.text.encode import blocks
 from firth.text.encode.scanning import utf8
 
@@ -90,13 +90,6 @@ def _streams(
         while not (data := data.lstrip(b"\0")):  # padding
             if not (data := read()):
                 return
-
-
-def read_lines(path: PathLike, encoding: str, errors: str = "strict") -> list[str]:
-    """Return the lines of a small file, without their endings."""
-    check_encoding(encoding, errors)
-    with as_path(path).open("rb") as raw:
-        return "".join(pieces_of(raw, str(path), encoding, errors)).split("\n")
 
 
 def pieces_of(raw: BinaryIO, label: str, encoding: str, errors: str = "strict") -> Iterator[str]:

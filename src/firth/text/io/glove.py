@@ -12,7 +12,7 @@ from firth.formats.glove import read_records, write_records
 from firth.formats.spelling import unbroken
 from firth.messages import excerpt
 from firth.pickling import public
-from firth.text.io.decoding import read_lines
+from firth.text.io.tables.lists import read_lines
 from firth.text.vocabulary import Vocabulary
 
 _ENTRY = re.compile(r"[ \t]*([^ \t]+)[ \t]+(\d{1,18})\s*", re.ASCII)  # a word may hold a form feed

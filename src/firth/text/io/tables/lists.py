@@ -7,20 +7,21 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
 from firth.errors import InvalidValueError
-from firth.formats.atomic import PathLike
+from firth.formats.atomic import PathLike, as_path
 from firth.messages import excerpt, excerpts
 from firth.text.io.decoding import check_encoding, pieces_of
-from firth.text.io.folders import sources_of
+from firth.text.io.folders import Source, sources_of
 from firth.text.io.options import key_of
 from firth.text.io.tables import delimited, parquet, records
 from firth.text.io.tables.columns import column_names, read_columns, trimmed
 
-_COUNT = re.compile(r"[0-9]+(\.0+)?|[0-9]{1,3}(,[0-9]{3})+")
-_FIGURE = re.compile(r"([-+]?[0-9.,]*[0-9]([eE][-+]?[0-9]+)? ?%?)?")
+_COUNT = re.compile(r"\d+(\.0)?|\d{1,3}([,\s]\d{3})+|\d(\.\d+)?[eE]\+?\d\d?")
+_FIGURE = re.compile(r"[-+]?([\d.,]*\d|\d{1,3}(\s\d{3})+)([eE][-+]?\d+)? ?%?")
 _PHRASE_AND_COUNT = re.compile(r"^([^\t]{0,200}[^\s,;]) +([0-9]+) *$")
 _WORD_NAMES = ("word", "term", "token", "type", "lemma", "name")
 _COUNT_NAMES = ("count", "frequency", "freq", "n", "total")
@@ -34,16 +35,16 @@ class Listed(NamedTuple):
     rows: dict[int, list[str]]
 
 
-def lines_of(path: PathLike, encoding: str, errors: str, most: int | None = None) -> list[str]:
+def read_lines(
+    path: PathLike, encoding: str, errors: str = "strict", most: int | None = None
+) -> list[str]:
     """Return the first lines of a file, or of standard input, without their endings."""
     check_encoding(encoding, errors)
-    lines = []
-    for source in sources_of(path, "line"):
-        source.check_format()
-        with source.open() as raw:
-            text = pieces_of(raw, source.label, encoding, errors)
-            lines += [line[:-1] for line in islice(records.lines_of(text, source.label), most)]
-    return lines
+    source = Source(None if path == "-" else as_path(path), "line")
+    source.check_format()
+    with source.open() as raw:
+        text = pieces_of(raw, source.label, encoding, errors)
+        return [line[:-1] for line in islice(records.lines_of(text, source.label), most)]
 
 
 def parse_list(
@@ -60,7 +61,7 @@ def parse_list(
         elif cells[0].startswith("#"):
             continue
         elif header or rows:
-            raise misfit(label, number, expected, lines[number - 1])
+            raise misfit(f"{label}, line {number}", expected, lines[number - 1])
         elif len(cells) >= width:  # a title is narrower
             header = cells
     if not rows:
@@ -69,11 +70,9 @@ def parse_list(
     return Listed(header, rows)
 
 
-def misfit(label: str, number: int, expected: str, line: str) -> InvalidValueError:
+def misfit(place: str, expected: str, line: str) -> InvalidValueError:
     """Return the error for a line that is no row of its list."""
-    return InvalidValueError(
-        f"{label}, line {number} must hold just {expected}, but is {excerpt(line)}"
-    )
+    return InvalidValueError(f"{place} must hold just {expected}, but is {excerpt(line)}")
 
 
 def read_frequencies(
@@ -84,24 +83,24 @@ def read_frequencies(
     A word that is listed twice gets the sum. A pipe is not looked into, as that would use it up.
     """
     [source, *others] = sources_of(path, "line")
-    if others or not source.size:
+    if others or source.folder or not source.size:
         return None
-    if source.suffix in (*parquet.SUFFIXES, *records.JSON_SUFFIXES):
-        names = column_names(path, encoding, errors)
-        word, count = _named(names, _WORD_NAMES), _named(names, _COUNT_NAMES)
-        if word is None or count is None:
-            return None
+    names = column_names(path, encoding, errors)
+    word, count = _named(names, _WORD_NAMES), _named(names, _COUNT_NAMES)
+    if word is not None and count is not None:
         table = read_columns(path, [names[word], names[count]], encoding=encoding, errors=errors)
-        rows = [[str(w), str(n)] for w, n in zip(*table.values(), strict=True)]
-        return _summed(dict(enumerate(rows, 1)), 0, 1, source.label)
-    if not _is_counted(_tabbed(lines_of(path, encoding, errors, _SAMPLE))):
+        rows = [[str(w or ""), str(n)] for w, n in zip(*table.values(), strict=True)]
+        return _summed(dict(enumerate(rows, 1)), 0, 1, f"{source.label}, record")
+    if source.suffix in (*parquet.SUFFIXES, *records.JSON_SUFFIXES):
         return None
-    return _frequencies(_tabbed(lines_of(path, encoding, errors)), source.label)
+    if not _is_counted(_tabbed(read_lines(path, encoding, errors, _SAMPLE))):
+        return None
+    return _frequencies(_tabbed(read_lines(path, encoding, errors)), source.label)
 
 
 def read_words(path: PathLike, encoding: str = "utf-8-sig", errors: str = "strict") -> list[str]:
     """Return the distinct words of a frequency list, or of a file that has one a line."""
-    lines = lines_of(path, encoding, errors)
+    lines = read_lines(path, encoding, errors)
     if _is_counted((tabbed := _tabbed(lines))[:_SAMPLE]):
         with suppress(InvalidValueError):  # some entries end in a number, as "Apollo 11" does
             return list(_frequencies(tabbed, str(path)))
@@ -117,10 +116,11 @@ def _tabbed(lines: list[str]) -> list[str]:
 
 
 def _has_count(cells: list[str]) -> bool:
-    """Tell whether a row is an entry of a few words, and figures, among them a count."""
-    texts = [cell for cell in cells if not _FIGURE.fullmatch(cell)]
-    is_entry = len(texts) <= 1 and all(text.count(" ") < 4 for text in texts)
-    return len(cells) > 1 and is_entry and any(map(_COUNT.fullmatch, cells))
+    """Tell whether a row is a short entry, perhaps its part of speech, and figures."""
+    texts = [cell for cell in cells if cell and not _FIGURE.fullmatch(cell)]
+    is_entry = len(texts) <= 1 + bool(_FIGURE.fullmatch(cells[-1]))
+    is_short = all(text.count(" ") < 5 for text in texts)
+    return len(cells) > 1 and is_entry and is_short and any(map(_FIGURE.fullmatch, cells))
 
 
 def _is_counted(lines: list[str]) -> bool:
@@ -141,9 +141,10 @@ def _frequencies(lines: list[str], label: str) -> dict[str, int]:
     word, count = _named(header, _WORD_NAMES), _named(header, _COUNT_NAMES)
     sample = list(islice(rows.values(), _SAMPLE))
     width = min(map(len, sample))
-    counts = [at for at in range(width) if all(_COUNT.fullmatch(row[at]) for row in sample)]
+    filled = [at for at in range(width) if any(row[at] for row in sample)]
+    counts = [at for at in filled if all(_FIGURE.fullmatch(row[at]) for row in sample)]
     if word is None:
-        word = next((at for at in range(width) if at not in counts), 0)
+        word = next((at for at in filled if at not in counts), filled[0])
     if count is None and len(counts := [at for at in counts if at != word]) == 1:
         count = counts[0]
     if count is None:
@@ -151,18 +152,22 @@ def _frequencies(lines: list[str], label: str) -> dict[str, int]:
             f"{label} looks like a frequency list, but it is unclear which column has the counts "
             f"in {excerpts(sample[0])}; give it a header with 'word' and 'count'"
         )
-    return _summed(rows, word, count, label, max(width, len(header)))
+    return _summed(rows, word, count, f"{label}, line", max(width, len(header)))
 
 
 def _summed(
-    rows: dict[int, list[str]], word: int, count: int, label: str, width: int = 2
+    rows: dict[int, list[str]], word: int, count: int, place: str, width: int = 2
 ) -> dict[str, int]:
     counts: dict[str, int] = {}
+    entry = ""
     for number, cells in rows.items():
-        if not (max(word, count) < len(cells) <= width and _COUNT.fullmatch(cells[count])):
-            raise misfit(label, number, "a word and its count", " ".join(cells))
+        is_whole = max(word, count) < len(cells) <= width
+        if not (is_whole and cells[word] and _COUNT.fullmatch(cells[count])):
+            raise misfit(f"{place} {number}", "a word and its whole count", " ".join(cells))
         entry = trimmed(cells[word])
-        counts[entry] = counts.get(entry, 0) + int(cells[count].partition(".")[0].replace(",", ""))
+        counts[entry] = counts.get(entry, 0) + int(Decimal(re.sub(r"[,\s]", "", cells[count])))
+    if key_of(entry) in ("total", "sum") and 2 * counts[entry] == sum(counts.values()):
+        del counts[entry]  # the last row adds up the others
     return counts
 
 
