@@ -22,7 +22,7 @@ def read_pairs(
     path: str | PathLike[str], encoding: str, column: str | int | None = None
 ) -> list[RatedPair]:
     """Return the two words and the rating on each line of a file."""
-    header, rows = parse_list(read_lines(path, encoding, "strict"), str(path), _is_rated, 3, _A_PAIR)
+    header, rows = parse_list(read_lines(path, encoding), str(path), _is_rated, 3, _A_PAIR)
     layout = find_layout(str(path), header, list(rows.values()), column)
     pairs = []
     for line, cells in rows.items():
@@ -38,7 +38,7 @@ def read_analogies(path: str | PathLike[str], encoding: str) -> dict[str, list[l
     """Return the lines of four words by section. Any before the first heading go under ``""``."""
     sections: dict[str, list[list[str]]] = {}
     section = ""
-    lines, expected = read_lines(path, encoding, "strict"), "four words, or ':' and a heading"
+    lines, expected = read_lines(path, encoding), "four words, or ':' and a heading"
     for cells in parse_list(lines, str(path), _is_question_or_heading, 4, expected).rows.values():
         if cells[0].startswith(":"):
             section = " ".join(cells).removeprefix(":").strip()
