@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import firth.kernels
-from firth.engine.search import per_query, prefix_plan
+from firth.engine.search.drivers import query_loop as per_query
+from firth.engine.search.plans import prefix_filter as prefix_plan
 from firth.kernels.compiler.interpreter import JIT_IS_OFF, interpret
 from firth.kernels.compiler.jit import Kernel
 from firth.kernels.search.query_loop import search_queries

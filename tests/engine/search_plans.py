@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from firth.engine.search import dense_plan, per_query, planner, prefix_plan, sparse_plan
+from firth.engine.search import planner
+from firth.engine.search.drivers import query_loop as per_query
+from firth.engine.search.plans import dense_filter as dense_plan
+from firth.engine.search.plans import exact_join as sparse_plan
+from firth.engine.search.plans import prefix_filter as prefix_plan
 from tests import naive
 
 
@@ -43,7 +47,7 @@ def form(request, monkeypatch, tiny_tasks):
 
     monkeypatch.setattr(planner, "choose_plan", choose_plan)
     monkeypatch.setattr(dense_plan, "STRIP_BYTES", 1 << 16)
-    monkeypatch.setattr("firth.engine.search.tiled_join.SMALLEST_JOB", 1)
+    monkeypatch.setattr("firth.engine.search.drivers.tiled_join.SMALLEST_JOB", 1)
     for name in ("FILTER", "EXACT"):
         tuning = getattr(sparse_plan, name)._replace(most_head=5, tail=50, strip=128)
         monkeypatch.setattr(sparse_plan, name, tuning)

@@ -15,10 +15,11 @@ from firth import (
     tfidf,
 )
 from firth.engine.core.memory import Resources
-from firth.engine.search import planner, sparse_plan
+from firth.engine.search import planner
 from firth.engine.search.criteria import Criteria, state_request
 from firth.engine.search.metrics import Cosine
-from firth.kernels.search.term_at_a_time import CACHED_SUMS, FEW_POSTINGS
+from firth.engine.search.plans import exact_join as sparse_plan
+from firth.kernels.search.plans.term_at_a_time import CACHED_SUMS, FEW_POSTINGS
 from tests import naive
 from tests.engine.search_plans import assert_pairs, assert_top
 from tests.matrices import scrambled, zipf_table, zipf_tokens
@@ -92,8 +93,8 @@ def test_the_highest_value_passes_no_shut_cutoff(form):
 
 
 def test_more_pairs_than_the_first_buffer_holds(form, monkeypatch):
-    monkeypatch.setattr("firth.engine.search.tiled_join.HIT_ROOM", 3)
-    monkeypatch.setattr("firth.engine.search.per_query.PAIR_ROOM", 3)
+    monkeypatch.setattr("firth.engine.search.drivers.tiled_join.HIT_ROOM", 3)
+    monkeypatch.setattr("firth.engine.search.drivers.query_loop.PAIR_ROOM", 3)
     table = zipf_table(200, 20, 5)
     found = cosine_pairs(form(table), threshold=0.1, threads=1)
     assert_pairs(found, naive.admitted(table, threshold=0.1))

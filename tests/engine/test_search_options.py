@@ -87,7 +87,7 @@ def near_copies(n_rows, signed=False):
 @each_metric
 @pytest.mark.parametrize(("signed", "n_y"), [(False, None), (True, None), (False, 150)])
 def test_filters_across_blocks_groups_and_threads(form, metric, signed, n_y, monkeypatch):
-    monkeypatch.setattr("firth.engine.search.grouping.OWN_SEARCH_COST", 5_000)
+    monkeypatch.setattr("firth.engine.search.rewrites.groups.OWN_SEARCH_COST", 5_000)
     random, table = np.random.default_rng(0), near_copies(330, signed)
     x, y = (table[n_y:], table[:n_y]) if n_y else (table, None)
     sides, n_rows = (form(x), y if y is None else form(y)), n_y or len(x)

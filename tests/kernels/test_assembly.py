@@ -13,7 +13,7 @@ from firth.kernels.compiler.native import translate
 from firth.kernels.compiler.processor import IS_ARM, IS_X86, VECTOR_BYTES
 from firth.kernels.compiler.simd import at_least, load
 from firth.kernels.csr import Csr
-from firth.kernels.search import dense_filter, exact_join, sparse_filter
+from firth.kernels.search.plans import dense_filter, exact_join, sparse_filter
 
 Tile = namedtuple("Tile", "values zero")
 LONGS, HALVES, PAIRS, SINGLES, DOUBLES = (

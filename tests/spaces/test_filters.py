@@ -21,7 +21,7 @@ def fit(request, monkeypatch):
     if request.param == "in memory":
         return partial(firth.DocumentSpace.fit, CORPUS)
     monkeypatch.setattr("firth.engine.search.disk_scan.LARGEST_INDEXED", 0)
-    monkeypatch.setattr("firth.engine.search.out_of_core.DEFAULT_SPARE", 40_000)
+    monkeypatch.setattr("firth.engine.search.blocks.out_of_core.DEFAULT_SPARE", 40_000)
     return partial(firth.DocumentSpace.fit, CORPUS, memory="200kB")
 
 

@@ -15,7 +15,7 @@ from firth.engine.core.checks import require_memory
 from firth.engine.core.inputs import MatrixLike, float_dtype
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Progress, check_progress
-from firth.engine.search import blockwise
+from firth.engine.search.blocks import grid as blockwise
 from firth.engine.search.criteria import Criteria, join_criteria, top_criteria
 from firth.engine.search.filters import GroupsLike
 from firth.engine.search.metrics import MetricName

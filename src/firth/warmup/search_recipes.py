@@ -8,11 +8,14 @@ import numpy as np
 
 import firth
 from firth.engine.core.memory import Resources
-from firth.engine.search import dense_plan, per_query, prefix_plan, sparse_plan
-from firth.engine.search.copies import surplus_copies
 from firth.engine.search.criteria import Criteria, state_request
+from firth.engine.search.drivers import query_loop as per_query
 from firth.engine.search.metrics import check_metric
+from firth.engine.search.plans import dense_filter as dense_plan
+from firth.engine.search.plans import exact_join as sparse_plan
+from firth.engine.search.plans import prefix_filter as prefix_plan
 from firth.engine.search.request import Plan, Request
+from firth.engine.search.rewrites.copies import surplus_copies
 from firth.kernels.search.selection import Scored
 from firth.warmup.samples import compressed, table
 

@@ -9,7 +9,8 @@ from firth.arrays import Array
 from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.threads import Progress
-from firth.engine.search import out_of_core
+from firth.engine.search.blocks import out_of_core
+from firth.engine.search.blocks.row_blocks import check_side
 from firth.engine.search.criteria import Criteria, join_criteria, state_request, top_criteria
 from firth.engine.search.filters import Groups, GroupsLike, check_among, check_groups
 from firth.engine.search.joins import find_clusters, find_pairs
@@ -17,7 +18,6 @@ from firth.engine.search.metrics import MetricName
 from firth.engine.search.nearest import find_neighbors
 from firth.engine.search.request import Request
 from firth.engine.search.results import Neighbors
-from firth.engine.search.row_blocks import check_side
 
 
 def topk(

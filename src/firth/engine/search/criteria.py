@@ -12,8 +12,8 @@ from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.matrices import Matrix
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Range
+from firth.engine.search.blocks.row_blocks import check_side, row_block
 from firth.engine.search.filters import Groups, GroupsLike, check_among, check_exclude, check_groups
-from firth.engine.search.hapaxes import without_loners
 from firth.engine.search.joins import BYTES_PER_PAIR
 from firth.engine.search.metrics import Metric, check_metric
 from firth.engine.search.operands import (
@@ -25,7 +25,7 @@ from firth.engine.search.operands import (
     used_columns,
 )
 from firth.engine.search.request import Request
-from firth.engine.search.row_blocks import check_side, row_block
+from firth.engine.search.rewrites.unshared_columns import without_loners
 from firth.errors import Argument
 
 

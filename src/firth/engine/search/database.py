@@ -7,15 +7,15 @@ from firth.engine.core.checks import whole_number
 from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.matrices import Matrix
 from firth.engine.core.threads import Progress
-from firth.engine.search.dense_plan import pack
+from firth.engine.search.drivers.query_loop import new_scratch, prepare_postings
 from firth.engine.search.filters import GroupsLike, check_among, check_exclude, check_groups
 from firth.engine.search.metrics import Metric
 from firth.engine.search.nearest import find_neighbors
 from firth.engine.search.operands import at_least_as_wide, measured, narrowed, used_columns
-from firth.engine.search.per_query import new_scratch, prepare_postings
-from firth.engine.search.repeated_search import RepeatedSearch, Settings, is_one_short_query
+from firth.engine.search.plans.dense_filter import pack
 from firth.engine.search.request import Request
 from firth.engine.search.results import Neighbors
+from firth.engine.search.single_query import RepeatedSearch, Settings, is_one_short_query
 from firth.kernels.search.selection import Scored
 
 

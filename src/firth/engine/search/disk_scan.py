@@ -10,13 +10,13 @@ from firth.engine.core.inputs import MatrixLike, as_rows
 from firth.engine.core.matrices import Matrix
 from firth.engine.core.memory import Memory, check_resources, is_mapped
 from firth.engine.core.threads import Progress, thread_count
+from firth.engine.search.blocks.out_of_core import schedule, top_in_blocks
+from firth.engine.search.blocks.row_blocks import check_side
 from firth.engine.search.criteria import top_criteria
 from firth.engine.search.filters import GroupsLike
 from firth.engine.search.index import Index
 from firth.engine.search.metrics import MetricName
-from firth.engine.search.out_of_core import schedule, top_in_blocks
 from firth.engine.search.results import Neighbors
-from firth.engine.search.row_blocks import check_side
 
 LARGEST_INDEXED = 1 << 22  # values; an index of so few takes no more than a scan's blocks
 

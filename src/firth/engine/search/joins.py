@@ -8,11 +8,11 @@ from scipy.sparse import csr_array
 from firth.arrays import Array
 from firth.engine.core.checks import require_memory
 from firth.engine.search import planner
-from firth.engine.search.copies import surplus_copies
 from firth.engine.search.filters import Groups
-from firth.engine.search.grouping import Part, search_by_group
 from firth.engine.search.pair_matrix import matrix_of_pairs, swapped
 from firth.engine.search.request import Consumer, Request
+from firth.engine.search.rewrites.copies import surplus_copies
+from firth.engine.search.rewrites.groups import Part, search_by_group
 from firth.errors import Argument
 from firth.kernels.search.query_loop import Pairs
 from firth.kernels.search.union_find import flatten, unite

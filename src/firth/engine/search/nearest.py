@@ -8,13 +8,13 @@ from firth.arrays import Array
 from firth.engine.core.checks import require_memory
 from firth.engine.core.threads import stage
 from firth.engine.search import planner
-from firth.engine.search.copies import surplus_copies
-from firth.engine.search.crowds import find_crowds
 from firth.engine.search.filters import Groups
-from firth.engine.search.grouping import Part, search_by_group
-from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
+from firth.engine.search.plans.prefix_filter import plan_prefix, prefix_setup_cost
 from firth.engine.search.request import Plan, Request
 from firth.engine.search.results import Neighbors
+from firth.engine.search.rewrites.copies import surplus_copies
+from firth.engine.search.rewrites.groups import Part, search_by_group
+from firth.engine.search.rewrites.near_copies import find_crowds
 from firth.errors import Argument
 from firth.kernels.search.selection import Scored
 

@@ -15,11 +15,11 @@ from firth.engine.core.threads import run, split
 from firth.engine.search.metrics import Metric
 from firth.errors import InvalidValueError
 from firth.kernels.csr import Csr
-from firth.kernels.search.dense_filter import Packed
-from firth.kernels.search.max_score import CommonColumns, MaxScoreScratch
+from firth.kernels.search.plans.dense_filter import Packed
+from firth.kernels.search.plans.max_score import CommonColumns, MaxScoreScratch
+from firth.kernels.search.plans.term_at_a_time import Accumulator
 from firth.kernels.search.row_measures import copy_rows, measure_lengths
 from firth.kernels.search.scoring import Vectors
-from firth.kernels.search.term_at_a_time import Accumulator
 from firth.kernels.weight.formulas import normalize_rows
 
 NO_INDICES = frozen(np.empty(0, np.uint32))

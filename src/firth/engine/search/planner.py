@@ -17,25 +17,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from firth.engine.search.copies import sample_rows
-from firth.engine.search.dense_plan import plan_dense_filter, plan_packed_scan
-from firth.engine.search.head_tail_plan import least_join_cost
-from firth.engine.search.per_query import (
+from firth.engine.search.drivers.head_tail import least_join_cost
+from firth.engine.search.drivers.query_loop import (
     exhaustive_row_cost,
     least_postings_cost,
     plan_exhaustive,
     plan_term_at_a_time,
 )
-from firth.engine.search.prefix_plan import plan_prefix, prefix_setup_cost
-from firth.engine.search.request import Plan, Request
-from firth.engine.search.sparse_plan import (
+from firth.engine.search.drivers.tiled_join import TiledJoin
+from firth.engine.search.plans.dense_filter import plan_dense_filter, plan_packed_scan
+from firth.engine.search.plans.exact_join import (
     FILTER,
     POSTINGS,
     plan_exact_join,
     plan_postings_filter,
     plan_sparse_filter,
 )
-from firth.engine.search.tiled_join import TiledJoin
+from firth.engine.search.plans.prefix_filter import plan_prefix, prefix_setup_cost
+from firth.engine.search.request import Plan, Request
+from firth.engine.search.rewrites.copies import sample_rows
 from firth.kernels.search.selection import Scored
 
 TRIFLING = 50_000  # nanoseconds

@@ -5,12 +5,12 @@ from typing import NamedTuple, TypeAlias
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import by_class, kernel, span
-from firth.kernels.search.exhaustive import Exhaustive, find_exhaustively
-from firth.kernels.search.max_score import MaxScore, find_by_max_score
-from firth.kernels.search.packed_scan import PackedScan, find_in_packed
-from firth.kernels.search.prefix_filter import PrefixFilter, find_by_prefix
+from firth.kernels.search.plans.exhaustive import Exhaustive, find_exhaustively
+from firth.kernels.search.plans.max_score import MaxScore, find_by_max_score
+from firth.kernels.search.plans.packed_scan import PackedScan, find_in_packed
+from firth.kernels.search.plans.prefix_filter import PrefixFilter, find_by_prefix
+from firth.kernels.search.plans.term_at_a_time import TermAtATime, find_term_at_a_time
 from firth.kernels.search.selection import Scored, write_sorted
-from firth.kernels.search.term_at_a_time import TermAtATime, find_term_at_a_time
 from firth.kernels.search.top_k import TopK
 
 Search: TypeAlias = TermAtATime | MaxScore | PrefixFilter | PackedScan | Exhaustive

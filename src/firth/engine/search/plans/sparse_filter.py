@@ -9,7 +9,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread
-from firth.engine.search.head_tail_plan import (
+from firth.engine.search.drivers.head_tail import (
     Layout,
     block_costs,
     once_for_strip,
@@ -17,17 +17,22 @@ from firth.engine.search.head_tail_plan import (
     strip_indexer,
     strip_rows,
 )
-from firth.engine.search.quantization import SIGNED, UNSIGNED, Scheme, quantized
+from firth.engine.search.drivers.quantization import SIGNED, UNSIGNED, Scheme, quantized
+from firth.engine.search.drivers.tiled_join import Join
 from firth.engine.search.request import Request
-from firth.engine.search.tiled_join import Join
 from firth.kernels.csr import Csr
-from firth.kernels.search.blocked_postings import LISTED, WIDTH, PostingVectors, block_postings
-from firth.kernels.search.candidate_generation import Job, Sink
-from firth.kernels.search.head_tail import Split
-from firth.kernels.search.postings_filter import PostingsFilter, filter_by_postings
-from firth.kernels.search.sparse_filter import RUN, SparseFilter, filter_sparse
-from firth.kernels.search.tail_sums import LONG_STEP, QUEUE, Tails
-from firth.kernels.search.tiles import LANES, Quantized, QuantizedTile, Sides
+from firth.kernels.search.plans.postings_filter import PostingsFilter, filter_by_postings
+from firth.kernels.search.plans.sparse_filter import RUN, SparseFilter, filter_sparse
+from firth.kernels.search.tiled_join.blocked_postings import (
+    LISTED,
+    WIDTH,
+    PostingVectors,
+    block_postings,
+)
+from firth.kernels.search.tiled_join.candidate_generation import Job, Sink
+from firth.kernels.search.tiled_join.head_tail import Split
+from firth.kernels.search.tiled_join.tail_sums import LONG_STEP, QUEUE, Tails
+from firth.kernels.search.tiled_join.tiles import LANES, Quantized, QuantizedTile, Sides
 
 
 class _Rows(NamedTuple):

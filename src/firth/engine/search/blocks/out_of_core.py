@@ -14,15 +14,15 @@ from firth.engine.core.inputs import float_dtype
 from firth.engine.core.matrices import SCATTER_COST, Matrix, offsets_of
 from firth.engine.core.memory import Resources, Spool, mapped_csr, spooled
 from firth.engine.core.threads import Range, split_at_most, split_evenly, stage
-from firth.engine.search import blockwise
-from firth.engine.search.blockwise import BlockPair, Found, Grid
+from firth.engine.search.blocks import grid as blockwise
+from firth.engine.search.blocks.grid import BlockPair, Found, Grid
+from firth.engine.search.blocks.row_blocks import Rows, row_block, without_empty_columns
 from firth.engine.search.criteria import Criteria, state_request
 from firth.engine.search.joins import each_pair
 from firth.engine.search.operands import check_widths
 from firth.engine.search.results import Neighbors
-from firth.engine.search.row_blocks import Rows, row_block, without_empty_columns
 from firth.kernels.csr import Csr
-from firth.kernels.search.pair_sorting import count_queries, scatter_pairs
+from firth.kernels.search.pairs import count_queries, scatter_pairs
 from firth.kernels.search.query_loop import Pairs
 from firth.kernels.search.union_find import flatten, unite
 

@@ -5,15 +5,15 @@ from typing import NamedTuple
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
-from firth.kernels.search.candidate_lists import (
+from firth.kernels.search.scoring import is_excluded
+from firth.kernels.search.tiled_join.candidate_lists import (
     CandidateLists,
     Rescorer,
     append,
     make_room,
     prefetch_end,
 )
-from firth.kernels.search.scoring import is_excluded
-from firth.kernels.search.tiles import (
+from firth.kernels.search.tiled_join.tiles import (
     LANES,
     ExactTile,
     QuantizedTile,

@@ -8,12 +8,18 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.matrices import Matrix, aligned_zeros, freeze, offsets_of, transpose
 from firth.engine.core.threads import per_thread, run, split, split_evenly
+from firth.engine.search.drivers.query_loop import (
+    QueryLoop,
+    new_top_k,
+    no_table,
+    own_to_thread,
+    types_of,
+)
 from firth.engine.search.operands import Operand
-from firth.engine.search.per_query import QueryLoop, new_top_k, no_table, own_to_thread, types_of
 from firth.engine.search.request import Request, empty_pairs, empty_scored
 from firth.kernels.compiler.jit import call_as
 from firth.kernels.csr import Csr
-from firth.kernels.search.prefix_filter import (
+from firth.kernels.search.plans.prefix_filter import (
     BUCKETS,
     OCTAVES,
     Prefixes,

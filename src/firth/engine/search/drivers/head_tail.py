@@ -9,16 +9,22 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.matrices import freeze, offsets_of
 from firth.engine.core.threads import per_thread, run, split
+from firth.engine.search.drivers.quantization import Scheme
+from firth.engine.search.drivers.tiled_join import new_side
 from firth.engine.search.operands import Operand
-from firth.engine.search.quantization import Scheme
 from firth.engine.search.request import Request
-from firth.engine.search.tiled_join import new_side
 from firth.kernels.csr import Csr
-from firth.kernels.search.blocked_postings import MOST_VECTORS, WIDTH, key_by_commonest
-from firth.kernels.search.candidate_generation import Job
-from firth.kernels.search.head_tail import Split, Strip, fill_split, index_tails, measure_split
-from firth.kernels.search.tail_sums import LONG_STEP
-from firth.kernels.search.tiles import LANES, Sides
+from firth.kernels.search.tiled_join.blocked_postings import MOST_VECTORS, WIDTH, key_by_commonest
+from firth.kernels.search.tiled_join.candidate_generation import Job
+from firth.kernels.search.tiled_join.head_tail import (
+    Split,
+    Strip,
+    fill_split,
+    index_tails,
+    measure_split,
+)
+from firth.kernels.search.tiled_join.tail_sums import LONG_STEP
+from firth.kernels.search.tiled_join.tiles import LANES, Sides
 
 SETUP_COST = 500_000  # nanoseconds
 PREPARE_COST = 8.0  # for each nonzero

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from firth.arrays import Array
 from firth.kernels.compiler.jit import kernel, signed, span, subroutine, unsigned
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.search.tiles import LANES
+from firth.kernels.search.tiled_join.tiles import LANES
 
 
 class Split(NamedTuple):

@@ -11,8 +11,8 @@ from firth.arrays import Array
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import add, add_high_product, load, splat, store
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.search.head_tail import Strip
-from firth.kernels.search.tail_sums import Tails
+from firth.kernels.search.tiled_join.head_tail import Strip
+from firth.kernels.search.tiled_join.tail_sums import Tails
 
 WIDTH = 32  # rows in a vector
 FEWEST = 3  # postings; fewer are added sooner one by one

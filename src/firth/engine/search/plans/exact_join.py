@@ -9,7 +9,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread
-from firth.engine.search.head_tail_plan import (
+from firth.engine.search.drivers.head_tail import (
     Layout,
     Tuning,
     block_costs,
@@ -19,13 +19,13 @@ from firth.engine.search.head_tail_plan import (
     strip_indexer,
     strip_rows,
 )
-from firth.engine.search.quantization import fits_float32
-from firth.engine.search.quantized_joins import prepare_postings_filter, prepare_sparse_filter
+from firth.engine.search.drivers.quantization import fits_float32
+from firth.engine.search.drivers.tiled_join import Join, TiledJoin
+from firth.engine.search.plans.sparse_filter import prepare_postings_filter, prepare_sparse_filter
 from firth.engine.search.request import Request
-from firth.engine.search.tiled_join import Join, TiledJoin
-from firth.kernels.search.candidate_generation import Job, Sink
-from firth.kernels.search.exact_join import ExactJoin, join_exactly
-from firth.kernels.search.tiles import LANES, ExactTile
+from firth.kernels.search.plans.exact_join import ExactJoin, join_exactly
+from firth.kernels.search.tiled_join.candidate_generation import Job, Sink
+from firth.kernels.search.tiled_join.tiles import LANES, ExactTile
 
 FILTER = Tuning(visit=10, head=1.2, tail=0.6, lookup=4, panel=2, most_head=8192, strip=8192)
 POSTINGS = Tuning(visit=1.5, head=0, tail=0.5, lookup=4, panel=0, most_head=0, strip=8192, vector=1)

@@ -14,14 +14,14 @@ from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import kernel, span, subroutine, unsigned
 from firth.kernels.compiler.processor import VECTOR_BYTES
 from firth.kernels.compiler.simd import add_pair_products, high_halves, load, splat, store
-from firth.kernels.search.candidate_generation import (
+from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
     deliver,
     generate_candidates,
     stream_end,
 )
-from firth.kernels.search.tiles import LANES, QuantizedTile, Sides
+from firth.kernels.search.tiled_join.tiles import LANES, QuantizedTile, Sides
 from firth.kernels.sums import dot, sum_of_squares
 
 UNIT = 32767

@@ -14,15 +14,15 @@ from firth.kernels.compiler.jit import kernel, signed, span, subroutine, unsigne
 from firth.kernels.compiler.processor import VECTOR_BYTES
 from firth.kernels.compiler.simd import load, multiply_add, splat, store, widen
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.search.candidate_generation import (
+from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
     deliver,
     generate_candidates,
     stream_end,
 )
-from firth.kernels.search.head_tail import Split, Strip, write_panel
-from firth.kernels.search.tiles import LANES, ExactTile, Sides
+from firth.kernels.search.tiled_join.head_tail import Split, Strip, write_panel
+from firth.kernels.search.tiled_join.tiles import LANES, ExactTile, Sides
 
 RUN = 32  # rows in a tile
 WIDTH = VECTOR_BYTES  # lanes whose sums fill eight registers

@@ -15,17 +15,15 @@ from firth.engine.search.operands import Operand, Scratch
 from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
 from firth.kernels.compiler.jit import call_as
 from firth.kernels.csr import Csr
-from firth.kernels.search.exhaustive import BATCH, Exhaustive
-from firth.kernels.search.max_score import (
+from firth.kernels.search.plans.exhaustive import BATCH, Exhaustive
+from firth.kernels.search.plans.max_score import (
     WORD,
     CommonColumns,
     MaxScore,
     MaxScoreScratch,
     index_common,
 )
-from firth.kernels.search.query_loop import Pairs, Search, search_queries
-from firth.kernels.search.selection import Scored
-from firth.kernels.search.term_at_a_time import (
+from firth.kernels.search.plans.term_at_a_time import (
     GROUP,
     SCAN_RATIO,
     SLOTS,
@@ -33,6 +31,8 @@ from firth.kernels.search.term_at_a_time import (
     TermAtATime,
     count_postings,
 )
+from firth.kernels.search.query_loop import Pairs, Search, search_queries
+from firth.kernels.search.selection import Scored
 from firth.kernels.search.top_k import TopK
 
 # Costs in nanoseconds on one core.

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.engine.search.copies import sample_rows
 from firth.engine.search.filters import Groups, check_exclude
 from firth.engine.search.joins import find_pairs
 from firth.engine.search.operands import Operand
 from firth.engine.search.planner import is_worth_a_probe
 from firth.engine.search.request import Request
 from firth.engine.search.results import Neighbors
+from firth.engine.search.rewrites.copies import sample_rows
 
 CLOSE = 0.998  # the cosine of a crowded pair
 WIDEST = 0.45  # radians, from a crowd's leader

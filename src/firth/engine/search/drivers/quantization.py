@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
+from firth.engine.search.drivers.tiled_join import padded
 from firth.engine.search.request import Request
-from firth.engine.search.tiled_join import padded
-from firth.kernels.search.tiles import SHUT, Quantized
+from firth.kernels.search.tiled_join.tiles import SHUT, Quantized
 
 SAFE_RANGE = 1e12  # the product of two such factors, and its inverse, are exact enough in float32
 

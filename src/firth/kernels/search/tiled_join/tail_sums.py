@@ -9,7 +9,7 @@ from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import load, scale_even, splat, store
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.search.head_tail import Strip
+from firth.kernels.search.tiled_join.head_tail import Strip
 
 STEP = 16  # postings multiplied at once
 HALVES = 2 * STEP

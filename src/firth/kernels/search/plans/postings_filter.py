@@ -13,11 +13,11 @@ from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import lock, out_of_line, refer, trailing_zeros, unlock
 from firth.kernels.compiler.jit import inline, kernel, signed, subroutine, unsigned
 from firth.kernels.compiler.simd import at_least, count_at_least, load, minimum, splat, store
-from firth.kernels.search.blocked_postings import PostingVectors, add_vectors
-from firth.kernels.search.candidate_generation import Job, Sink, deliver, note_hit, offer
 from firth.kernels.search.scoring import most_excluded
-from firth.kernels.search.tail_sums import Tails, add_tail
-from firth.kernels.search.tiles import (
+from firth.kernels.search.tiled_join.blocked_postings import PostingVectors, add_vectors
+from firth.kernels.search.tiled_join.candidate_generation import Job, Sink, deliver, note_hit, offer
+from firth.kernels.search.tiled_join.tail_sums import Tails, add_tail
+from firth.kernels.search.tiled_join.tiles import (
     LANES,
     QuantizedTile,
     Sides,

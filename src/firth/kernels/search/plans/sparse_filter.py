@@ -12,16 +12,16 @@ from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import kernel, signed, subroutine
 from firth.kernels.compiler.simd import SIDE, add, add_high_product, load, move_square, splat, store
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.search.candidate_generation import (
+from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
     deliver,
     generate_candidates,
     stream_end,
 )
-from firth.kernels.search.head_tail import write_panel
-from firth.kernels.search.tail_sums import Tails, add_tail
-from firth.kernels.search.tiles import LANES, QuantizedTile, Sides
+from firth.kernels.search.tiled_join.head_tail import write_panel
+from firth.kernels.search.tiled_join.tail_sums import Tails, add_tail
+from firth.kernels.search.tiled_join.tiles import LANES, QuantizedTile, Sides
 
 RUN = SIDE  # rows in a tile
 

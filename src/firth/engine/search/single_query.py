@@ -9,10 +9,10 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.matrices import Matrix, freeze
+from firth.engine.search.drivers.query_loop import LONGEST_SKIPPING, postings_search, top_k_call
 from firth.engine.search.filters import check_exclude
 from firth.engine.search.metrics import Metric
 from firth.engine.search.operands import Operand, Scratch
-from firth.engine.search.per_query import LONGEST_SKIPPING, postings_search, top_k_call
 from firth.engine.search.request import LARGEST_SINGLE, Request
 from firth.kernels.csr import Csr
 from firth.kernels.search.row_measures import measure_lengths

@@ -11,10 +11,10 @@ from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import trailing_zeros
 from firth.kernels.compiler.jit import signed, subroutine, unsigned
 from firth.kernels.compiler.simd import add_pair_products, at_least, high_halves, load, splat, store
-from firth.kernels.search.dense_filter import GROUP, UNIT, DenseFilter
+from firth.kernels.search.plans.dense_filter import GROUP, UNIT, DenseFilter
 from firth.kernels.search.scoring import DenseScorer, most_excluded
 from firth.kernels.search.selection import Scored
-from firth.kernels.search.tiles import LANES, reached_by
+from firth.kernels.search.tiled_join.tiles import LANES, reached_by
 from firth.kernels.search.top_k import TopK, push_rescored
 
 

@@ -8,15 +8,21 @@ import numpy as np
 from firth.arrays import Array, frozen
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread, run, split_evenly
+from firth.engine.search.drivers.quantization import SIGNED, fits_float32, quantized
+from firth.engine.search.drivers.query_loop import Borrow, QueryLoop, own_to_thread
+from firth.engine.search.drivers.tiled_join import Join, TiledJoin, new_side
 from firth.engine.search.operands import Operand
-from firth.engine.search.per_query import Borrow, QueryLoop, own_to_thread
-from firth.engine.search.quantization import SIGNED, fits_float32, quantized
 from firth.engine.search.request import Request, empty_scored
-from firth.engine.search.tiled_join import Join, TiledJoin, new_side
-from firth.kernels.search.candidate_generation import Job, Sink
-from firth.kernels.search.dense_filter import GROUP, DenseFilter, Packed, filter_dense, pack_dense
-from firth.kernels.search.packed_scan import PackedScan
-from firth.kernels.search.tiles import LANES, Quantized, QuantizedTile, Side, Sides
+from firth.kernels.search.plans.dense_filter import (
+    GROUP,
+    DenseFilter,
+    Packed,
+    filter_dense,
+    pack_dense,
+)
+from firth.kernels.search.plans.packed_scan import PackedScan
+from firth.kernels.search.tiled_join.candidate_generation import Job, Sink
+from firth.kernels.search.tiled_join.tiles import LANES, Quantized, QuantizedTile, Side, Sides
 
 # Costs in nanoseconds on one core.
 SETUP_COST = 300_000

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from firth import topk
 from firth.engine.search import nearest, planner
-from firth.engine.search.crowds import find_crowds
+from firth.engine.search.rewrites.near_copies import find_crowds
 from tests import naive
 from tests.engine.search_plans import assert_top
 

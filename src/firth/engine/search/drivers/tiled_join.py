@@ -15,12 +15,17 @@ from firth.engine.core.threads import fill_tables, per_thread, run, split, split
 from firth.engine.search.operands import Operand
 from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
 from firth.errors import Argument
-from firth.kernels.search.candidate_generation import Job, Offers, Sink
-from firth.kernels.search.candidate_lists import GROUP, CandidateLists, Rescorer, write_lists
-from firth.kernels.search.pair_rescoring import score_hits
 from firth.kernels.search.query_loop import Pairs
 from firth.kernels.search.selection import Scored
-from firth.kernels.search.tiles import LANES, Side, Sides
+from firth.kernels.search.tiled_join.candidate_generation import Job, Offers, Sink
+from firth.kernels.search.tiled_join.candidate_lists import (
+    GROUP,
+    CandidateLists,
+    Rescorer,
+    write_lists,
+)
+from firth.kernels.search.tiled_join.pair_rescoring import score_hits
+from firth.kernels.search.tiled_join.tiles import LANES, Side, Sides
 
 SMALLEST_JOB, LARGEST_JOB = 1_000_000, 60_000_000  # nanoseconds
 JOBS_PER_THREAD = 8

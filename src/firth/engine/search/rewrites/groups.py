@@ -9,8 +9,8 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run, stage
+from firth.engine.search.drivers.query_loop import QueryLoop, exhaustive_row_cost, plan_exhaustive
 from firth.engine.search.filters import Groups
-from firth.engine.search.per_query import QueryLoop, exhaustive_row_cost, plan_exhaustive
 from firth.engine.search.request import Request
 
 OWN_SEARCH_COST = 600_000  # nanoseconds; scoring all pairs of a smaller group is quicker

@@ -26,9 +26,14 @@ from firth.kernels.compiler.simd import (
     store,
 )
 from firth.kernels.csr import Csr, nonzeros
+from firth.kernels.search.plans.term_at_a_time import (
+    Accumulator,
+    list_postings,
+    postings_size,
+    weight_of,
+)
 from firth.kernels.search.scoring import SparseScorer
 from firth.kernels.search.selection import Scored, write_sorted
-from firth.kernels.search.term_at_a_time import Accumulator, list_postings, postings_size, weight_of
 from firth.kernels.search.top_k import TopK, just_under, push, push_all, raise_floor
 
 WORD = 64  # candidates in a word of a bitmap, and in a vector of impacts

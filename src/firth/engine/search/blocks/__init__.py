@@ -1,0 +1,1 @@
+"""Search past memory, or on a cluster: block against block."""

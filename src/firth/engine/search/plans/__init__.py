@@ -1,0 +1,1 @@
+"""The search algorithms, one to a module. `planner.ALGORITHMS` is their table."""

@@ -1,0 +1,1 @@
+"""What shrinks a request before an algorithm is chosen for it."""

@@ -1,0 +1,1 @@
+"""The inner loop of each search algorithm, under the name of its plan."""

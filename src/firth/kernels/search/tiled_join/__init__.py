@@ -1,0 +1,1 @@
+"""What the tiled joins share: tiles, heads and tails, and the lists of candidates."""
