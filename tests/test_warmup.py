@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import firth.kernels
-from firth.engine.search.drivers import query_loop as per_query
-from firth.engine.search.plans import prefix_filter as prefix_plan
+from firth.engine.search.drivers import query_loop
+from firth.engine.search.plans import prefix_filter
 from firth.kernels.compiler.interpreter import JIT_IS_OFF, interpret
 from firth.kernels.compiler.jit import Kernel
 from firth.kernels.search.query_loop import search_queries
@@ -54,7 +54,7 @@ def test_a_key_stands_for_one_signature(monkeypatch):
         signatures[types].add(tuple(map(kernel.dispatcher.typeof_pyval, arguments)))
         return result
 
-    for module in (per_query, prefix_plan):
+    for module in (query_loop, prefix_filter):
         monkeypatch.setattr(module, "call_as", call_as)
     for recipe in search_recipes.RECIPES.values():
         recipe()

@@ -1,1 +1,1 @@
-from tests.engine.search_plans import form  # noqa: F401
+from tests.engine.search_plans import form, plans_run  # noqa: F401

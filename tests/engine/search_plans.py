@@ -1,58 +1,68 @@
 """Force each search algorithm in turn, and compare answers with a table of all scores."""
 
+import logging
+
 import numpy as np
 import pytest
 from scipy import sparse
 
 from firth.engine.search import planner
-from firth.engine.search.drivers import query_loop as per_query
-from firth.engine.search.plans import dense_filter as dense_plan
-from firth.engine.search.plans import exact_join as sparse_plan
-from firth.engine.search.plans import prefix_filter as prefix_plan
+from firth.engine.search.planner import ALGORITHMS, Choice
+from firth.engine.search.plans import dense_filter, exact_join, postings_filter, sparse_filter
+from firth.kernels.compiler.interpreter import JIT_IS_OFF
 from tests import naive
 
-
-def _prefix(request):
-    return (
-        prefix_plan.plan_prefix(request)
-        if prefix_plan.prefix_setup_cost(request) < np.inf
-        else None
-    )
+# MaxScore needs an index of many rows, and has tests of its own.
+FORCED = [name for name in ALGORITHMS if name != "max_score"]
 
 
-PLANS = {
-    "term at a time": per_query.plan_term_at_a_time,
-    "prefix": _prefix,
-    "sparse filter": sparse_plan.plan_sparse_filter,
-    "postings filter": sparse_plan.plan_postings_filter,
-    "exact join": sparse_plan.plan_exact_join,
-    "dense, exhaustive": per_query.plan_exhaustive,
-    "dense, packed scan": dense_plan.plan_packed_scan,
-    "dense filter": dense_plan.plan_dense_filter,
-}
+def forcing(*, without=()):
+    """Give a test the `form` of each algorithm that applies to some of its searches."""
+    names = [name for name in FORCED if name not in without]
+    return pytest.mark.parametrize("form", names, indirect=True)
 
 
-@pytest.fixture(params=PLANS)
-def form(request, monkeypatch, tiny_tasks):
-    """Use one plan wherever it applies, with a small head and strip, and give its kind of input."""
-    dense, usual = request.param.startswith("dense"), planner.choose_plan
+with_high_thresholds = forcing()
+for_pairs = forcing(without=["exact_join"])
+
+
+@pytest.fixture
+def plans_run(caplog):
+    """Return a function that lists the algorithms which have run, as the log tells."""
+    caplog.set_level(logging.DEBUG, "firth")
+    return lambda: [
+        record.args[0] for record in caplog.get_records("call") if record.msg.startswith("running")
+    ]
+
+
+@pytest.fixture(params=[name for name in FORCED if name != "prefix_filter"])
+def form(request, monkeypatch, tiny_tasks, caplog):
+    """Use one plan wherever it applies, with a small head and strip, and give its kind of input.
+
+    The test fails unless that plan ran.
+    """
+    name, algorithm, usual = request.param, ALGORITHMS[request.param], planner.choose_plan
 
     def choose_plan(search):
-        applies = (
-            search.candidates.dense == dense
-            and search.queries.live.size
-            and search.candidates.live.size
-        )
-        return (applies and PLANS[request.param](search)) or usual(search)
+        if search.is_empty or not algorithm.serves(search):
+            return usual(search)
+        return Choice(name, algorithm.module.plan(search), "it is forced")
 
+    caplog.set_level(logging.DEBUG, "firth")
     monkeypatch.setattr(planner, "choose_plan", choose_plan)
-    monkeypatch.setattr(dense_plan, "STRIP_BYTES", 1 << 16)
+    monkeypatch.setattr(planner, "MOST_NEAR", 0)
+    monkeypatch.setattr("firth.engine.search.request.SMALL", 0)
     monkeypatch.setattr("firth.engine.search.drivers.tiled_join.SMALLEST_JOB", 1)
-    for name in ("FILTER", "EXACT"):
-        tuning = getattr(sparse_plan, name)._replace(most_head=5, tail=50, strip=128)
-        monkeypatch.setattr(sparse_plan, name, tuning)
-    monkeypatch.setattr(sparse_plan, "POSTINGS", sparse_plan.POSTINGS._replace(strip=128))
-    return np.asarray if dense else sparse.csr_array
+    monkeypatch.setattr(dense_filter, "STRIP_BYTES", 1 << 16)
+    for module in (sparse_filter, exact_join):
+        monkeypatch.setattr(
+            module, "TUNING", module.TUNING._replace(most_head=5, tail=50, strip=128)
+        )
+    monkeypatch.setattr(postings_filter, "TUNING", postings_filter.TUNING._replace(strip=128))
+    failures = request.session.testsfailed
+    yield np.asarray if algorithm.dense else sparse.csr_array
+    forced = [record for record in caplog.get_records("call") if "it is forced" in record.args]
+    assert forced or failures < request.session.testsfailed or JIT_IS_OFF, f"{name} never ran"
 
 
 def assert_top(found, table, k, tolerance=1e-11):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from firth.engine.search.pair_matrix import matrix_of_pairs
-from firth.kernels.search.query_loop import Pairs
+from firth.kernels.search.pairs import Pairs
 
 
 def check(seed, shape, share, n_parts, dtype, threads):

@@ -82,6 +82,46 @@ def test_more_pairs_than_the_limit_holds_stay_on_disk():
     assert not within(limit, partial(clusters, x, threshold=0.1, memory=limit)).any()
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.int8, bool, ">f4", np.float64])
+def test_mapped_rows_of_any_type_and_order_keep_to_the_limit(tmp_path, dtype):
+    np.save(
+        tmp_path / "y.npy", np.random.default_rng(0).integers(3, size=(20_000, 128)).astype(dtype)
+    )
+    y, limit = np.load(tmp_path / "y.npy", mmap_mode="r")[:, ::2], 3_000_000
+    found = within(limit, partial(topk, y[:5], y, memory=limit))
+    assert_same_neighbors(found, topk(y[:5], y))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int8, bool])
+def test_unsorted_rows_are_sorted_on_disk(dtype):
+    indices = np.random.default_rng(0).integers(300, size=800_000, dtype=np.int32)
+    indptr, limit = np.arange(0, 800_001, 80, np.int32), 3_000_000
+    y = sparse.csr_array((np.ones(800_000, dtype), indices, indptr))
+    find = partial(topk, y[:5], y)
+    assert_same_neighbors(within(limit, partial(find, memory=limit)), find())
+
+
+def test_a_value_that_is_not_finite_is_found_before_any_block():
+    y = np.ones((3000, 100), np.float16)
+    y[2999, 7] = np.inf
+    with pytest.raises(ValueError, match=r"y must be finite, but holds inf at \[2999, 7\]"):
+        topk(y[:1], y, memory="1MB")
+
+
+def test_blocks_that_share_no_group_are_not_compared(tiny_budgets, plans_run):  # noqa: F811
+    x, groups = near_copies(120), np.arange(120) // 3
+    expected = topk(x, k=2, groups=groups)
+    assert_same_neighbors(topk(x, k=2, groups=groups, memory=70_000), expected)
+    assert len(plans_run()) <= 1 + 3 * 12
+
+
+def test_a_large_k_leaves_the_blocks_of_candidates_large(plans_run):
+    x, exclude = np.random.default_rng(0).normal(size=(300, 4)), np.arange(300)[::-1]
+    find = partial(topk, x, k=200, exclude=exclude)
+    assert_same_neighbors(find(memory="2MB"), find())
+    assert 3 < len(plans_run()) < 12
+
+
 def test_filters_count_against_the_limit():
     x, limit = sparse.csr_array(near_copies(1200)), 3_000_000
     seen = sparse.random_array((1200, 1200), density=0.2, format="csr", rng=0) > 0
@@ -96,7 +136,9 @@ def test_a_k_that_cannot_keep_to_the_limit_is_refused():
 
 def test_a_threshold_that_lets_in_every_pair_is_refused():
     x = sparse.csr_array((np.ones(10**6), np.zeros(10**6, int), np.arange(10**6 + 1)))
-    with pytest.raises(MemoryError, match=r"threshold=0.0, which lets in 1,000,000,000,000 pairs"):
+    with pytest.raises(
+        MemoryError, match=r"threshold=0.0, which lets in 1,000,000,000,000 pairs or"
+    ):
         pairs(x, threshold=0, metric="jaccard", memory="200MB")
 
 
@@ -104,7 +146,7 @@ def test_a_threshold_that_lets_in_every_pair_is_refused():
     ("options", "message"),
     [
         ({"among": [True]}, "among, as a mask, needs an entry for each of 3 rows"),
-        ({"groups": [1, 2]}, "groups has 2 labels for 3 rows"),
+        ({"groups": [1, 2]}, "groups has 2 values for 3 rows"),
         ({"exclude": sparse.eye_array(2)}, r"exclude must have the shape \(3, 3\)"),
     ],
 )

@@ -10,13 +10,17 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from firth import Index, bm25, clusters, pairs, topk
-from firth.engine.core.memory import Resources
+from firth import Index, Rows, bm25, clusters, pairs, topk
 from firth.engine.search import planner
-from firth.engine.search.criteria import Criteria, state_request
-from firth.engine.search.metrics import Cosine
 from tests import naive
-from tests.engine.search_plans import assert_pairs, assert_top
+from tests.engine.search_plans import (
+    FORCED,
+    assert_pairs,
+    assert_top,
+    for_pairs,
+    forcing,
+    with_high_thresholds,
+)
 from tests.matrices import COUNTS, SIGNED, assert_same_neighbors, tables, within, zipf_table
 
 METRICS = [
@@ -27,6 +31,19 @@ METRICS = [
     {"metric": "jaccard", "shrink": 1},
 ]
 each_metric = pytest.mark.parametrize("metric", METRICS, ids=str)
+
+
+def plans_and_metrics(without=()):
+    """Pair each algorithm with the metrics that it can score."""
+    pairings = [
+        (name, metric)
+        for name in FORCED
+        for metric in METRICS
+        if name not in without
+        and not (name == "packed_scan" and metric)
+        and not (name == "prefix_filter" and "dot" in metric.values())
+    ]
+    return pytest.mark.parametrize(("form", "metric"), pairings, indirect=["form"], ids=str)
 
 
 @st.composite
@@ -47,6 +64,7 @@ def searches(draw, self_join=False):
     return x, y, metric | {"threshold": threshold, "groups": groups}
 
 
+@with_high_thresholds
 @given(st.data(), searches(), st.sampled_from([1, 3, 20]), st.booleans())
 def test_top_k_agrees_with_naive(form, data, search, k, positive):
     x, y, options = search
@@ -63,6 +81,7 @@ def test_top_k_agrees_with_naive(form, data, search, k, positive):
     assert_top(found, naive.admitted(x, y, **options), k)
 
 
+@for_pairs
 @given(searches())
 def test_pairs_agree_with_naive(form, search):
     x, y, options = search
@@ -70,6 +89,7 @@ def test_pairs_agree_with_naive(form, search):
     assert_pairs(found, naive.admitted(x, y, **options))
 
 
+@for_pairs
 @given(searches(self_join=True))
 def test_clusters_agree_with_naive(form, search):
     x, _, options = search
@@ -84,7 +104,7 @@ def near_copies(n_rows, signed=False):
     return table * (random.random(table.shape) < 0.93)
 
 
-@each_metric
+@plans_and_metrics()
 @pytest.mark.parametrize(("signed", "n_y"), [(False, None), (True, None), (False, 150)])
 def test_filters_across_blocks_groups_and_threads(form, metric, signed, n_y, monkeypatch):
     monkeypatch.setattr("firth.engine.search.rewrites.groups.OWN_SEARCH_COST", 5_000)
@@ -112,7 +132,7 @@ def test_filters_across_blocks_groups_and_threads(form, metric, signed, n_y, mon
         assert_pairs(pairs(*sides, **options, **metric), naive.admitted(x, y, **options, **metric))
 
 
-@each_metric
+@plans_and_metrics(without=["prefix_filter"])
 def test_single_precision(form, metric):
     x = near_copies(300).astype(np.float32)
     for k in (3, 40):
@@ -121,6 +141,7 @@ def test_single_precision(form, metric):
         assert_top(found, naive.admitted(x.astype(float), **metric), k, 1e-7)
 
 
+@forcing(without=["prefix_filter", "packed_scan"])
 def test_equal_jaccards_tie_by_lower_row(form):
     x = near_copies(300) != 0
     found = topk(form(x), k=8, metric="jaccard")
@@ -165,13 +186,13 @@ def test_dense_rows_that_all_point_one_way(metric, offset):
 
 
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
-def test_the_planner_gives_near_copies_to_the_exact_join(kind, monkeypatch):
+def test_the_planner_gives_near_copies_to_the_exact_join(kind, monkeypatch, plans_run):
     monkeypatch.setattr(planner, "WORTH_A_PROBE", 0)
     x = np.random.default_rng(0).normal(size=(2500, 20))
     x[::2] = x[0] + 1e-3 * x[::2]
-    request = state_request(kind(x), None, Criteria(Cosine(), None, 3), Resources(threads=1))
-    assert planner.choose_plan(request).prepare().errors is None
+    monkeypatch.setattr(planner, "find_near_copies", lambda *_: None)
     assert_top(topk(kind(x), k=3), naive.admitted(x), 3)
+    assert plans_run() == ["exact_join"]
 
 
 def test_one_long_signed_row_among_short_ones(form):
@@ -182,8 +203,8 @@ def test_one_long_signed_row_among_short_ones(form):
 
 
 @pytest.mark.parametrize("self_join", [False, True])
-def test_near_matches_first_and_a_full_search_for_the_rest(self_join, monkeypatch):
-    monkeypatch.setattr("firth.engine.search.nearest.TRIAL_SHARE", np.inf)
+def test_near_matches_first_and_a_full_search_for_the_rest(self_join, monkeypatch, plans_run):
+    monkeypatch.setattr(planner, "TRIAL_SHARE", np.inf)
     random = np.random.default_rng(0)
     y = np.hstack([random.random((1000, 8)) / 4, random.random((1000, 600)) < 0.02])
     x = y * random.uniform(0.8, 1, y.shape)
@@ -192,12 +213,13 @@ def test_near_matches_first_and_a_full_search_for_the_rest(self_join, monkeypatc
     stages = set()
     found = topk(sparse.csr_array(x), y, k=1, progress=lambda _, total: stages.add(total))
     assert stages == {2000}
+    assert plans_run()[0] == "prefix_filter"
     assert_top(found, naive.admitted(x, y), 1)
 
 
 @pytest.mark.parametrize("metric", ["dot", "cosine"])
 @pytest.mark.parametrize("length", [2, 6, 40])
-def test_an_index_skips_common_columns_and_stays_exact(metric, length):
+def test_an_index_skips_common_columns_and_stays_exact(metric, length, plans_run):
     y = bm25(np.ceil(3 * zipf_table(3001, 400, 25)))
     x, index = np.ceil(zipf_table(400 + 60, 400, length)[:60]), Index(y, metric=metric)
     x[:, np.argsort(-(y != 0).sum(axis=0))[:3]] = np.random.default_rng(0).integers(2, size=(60, 3))
@@ -211,9 +233,10 @@ def test_an_index_skips_common_columns_and_stays_exact(metric, length):
     ]:
         found = index.search(sparse.csr_array(x), k=k, **options)
         assert_top(found, naive.admitted(x, y.toarray(), metric=metric, **options), k)
+    assert ("max_score" in plans_run()) == (x.astype(bool).sum(axis=1).mean() <= 32)
 
 
-@each_metric
+@plans_and_metrics(without=["prefix_filter"])
 def test_an_index_answers_like_a_search_after_pickling(form, metric):
     y = near_copies(200).astype(np.float32)
     x, among = y[:90].astype(float), np.arange(200) % 3 > 0
@@ -233,6 +256,29 @@ def test_labels_of_any_kind():
     ):
         assert topk(x, k=1, groups=groups).indices.tolist() == expected
     assert_same_neighbors(topk(x, x[:1], groups=(["a"] * 4, ["a"])), topk(x, x[:1]))
+
+
+def test_equal_times_are_one_group_in_any_unit():
+    days = np.array(["2020-05-01", "2020-05-02"], "datetime64[D]")
+    found = topk(np.ones((2, 1)), np.ones((2, 1)), k=1, groups=(days, days[::-1].astype("M8[ns]")))
+    assert found.indices.tolist() == [[1], [0]]
+
+
+def test_rows_are_taken_by_among_and_exclude():
+    found = topk(np.ones((3, 1)), k=1, among=Rows([1, 0, 1]), exclude=Rows([-1, -1, 0]))
+    assert found.indices.tolist() == [[1], [0], [1]]
+
+
+@pytest.mark.parametrize("self_join", [False, True])
+def test_groups_in_a_wide_matrix_drop_the_columns_they_lack(self_join, monkeypatch):
+    monkeypatch.setattr("firth.engine.search.rewrites.groups.OWN_SEARCH_COST", 0)
+    table, ids = near_copies(90), np.arange(90) % 3
+    wide = sparse.hstack([sparse.csr_array((90, 50_000)), sparse.csr_array(table)], "csr")
+    x, y = (slice(None), None) if self_join else (slice(40), slice(40, None))
+    groups = ids if self_join else (ids[x], ids[y])
+    expected = naive.admitted(table[x], y and table[y], 0.3, groups=groups)
+    assert_pairs(pairs(wide[x], y and wide[y], threshold=0.3, groups=groups), expected)
+    assert_top(topk(wide[x], y and wide[y], threshold=0.3, groups=groups), expected, 10)
 
 
 X = np.ones((3, 2))
@@ -255,15 +301,16 @@ X = np.ones((3, 2))
         (lambda: topk(X, X, groups=(["1", "2", "3"], [1, 2, 3])), ValueError, "of one type"),
         (lambda: topk(X, among=[0.5]), TypeError, "among must be a mask"),
         (lambda: topk(X, exclude=sparse.eye_array(2)), ValueError, r"the shape \(3, 3\)"),
-        (lambda: topk(X, groups=[1, 2]), ValueError, "groups has 2 labels for 3 rows"),
-        (lambda: topk(X, groups="abc"), TypeError, "groups must be a sequence of labels"),
-        (lambda: topk(X, groups=[[1], [2], [3]]), TypeError, "one label for each row"),
+        (lambda: topk(X, groups=["", "", "a"]), ValueError, "blank value at position 0"),
+        (lambda: topk(X, groups=[1, 2]), ValueError, "groups has 2 values for 3 rows"),
+        (lambda: topk(X, groups="abc"), TypeError, "groups must be a list of values"),
+        (lambda: topk(X, groups=[[1], [2], [3]]), TypeError, "must hold single values"),
         (lambda: topk(X, X, groups=[1, 2, 3]), ValueError, "groups must be a pair"),
-        (lambda: topk(X, groups=np.array([1, np.nan, 2])), ValueError, "holds nan at position 1"),
+        (lambda: topk(X, groups=np.array([1, np.nan, 2])), ValueError, "missing .* at position 1"),
         (
             lambda: pairs(X, X, threshold=1, groups=([1] * 3, [1, 2, None])),
             ValueError,
-            "None at position 2",
+            "missing .* at position 2",
         ),
         (lambda: topk(X * 1e200, metric="dot"), ValueError, "x has a row whose length"),
         (lambda: topk(np.float32(X * 1e30), metric="dot"), ValueError, "too large for float32"),
@@ -284,6 +331,9 @@ def test_bad_input_is_named(call, error, message):
         call()
 
 
+@forcing(
+    without=["prefix_filter", "packed_scan", "sparse_filter", "postings_filter", "dense_filter"]
+)
 def test_scores_that_round_to_one_subnormal_number_tie(form):
     """The first rows have more values, so a join meets them last, and the lowest products."""
     y = np.linspace(0.9, 1.1, 300, dtype=np.float32)[:, None] * np.float32(1e-23)

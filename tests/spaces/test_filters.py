@@ -20,7 +20,7 @@ QUERIES = ["w3 w7 w7 new", "other other w2 new w40", "w1 w5", "new", ""]
 def fit(request, monkeypatch):
     if request.param == "in memory":
         return partial(firth.DocumentSpace.fit, CORPUS)
-    monkeypatch.setattr("firth.engine.search.disk_scan.LARGEST_INDEXED", 0)
+    monkeypatch.setattr("firth.engine.search.index.LARGEST_INDEXED", 0)
     monkeypatch.setattr("firth.engine.search.blocks.out_of_core.DEFAULT_SPARE", 40_000)
     return partial(firth.DocumentSpace.fit, CORPUS, memory="200kB")
 

@@ -13,7 +13,7 @@ CORPUS = firth.Corpus.from_texts(zipf_texts(400))
 @pytest.fixture
 def scans(monkeypatch):
     """Scan every mapped space, in several blocks."""
-    monkeypatch.setattr("firth.engine.search.disk_scan.LARGEST_INDEXED", 0)
+    monkeypatch.setattr("firth.engine.search.index.LARGEST_INDEXED", 0)
     monkeypatch.setattr("firth.engine.search.blocks.out_of_core.DEFAULT_SPARE", 200_000)
 
 

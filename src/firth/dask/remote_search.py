@@ -1,11 +1,10 @@
 """Search matrices on a cluster, with a task for each pair of blocks."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from firth.arrays import Array
@@ -13,17 +12,19 @@ from firth.dask.remote_matrix import Matrix, check_remote
 from firth.dask.tasks import Future, finished, fold, submit
 from firth.engine.core.checks import require_memory
 from firth.engine.core.inputs import MatrixLike, float_dtype
-from firth.engine.core.memory import Resources
+from firth.engine.core.rows import Selection
 from firth.engine.core.threads import Progress, check_progress
-from firth.engine.search.blocks import grid as blockwise
-from firth.engine.search.criteria import Criteria, join_criteria, top_criteria
+from firth.engine.search.blocks import grid
 from firth.engine.search.filters import GroupsLike
 from firth.engine.search.metrics import MetricName
 from firth.engine.search.operands import check_widths
+from firth.engine.search.options import SearchOptions, check_options
 from firth.engine.search.results import Neighbors
 from firth.errors import Argument
+from firth.pickling import public
 
 
+@public
 def topk(
     x: Matrix,
     y: Matrix | None = None,
@@ -32,7 +33,7 @@ def topk(
     metric: MetricName = "cosine",
     shrink: float = 0.0,
     threshold: float | None = None,
-    among: ArrayLike | None = None,
+    among: Selection | None = None,
     exclude: MatrixLike | None = None,
     groups: GroupsLike | None = None,
     progress: Progress | None = None,
@@ -50,7 +51,6 @@ def topk(
         exclude: One row to leave out for each query, or a sparse matrix of such pairs.
         groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
             labels are compared.
-        progress: Is told the tasks done, and their total.
 
     Returns:
         The neighbours, which are all that comes to the driver.
@@ -66,18 +66,17 @@ def topk(
     >>> topk(corpus.document_term(), k=1, metric="jaccard", among=[1, 2]).indices.tolist()
     [[1], [2], [1]]
     """
-    criteria = top_criteria(metric, shrink, threshold, k)
-    search = _Search(x, y, criteria, progress, among=among, exclude=exclude, groups=groups)
-    require_memory(32 * criteria.k * x.shape[0], Argument("k", k), f" for {x.shape[0]:,} rows")
-    columns = range(len(search.y.blocks))
-    best = [
-        fold(blockwise.merged, [search.task(blockwise.top_of_blocks, row, at) for at in columns])
-        for row in range(len(x.blocks))
-    ]
-    indices, scores = zip(*best[0].client.gather(finished(best, progress)), strict=True)
-    return Neighbors(np.concatenate(indices), np.concatenate(scores), search.y.shape[0])
+    options = check_options(k=k, metric=metric, shrink=shrink, threshold=threshold, threads=1)
+    blocks = _cut(x, y, options, progress, among, exclude, groups)
+    require_memory(32 * options.k * x.shape[0], Argument("k", k), f" for {x.shape[0]:,} rows")
+    rows = groupby(_submit(grid.top_of_blocks, x, y, blocks).items(), lambda task: task[0][0])
+    best = [fold(grid.merged, [future for _, future in tasks]) for _, tasks in rows]
+    parts = best[0].client.gather(finished(best, progress))
+    indices, scores = np.vstack([p.indices for p in parts]), np.vstack([p.scores for p in parts])
+    return Neighbors(indices, scores, (x if y is None else y).shape[0])
 
 
+@public
 def pairs(
     x: Matrix,
     y: Matrix | None = None,
@@ -98,7 +97,6 @@ def pairs(
         shrink: Is added to the denominator of a cosine or a Jaccard.
         groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
             labels are compared.
-        progress: Is told the tasks done, and their total.
 
     Returns:
         The scores, rows of ``x`` by rows of ``y``, memory-mapped on the driver's disk.
@@ -114,9 +112,11 @@ def pairs(
     >>> pairs(corpus.document_term(), threshold=0.5, metric="jaccard").toarray().tolist()
     [[0.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, 1.0, 0.0]]
     """
-    search = _Search(x, y, join_criteria(metric, shrink, threshold), progress, groups=groups)
-    found, dtype = search.join(blockwise.pairs_of_blocks), float_dtype(x.dtype, search.y.dtype)
-    heights, widths = (np.diff(side.offsets).tolist() for side in (x, search.y))
+    options = check_options(metric=metric, shrink=shrink, threshold=threshold, threads=1)
+    found = _submit(grid.pairs_of_blocks, x, y, _cut(x, y, options, progress, groups=groups))
+    others = x if y is None else y
+    dtype = float_dtype(x.dtype, others.dtype)
+    heights, widths = (np.diff(side.offsets).tolist() for side in (x, others))
 
     def cell(row: int, column: int) -> Future:
         if (row, column) in found:
@@ -131,9 +131,10 @@ def pairs(
         for row in range(len(heights))
     ]
     finished([*found.values(), *blocks], progress)
-    return Matrix(blocks, x.offsets, search.y.shape[0], dtype).gather()
+    return Matrix(blocks, x.offsets, others.shape[0], dtype).gather()
 
 
+@public
 def clusters(
     x: Matrix,
     *,
@@ -149,7 +150,6 @@ def clusters(
         threshold: The lowest score that links two rows.
         metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``.
         groups: A label for each row. Only rows with equal labels are compared.
-        progress: Is told the tasks done, and their total.
 
     Returns:
         For each row, as int64, the lowest row of its cluster.
@@ -165,14 +165,16 @@ def clusters(
     >>> clusters(corpus.document_term(), threshold=0.8, metric="jaccard").tolist()
     [0, 1, 1]
     """
-    search = _Search(x, None, join_criteria(metric, 0.0, threshold), progress, groups=groups)
-    labels = np.arange(x.shape[0])
-    if found := list(search.join(blockwise.links_of_blocks).values()):
-        links = finished([*found, fold(blockwise.merged_links, found)], progress)[-1].result()
-        labels[links.rows] = links.roots
-    return labels
+    options = check_options(metric=metric, threshold=threshold, threads=1)
+    blocks = _cut(x, None, options, progress, groups=groups)
+    roots = np.arange(x.shape[0])
+    if found := list(_submit(grid.links_of_blocks, x, None, blocks).values()):
+        links = finished([*found, fold(grid.merged_links, found)], progress)[-1].result()
+        roots[links.rows] = links.roots
+    return roots
 
 
+@public
 def cosine_topk(
     x: Matrix,
     y: Matrix | None = None,
@@ -181,21 +183,7 @@ def cosine_topk(
     threshold: float | None = None,
     progress: Progress | None = None,
 ) -> Neighbors:
-    """Find the rows with the highest cosine for each query, by `topk`.
-
-    Args:
-        x: The queries.
-        y: The rows to find; by default the other rows of ``x``.
-        k: How many neighbours to find for each query.
-        threshold: The lowest cosine to report.
-        progress: Is told the tasks done, and their total.
-
-    Returns:
-        The neighbours, which are all that comes to the driver.
-
-    Raises:
-        ValueError: The matrices differ in width, or ``k`` is below 1.
-        TypeError: A matrix is not on a cluster.
+    """Call `topk` with ``metric="cosine"``.
 
     >>> from firth.dask import Corpus
     >>> from dask.bag import from_sequence
@@ -206,37 +194,40 @@ def cosine_topk(
     return topk(x, y, k=k, threshold=threshold, progress=progress)
 
 
-class _Search:
-    """A checked search, which makes the task for any pair of blocks."""
+def _cut(
+    x: Matrix,
+    y: Matrix | None,
+    options: SearchOptions,
+    progress: Progress | None,
+    among: Selection | None = None,
+    exclude: MatrixLike | None = None,
+    groups: GroupsLike | None = None,
+) -> grid.Grid:
+    """Check the other arguments, and describe the blocks."""
+    others = x if y is None else y
+    check_remote("x", x)
+    check_remote("y", others)
+    check_widths(x.n_columns, others.n_columns)
+    check_progress(progress)
+    options = options.filtered(
+        x.shape[0], None if y is None else y.shape[0], among, exclude, groups
+    )
+    if not options.k:
+        options.check_selective(x.shape[0] * others.shape[0], signed=True)
+    queries = list(pairwise(x.offsets.tolist()))
+    return grid.Grid(queries, queries if y is None else list(pairwise(y.offsets.tolist())), options)
 
-    def __init__(
-        self,
-        x: Matrix,
-        y: Matrix | None,
-        criteria: Criteria,
-        progress: Progress | None,
-        **filters: Any,
-    ) -> None:
-        self.x, self.y = x, x if y is None else y
-        check_remote("x", x)
-        check_remote("y", self.y)
-        check_widths(x.n_columns, self.y.n_columns)
-        check_progress(progress)
-        criteria = criteria.filtered(x.shape[0], None if y is None else y.shape[0], **filters)
-        asking = list(pairwise(x.offsets.tolist()))
-        others = asking if y is None else list(pairwise(y.offsets.tolist()))
-        self._grid = blockwise.Grid(asking, others, criteria)
 
-    def task(self, step: Callable[..., Any], row: int, column: int) -> Future:
-        """Run a function of `blockwise` on two blocks."""
-        other = [] if self._grid.self_join and row == column else [self.y.blocks[column]]
-        pair = self._grid.pair(row, column)
-        return submit(step, self.x.blocks[row], *other, pair=pair, resources=Resources(threads=1))
+def _submit(
+    step: Callable[..., Any], x: Matrix, y: Matrix | None, blocks: grid.Grid
+) -> dict[tuple[int, int], Future]:
+    """Run a function of `grid` on every two blocks that must be compared."""
 
-    def join(self, step: Callable[..., Any]) -> dict[tuple[int, int], Future]:
-        """Do so for every two blocks that a join compares."""
-        self._grid.criteria.check_selective(self.x.shape[0] * self.y.shape[0], signed=True)
-        return {cell: self.task(step, *cell) for cell in self._grid.joined()}
+    def task(row: int, column: int) -> Future:
+        other = [] if y is None and row == column else [(x if y is None else y).blocks[column]]
+        return submit(step, x.blocks[row], *other, pair=blocks.pair(row, column))
+
+    return {cell: task(*cell) for cell in blocks.cells()}
 
 
 def _side_by_side(*cells: sparse.sparray) -> sparse.csr_array:

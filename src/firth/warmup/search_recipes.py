@@ -1,4 +1,4 @@
-"""Run every search plan, for each pair of types that queries and candidates can have."""
+"""Run every search algorithm, for each pair of types that queries and candidates can have."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,90 +7,61 @@ from typing import Any
 import numpy as np
 
 import firth
-from firth.engine.core.memory import Resources
-from firth.engine.search.criteria import Criteria, state_request
-from firth.engine.search.drivers import query_loop as per_query
-from firth.engine.search.metrics import check_metric
-from firth.engine.search.plans import dense_filter as dense_plan
-from firth.engine.search.plans import exact_join as sparse_plan
-from firth.engine.search.plans import prefix_filter as prefix_plan
-from firth.engine.search.request import Plan, Request
+from firth.engine.search.index import Database
+from firth.engine.search.operands import check_sides
+from firth.engine.search.options import check_options
+from firth.engine.search.planner import ALGORITHMS
+from firth.engine.search.plans import max_score, term_at_a_time
+from firth.engine.search.request import Plan, Request, make_request
 from firth.engine.search.rewrites.copies import surplus_copies
-from firth.kernels.search.selection import Scored
 from firth.warmup.samples import compressed, table
 
 TYPE_PAIRS = ((np.float32, np.float32), (np.float64, np.float64), (np.float64, np.float32))
+_TOP, _PAIRS = check_options(k=3, threshold=0.7, threads=1), check_options(threshold=0.7, threads=1)
 
 
-def _request(dtypes: tuple[Any, Any], k: int, *, dense: bool = False, least: int = 0) -> Request:
-    x, y = (table(dtype) + dtype(least) for dtype in dtypes)
-    sides = (x, y) if dense else (compressed(x), compressed(y))
-    return state_request(*sides, Criteria(check_metric("cosine"), 0.7, k), Resources(threads=1))
+def _algorithm(name: str, dtypes: tuple[Any, Any]) -> list[Any]:
+    """Run an algorithm on all that gives its kernels other types, and that it applies to."""
+    algorithm, found, index = ALGORITHMS[name], [], None
+    if name == "max_score":
+        index = Database(compressed(table(dtypes[1], 2 * max_score.FEWEST_COMMON)), threads=1).rows
+    for dense in (False, True) if name == "exhaustive" else (algorithm.dense,):
+        for least in (0, -1) if algorithm.quantized and not dense else (0,):
+            x, y = (table(dtype) + dtype(least) for dtype in dtypes)
+            queries, rows = check_sides(x if dense else compressed(x), y, _TOP)
+            for options in (_TOP, _PAIRS):
+                request = make_request(queries, rows if index is None else index, options)
+                if algorithm.module.applies(request):
+                    found.append(_run(algorithm.module.plan(request), request))
+    return found
 
 
-def _run(planner: Callable[[Request], Plan | None], request: Request) -> Any:
-    plan, found = planner(request), []
-    assert plan is not None
-    if not request.k:
-        plan.pairs(lambda pairs: found.append([column.copy() for column in pairs]))
-        return found
-    shape = request.queries.n_rows, request.k
-    plan.top(out := Scored(np.empty(shape, np.int64), np.empty(shape, request.dtype)))
-    return out
+def _run(plan: Plan, request: Request) -> Any:
+    if request.k:
+        plan.top(out := request.new_result())
+        return out.indices, out.scores
+    found: list[Any] = []
+    plan.pairs(lambda pairs: found.append([column.copy() for column in pairs]))
+    return found
 
 
-def _sparse_filter(dtypes: tuple[Any, Any]) -> Any:
-    planners = sparse_plan.plan_sparse_filter, sparse_plan.plan_postings_filter
-    requests = (_request(dtypes, k, least=least) for k in (3, 0) for least in (0, -1))
-    return [_run(each, request) for request in requests for each in planners]
-
-
-def _exact_join(dtypes: tuple[Any, Any]) -> Any:
-    return _run(sparse_plan.plan_exact_join, _request(dtypes, 3))
-
-
-def _dense(dtypes: tuple[Any, Any]) -> Any:
-    planners = dense_plan.plan_dense_filter, dense_plan.plan_packed_scan, per_query.plan_exhaustive
-    found = [_run(each, _request(dtypes, k, dense=True)) for each in planners for k in (3, 0)]
-    found.append(_run(dense_plan.plan_packed_scan, _request(dtypes, 3, dense=True)))
-    return found, _copies(dtypes[0], dense=True)
-
-
-def _term_at_a_time(dtypes: tuple[Any, Any]) -> Any:
-    return [_run(per_query.plan_term_at_a_time, _request(dtypes, k)) for k in (3, 0)]
-
-
-def _max_score(dtypes: tuple[Any, Any]) -> Any:
-    index = firth.Index(compressed(table(dtypes[1], 2 * per_query.FEWEST_COMMON, 3)), threads=1)
-    return index.search(table(dtypes[0], 2, 3), threads=1).scores
-
-
-def _query_loops(dtypes: tuple[Any, Any]) -> Any:
-    planners = prefix_plan.plan_prefix, per_query.plan_exhaustive
-    found = [_run(each, _request(dtypes, k)) for each in planners for k in (3, 0)]
-    x = compressed(table(dtypes[0]))
+def _planning(dtype: Any) -> list[Any]:
+    """Reach the kernels that come before a plan and after it."""
+    rows, found = np.tile(table(dtype, 2), (6, 1)), list[Any]()
+    for x in (rows, compressed(rows)):
+        request = make_request(*check_sides(x, None, _TOP), _TOP)
+        found += [
+            surplus_copies(request.queries, 2, 1),
+            firth.clusters(x, threshold=0.8, threads=1),
+        ]
     pairs = firth.pairs(x, threshold=0.8, threads=1).toarray()
-    return (
-        found,
-        pairs,
-        firth.clusters(x, threshold=0.8, threads=1),
-        _copies(dtypes[0], dense=False),
-    )
-
-
-def _copies(dtype: Any, *, dense: bool) -> Any:
-    rows = np.tile(table(dtype, 2), (6, 1))
-    x = rows if dense else compressed(rows)
-    request = state_request(
-        x, None, Criteria(check_metric("cosine"), None, 1), Resources(threads=1)
-    )
-    return surplus_copies(request.queries, 2, 1)
+    return [*found, pairs, term_at_a_time.query_costs(request)]
 
 
 RECIPES: dict[str, Callable[[], object]] = {
-    f"{recipe.__name__[1:]}, {np.dtype(dtypes[0])} by {np.dtype(dtypes[1])}": partial(
-        recipe, dtypes
-    )
-    for recipe in (_sparse_filter, _query_loops, _term_at_a_time, _max_score, _dense, _exact_join)
+    f"{name}, {np.dtype(dtypes[0])} by {np.dtype(dtypes[1])}": partial(_algorithm, name, dtypes)
+    for name in sorted(ALGORITHMS, key=lambda name: not ALGORITHMS[name].tiled)  # slowest first
     for dtypes in TYPE_PAIRS
+} | {
+    f"planning, {np.dtype(dtype)}": partial(_planning, dtype) for dtype in (np.float32, np.float64)
 }

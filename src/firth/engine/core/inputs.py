@@ -9,11 +9,13 @@ from scipy import sparse
 
 from firth.arrays import Array, frozen
 from firth.engine.core.checks import number_array
-from firth.engine.core.matrices import Matrix, csr_of, matrix_of
-from firth.engine.core.memory import spooled
-from firth.engine.core.threads import per_thread, run, split, split_evenly
+from firth.engine.core.matrices import Matrix, csr_of, freeze, matrix_of
+from firth.engine.core.memory import cells_of, spool_rows, spooled
+from firth.engine.core.threads import per_thread, run, split, split_at_most, split_evenly
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.csr import Findings, has_duplicates, validate
+
+PIECE = 1 << 14  # cells that are worked on at a time, where memory may be short
 
 MatrixLike: TypeAlias = Any
 """Any SciPy sparse array or matrix, a dense array, or nested lists."""
@@ -44,20 +46,33 @@ def check_sparse(
     matrix = matrix_of(csr, float_dtype(csr.dtype))
     found = _validate(name, matrix, threads, scan)
     if not found.ordered:
-        csr = csr.astype(bool if csr.dtype == bool else matrix.dtype, copy=True)
-        csr.has_canonical_format = csr.has_sorted_indices = False  # SciPy's flags go stale
-        csr.sum_duplicates()
-        matrix = matrix_of(csr, matrix.dtype)
+        matrix = matrix_of(_canonical(csr, matrix.dtype), matrix.dtype)
         found = _validate(name, matrix, threads, scan)
     return _with_valid_values(name, matrix, found, counts)
 
 
 def check_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
-    """Like `check_sparse`, but if the values of a CSR matrix must be converted, do that on disk."""
-    if sparse.issparse(x) and x.format == "csr" and x.dtype.kind in "iu":
-        x = copy(x)
-        x.data = spooled([x.data], np.float64)
-    return check_sparse(name, x, threads, counts=counts)
+    """Like `check_sparse`, but a CSR matrix that must be converted or sorted is so on disk."""
+    if not (sparse.issparse(x) and x.format == "csr"):
+        return check_sparse(name, x, threads, counts=counts)
+    floats, dtype = copy(_as_csr(name, x, threads)), float_dtype(x.dtype)
+    if x.dtype != dtype or not x.data.flags.c_contiguous:
+        floats.data = spooled([x.data], dtype)
+    found = _validate(name, matrix := matrix_of(floats, dtype), threads)
+    if not found.ordered:
+        spans = split_at_most(matrix.csr.indptr, PIECE)
+        blocks = (cells_of(_canonical(x[first:stop], dtype)) for first, stop in spans)
+        matrix = Matrix(freeze(spool_rows(blocks, dtype, x.shape[1])), x.shape[1])
+        found = _validate(name, matrix, threads)
+    return _with_valid_values(name, matrix, found, counts)
+
+
+def _canonical(csr: Any, dtype: np.dtype[Any]) -> Any:
+    """Return a copy with sorted rows, in which cells that were stored twice are added up."""
+    csr = csr.astype(bool if csr.dtype == bool else dtype, copy=True)
+    csr.has_canonical_format = csr.has_sorted_indices = False  # SciPy's flags go stale
+    csr.sum_duplicates()
+    return csr.astype(dtype, copy=False)
 
 
 def check_inplace(
@@ -102,12 +117,31 @@ def check_dense(name: str, x: MatrixLike, threads: int) -> Array:
     """Return a read-only, C-ordered table of finite floats, sharing the caller's where it can."""
     array = _two_dimensional(name, number_array(name, x))
     table = frozen(np.asarray(array, float_dtype(array.dtype), order="C"))
-    jobs = split_evenly(len(table), threads, weight=table.shape[1] / 4)
-    if not all(run(lambda first, stop: np.isfinite(table[first:stop]).all(), jobs, threads)):
-        row, column = np.argwhere(~np.isfinite(table))[0]
-        raise InvalidValueError(
-            Argument(name), f" must be finite, but holds {table[row, column]} at [{row}, {column}]"
-        )
+    return _finite(name, table, threads)
+
+
+def check_large_dense(name: str, x: MatrixLike, threads: int) -> Array:
+    """Like `check_dense`, but leave the type and the order as they are, and so copy nothing."""
+    table = _two_dimensional(name, number_array(name, x))
+    return _finite(name, table, threads) if table.dtype.kind == "f" else table
+
+
+def _finite(name: str, table: Array, threads: int) -> Array:
+    step = 4 * PIECE // (table.shape[1] + 1) + 1
+
+    def first_bad(first: int, stop: int) -> Array | None:
+        for start in range(first, stop, step):
+            if not (finite := np.isfinite(table[start : min(start + step, stop)])).all():
+                return np.add(np.argwhere(~finite)[0], (start, 0))  # type: ignore[no-any-return]
+        return None
+
+    for cell in run(
+        first_bad, split_evenly(len(table), threads, weight=table.shape[1] / 4), threads
+    ):
+        if cell is not None:
+            raise InvalidValueError(
+                Argument(name), f" must be finite, but holds {table[*cell]} at {cell.tolist()}"
+            )
     return table
 
 

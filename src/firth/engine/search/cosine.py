@@ -9,11 +9,12 @@ from firth.arrays import Array
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory
 from firth.engine.core.inputs import MatrixLike, as_rows, float_dtype
-from firth.engine.core.matrices import Matrix, offsets_of
+from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run, split, thread_count
 from firth.engine.search.metrics import Cosine
-from firth.engine.search.operands import check_matrix, measured, narrowed, used_columns
+from firth.engine.search.operands import Operand, check_side, measure
 from firth.errors import InvalidValueError
+from firth.pickling import public
 
 
 @overload
@@ -24,6 +25,7 @@ def cosine(
 def cosine(
     a: MatrixLike, b: MatrixLike, *, paired: bool = False, threads: int | None = None
 ) -> float | Array: ...
+@public
 def cosine(
     a: MatrixLike, b: MatrixLike, *, paired: bool = False, threads: int | None = None
 ) -> float | Array:
@@ -35,7 +37,6 @@ def cosine(
         a: A vector, or sparse or dense rows.
         b: The same, and as wide.
         paired: Compare only the first row with the first, the second with the second, and so on.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         A float for two vectors, and a vector for a vector and a matrix. For two matrices, a dense
@@ -52,17 +53,16 @@ def cosine(
     """
     threads = thread_count(threads)
     dense = not (sparse.issparse(a) or sparse.issparse(b))
-    first = check_matrix("a", as_rows("a", a), dense, threads)
-    second = check_matrix("b", as_rows("b", b), dense, threads)
-    if first.n_columns != second.n_columns:
-        raise InvalidValueError(f"a has {first.n_columns} columns, but b has {second.n_columns}")
-    if paired and first.n_rows != second.n_rows:
-        raise InvalidValueError(
-            f"paired=True, but a has {first.n_rows} rows and b has {second.n_rows}"
-        )
+    first = check_side("a", as_rows("a", a), dense, threads)
+    second = check_side("b", as_rows("b", b), dense, threads)
+    (n_rows, width), (n_others, other_width) = first.shape, second.shape
+    if width != other_width:
+        raise InvalidValueError(f"a has {width} columns, but b has {other_width}")
+    if paired and n_rows != n_others:
+        raise InvalidValueError(f"paired=True, but a has {n_rows} rows and b has {n_others}")
 
-    dtype, columns = float_dtype(first.dtype, second.dtype), None if dense else used_columns(second)
-    left, right = (_unit_rows(narrowed(side, columns), dense, threads) for side in (first, second))
+    dtype, others = float_dtype(first.dtype, second.dtype), measure("b", second, Cosine(), threads)
+    left, right = _unit_rows(measure("a", first, Cosine(), threads, others)), _unit_rows(others)
     scores: Array
     if paired:
         scores = np.clip((left * right).sum(axis=1), -1, 1).astype(dtype)
@@ -73,9 +73,10 @@ def cosine(
     return scores.ravel() if 1 in (np.ndim(a), np.ndim(b)) else scores
 
 
-def _unit_rows(matrix: Matrix, dense: bool, threads: int) -> Any:
-    (indptr, indices, values), scales, _ = measured("a", matrix, dense, Cosine(), threads).vectors
-    if dense:
+def _unit_rows(rows: Operand) -> Any:
+    matrix, scales = rows.matrix, rows.scales
+    indptr, indices, values = matrix.csr
+    if rows.dense:
         return values.reshape(matrix.shape) * scales[:, None]
     unit = values * np.repeat(scales, np.diff(indptr))
     return sparse.csr_array((unit, indices.astype(np.int64), indptr), matrix.shape)

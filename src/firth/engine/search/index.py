@@ -1,23 +1,100 @@
-"""The public indexes."""
+"""Rows prepared once for many searches."""
 
-from typing import Any
+from typing import Self
 
-from numpy.typing import ArrayLike
+import numpy as np
 from scipy import sparse
 
-from firth.arrays import Array
+from firth.arrays import Array, frozen
 from firth.engine.core.inputs import MatrixLike, as_rows
-from firth.engine.core.matrices import Matrix, freeze
-from firth.engine.core.threads import Progress, check_progress, thread_count
-from firth.engine.search import database as prepared
+from firth.engine.core.matrices import Matrix, freeze, transpose
+from firth.engine.core.memory import is_mapped
+from firth.engine.core.rows import Selection
+from firth.engine.core.threads import Progress, thread_count
+from firth.engine.search import planner
+from firth.engine.search.blocks import out_of_core
 from firth.engine.search.filters import GroupsLike
 from firth.engine.search.metrics import MetricName, check_metric
-from firth.engine.search.operands import check_matrix, check_widths
+from firth.engine.search.operands import Checked, Operand, check_side, check_widths, measure
+from firth.engine.search.options import check_options
+from firth.engine.search.plans import dense_filter, max_score
 from firth.engine.search.results import Neighbors
 from firth.kernels.csr import Csr
+from firth.pickling import Pickled, State, public
+
+LARGEST_INDEXED = 1 << 22  # values; an index of so few takes no more than the blocks of a scan
 
 
-class Index:
+class Database:
+    """What an `Index` or a space searches: its own copy of the rows, as postings lists or packed.
+
+    Large memory-mapped rows stay ``on_disk`` if they ``may_stay``, and each search reads them anew.
+    """
+
+    def __init__(
+        self,
+        y: MatrixLike,
+        metric: MetricName = "cosine",
+        *,
+        shrink: float = 0.0,
+        threads: int | None = None,
+        may_stay: bool = True,
+    ) -> None:
+        threads, self.metric = thread_count(threads), check_metric(metric, shrink)
+        self.dense = not sparse.issparse(y)
+        values = y if self.dense else getattr(y, "data", ())
+        self.on_disk = may_stay and is_mapped(values) and np.size(values) > LARGEST_INDEXED
+        rows = check_side("y", y, None if self.on_disk else self.dense, threads)
+        self.shape = rows.shape
+        self.rows: Checked | Operand = rows if self.on_disk else self._indexed(rows, threads)
+
+    def _indexed(self, rows: Checked, threads: int) -> Operand:
+        if not isinstance(rows, Matrix):
+            operand = measure("y", frozen(rows.copy()), self.metric, threads)
+            operand.prepared.packed = dense_filter.pack(operand, threads)
+            return operand
+        rows = rows._replace(csr=freeze(Csr(*(part.copy() for part in rows.csr))))
+        operand = measure("y", rows, self.metric, threads)
+        postings = operand.prepared.postings = transpose(operand.matrix, threads).csr
+        if self.metric.is_linear:
+            operand.prepared.common = max_score.common_columns(operand, postings)
+        return operand
+
+    def search(
+        self,
+        x: Matrix | MatrixLike,
+        *,
+        k: int = 10,
+        threshold: float | None = None,
+        among: Selection | None = None,
+        exclude: MatrixLike | None = None,
+        groups: GroupsLike | None = None,
+        unseen: Array | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Neighbors:
+        """Search as `topk` does. A `Matrix` is trusted, and must be for sparse rows.
+
+        ``unseen`` is the length of each query's part in columns that the rows lack.
+        """
+        x = x if isinstance(x, Matrix) else as_rows("x", x)
+        if threads is None and x.shape[:1] == (1,) and not (self.dense or self.on_disk):
+            threads = 1  # it is one task, and counting the cores would show
+        options = check_options(
+            k=k, metric=self.metric, threshold=threshold, threads=threads, progress=progress
+        )
+        options.unseen = unseen
+        if not isinstance(x, Matrix):
+            x = check_side("x", x, self.dense, options.threads)
+            check_widths(x.shape[1], self.shape[1])
+        options = options.filtered(x.shape[0], self.shape[0], among, exclude, groups)
+        if isinstance(self.rows, Operand):
+            return planner.find_top(x, self.rows, options)
+        return out_of_core.find_top(x, self.rows, options)
+
+
+@public
+class Index(Pickled):
     """Rows prepared once for many exact searches.
 
     The index keeps its own copy of ``y`` and takes about twice its memory. Several threads may
@@ -27,7 +104,6 @@ class Index:
         y: Sparse or dense rows, signed or not.
         metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``, as for `topk`.
         shrink: Is added to the denominator of a cosine or a Jaccard.
-        threads: How many threads prepare the rows; by default all cores.
 
     Raises:
         ValueError: A value is not finite, or an option is out of range.
@@ -37,6 +113,8 @@ class Index:
     [(0, 1, 8.0), (0, 0, 3.0)]
     """
 
+    _database: Database
+
     def __init__(
         self,
         y: MatrixLike,
@@ -45,44 +123,34 @@ class Index:
         shrink: float = 0.0,
         threads: int | None = None,
     ) -> None:
-        threads, checked = thread_count(threads), check_metric(metric, shrink)
-        dense = not sparse.issparse(y)
-        matrix = check_matrix("y", y, dense, threads)
-        matrix = matrix._replace(csr=freeze(Csr(*(part.copy() for part in matrix.csr))))
-        self._shape, self._database = (
-            matrix.shape,
-            prepared.Database(matrix, dense, checked, threads),
-        )
+        self._database = Database(y, metric, shrink=shrink, threads=threads, may_stay=False)
 
     def __len__(self) -> int:
-        return self._shape[0]
+        return int(self._database.shape[0])
 
     def __repr__(self) -> str:
-        metric = self._database.metric
-        parts = [f"{self._shape[0]:,} rows", f"{self._shape[1]:,} columns"]
+        (n_rows, width), metric = self._database.shape, self._database.metric
+        parts = [f"{n_rows:,} rows", f"{width:,} columns"]
         if not metric.is_cosine:
             parts += [metric.name] + [f"shrink {metric.shrink:g}"] * bool(metric.shrink)
         return f"<{type(self).__name__} of {', '.join(parts)}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        database, matrix = self._database, self._database.rows.matrix
-        state = {name: value for name, value in vars(self).items() if name != "_database"}
-        return state | {
-            "_matrix": (tuple(matrix.csr), matrix.n_columns, matrix.signed),
-            "_dense": database.rows.dense,
-            "_metric": (database.metric.name, database.metric.shrink),
-            "_columns": database.columns,
-        }
+    def _state(self) -> State:
+        operand, shape, metric = self._database.rows, self._database.shape, self._database.metric
+        assert isinstance(operand, Operand)
+        indptr, indices, data = operand.matrix.csr
+        if operand.columns is not None:
+            indices = operand.columns[indices]
+        rows = data.reshape(shape) if operand.dense else (data, indices, indptr)
+        return {"rows": rows, "shape": shape, "metric": metric.name, "shrink": metric.shrink}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if first := state.pop("_rows", None):  # release 0.1 stored all that it had prepared
-            state |= {"_matrix": first.matrix, "_dense": first.dense, "_metric": ("cosine",)}
-        arrays, *shape = state.pop("_matrix")
-        matrix, metric = Matrix(freeze(Csr(*arrays)), *shape), check_metric(*state.pop("_metric"))
-        self._database = prepared.Database(
-            matrix, state.pop("_dense"), metric, thread_count(None), state.pop("_columns")
-        )
-        vars(self).update(state)
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        index, rows = cls.__new__(cls), state["rows"]
+        if isinstance(rows, tuple):
+            rows = sparse.csr_array(rows, state["shape"])
+        Index.__init__(index, rows, metric=state["metric"], shrink=state["shrink"])
+        return index
 
     def search(
         self,
@@ -90,7 +158,7 @@ class Index:
         *,
         k: int = 10,
         threshold: float | None = None,
-        among: ArrayLike | None = None,
+        among: Selection | None = None,
         exclude: MatrixLike | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -101,11 +169,9 @@ class Index:
             x: The queries, sparse or dense. A vector counts as one row.
             k: How many rows to find for each.
             threshold: The lowest score that counts. By default only positive scores do.
-            among: A mask, or the numbers, of the rows that may be found.
+            among: A mask, row numbers or `Rows`: the rows that may be found.
             exclude: One row to leave out for each query, or -1 for none; or a sparse matrix,
                 queries by rows, whose stored cells are left out.
-            threads: How many threads to use; by default all cores.
-            progress: Is called as ``progress(done, total)`` while the work runs.
 
         Returns:
             Each query's rows and scores, best first, and equal scores by lower row.
@@ -117,12 +183,8 @@ class Index:
         >>> Index([[1, 0], [1, 1], [0, 1]]).search([[3, 1]], k=2, exclude=[0]).indices
         array([[1, 2]])
         """
-        threads = thread_count(threads)
-        check_progress(progress)
-        queries = check_matrix("x", as_rows("x", x), self._database.rows.dense, threads)
-        check_widths(queries.n_columns, self._shape[1])
         return self._database.search(
-            queries,
+            x,
             k=k,
             threshold=threshold,
             among=among,
@@ -132,15 +194,9 @@ class Index:
         )
 
 
+@public
 class CosineIndex(Index):
-    """An `Index` by cosine.
-
-    Args:
-        y: Sparse or dense rows, signed or not.
-        threads: How many threads prepare the rows; by default all cores.
-
-    Raises:
-        ValueError: A value is not finite.
+    """An `Index` with ``metric="cosine"``.
 
     >>> CosineIndex([[1, 0], [1, 1], [0, 1]]).search([[3, 1]], k=2).indices
     array([[0, 1]])
@@ -148,50 +204,3 @@ class CosineIndex(Index):
 
     def __init__(self, y: MatrixLike, *, threads: int | None = None) -> None:
         super().__init__(y, threads=threads)
-
-
-def database_of(index: Index) -> prepared.Database:
-    """Return what an index searches, for queries that need no checks."""
-    return index._database  # noqa: SLF001
-
-
-class Database:
-    """The rows of a space, ready for many searches. Large mapped ones are left on disk."""
-
-    def __init__(
-        self, y: MatrixLike, metric: MetricName = "cosine", *, threads: int | None = None
-    ) -> None:
-        from firth.engine.search.disk_scan import index_or_scan
-
-        self._dense, index = not sparse.issparse(y), index_or_scan(y, metric, threads)
-        self._rows = database_of(index) if isinstance(index, Index) else index
-        self.on_disk = not isinstance(index, Index)
-
-    def search(
-        self,
-        x: Matrix | MatrixLike,
-        *,
-        k: int = 10,
-        threshold: float | None = None,
-        among: ArrayLike | None = None,
-        exclude: MatrixLike | None = None,
-        groups: GroupsLike | None = None,
-        unseen: Array | None = None,
-        threads: int | None = None,
-        progress: Progress | None = None,
-    ) -> Neighbors:
-        """Search as `topk` does. ``unseen`` is each query's length in columns that ``y`` lacks."""
-        threads = thread_count(threads)
-        if not isinstance(x, Matrix):
-            x = check_matrix("x", as_rows("x", x), self._dense, threads)
-        return self._rows.search(
-            x,
-            k=k,
-            threshold=threshold,
-            among=among,
-            exclude=exclude,
-            groups=groups,
-            unseen=unseen,
-            threads=threads,
-            progress=progress,
-        )

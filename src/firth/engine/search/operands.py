@@ -1,35 +1,57 @@
-"""One side of a search: checked rows, measured for a metric."""
+"""The two sides of a search: rows are checked, and then measured for a metric."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from firth.arrays import Array, frozen
 from firth.engine.core.checks import MAX_ID
-from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
+from firth.engine.core.inputs import (
+    MatrixLike,
+    check_dense,
+    check_large,
+    check_large_dense,
+    check_sparse,
+)
 from firth.engine.core.matrices import Matrix, column_sizes, freeze, offsets_of
 from firth.engine.core.threads import run, split
 from firth.engine.search.metrics import Metric
+from firth.engine.search.options import SearchOptions
+from firth.engine.search.results import Neighbors
 from firth.errors import InvalidValueError
 from firth.kernels.csr import Csr
 from firth.kernels.search.plans.dense_filter import Packed
 from firth.kernels.search.plans.max_score import CommonColumns, MaxScoreScratch
-from firth.kernels.search.plans.term_at_a_time import Accumulator
+from firth.kernels.search.plans.term_at_a_time import SparseAccumulator
 from firth.kernels.search.row_measures import copy_rows, measure_lengths
 from firth.kernels.search.scoring import Vectors
 from firth.kernels.weight.formulas import normalize_rows
 
 NO_INDICES = frozen(np.empty(0, np.uint32))
 
-Scratch: TypeAlias = tuple[Accumulator, MaxScoreScratch | None]
+WIDEST = 16  # columns for each value; a part of a search that is wider drops those it does not use
+
+Checked: TypeAlias = Matrix | Array
+"""Sparse or dense rows that have passed `check_side`."""
+
+
+@dataclass
+class Scratch:
+    """What one thread needs to go through postings lists."""
+
+    accumulator: SparseAccumulator
+    max_score: MaxScoreScratch | None = None
+    last: tuple[object, Callable[[Csr, Array | None], Neighbors | None]] | None = None
+    """The options of the last single query, and its search."""
 
 
 @dataclass
 class Prepared:
-    """What an index works out once. None of it is pickled, as it depends on the processor."""
+    """What an index works out once. It depends on the processor."""
 
     postings: Csr | None = None
     common: CommonColumns | None = None
@@ -50,6 +72,8 @@ class Operand:
     sizes: Array
     threads: int
     prepared: Prepared = field(default_factory=Prepared)
+    columns: Array | None = None
+    """The columns that those of ``matrix`` stand for, if only the ones in use were kept."""
 
     @property
     def vectors(self) -> Vectors:
@@ -84,6 +108,11 @@ class Operand:
     def longest(self) -> float:
         return float(self.lengths.max(initial=0))
 
+    def sample(self, size: int) -> Array:
+        """Return some of the rows that take part, in order, and the same ones every time."""
+        size = min(size, len(self.live))
+        return np.sort(np.random.default_rng(0).choice(self.live, size, replace=False))
+
     def take(self, rows: Array, threads: int) -> "Operand":
         """Return a copy of some rows."""
         csr, rows = self.matrix.csr, rows.astype(np.int64, copy=False)
@@ -108,23 +137,37 @@ class Operand:
 
     def masked(self, wanted: Array) -> "Operand":
         """Return the same rows, of which only the ``wanted`` take part."""
-        kept, scales = replace(self.prepared, packed=None), self.scales * wanted
-        return Operand(
-            self.matrix, self.dense, self.lengths, scales, self.sizes, self.threads, kept
+        return replace(
+            self, scales=self.scales * wanted, prepared=replace(self.prepared, packed=None)
         )
 
 
-def check_matrix(name: str, x: MatrixLike, dense: bool, threads: int) -> Matrix:
-    """Check one side of a search."""
-    if dense:
-        table = check_dense(name, x.toarray() if sparse.issparse(x) else x, threads)
-        rows = Csr(frozen(np.arange(len(table) + 1) * table.shape[1]), NO_INDICES, table.ravel())
-        matrix = Matrix(rows, table.shape[1], signed=True)
+def check_sides(
+    x: MatrixLike, y: MatrixLike | None, options: SearchOptions
+) -> tuple[Checked, Checked | None]:
+    """Check both sides. They stay dense if both are, or under a limit if either is."""
+    threads, large = options.threads, options.limit is not None
+    dense = None if large else not (sparse.issparse(x) or sparse.issparse(y))
+    queries = check_side("x", x, dense, threads)
+    if y is None:
+        return queries, None
+    candidates = check_side("y", y, dense, threads)
+    check_widths(queries.shape[1], candidates.shape[1])
+    return queries, candidates
+
+
+def check_side(name: str, x: MatrixLike, dense: bool | None, threads: int) -> Checked:
+    """Check rows, and give them one form. Under ``None`` they keep theirs, and take no memory."""
+    rows: Checked
+    if dense is None:
+        rows = (check_large if sparse.issparse(x) else check_large_dense)(name, x, threads)
+    elif dense:
+        rows = check_dense(name, x.toarray() if sparse.issparse(x) else x, threads)
     else:
-        matrix = check_sparse(name, x, threads)
-    if matrix.n_rows > MAX_ID:
-        raise InvalidValueError(f"{name} may have at most {MAX_ID:,} rows, not {matrix.n_rows:,}")
-    return matrix
+        rows = check_sparse(name, x, threads)
+    if dense is not None and rows.shape[0] > MAX_ID:
+        raise InvalidValueError(f"{name} may have at most {MAX_ID:,} rows, not {rows.shape[0]:,}")
+    return rows
 
 
 def check_widths(x_columns: int, y_columns: int) -> None:
@@ -133,49 +176,70 @@ def check_widths(x_columns: int, y_columns: int) -> None:
         raise InvalidValueError(f"x has {x_columns} columns, but y has {y_columns}")
 
 
-def measured(name: str, matrix: Matrix, dense: bool, metric: Metric, threads: int) -> Operand:
-    """Work out the rows' scales. Their values stay as they are, unless binary or extreme."""
+def measure(
+    name: str, rows: Checked, metric: Metric, threads: int, against: Operand | None = None
+) -> Operand:
+    """Work out the scales of candidates, or of queries ``against`` those.
+
+    The values stay as they are, unless binary or extreme.
+    """
+    matrix, columns = rows if isinstance(rows, Matrix) else _flattened(rows), None
+    if against is not None:
+        matrix = aligned(matrix, against)
+    elif matrix is rows and matrix.n_columns > min(2**20 + matrix.csr.data.size, MAX_ID):
+        columns = np.unique(matrix.csr.indices).astype(np.uint64)  # a table of all would dwarf it
+        matrix = _narrowed(matrix, columns)
     indptr, indices, values = matrix.csr
     if metric.binary:
         values = frozen(np.not_equal(values, 0, out=np.empty_like(values)))
     if indices.dtype != np.uint32:
         indices = frozen(indices.astype(np.uint32))
     lengths, jobs = np.empty(matrix.n_rows), split(indptr, threads, weight=0.5)
-    if any(run(measure_lengths, [(indptr, values, *job, lengths) for job in jobs], threads)):
+    while any(run(measure_lengths, [(indptr, values, *job, lengths) for job in jobs], threads)):
         if not metric.is_cosine:
             raise InvalidValueError(
                 f"{name} has a row whose length lies outside 1e-100 to 1e100, "
                 "which only a cosine without shrink can score; rescale it"
             )
-        values = values.copy()
-        run(normalize_rows, [(indptr, values, *job, True) for job in jobs], threads)
-        tamed = matrix._replace(csr=freeze(Csr(indptr, indices, values)))
-        return measured(name, tamed, dense, metric, threads)
-    matrix = Matrix(
-        Csr(indptr, indices, values), matrix.n_columns, matrix.signed and not metric.binary
-    )
-    scales = metric.scales(lengths)
-    return Operand(matrix, dense, lengths, scales, metric.sizes(lengths, scales), threads)
+        tamed = values.copy()
+        run(normalize_rows, [(indptr, tamed, *job, True) for job in jobs], threads)
+        values = frozen(tamed)
+    signed, scales = matrix.signed and not metric.binary, metric.scales(lengths)
+    matrix = Matrix(Csr(indptr, indices, values), matrix.n_columns, signed)
+    measures = lengths, scales, metric.sizes(lengths, scales)
+    return Operand(matrix, not isinstance(rows, Matrix), *measures, threads, columns=columns)
 
 
-def at_least_as_wide(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
-    """Return queries whose type, and so that of the scores, also holds the candidates' values."""
-    if matrix.dtype.itemsize >= dtype.itemsize:
-        return matrix
-    return matrix._replace(csr=matrix.csr._replace(data=frozen(matrix.csr.data.astype(dtype))))
+def aligned(queries: Matrix, candidates: Operand) -> Matrix:
+    """Give queries the candidates' columns, and a type that also holds their values."""
+    if candidates.columns is not None:
+        queries = _narrowed(queries, candidates.columns)
+    if queries.dtype.itemsize >= (dtype := candidates.matrix.dtype).itemsize:
+        return queries
+    return queries._replace(csr=queries.csr._replace(data=frozen(queries.csr.data.astype(dtype))))
 
 
-def used_columns(matrix: Matrix) -> Array | None:
-    """List the columns in use, if they are so few that a table of all would dwarf the matrix."""
-    if matrix.n_columns <= min(2**20 + matrix.csr.data.size, MAX_ID):
-        return None
-    return np.unique(matrix.csr.indices).astype(np.uint64)
+def compacted(queries: Operand, candidates: Operand) -> tuple[Operand, Operand]:
+    """Keep only the candidates' columns, if tables of all would take longer than the search."""
+    n_values = queries.n_values + candidates.n_values
+    if candidates.dense or candidates.matrix.n_columns <= WIDEST * n_values:
+        return queries, candidates
+    columns, places = np.unique(candidates.matrix.csr.indices, return_inverse=True)
+    csr = candidates.matrix.csr._replace(indices=frozen(places.astype(np.uint32)))
+    kept = replace(candidates, matrix=Matrix(csr, len(columns) + 1, candidates.matrix.signed))
+    if queries is candidates:
+        return kept, kept
+    return replace(queries, matrix=_narrowed(queries.matrix, columns)), kept
 
 
-def narrowed(matrix: Matrix, columns: Array | None) -> Matrix:
+def _flattened(table: Array) -> Matrix:
+    values, indptr = table.ravel(), frozen(np.arange(len(table) + 1) * table.shape[1])
+    signed = bool(values.size and (values[:256].min() < 0 or values.min() < 0))
+    return Matrix(Csr(indptr, NO_INDICES, values), table.shape[1], signed)
+
+
+def _narrowed(matrix: Matrix, columns: Array) -> Matrix:
     """Renumber the given columns from 0. All other nonzeros share one more column after them."""
-    if columns is None:
-        return matrix
     places = np.searchsorted(columns, matrix.csr.indices)
     known = places < len(columns)
     known[known] = columns[places[known]] == matrix.csr.indices[known]

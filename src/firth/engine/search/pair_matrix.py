@@ -9,8 +9,7 @@ from firth.arrays import Array
 from firth.engine.core.matrices import SCATTER_COST, count_pieces, index_dtype, offsets_of, to_csr
 from firth.engine.core.threads import Range, run, split, split_into
 from firth.kernels.csr import Csr, place_slots
-from firth.kernels.search.pairs import count_queries, scatter_pairs
-from firth.kernels.search.query_loop import Pairs
+from firth.kernels.search.pairs import Pairs, count_queries, scatter_pairs
 
 
 def swapped(pairs: Pairs) -> Pairs:

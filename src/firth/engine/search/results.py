@@ -11,8 +11,10 @@ from firth.arrays import Array
 from firth.engine.core.frames import data_frame
 from firth.engine.core.matrices import offsets_of
 from firth.errors import Argument, InvalidValueError
+from firth.pickling import public
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class Neighbors:
     """Each query's neighbours, best first, and equal scores by lower index.
@@ -32,7 +34,7 @@ class Neighbors:
     indices: Array
     scores: Array
     n_candidates: int
-    names: Sequence[Hashable] | None = None  # pickles of release 0.1 rely on these defaults
+    names: Sequence[Hashable] | None = None
     query_names: Sequence[Hashable] | None = None
 
     def pairs(self) -> list[tuple[int, int, float]]:

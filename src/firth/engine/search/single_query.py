@@ -1,69 +1,79 @@
 """Search postings lists for one short query after another, with all else set up once.
 
-Stating a request and planning it would take longer than such a search itself.
+Making a request and planning it would take longer than such a search itself.
 """
 
-from typing import Any, NamedTuple
+import logging
 
 import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.matrices import Matrix, freeze
-from firth.engine.search.drivers.query_loop import LONGEST_SKIPPING, postings_search, top_k_call
-from firth.engine.search.filters import check_exclude
-from firth.engine.search.metrics import Metric
-from firth.engine.search.operands import Operand, Scratch
-from firth.engine.search.request import LARGEST_SINGLE, Request
+from firth.engine.search.drivers.query_loop import top_k_call
+from firth.engine.search.operands import Checked, Operand, Scratch, aligned
+from firth.engine.search.options import SearchOptions
+from firth.engine.search.plans import max_score, term_at_a_time
+from firth.engine.search.request import LARGEST_SINGLE, SMALLEST_SINGLE, Request
+from firth.engine.search.results import Neighbors
 from firth.kernels.csr import Csr
 from firth.kernels.search.row_measures import measure_lengths
-from firth.kernels.search.selection import Scored
 
 MOST_NEIGHBORS = 1 << 12
 
-
-class Settings(NamedTuple):
-    """What the queries of one `RepeatedSearch` have in common."""
-
-    k: int
-    threshold: float | None
-    dtype: np.dtype[Any]
+logger = logging.getLogger("firth")
 
 
-def is_one_short_query(x: Matrix, rows: Operand, metric: Metric, k: int) -> bool:
-    """Tell whether a `RepeatedSearch` can answer, if there are no filters."""
-    short = x.n_rows == 1 and x.csr.data.size <= LONGEST_SKIPPING and k <= MOST_NEIGHBORS
-    return short and not (x.signed or rows.matrix.signed) and metric.is_linear
+def search(x: Checked, rows: Operand, options: SearchOptions) -> Neighbors | None:
+    """Answer one short, unsigned query on an index, without filters. Otherwise return ``None``."""
+    if not (isinstance(x, Matrix) and x.n_rows == 1 and x.csr.data.size <= max_score.LONGEST):
+        return None
+    if any(each is not None for each in (options.among, options.groups, options.excluded)):
+        return None
+    if (postings := rows.prepared.postings) is None or options.own.size or options.progress:
+        return None
+    if x.signed or rows.matrix.signed or options.k > MOST_NEIGHBORS or not options.metric.is_linear:
+        return None
+    x, scratch = aligned(x, rows), term_at_a_time.take_scratch(rows)
+    key = options.k, options.threshold, x.dtype
+    if scratch.last is None or scratch.last[0] != key:
+        scratch.last = key, _Searcher(x, rows, postings, options, scratch)
+    found = scratch.last[1](x.csr, options.unseen)
+    rows.prepared.scratch.append(scratch)  # not after an error, which may leave sums in it
+    return found
 
 
-class RepeatedSearch:
-    """A request whose query is overwritten each time. It serves one thread at a time."""
+class _Searcher:
+    """The kernel's call, whose query is overwritten each time.
+
+    It holds arrays alone, so that it forms no cycle with the index whose scratch it lies in.
+    """
 
     def __init__(
-        self, rows: Operand, postings: Csr, metric: Metric, settings: Settings, scratch: Scratch
+        self, x: Matrix, rows: Operand, postings: Csr, options: SearchOptions, scratch: Scratch
     ) -> None:
-        self.settings, self.scratch, self._metric = settings, scratch, metric
-        k, threshold, dtype = settings
-        room = np.zeros(LONGEST_SKIPPING, np.uint32), np.zeros(LONGEST_SKIPPING, dtype)
-        self._row = Csr(np.zeros(2, np.int64), *room)
-        matrix = Matrix(freeze(self._row), rows.matrix.n_columns)
+        room = np.zeros(max_score.LONGEST, np.uint32), np.zeros(max_score.LONGEST, x.dtype)
+        self._row, self._metric = Csr(np.zeros(2, np.int64), *room), options.metric
+        matrix = Matrix(freeze(self._row), x.n_columns)
         self._query = Operand(matrix, False, np.zeros(1), np.zeros(1), np.zeros(1), threads=1)
-        exclusions = check_exclude(None, (1, rows.n_rows), self_join=False)
-        request = Request(self._query, rows, metric, threshold, k, *exclusions, 1, None)
-        self._longest = LARGEST_SINGLE / max(rows.longest, 1.0)
-        self._out = Scored(np.empty((1, k), np.int64), np.empty((1, k), dtype))
-        search = postings_search(request, postings, scratch)
-        self._search = top_k_call(request, search, 0, 1, self._out)
+        request = Request(queries=self._query, candidates=rows, **vars(options))
+        longest = rows.longest or 1.0
+        self._lengths = SMALLEST_SINGLE / longest, LARGEST_SINGLE / max(longest, 1.0)
+        module = max_score if max_score.applies(request) else term_at_a_time
+        self._name, self._out = module.__name__.rpartition(".")[2], request.new_result()
+        self._call = top_k_call(request, module.state(request, postings, scratch), 0, 1, self._out)
 
-    def __call__(self, x: Csr, unseen: Array | None) -> Scored | None:
-        """Return a query's row of neighbours, or ``None`` if its values are extreme."""
-        row, query, size = self._row, self._query, x.data.size
+    def __call__(self, x: Csr, unseen: Array | None) -> Neighbors | None:
+        """Return a query's neighbours, or ``None`` if its values are extreme."""
+        row, query, size, out = self._row, self._query, x.data.size, self._out
         row.indptr[1], row.indices[:size], row.data[:size] = size, x.indices, x.data
-        indptr, _, values = query.matrix.csr
-        if measure_lengths(indptr, values, 0, 1, query.lengths) or query.lengths[0] > self._longest:
+        (indptr, _, values), lengths = query.matrix.csr, query.lengths
+        extreme = measure_lengths(indptr, values, 0, 1, lengths)
+        length = lengths.item()
+        if extreme or (length and not self._lengths[0] <= length <= self._lengths[1]):
             return None
-        lengths = query.lengths
-        if unseen is not None and lengths[0]:
+        if unseen is not None and length:
             lengths = np.hypot(lengths, unseen)
         query.scales[:] = self._metric.scales(lengths)
-        self._search()
-        return Scored(self._out.ids.copy(), self._out.scores.copy())
+        logger.debug("running %s on 1 by %d rows: one short query", self._name, out.n_candidates)
+        self._call()
+        return Neighbors(out.indices.copy(), out.scores.copy(), out.n_candidates)

@@ -1,10 +1,19 @@
-"""The two steps of a counting sort of pairs."""
+"""Pairs of rows, and the two steps of their counting sort."""
+
+from typing import NamedTuple
 
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import kernel, span, unsigned
 from firth.kernels.csr import AHEAD
-from firth.kernels.search.query_loop import Pairs
+
+
+class Pairs(NamedTuple):
+    """Room for pairs that reach the threshold."""
+
+    queries: Array
+    candidates: Array
+    scores: Array
 
 
 @kernel

@@ -1,16 +1,16 @@
 """Answer queries one at a time, by whichever algorithm the first argument holds the state of."""
 
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import by_class, kernel, span
+from firth.kernels.search.pairs import Pairs
 from firth.kernels.search.plans.exhaustive import Exhaustive, find_exhaustively
 from firth.kernels.search.plans.max_score import MaxScore, find_by_max_score
 from firth.kernels.search.plans.packed_scan import PackedScan, find_in_packed
 from firth.kernels.search.plans.prefix_filter import PrefixFilter, find_by_prefix
 from firth.kernels.search.plans.term_at_a_time import TermAtATime, find_term_at_a_time
-from firth.kernels.search.selection import Scored, write_sorted
+from firth.kernels.search.selection import Entries, write_sorted
 from firth.kernels.search.top_k import TopK
 
 Search: TypeAlias = TermAtATime | MaxScore | PrefixFilter | PackedScan | Exhaustive
@@ -26,17 +26,9 @@ _find = by_class(
 )
 
 
-class Pairs(NamedTuple):
-    """Room for pairs that reach the threshold."""
-
-    queries: Array
-    candidates: Array
-    scores: Array
-
-
 @kernel
 def search_queries(
-    search: Search, first: int, stop: int, triangle: bool, top: TopK, out: Scored, pairs: Pairs
+    search: Search, first: int, stop: int, triangle: bool, top: TopK, out: Entries, pairs: Pairs
 ) -> tuple[int, int]:
     """Write the top k of each query into its row of ``out``, or if that is empty, its pairs.
 

@@ -14,7 +14,7 @@ from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigne
 SHORT_RUN = 32
 
 
-class Scored(NamedTuple):
+class Entries(NamedTuple):
     """Ids and their scores, side by side."""
 
     ids: Array

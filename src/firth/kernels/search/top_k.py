@@ -14,7 +14,7 @@ from firth.kernels.search.scoring import (
     rescore,
     rounded,
 )
-from firth.kernels.search.selection import Scored, select
+from firth.kernels.search.selection import Entries, select
 
 BISECTIONS = 7
 
@@ -60,7 +60,7 @@ def raise_floor(top: TopK) -> None:
 
 @subroutine
 def push_rescored(
-    top: TopK, scorer: SparseScorer | DenseScorer, query: int, batch: Scored, size: int
+    top: TopK, scorer: SparseScorer | DenseScorer, query: int, batch: Entries, size: int
 ) -> None:
     """Score the first ``size`` ids of a batch exactly, and push them."""
     if size:
@@ -69,7 +69,7 @@ def push_rescored(
 
 
 @subroutine
-def push_all(top: TopK, rules: Rules, query: int, batch: Scored, size: int) -> None:
+def push_all(top: TopK, rules: Rules, query: int, batch: Entries, size: int) -> None:
     """Push the first ``size`` entries of a batch, which is overwritten."""
     out_of_line()
     guess_floor(top, rules, batch.scores[:size])

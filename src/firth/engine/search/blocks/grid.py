@@ -1,25 +1,27 @@
 """Search block against block and merge the results: the steps that disk and cluster share."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
-from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Range
-from firth.engine.search.criteria import Criteria, state_request
-from firth.engine.search.joins import find_clusters, find_pairs
-from firth.engine.search.nearest import find_neighbors
+from firth.engine.search import planner
+from firth.engine.search.filters import GroupIds
+from firth.engine.search.operands import check_sides
+from firth.engine.search.options import SearchOptions
+from firth.engine.search.results import Neighbors
 from firth.kernels.search.union_find import flatten, unite
 
 
 class BlockPair(NamedTuple):
-    """Which rows of the whole two blocks hold, and the criteria that apply between them."""
+    """Which rows of the whole two blocks hold, and the options that apply between them."""
 
     queries: Range
     candidates: Range
-    criteria: Criteria
+    options: SearchOptions
 
 
 class Grid(NamedTuple):
@@ -27,32 +29,45 @@ class Grid(NamedTuple):
 
     queries: list[Range]
     candidates: list[Range]
-    criteria: Criteria
+    options: SearchOptions
 
     @property
     def self_join(self) -> bool:
         return self.queries is self.candidates
 
+    def cells(self) -> list[tuple[int, int]]:
+        """List the blocks to compare, row by row: those that share a group.
+
+        A self-join for pairs compares them once. For a top k, every row has a cell.
+        """
+        shared = np.ones((len(self.queries), len(self.candidates)), bool)
+        if (groups := self.options.groups) is not None:
+            present = np.zeros(max(side.max(initial=0) for side in groups) + 1, bool)
+            starts = np.array(self.candidates)[:, 0]
+            for row, span in enumerate(self.queries):
+                present[:] = False
+                present[groups.queries[slice(*span)]] = True
+                shared[row] = np.logical_or.reduceat(np.append(present[groups[1]], False), starts)
+        if self.options.k:
+            shared[~shared.any(axis=1), 0] = True
+        elif self.self_join:
+            shared = np.triu(shared)
+        return [(row, column) for row, column in np.argwhere(shared).tolist()]
+
     def pair(self, row: int, column: int) -> BlockPair:
         """Describe a block of queries against one of candidates."""
-        spans = self.queries[row], self.candidates[column]
-        return BlockPair(*spans, self.criteria.between(*spans))
-
-    def joined(self) -> list[tuple[int, int]]:
-        """List the blocks that a join must compare. Those of a self-join are compared once."""
-        return [
-            (row, column)
-            for row in range(len(self.queries))
-            for column in range(row if self.self_join else 0, len(self.candidates))
-            if (groups := self.pair(row, column).criteria.groups) is None or np.isin(*groups).any()
-        ]
-
-
-class Found(NamedTuple):
-    """The best of some candidates, as in `Neighbors`, by their rows in the whole matrix."""
-
-    indices: Array
-    scores: Array
+        spans, whole = (self.queries[row], self.candidates[column]), self.options
+        queries, others = slice(*spans[0]), slice(*spans[1])
+        own = whole.own[queries]
+        options = replace(
+            whole,
+            among=None if whole.among is None else whole.among[others],
+            groups=whole.groups and GroupIds(whole.groups[0][queries], whole.groups[1][others]),
+            own=np.where((own >= others.start) & (own < others.stop), own - others.start, -1),
+            excluded=None if whole.excluded is None else whole.excluded[queries, others],
+            unseen=None if whole.unseen is None else whole.unseen[queries],
+        )
+        return BlockPair(*spans, options)
 
 
 class Links(NamedTuple):
@@ -62,42 +77,41 @@ class Links(NamedTuple):
     roots: Array
 
 
-def top_of_blocks(x: Any, y: Any = None, *, pair: BlockPair, resources: Resources) -> Found:
-    """Find the top k. Here and below, a block of a self-join meets itself without ``y``."""
-    criteria = pair.criteria
-    request = state_request(x, y, criteria, resources)
-    found = find_neighbors(request, criteria.among, criteria.groups)
-    return Found(np.where(found.indices < 0, -1, found.indices + pair.candidates[0]), found.scores)
+def top_of_blocks(x: Any, y: Any = None, *, pair: BlockPair) -> Neighbors:
+    """Find the top k, by their rows in the whole. A block of a self-join meets itself without y."""
+    found = planner.find_top(*check_sides(x, y, pair.options), pair.options)
+    np.add(found.indices, pair.candidates[0], out=found.indices, where=found.indices >= 0)
+    return found
 
 
-def merged(*parts: Found) -> Found:
+def merged(*parts: Neighbors) -> Neighbors:
     """Keep the best of the same queries' results. Parts must come in the order of their rows."""
-    indices, scores = map(np.hstack, zip(*parts, strict=True))
+    indices, scores = np.hstack([p.indices for p in parts]), np.hstack([p.scores for p in parts])
     best = np.argsort(-scores, axis=1, kind="stable")[:, : parts[0].indices.shape[1]]
-    return Found(np.take_along_axis(indices, best, 1), np.take_along_axis(scores, best, 1))
+    tables = np.take_along_axis(indices, best, 1), np.take_along_axis(scores, best, 1)
+    return Neighbors(*tables, sum(part.n_candidates for part in parts))
 
 
-def pairs_of_blocks(x: Any, y: Any = None, *, pair: BlockPair, resources: Resources) -> csr_array:
+def pairs_of_blocks(x: Any, y: Any = None, *, pair: BlockPair) -> csr_array:
     """Find the pairs, as a matrix of one block by the other."""
-    return find_pairs(state_request(x, y, pair.criteria, resources), pair.criteria.groups)
+    return planner.find_pairs(*check_sides(x, y, pair.options), pair.options)
 
 
-def links_of_blocks(x: Any, y: Any = None, *, pair: BlockPair, resources: Resources) -> Links:
+def links_of_blocks(x: Any, y: Any = None, *, pair: BlockPair) -> Links:
     """Find the clusters that two blocks of a self-join form. ``x`` is the earlier one."""
-    labels = find_clusters(state_request(x, y, pair.criteria, resources), pair.criteria.groups)
-    rows = np.r_[slice(*pair.queries), slice(*pair.candidates)][: len(labels)]
-    return _links(rows, labels)
+    roots = planner.find_clusters(*check_sides(x, y, pair.options), pair.options)
+    return _links(np.r_[slice(*pair.queries), slice(*pair.candidates)][: len(roots)], roots)
 
 
 def merged_links(*parts: Links) -> Links:
     """Join the clusters that share a row, so that every root is the lowest of its cluster."""
     rows, ends = np.unique(np.hstack(parts), return_inverse=True)
-    labels = np.arange(len(rows))
-    unite(labels, *ends.reshape(2, -1))
-    flatten(labels)
-    return _links(rows, labels)
+    roots = np.arange(len(rows))
+    unite(roots, *ends.reshape(2, -1))
+    flatten(roots)
+    return _links(rows, roots)
 
 
-def _links(rows: Array, labels: Array) -> Links:
-    linked = labels != np.arange(len(labels))
-    return Links(rows[linked], rows[labels[linked]])
+def _links(rows: Array, roots: Array) -> Links:
+    linked = roots != np.arange(len(roots))
+    return Links(rows[linked], rows[roots[linked]])

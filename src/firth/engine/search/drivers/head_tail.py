@@ -9,7 +9,6 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.matrices import freeze, offsets_of
 from firth.engine.core.threads import per_thread, run, split
-from firth.engine.search.drivers.quantization import Scheme
 from firth.engine.search.drivers.tiled_join import new_side
 from firth.engine.search.operands import Operand
 from firth.engine.search.request import Request
@@ -29,6 +28,7 @@ from firth.kernels.search.tiled_join.tiles import LANES, Sides
 SETUP_COST = 500_000  # nanoseconds
 PREPARE_COST = 8.0  # for each nonzero
 BLOCKED_SHARE = 80  # a column's postings seldom lie close unless one row in so many has it
+MOST_POSTINGS = 2**30  # in a strip
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ class Tuning(NamedTuple):
     """One vector of blocked postings, if the join has them, and so no head."""
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     """Which columns go where."""
 
     tuning: Tuning
@@ -66,6 +66,12 @@ class Layout(NamedTuple):
     cost: float
 
 
+def strips_fit(request: Request, tuning: Tuning) -> bool:
+    """Tell whether the postings of every strip can be numbered."""
+    lengths = np.diff(request.candidates.matrix.csr.indptr)
+    return bool(min(lengths.sum(), tuning.strip * lengths.max()) <= MOST_POSTINGS)
+
+
 def least_join_cost(request: Request, tuning: Tuning) -> float:
     """Return the time that any layout takes at least, without the work of choosing one."""
     n_values = sum(side.n_values for side in {request.queries, request.candidates})
@@ -73,30 +79,36 @@ def least_join_cost(request: Request, tuning: Tuning) -> float:
     return SETUP_COST + PREPARE_COST * n_values + tuning.visit * visits / (1 + request.self_join)
 
 
-def choose_layout(request: Request, tuning: Tuning) -> Layout:
+def choose_layout(request: Request, tuning: Tuning) -> ColumnLayout:
     """Put in the head the columns that cost less there than in the tail."""
-    asked, offered = request.queries.column_sizes, request.candidates.column_sizes
-    ranks = np.full(len(asked), -1, np.int32)
-    joining = np.flatnonzero(asked > 1 if request.self_join else (asked > 0) & (offered > 0))
-    asked, offered = asked[joining], offered[joining]
-    products = asked * ((offered - 1) / 2 if request.self_join else offered.astype(np.float64))
+    in_queries, in_candidates = request.queries.column_sizes, request.candidates.column_sizes
+    ranks = np.full(len(in_queries), -1, np.int32)
+    joining = np.flatnonzero(
+        in_queries > 1 if request.self_join else (in_queries > 0) & (in_candidates > 0)
+    )
+    in_queries, in_candidates = in_queries[joining], in_candidates[joining]
+    products = in_queries * (
+        (in_candidates - 1) / 2 if request.self_join else in_candidates.astype(np.float64)
+    )
     strips = -(-request.candidates.n_rows // tuning.strip) * (0.7 if request.self_join else 1)
     n_rows = request.candidates.n_rows
-    product_costs = np.minimum(tuning.tail, tuning.vector * n_rows / WIDTH / offered)
-    tail_costs = product_costs * products + tuning.lookup * strips * asked
-    head_costs = tuning.head * _blocks_met(request) * offered + tuning.panel * strips * asked
+    product_costs = np.minimum(tuning.tail, tuning.vector * n_rows / WIDTH / in_candidates)
+    tail_costs = product_costs * products + tuning.lookup * strips * in_queries
+    head_costs = (
+        tuning.head * _blocks_met(request) * in_candidates + tuning.panel * strips * in_queries
+    )
     savings = tail_costs - head_costs
     head = np.flatnonzero(savings > 0)
     head = head[np.argsort(-savings[head], kind="stable")[: tuning.most_head]]
     tail_costs[head] = 0
     tail = np.flatnonzero(tail_costs)
-    sizes = np.minimum(offered[tail], 2**16 - 1).astype(np.uint16)
+    sizes = np.minimum(in_candidates[tail], 2**16 - 1).astype(np.uint16)
     tail = tail[np.argsort(~sizes, kind="stable")]  # what is read most then shares cache lines
     ranks[joining[np.concatenate([head, tail])]] = np.arange(len(joining))
-    n_common = int(np.count_nonzero(offered * BLOCKED_SHARE >= n_rows))
+    n_common = int(np.count_nonzero(in_candidates * BLOCKED_SHARE >= n_rows))
     n_blocked = 0 if tuning.most_head else min(n_common, MOST_VECTORS * WIDTH // tuning.strip)
     cost = least_join_cost(request, tuning) + head_costs[head].sum() + tail_costs.sum()
-    return Layout(tuning, ranks, len(head), len(tail), n_blocked, tail_costs.sum(), cost)
+    return ColumnLayout(tuning, ranks, len(head), len(tail), n_blocked, tail_costs.sum(), cost)
 
 
 def _blocks_met(request: Request) -> float:
@@ -109,7 +121,7 @@ def _blocks_met(request: Request) -> float:
 
 
 def _split_rows(
-    operand: Operand, layout: Layout, threads: int, unit: int | None, dtype: Any
+    operand: Operand, layout: ColumnLayout, threads: int, unit: int | None, dtype: Any
 ) -> tuple[Array, Split]:
     """Return the rows that take part, shortest head first, scaled to the length ``unit`` if given.
 
@@ -138,7 +150,7 @@ def _split_rows(
     return ids, Split(freeze(out.head), freeze(out.tail))
 
 
-def _by_commonest(operand: Operand, layout: Layout, threads: int) -> Array:
+def _by_commonest(operand: Operand, layout: ColumnLayout, threads: int) -> Array:
     rows, keys = operand.matrix.csr, np.empty(operand.n_rows, np.int64)
     jobs = split(rows.indptr, threads, weight=2)
     run(key_by_commonest, [(rows, layout.ranks, *job, keys) for job in jobs], threads)
@@ -146,25 +158,24 @@ def _by_commonest(operand: Operand, layout: Layout, threads: int) -> Array:
 
 
 def split_sides(
-    request: Request, layout: Layout, scheme: Scheme | None
+    request: Request, layout: ColumnLayout, unit: int | None, dtype: Any
 ) -> tuple[Sides, Split, Split]:
-    """Put the queries in the lanes. Without a ``scheme``, the values stay as they are."""
-    unit, dtype = (scheme.unit, scheme.dtype) if scheme else (None, request.dtype)
+    """Put the queries in the lanes. Without a ``unit`` length, the values stay as they are."""
     ids, lanes = _split_rows(request.queries, layout, request.threads, unit, dtype)
-    queries = new_side(request, request.queries, ids, queries=True, exact=not scheme)
+    queries = new_side(request, request.queries, ids, queries=True, exact=not unit)
     if request.self_join:
         return Sides(queries, queries, True, True), lanes, lanes
     ids, stream = _split_rows(request.candidates, layout, request.threads, unit, dtype)
-    other = new_side(request, request.candidates, ids, queries=False, exact=not scheme)
+    other = new_side(request, request.candidates, ids, queries=False, exact=not unit)
     return Sides(queries, other, True, False), lanes, stream
 
 
-def strip_rows(layout: Layout, stream: Split) -> int:
+def strip_rows(layout: ColumnLayout, stream: Split) -> int:
     """Return how many rows a job streams."""
     return min(layout.tuning.strip, -(-(len(stream.tail.indptr) - 1) // LANES) * LANES)
 
 
-def strip_indexer(stream: Split, layout: Layout, dtype: Any) -> Callable[[Job], Strip]:
+def strip_indexer(stream: Split, layout: ColumnLayout, dtype: Any) -> Callable[[Job], Strip]:
     """Return a function that writes the postings of a job's rows over a thread's last ones."""
     indptr = stream.tail.indptr
     most = np.diff(indptr[: -1 : strip_rows(layout, stream)], append=indptr[-1]).max()
@@ -195,7 +206,7 @@ def once_for_strip(build: Callable[[Job], T]) -> Callable[[Job], T]:
     return kept
 
 
-def block_costs(lanes: Split, stream: Split, layout: Layout) -> Callable[[int, int], Array]:
+def block_costs(lanes: Split, stream: Split, layout: ColumnLayout) -> Callable[[int, int], Array]:
     """Share out the tail's cost by the tail nonzeros on both sides, and add that of the heads."""
     heads, tails, lane_tails = stream.head.indptr, stream.tail.indptr, lanes.tail.indptr
     shares = np.diff(lane_tails[:-1:LANES], append=lane_tails[-1]) / max(lane_tails[-1], 1)

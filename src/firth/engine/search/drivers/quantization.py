@@ -1,16 +1,32 @@
-"""How a quantized filter stands for cosines in 16 bits."""
+"""How the quantized filters stand for cosines in 16 bits, and the bounds on their errors."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from firth.arrays import Array
-from firth.engine.search.drivers.tiled_join import padded
+from firth.engine.core.matrices import aligned_zeros
+from firth.engine.core.threads import per_thread
+from firth.engine.search.drivers.head_tail import (
+    ColumnLayout,
+    Tuning,
+    split_sides,
+    strip_indexer,
+    strips_fit,
+)
+from firth.engine.search.drivers.tiled_join import listing_cost, padded
 from firth.engine.search.request import Request
-from firth.kernels.search.tiled_join.tiles import SHUT, Quantized
+from firth.kernels.csr import Csr
+from firth.kernels.search.tiled_join.candidate_generation import Job
+from firth.kernels.search.tiled_join.head_tail import Split
+from firth.kernels.search.tiled_join.tail_sums import LONG_STEP, QUEUE, Tails
+from firth.kernels.search.tiled_join.tiles import SHUT, Quantized, QuantizedTile, Sides
 
 SAFE_RANGE = 1e12  # the product of two such factors, and its inverse, are exact enough in float32
+LONGEST_SIGNED = 15_000  # nonzeros; the rounding errors of two longer rows could wrap a sum around
+RESCORE_COST, RESCORED_VALUE_COST = 60, 0.9  # nanoseconds
 
 
 class Scheme(NamedTuple):
@@ -33,6 +49,41 @@ SIGNED = Scheme(2**15 - 1, 2**15, np.int16)
 UNSIGNED = Scheme(2**16 - 2, 0, np.uint16)  # so that no value reaches `SHUT`
 
 
+class QuantizedRows(NamedTuple):
+    """The sparse rows of both sides, quantized and split."""
+
+    sides: Sides
+    lanes: Split
+    stream: Split
+    tile: QuantizedTile
+    """It lacks only its values, which are each thread's own."""
+    underflows: bool
+    """Whether a product in the tail may round to 0."""
+
+    def new_tile(self, size: int) -> QuantizedTile:
+        return self.tile._replace(values=aligned_zeros(size, np.uint16))
+
+
+def can_quantize(request: Request, tuning: Tuning) -> bool:
+    """Tell whether a sparse filter's bounds hold.
+
+    A pair has no more products than its shorter row, so one long row does no harm.
+    """
+    sides = request.queries, request.candidates
+    n_long = (np.count_nonzero(np.diff(side.matrix.csr.indptr) > LONGEST_SIGNED) for side in sides)
+    could_wrap = request.signed and min(n_long) > request.self_join
+    return not could_wrap and fits_float32(request) and strips_fit(request, tuning)
+
+
+def filter_cost(request: Request, layout: ColumnLayout) -> float:
+    """Estimate the time of a sparse filter, with its candidate lists and their rescoring."""
+    lengths = np.diff(request.candidates.matrix.csr.indptr)
+    typical = math.sqrt(np.square(lengths, dtype=float).mean())  # long rows are often neighbours
+    rescored = request.queries.n_rows * min(1.5 * request.k + 3, len(lengths))
+    rescoring = rescored * (RESCORE_COST + RESCORED_VALUE_COST * typical)
+    return layout.cost + 1.5 * listing_cost(request) + rescoring
+
+
 def fits_float32(request: Request) -> bool:
     """Tell whether bounds on the scores can be worked out in float32."""
     if request.metric.is_cosine:
@@ -50,3 +101,56 @@ def quantized(
     first = np.full(len(above), SHUT) if cutoffs is None else np.maximum(cutoffs, 0)
     columns = (padded(each, 0, np.float32) for each in (below, above, offsets, spreads))
     return Quantized(padded(first, SHUT, np.uint16), *columns)
+
+
+def quantize(request: Request, layout: ColumnLayout) -> QuantizedRows:
+    """Split the sparse rows of both sides, and round them."""
+    scheme = SIGNED if request.signed else UNSIGNED
+    sides, lanes, stream = split_sides(request, layout, scheme.unit, scheme.dtype)
+    of_queries = _errors(request, scheme, lanes, stream.head)
+    other = of_queries if request.self_join else _errors(request, scheme, stream, None)
+    longest = float(request.candidates.reaches.max())
+    described = scheme.zero, scheme.scale, request.metric.is_cosine, longest, of_queries, other
+    tile = QuantizedTile(np.empty(0, np.uint16), *described)
+    smallest = (int(side.tail.data.min(initial=scheme.unit)) for side in (lanes, stream))
+    return QuantizedRows(
+        sides, lanes, stream, tile, not request.signed and math.prod(smallest) < 2**16
+    )
+
+
+def tails_of(rows: QuantizedRows, layout: ColumnLayout) -> Callable[[Job], Tails]:
+    """Return a function that gives a thread what it needs to add up the tails of a job."""
+    index, tail = strip_indexer(rows.stream, layout, np.uint16), rows.lanes.tail
+
+    @per_thread
+    def scratch() -> tuple[Array, Array, Array]:
+        queue = np.empty(QUEUE + LONG_STEP, np.uint32)
+        return np.empty(np.diff(tail.indptr).max(), np.int64), queue.view(np.uint16), queue
+
+    return lambda job: Tails(tail, index(job), rows.underflows, *scratch())
+
+
+def _errors(request: Request, scheme: Scheme, rows: Split, opposite: Csr | None) -> Quantized:
+    """Bound each row's errors and, given the heads that it will meet, set its first cutoff.
+
+    Each product is cut by less than a step. Cutting the values moves the sum by less than the
+    sum of both rows' values, which for unit rows of n nonzeros is at most 2 root n.
+    """
+    sizes = np.diff(rows.head.indptr + rows.tail.indptr)
+    drift = np.ceil(2 * np.sqrt(sizes)).astype(np.int64) + 2
+    below, above = (drift if request.signed else np.full_like(drift, 2)), sizes + drift
+    if opposite is None:
+        return quantized(below, above, None)
+    cutoffs = scheme.under(request.metric.least_cosine(request.least)) - above
+    if not request.signed and request.least > 0:
+        cutoffs = np.maximum(cutoffs, _every_overlap_shows(rows.head, opposite))
+    return quantized(below, above, cutoffs)
+
+
+def _every_overlap_shows(head: Csr, opposite: Csr) -> Array:
+    """Tell, for each row, whether all its products reach a step, so that a sum of 0 means 0."""
+    smallest = np.full(len(head.indptr) - 1, 2**16)
+    filled = np.diff(head.indptr) > 0
+    smallest[filled] = np.minimum.reduceat(head.data, head.indptr[:-1][filled])
+    shows: Array = smallest * int(opposite.data.min(initial=UNSIGNED.unit)) >= 2**16
+    return shows | ~filled

@@ -13,11 +13,12 @@ from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import fill_tables, per_thread, run, split, split_into
 from firth.engine.search.operands import Operand
-from firth.engine.search.request import Consumer, Request, empty_pairs, empty_scored
+from firth.engine.search.request import Consumer, Request, empty_entries, empty_pairs
+from firth.engine.search.results import Neighbors
 from firth.errors import Argument
-from firth.kernels.search.query_loop import Pairs
-from firth.kernels.search.selection import Scored
-from firth.kernels.search.tiled_join.candidate_generation import Job, Offers, Sink
+from firth.kernels.search.pairs import Pairs
+from firth.kernels.search.selection import Entries
+from firth.kernels.search.tiled_join.candidate_generation import Job, Pending, Sink
 from firth.kernels.search.tiled_join.candidate_lists import (
     GROUP,
     CandidateLists,
@@ -33,15 +34,18 @@ ENTRY_COST = 40
 SPARE_ENTRIES = 6
 FEWEST_IN_PLACE = 10  # neighbours; for fewer, a list of twice as many would be too short
 ERROR_PER_ENTRY = 200  # steps of error that, for each neighbour wanted, call for one more entry
-OFFERS = 64  # that are delivered together
-HIT_ROOM = 1 << 17  # rows with hits in one job
+PENDING = 64  # pairs that are put on their lists together
+LISTING_COST = 28  # nanoseconds to put one candidate on a list, and to drop it again
+HIT_ROOM = 1 << 17  # rows with hits in one job; no strip is longer
 RESCORED_HITS = 1 << 12  # at a time
 
 
 class Join(NamedTuple):
     """A sparse or a dense join, ready to run."""
 
-    kernel: Callable[[Job, Sink], None]
+    kernel: Callable[[Any, Any, Sides, Job, Sink], None]
+    state: Callable[[Job], tuple[Any, Any]]
+    """The kernel's first two arguments, the join and a tile, with one thread's scratch."""
     sides: Sides
     errors: Array | None
     """How far each query's quantized products may be off; ``None`` if the tiles are exact."""
@@ -49,6 +53,11 @@ class Join(NamedTuple):
     """How many rows a job streams: whole blocks, and few enough to stay in cache."""
     block_costs: Callable[[int, int], Array]
     """The time that each block of lanes takes against the rows from ``first`` to ``stop``."""
+    step: int = LANES
+    """How many lanes the kernel takes at once. They make at most one hit for each row."""
+
+    def run(self, job: Job, sink: Sink) -> None:
+        self.kernel(*self.state(job), self.sides, job, sink)
 
 
 @dataclass
@@ -61,21 +70,21 @@ class TiledJoin:
     n_rescored: int = 0
     """How many pairs `top` had to rescore."""
 
-    def top(self, out: Scored) -> None:
+    def top(self, out: Neighbors) -> None:
         request, threads = self.request, self.request.threads
-        lists, rescorers = self._fill_lists(out)
+        lists, rescorers = self._fill_lists(table := Entries(out.indices, out.scores))
 
         def write(first: int, stop: int, rescorer: Rescorer) -> None:
-            write_lists(lists, rescorer, first, stop, out)
+            write_lists(lists, rescorer, first, stop, table)
 
         lengths = 0 if lists.exact else np.diff(request.queries.matrix.csr.indptr)[lists.queries]
         jobs = split(offsets_of(lists.sizes * (lengths + ENTRY_COST)), threads)
         rescorers += fill_tables(write, jobs, threads, lambda: _new_rescorer(request, lists))
         idle = request.queries.scales == 0
-        out.ids[idle], out.scores[idle] = -1, -np.inf
+        out.indices[idle], out.scores[idle] = -1, -np.inf
         self.n_rescored = int(sum(rescorer.work[0] for rescorer in rescorers))
 
-    def _fill_lists(self, out: Scored) -> tuple[CandidateLists, list[Rescorer]]:
+    def _fill_lists(self, out: Entries) -> tuple[CandidateLists, list[Rescorer]]:
         """Run the join, whose copy of the rows is then freed before the result is written."""
         request, join, rescorers = self.request, self.prepare(), []
         lists = _new_lists(request, join, out)
@@ -87,24 +96,22 @@ class TiledJoin:
             return _new_sink(lists, locks, rescorer, 0)
 
         jobs = _jobs(join, request.threads)
-        run(lambda job: join.kernel(job, sink()), jobs, request.threads, request.progress)
+        run(lambda job: join.run(job, sink()), jobs, request.threads, request.progress)
         return lists, rescorers
 
     def pairs(self, consume: Consumer) -> None:
         """The queries must be in the lanes."""
         request, join = self.request, self.prepare()
         lists, locks = _new_lists(request, join, None), np.zeros(0, np.uint8)
-        sinks = per_thread(lambda: _new_sink(lists, locks, _new_rescorer(request, lists), HIT_ROOM))
+        room = max(HIT_ROOM, join.strip)
+        sinks = per_thread(lambda: _new_sink(lists, locks, _new_rescorer(request, lists), room))
 
         def task(job: Job, sink: Sink) -> None:
             sink.n_hits[0] = 0
-            join.kernel(job, sink)
+            join.run(job, sink)
             n_hits = int(sink.n_hits[0])
-            if n_hits > len(sink.hits):  # run it again in parts, or one block with more room
-                parts = _cut(job, 2 * n_hits // len(sink.hits))
-                if len(parts) == 1:
-                    sink = sink._replace(hits=np.empty((n_hits, 3), np.int64))
-                for part in parts:
+            if n_hits > room:
+                for part in _cut(job, 2 * n_hits // room, join.step):
                     task(part, sink)
                 return
             for first in range(0, n_hits, RESCORED_HITS):
@@ -117,6 +124,13 @@ class TiledJoin:
         run(lambda job: task(job, sinks()), jobs, request.threads, request.progress)
 
 
+def listing_cost(request: Request) -> float:
+    """Of n scores in random order, about k (1 + ln(n / k)) enter the top k on the way."""
+    k = min(request.k, request.candidates.n_rows)
+    entered = k * (1 + math.log(request.candidates.n_rows / max(k, 1)))
+    return LISTING_COST * entered * request.queries.n_rows
+
+
 def new_side(request: Request, operand: Operand, ids: Array, *, queries: bool, exact: bool) -> Side:
     """Describe some rows, in the order in which a join takes them."""
     dtype = np.float64 if exact else np.float32
@@ -124,7 +138,8 @@ def new_side(request: Request, operand: Operand, ids: Array, *, queries: bool, e
     if queries:
         floors[: len(ids)] = np.clip(request.least, np.finfo(dtype).min, np.finfo(dtype).max)
     factors = operand.scales if exact else operand.reaches
-    sizes = padded(operand.sizes[ids], 1, dtype)
+    unused = request.metric.is_linear  # and then they may lie beyond float32
+    sizes = padded(np.ones(len(ids)) if unused else operand.sizes[ids], 1, dtype)
     return Side(ids.astype(np.int32), floors, padded(factors[ids], 1, dtype), sizes)
 
 
@@ -135,7 +150,7 @@ def padded(values: Array, filler: float, dtype: Any) -> Array:
     return out
 
 
-def _new_lists(request: Request, join: Join, out: Scored | None) -> CandidateLists:
+def _new_lists(request: Request, join: Join, out: Entries | None) -> CandidateLists:
     """Give each query a list, with more room the looser its bounds are. Pairs need none."""
     side = join.sides.lanes if join.sides.lanes_query else join.sides.stream
     k = min(request.k, len(request.candidates.live))
@@ -168,20 +183,20 @@ def _new_rescorer(request: Request, lists: CandidateLists) -> Rescorer:
     scorer = request.scorer(rescoring=not lists.exact)
     if request.self_join or request.own.max() < 0:  # a join never pairs a row with itself
         scorer = scorer._replace(rules=scorer.rules._replace(own=request.own[:0]))
-    return Rescorer(scorer, empty_scored(lists.capacities.max(initial=0)), np.zeros(1, np.int64))
+    return Rescorer(scorer, empty_entries(lists.capacities.max(initial=0)), np.zeros(1, np.int64))
 
 
 def _new_sink(lists: CandidateLists, locks: Array, rescorer: Rescorer, n_hits: int) -> Sink:
     masks, hits = np.empty((LANES, 3), np.uint64), np.empty((n_hits, 3), np.int64)
-    (positions, others), (lows, highs) = np.empty((2, OFFERS), np.int32), np.empty((2, OFFERS))
-    offers = Offers(positions, others, lows, highs, np.zeros(1, np.int64))
+    (positions, others), (lows, highs) = np.empty((2, PENDING), np.int32), np.empty((2, PENDING))
+    pending = Pending(positions, others, lows, highs, np.zeros(1, np.int64))
     rows = np.empty(LANES, np.int64)
-    return Sink(lists, locks, rescorer, offers, rows, masks, hits, np.zeros(1, np.int64))
+    return Sink(lists, locks, rescorer, pending, rows, masks, hits, np.zeros(1, np.int64))
 
 
-def _cut(job: Job, n_parts: int) -> list[Job]:
-    """Cut a job's lanes into so many parts, or into single blocks."""
-    step = LANES * max((job.stop_lane - job.first_lane) // LANES // n_parts, 1)
+def _cut(job: Job, n_parts: int, least: int) -> list[Job]:
+    """Cut a job's lanes into so many parts, each a multiple of ``least``."""
+    step = least * max((job.stop_lane - job.first_lane) // least // n_parts, 1)
     return [
         job._replace(first_lane=first, stop_lane=min(first + step, job.stop_lane))
         for first in range(job.first_lane, job.stop_lane, step)

@@ -1,4 +1,4 @@
-"""Plan and prepare the two quantized searches of dense rows: the tiled filter, and the scan."""
+"""The dense filter: estimate all cosines in 16 bits, from rows packed for vector registers."""
 
 import math
 from functools import partial
@@ -9,10 +9,9 @@ from firth.arrays import Array, frozen
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread, run, split_evenly
 from firth.engine.search.drivers.quantization import SIGNED, fits_float32, quantized
-from firth.engine.search.drivers.query_loop import Borrow, QueryLoop, own_to_thread
 from firth.engine.search.drivers.tiled_join import Join, TiledJoin, new_side
 from firth.engine.search.operands import Operand
-from firth.engine.search.request import Request, empty_scored
+from firth.engine.search.request import Request
 from firth.kernels.search.plans.dense_filter import (
     GROUP,
     DenseFilter,
@@ -20,8 +19,6 @@ from firth.kernels.search.plans.dense_filter import (
     filter_dense,
     pack_dense,
 )
-from firth.kernels.search.plans.packed_scan import PackedScan
-from firth.kernels.search.tiled_join.candidate_generation import Job, Sink
 from firth.kernels.search.tiled_join.tiles import LANES, Quantized, QuantizedTile, Side, Sides
 
 # Costs in nanoseconds on one core.
@@ -29,54 +26,28 @@ SETUP_COST = 300_000
 PACK_COST = 1.5
 VISIT_COST = 5
 COLUMN_COST = 0.6
-OFFERS_COST = 2000  # for each query
-SCAN_COST = 600
-SCANNED_ROW_COST = 0.3
-SCANNED_VALUE_COST = 0.025
+LISTING_COST = 2000  # for each query
 
 STRIP_BYTES = 1 << 20
 CENTRE_SAMPLE = 256  # rows
 SHORTEST_CENTRE = 0.8  # taking a shorter one away would not repay the slower test of each tile
 
 
-def plan_dense_filter(request: Request) -> TiledJoin | None:
-    """Return the plan, if the metric allows it for these rows."""
-    if not fits_float32(request):
-        return None
+def applies(request: Request) -> bool:
+    return fits_float32(request)
+
+
+def least_cost(request: Request) -> float:
+    return SETUP_COST
+
+
+def plan(request: Request) -> TiledJoin:
     queries, candidates = request.queries, request.candidates
     unpacked = 0 if candidates.prepared.packed is not None else candidates.n_values
     visits = queries.n_rows * -(-len(candidates.live) // LANES) / (2 if request.self_join else 1)
     cost = SETUP_COST + PACK_COST * unpacked + visits * _visit_cost(request)
-    cost += OFFERS_COST * queries.n_rows
+    cost += LISTING_COST * queries.n_rows
     return TiledJoin(request, partial(_prepare, request), cost)
-
-
-def plan_packed_scan(request: Request) -> QueryLoop | None:
-    """Return the plan, if the score is what the packed rows estimate."""
-    queries, candidates, ready = (
-        request.queries,
-        request.candidates,
-        request.candidates.prepared.packed,
-    )
-    width, n_rows = queries.matrix.n_columns, len(candidates.live)
-    if not request.metric.is_cosine or (ready is not None and ready.centre.any()):
-        return None
-
-    def prepare() -> Borrow:
-        origin = np.zeros(width)
-        database = ready or pack(candidates, request.threads, origin)
-        asking = database if request.self_join else pack(queries, request.threads, origin)
-        packed = DenseFilter(_as_pairs(database), _as_pairs(asking), -(-width // 2))
-        positions = np.empty(queries.n_rows, np.int64)
-        positions[queries.live] = np.arange(len(queries.live))
-        shared = request.scorer(), packed, candidates.live, positions, _error(width)
-        size = -(-n_rows // LANES) * LANES
-        return own_to_thread(
-            lambda: PackedScan(*shared, np.empty(size, np.uint16), empty_scored(size + 1))
-        )
-
-    each = SCAN_COST + int(n_rows * (SCANNED_ROW_COST + SCANNED_VALUE_COST * width))
-    return QueryLoop(request, prepare, each, 0 if ready else PACK_COST * candidates.n_values)
 
 
 def _visit_cost(request: Request) -> int:
@@ -87,14 +58,15 @@ def _prepare(request: Request) -> Join:
     """A top-k search streams its queries, so that even a few of them fill every lane."""
     queries, candidates = request.queries, request.candidates
     database = candidates.prepared.packed or pack(candidates, request.threads)
-    asking = database if request.self_join else pack(queries, request.threads, database.centre)
-    sides = [_side(request, queries, asking, asks=True)]
-    sides.append(
-        sides[0] if request.self_join else _side(request, candidates, database, asks=False)
+    packed_queries = (
+        database if request.self_join else pack(queries, request.threads, database.centre)
     )
-    (lanes, lane_side, lane_errors), (stream, row_side, row_errors) = sides[
-        :: -1 if request.k else 1
-    ]
+    of_queries = _side(request, queries, packed_queries, are_queries=True)
+    others = (
+        of_queries if request.self_join else _side(request, candidates, database, are_queries=False)
+    )
+    lanes, lane_side, lane_errors = others if request.k else of_queries
+    stream, row_side, row_errors = of_queries if request.k else others
     both = Sides(
         lane_side, row_side, request.self_join or not request.k, request.self_join or request.k > 0
     )
@@ -104,34 +76,34 @@ def _prepare(request: Request) -> Join:
     described = SIGNED.zero, SIGNED.scale, plain, longest, lane_errors, row_errors
     tile = per_thread(lambda: QuantizedTile(aligned_zeros(LANES * LANES, np.uint16), *described))
 
-    def kernel(job: Job, sink: Sink) -> None:
-        filter_dense(join, tile(), both, job, sink)
-
     def block_costs(first: int, stop: int) -> Array:
         return np.full(-(-len(lane_side.ids) // LANES), (stop - first) * _visit_cost(request))
 
-    strip = LANES * max(1, STRIP_BYTES // (4 * LANES * join.n_pairs))
-    return Join(kernel, both, sides[0][2].above, strip, block_costs)
+    strip = LANES * max(1, STRIP_BYTES // (4 * LANES * max(join.n_pairs, 2)))
+    return Join(
+        filter_dense, lambda _: (join, tile()), both, of_queries[2].above, strip, block_costs
+    )
 
 
 def _side(
-    request: Request, operand: Operand, packed: Packed, *, asks: bool
+    request: Request, operand: Operand, packed: Packed, *, are_queries: bool
 ) -> tuple[Array, Side, Quantized]:
-    error = np.full(len(operand.live), _error(operand.matrix.n_columns))
+    error = np.full(len(operand.live), rounding_error(operand.matrix.n_columns))
     least = 0 if packed.centre.any() else SIGNED.under(request.metric.least_cosine(request.least))
     errors = quantized(
-        error, error, least - error if asks else None, (packed.offsets, packed.spreads)
+        error, error, least - error if are_queries else None, (packed.offsets, packed.spreads)
     )
-    side = new_side(request, operand, operand.live, queries=asks, exact=False)
-    return _as_pairs(packed), side, errors
+    side = new_side(request, operand, operand.live, queries=are_queries, exact=False)
+    return as_pairs(packed), side, errors
 
 
-def _error(width: int) -> int:
+def rounding_error(width: int) -> int:
     """Rounding moves each value by half a step, and those of a unit row sum to at most root d."""
     return math.ceil(math.sqrt(width) / 2 + width / 2**18) + 2
 
 
-def _as_pairs(packed: Packed) -> Array:
+def as_pairs(packed: Packed) -> Array:
+    """View packed rows as kernels read them."""
     return frozen(packed.values.ravel().view(np.int32))
 
 

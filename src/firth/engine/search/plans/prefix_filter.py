@@ -1,5 +1,6 @@
-"""Plan a search by prefix filtering, which pays where the threshold is high."""
+"""The prefix filter: index only the rare start of each row, which a high threshold allows."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,7 +17,8 @@ from firth.engine.search.drivers.query_loop import (
     types_of,
 )
 from firth.engine.search.operands import Operand
-from firth.engine.search.request import Request, empty_pairs, empty_scored
+from firth.engine.search.plans import sparse_filter
+from firth.engine.search.request import Request, empty_entries, empty_pairs
 from firth.kernels.compiler.jit import call_as
 from firth.kernels.csr import Csr
 from firth.kernels.search.plans.prefix_filter import (
@@ -29,7 +31,7 @@ from firth.kernels.search.plans.prefix_filter import (
     sort_postings,
 )
 from firth.kernels.search.query_loop import search_queries
-from firth.kernels.search.selection import Scored
+from firth.kernels.search.selection import Entries
 
 # Costs in nanoseconds on one core.
 SETUP_COST = 400_000
@@ -52,16 +54,24 @@ class PrefixLoop(QueryLoop):
     """The share of the sample that found k candidates."""
 
 
-def prefix_setup_cost(request: Request) -> float:
-    """Estimate the time that `plan_prefix` takes; infinity if it does not apply."""
-    if request.candidates.dense or request.metric.least_cosine(request.least) < LOWEST_COSINE:
-        return np.inf
+def applies(request: Request) -> bool:
+    return request.metric.least_cosine(request.least) >= LOWEST_COSINE
+
+
+def least_cost(request: Request) -> float:
+    """To estimate this plan is to set it up, which must take a small part of what others would."""
+    cost = setup_cost(request)
+    return 2 * cost if cost < sparse_filter.least_cost(request) else math.inf
+
+
+def setup_cost(request: Request) -> float:
+    """Estimate the time that `plan` takes."""
     sides = {request.queries, request.candidates}
     rows = sum(CUT_COST * side.n_values + ROW_COST * side.n_rows for side in sides)
     return SETUP_COST + COLUMN_COST * request.queries.matrix.n_columns + rows
 
 
-def plan_prefix(request: Request) -> PrefixLoop:
+def plan(request: Request) -> PrefixLoop:
     """Index the prefixes, and try some queries. The plan's cost is what is left to do."""
     least, joins = request.metric.least_cosine(request.least), _joins(request)
     queries = _prefixes(request.queries, joins, least, request.threads)
@@ -76,7 +86,7 @@ def plan_prefix(request: Request) -> PrefixLoop:
     )
 
     def make() -> PrefixFilter:
-        scratch = np.full(n_rows, -1, np.int32), empty_scored(n_rows + 1), np.zeros(3, np.int64)
+        scratch = np.full(n_rows, -1, np.int32), empty_entries(n_rows + 1), np.zeros(3, np.int64)
         return PrefixFilter(request.scorer(), queries, candidates, least, *scratch)
 
     cost, satisfied = _try_sample(request, make())
@@ -87,12 +97,12 @@ def plan_prefix(request: Request) -> PrefixLoop:
 
 def _joins(request: Request) -> Array:
     """Return how many pairs of rows share each column."""
-    asked, offered = request.queries.column_sizes, request.candidates.column_sizes
-    joins = np.empty(len(asked), np.float32)
+    in_queries, in_candidates = request.queries.column_sizes, request.candidates.column_sizes
+    joins = np.empty(len(in_queries), np.float32)
 
     def multiply(first: int, stop: int) -> None:
-        others = offered[first:stop] - request.self_join
-        np.multiply(asked[first:stop], others, out=joins[first:stop], casting="unsafe")
+        others = in_candidates[first:stop] - request.self_join
+        np.multiply(in_queries[first:stop], others, out=joins[first:stop], casting="unsafe")
 
     run(multiply, split_evenly(len(joins), request.threads, weight=2), request.threads)
     return joins
@@ -106,7 +116,7 @@ def _prefixes(operand: Operand, joins: Array, least: float, threads: int) -> Pre
     )
     scratch = per_thread(
         lambda: PrefixScratch(
-            empty_scored(room), empty_scored(room), np.empty(OCTAVES), np.empty(BUCKETS)
+            empty_entries(room), empty_entries(room), np.empty(OCTAVES), np.empty(BUCKETS)
         )
     )
 
@@ -126,8 +136,8 @@ def _postings(prefixes: Csr, request: Request) -> Csr:
     """Return prefixes by column, each list sorted by falling rest."""
     threads = request.threads
     lists = transpose(Matrix(prefixes, request.queries.matrix.n_columns), threads).csr
-    out = Scored(np.empty(len(lists.data), np.int32), np.empty_like(lists.data))
-    scratch = per_thread(lambda: empty_scored(request.candidates.n_rows))
+    out = Entries(np.empty(len(lists.data), np.int32), np.empty_like(lists.data))
+    scratch = per_thread(lambda: empty_entries(request.candidates.n_rows))
 
     def sort(first: int, stop: int) -> None:
         sort_postings(lists, first, stop, scratch(), out)
@@ -137,10 +147,7 @@ def _postings(prefixes: Csr, request: Request) -> Csr:
 
 
 def _try_sample(request: Request, search: PrefixFilter) -> tuple[float, float]:
-    """Return the mean cost of a query, and the share that finds k candidates.
-
-    The cost comes from counts and not from a clock, so that a request always gets the same plan.
-    """
+    """Return the mean cost of a query, and the share that finds k candidates."""
     n_queries, room = request.queries.n_rows, request.candidates.n_rows + 2
     size = min(n_queries // SAMPLED_SHARE + 1, MOST_SAMPLED)
     triangle = request.self_join and not request.k

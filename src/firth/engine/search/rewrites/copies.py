@@ -20,7 +20,7 @@ def surplus_copies(operand: Operand, keep: int, threads: int) -> tuple[Array, Ar
     live = operand.live
     if len(live) <= keep:
         return None
-    sample = sample_rows(operand, min(len(live) // SAMPLED_SHARE + FEWEST_SAMPLED, MOST_SAMPLED))
+    sample = operand.sample(min(len(live) // SAMPLED_SHARE + FEWEST_SAMPLED, MOST_SAMPLED))
     if not _after_equals(np.sort(_hashes(operand.take(sample, 1), 1)), FEWEST_REPEATS - 1).any():
         return None
     hashes = _hashes(operand, threads)[live]
@@ -32,12 +32,6 @@ def surplus_copies(operand: Operand, keep: int, threads: int) -> tuple[Array, Ar
     rows, firsts = rows[equal], firsts[equal]
     surplus = _after_equals(firsts, keep)
     return (rows[surplus], firsts[surplus]) if surplus.any() else None
-
-
-def sample_rows(operand: Operand, size: int) -> Array:
-    """Return some of the rows that take part, in order, and the same ones every time."""
-    live = operand.live
-    return np.sort(np.random.default_rng(0).choice(live, min(size, len(live)), replace=False))
 
 
 def _after_equals(values: Array, count: int) -> Array:

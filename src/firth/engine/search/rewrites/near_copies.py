@@ -1,6 +1,6 @@
-"""Find crowds: many rows so near one another that a quantized filter cannot tell them apart.
+"""Find clusters of near copies, whose rows a quantized filter cannot tell apart.
 
-Searched alone, a crowd loses its centre or goes to the exact join, and the other rows keep the
+Searched alone, a cluster loses its centre or goes to the exact join, and the other rows keep the
 filter. The triangle inequality of angles then shows which queries may have missed a neighbour.
 """
 
@@ -9,56 +9,54 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from firth.arrays import Array
-from firth.engine.search.filters import Groups, check_exclude
-from firth.engine.search.joins import find_pairs
+from firth.engine.search.filters import GroupIds
 from firth.engine.search.operands import Operand
-from firth.engine.search.planner import is_worth_a_probe
 from firth.engine.search.request import Request
 from firth.engine.search.results import Neighbors
-from firth.engine.search.rewrites.copies import sample_rows
 
-CLOSE = 0.998  # the cosine of a crowded pair
-WIDEST = 0.45  # radians, from a crowd's leader
+CLOSE = 0.998  # the cosine of two near copies
+WIDEST = 0.45  # radians, from a cluster's leader
 SAMPLED_SHARE, MOST_SAMPLED = 24, 320  # rows
-FEWEST_PAIRS = 0.001  # of all; fewer crowded ones are soon rescored
-FEWEST_MEMBERS = 0.05  # of the queries, in all crowds together
+FEWEST_PAIRS = 0.001  # of all; fewer close ones are soon rescored
+FEWEST_MEMBERS = 0.05  # of the queries, in all clusters together
 MOST_LEADERS = 64
 MOST_KEPT = 0.95  # of all pairs, within the groups
-FEWEST_APART = 0.75  # of the queries; rows of few columns form no crowds, but a continuum
-TIED = 0.9  # of a crowd, at a cosine of 1 with its leader
+FEWEST_APART = 0.75  # of the queries; rows of few columns form no clusters, but a continuum
+TIED = 0.9  # of a cluster, at a cosine of 1 with its leader
 SLACK = 2e-3  # radians, for cosines rounded to float32
 
 
-class Crowds(NamedTuple):
-    """A group for each crowd and one for the rest."""
+class NearCopies(NamedTuple):
+    """A group for each cluster and one for the rest."""
 
-    groups: Groups
+    groups: GroupIds
     among: Array | None
-    """The candidates to search. Of a crowd whose cosines round to 1, the first few will do."""
+    """The candidates to search. Of a cluster whose cosines round to 1, the first few will do."""
     outside: Array
     """For each query, a cosine that its k-th neighbour must exceed to beat all that it skips."""
 
 
-def find_crowds(request: Request, search: Callable[[Request], Neighbors]) -> Crowds | None:
-    """Return the crowds, if it pays to set them apart. ``search`` answers a request for a top k."""
-    if not (request.seek_crowds and request.metric.is_cosine and is_worth_a_probe(request)):
-        return None
-    if not len(rows := _choose_leaders(request)):
+def find_near_copies(
+    request: Request, top: Callable[[Request], Neighbors], pairs: Callable[[Request], csr_array]
+) -> NearCopies | None:
+    """Return the clusters by cosine, if it pays to set them apart. The two functions search."""
+    if not len(rows := _choose_leaders(request, pairs)):
         return None
     leaders, rest = request.candidates.take(rows, 1), len(rows)
 
     def nearest_leaders(side: Operand) -> tuple[Array, Array]:
         """Return each row's nearest leader, and the least angles at which the nearest two lie."""
-        found = search(replace(_between(request, side, leaders), k=2, threads=request.threads))
+        found = top(replace(_between(request, side, leaders), k=2, threads=request.threads))
         return found.indices[:, 0], np.arccos(found.scores.clip(0, 1), dtype=float).T
 
     of_candidates = nearest_leaders(request.candidates)
     of_queries = of_candidates if request.self_join else nearest_leaders(request.queries)
     angles = of_candidates[1][0]
     radius = min(2 * np.quantile(angles[angles <= WIDEST], 0.9) + 3 * SLACK, WIDEST)
-    groups = Groups(
+    groups = GroupIds(
         *(np.where(both[0] <= radius, own, rest) for own, both in (of_queries, of_candidates))
     )
     among, cut = _first_of_tied(groups.candidates, angles, rest, 2 * request.k + 16)
@@ -67,34 +65,34 @@ def find_crowds(request: Request, search: Callable[[Request], Neighbors]) -> Cro
         return None
     (nearest, second), members = of_queries[1], groups.candidates < rest
     farthest_in, nearest_out = angles[members].max(), angles[~members].min(initial=np.pi)
-    from_crowd = np.minimum(nearest_out - nearest, second - farthest_in)
-    apart = np.where(groups.queries < rest, from_crowd, nearest - farthest_in)
+    from_cluster = np.minimum(nearest_out - nearest, second - farthest_in)
+    apart = np.where(groups.queries < rest, from_cluster, nearest - farthest_in)
     if np.mean(apart > SLACK) < FEWEST_APART:
         return None
     outside = np.cos(np.maximum(apart - SLACK, 0))
     outside = np.maximum(outside, cut[groups.queries] * np.nextafter(1, 0))
-    return Crowds(groups, None if among.all() else among, outside)
+    return NearCopies(groups, None if among.all() else among, outside)
 
 
-def _first_of_tied(groups: Array, angles: Array, n_crowds: int, keep: int) -> tuple[Array, Array]:
-    """Cut the crowds whose cosines round to 1. Mark the rows that stay, and the groups cut."""
-    among, cut = np.ones(len(groups), bool), np.zeros(n_crowds + 1, bool)
-    for crowd in range(n_crowds):
-        members = np.flatnonzero(groups == crowd)
-        cut[crowd] = np.count_nonzero(angles[members] == 0) > TIED * len(members)
-        among[members[keep:]] = not cut[crowd]
+def _first_of_tied(groups: Array, angles: Array, n_clusters: int, keep: int) -> tuple[Array, Array]:
+    """Cut the clusters whose cosines round to 1. Mark the rows that stay, and the groups cut."""
+    among, cut = np.ones(len(groups), bool), np.zeros(n_clusters + 1, bool)
+    for cluster in range(n_clusters):
+        members = np.flatnonzero(groups == cluster)
+        cut[cluster] = np.count_nonzero(angles[members] == 0) > TIED * len(members)
+        among[members[keep:]] = not cut[cluster]
     return among, cut
 
 
-def _choose_leaders(request: Request) -> Array:
-    """Return a candidate from each crowd that shows in a sample, unless all rows form one."""
+def _choose_leaders(request: Request, pairs: Callable[[Request], csr_array]) -> Array:
+    """Return a candidate from each cluster that shows in a sample, unless all rows form one."""
     query_rows, candidate_rows = (
-        sample_rows(side, min(side.n_rows // SAMPLED_SHARE + MOST_LEADERS, MOST_SAMPLED))
+        side.sample(min(side.n_rows // SAMPLED_SHARE + MOST_LEADERS, MOST_SAMPLED))
         for side in (request.queries, request.candidates)
     )
     queries = request.queries.take(query_rows, 1)
     candidates = queries if request.self_join else request.candidates.take(candidate_rows, 1)
-    near = find_pairs(replace(_between(request, queries, candidates), threshold=np.cos(WIDEST)))
+    near = pairs(replace(_between(request, queries, candidates), threshold=np.cos(WIDEST)))
     if np.count_nonzero(near.data >= CLOSE) <= FEWEST_PAIRS * len(query_rows) * len(candidate_rows):
         return candidate_rows[:0]
     cosines, members, leaders = near.toarray(), np.zeros(len(query_rows), bool), list[int]()
@@ -108,7 +106,6 @@ def _choose_leaders(request: Request) -> Array:
 
 
 def _between(request: Request, queries: Operand, candidates: Operand) -> Request:
-    exclusions = check_exclude(None, (queries.n_rows, candidates.n_rows), queries is candidates)
     return Request(
-        queries, candidates, request.metric, None, 0, *exclusions, 1, None, seek_crowds=False
+        queries=queries, candidates=candidates, metric=request.metric, seeks_near_copies=False
     )

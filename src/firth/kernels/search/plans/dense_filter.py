@@ -17,7 +17,7 @@ from firth.kernels.compiler.simd import add_pair_products, high_halves, load, sp
 from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
-    deliver,
+    flush_pending,
     generate_candidates,
     stream_end,
 )
@@ -86,7 +86,7 @@ def filter_dense(
                 for row in range(first, stop, STRIDE):
                     _multiply(join, block + lane, row, tile.values[(row - first) * LANES + lane :])
             generate_candidates(tile, sides, sink, block, first, stop)
-    deliver(tile, sides, sink)
+    flush_pending(tile, sides, sink)
 
 
 @subroutine

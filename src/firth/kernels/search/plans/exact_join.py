@@ -17,7 +17,7 @@ from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
-    deliver,
+    flush_pending,
     generate_candidates,
     stream_end,
 )
@@ -57,7 +57,7 @@ def join_exactly(join: ExactJoin, tile: ExactTile, sides: Sides, job: Job, sink:
             _add_heads(join.stream.head, join.panel, first, stop, tile.values)
             generate_candidates(tile, sides, sink, block, first, stop)
         write_panel(join.lanes.head, block, stop_lane, join.panel, 0)
-    deliver(tile, sides, sink)
+    flush_pending(tile, sides, sink)
 
 
 @subroutine

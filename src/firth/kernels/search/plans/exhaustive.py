@@ -5,7 +5,7 @@ from typing import NamedTuple
 from firth.arrays import Array
 from firth.kernels.compiler.jit import span, subroutine, unsigned
 from firth.kernels.search.scoring import DenseScorer, SparseScorer
-from firth.kernels.search.selection import Scored
+from firth.kernels.search.selection import Entries
 from firth.kernels.search.top_k import TopK, push_rescored
 
 BATCH = 256  # candidates scored in one go
@@ -20,7 +20,7 @@ class Exhaustive(NamedTuple):
     starts: Array
     """With ``stops``, where each query's group lies in ``members``."""
     stops: Array
-    batch: Scored
+    batch: Entries
 
 
 @subroutine

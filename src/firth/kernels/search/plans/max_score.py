@@ -27,13 +27,13 @@ from firth.kernels.compiler.simd import (
 )
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.plans.term_at_a_time import (
-    Accumulator,
+    SparseAccumulator,
     list_postings,
     postings_size,
     weight_of,
 )
 from firth.kernels.search.scoring import SparseScorer
-from firth.kernels.search.selection import Scored, write_sorted
+from firth.kernels.search.selection import Entries, write_sorted
 from firth.kernels.search.top_k import TopK, just_under, push, push_all, raise_floor
 
 WORD = 64  # candidates in a word of a bitmap, and in a vector of impacts
@@ -59,8 +59,8 @@ class CommonColumns(NamedTuple):
 class MaxScoreScratch(NamedTuple):
     """One thread's room for the common columns of a query, and a uint16 for each candidate."""
 
-    terms: Scored
-    sorted_terms: Scored
+    terms: Entries
+    sorted_terms: Entries
     factors: Array
     """A uint16 for each of those columns: what its impacts are multiplied by."""
     estimates: Array
@@ -71,7 +71,7 @@ class MaxScore(NamedTuple):
 
     scorer: SparseScorer
     postings: Csr
-    accumulator: Accumulator
+    accumulator: SparseAccumulator
     common: CommonColumns
     scratch: MaxScoreScratch
 
@@ -181,7 +181,7 @@ def _raise_floor(search: MaxScore, query: int, n_met: int, terms: Array, top: To
         )
     raise_floor(top)
     if top.size[0] == top.k:
-        best, start = Scored(top.ids, top.scores), search.scorer.queries.csr.indptr[query]
+        best, start = Entries(top.ids, top.scores), search.scorer.queries.csr.indptr[query]
         for place in range(top.k):
             best.scores[place] = sums[best.ids[place]] * scales[best.ids[place]]
         for term in terms:
@@ -237,14 +237,16 @@ def _in_steps(score: float, step: float) -> np.uint16:
 
 
 @inline
-def _keep(out: Scored, kept: int, candidate: int, total: float, needed: float) -> int:
+def _keep(out: Entries, kept: int, candidate: int, total: float, needed: float) -> int:
     """List a sum after the first ``kept`` if it is high enough, without a branch."""
     out.ids[unsigned(kept)], out.scores[unsigned(kept)] = candidate, total
     return kept + (total >= needed)
 
 
 @subroutine
-def _look_up(search: MaxScore, query: int, term: int, met: Scored, size: int, needed: float) -> int:
+def _look_up(
+    search: MaxScore, query: int, term: int, met: Entries, size: int, needed: float
+) -> int:
     """Add the query's nonzero at ``term`` to some scores, and keep those that reach ``needed``."""
     out_of_line()
     values, scales, kept = search.postings.data, search.scorer.candidates.scales, 0

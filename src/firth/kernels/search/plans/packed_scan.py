@@ -13,7 +13,7 @@ from firth.kernels.compiler.jit import signed, subroutine, unsigned
 from firth.kernels.compiler.simd import add_pair_products, at_least, high_halves, load, splat, store
 from firth.kernels.search.plans.dense_filter import GROUP, UNIT, DenseFilter
 from firth.kernels.search.scoring import DenseScorer, most_excluded
-from firth.kernels.search.selection import Scored
+from firth.kernels.search.selection import Entries
 from firth.kernels.search.tiled_join.tiles import LANES, reached_by
 from firth.kernels.search.top_k import TopK, push_rescored
 
@@ -31,7 +31,7 @@ class PackedScan(NamedTuple):
     """The most by which a quantized cosine can be off."""
     values: Array
     """A uint16 for each position, in whole blocks."""
-    batch: Scored
+    batch: Entries
     """Room for every candidate."""
 
 

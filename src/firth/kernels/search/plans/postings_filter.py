@@ -15,7 +15,13 @@ from firth.kernels.compiler.jit import inline, kernel, signed, subroutine, unsig
 from firth.kernels.compiler.simd import at_least, count_at_least, load, minimum, splat, store
 from firth.kernels.search.scoring import most_excluded
 from firth.kernels.search.tiled_join.blocked_postings import PostingVectors, add_vectors
-from firth.kernels.search.tiled_join.candidate_generation import Job, Sink, deliver, note_hit, offer
+from firth.kernels.search.tiled_join.candidate_generation import (
+    Job,
+    Sink,
+    add_candidate,
+    flush_pending,
+    note_hit,
+)
 from firth.kernels.search.tiled_join.tail_sums import Tails, add_tail
 from firth.kernels.search.tiled_join.tiles import (
     LANES,
@@ -45,7 +51,7 @@ def filter_by_postings(
 ) -> None:
     """Estimate the pairs of one job, and pass on the best. The tile holds one lane's sums.
 
-    Within one strip of a self-join, each pair is met twice, and offered to the lane alone.
+    Within one strip of a self-join, each pair is met twice, and goes to the lane's list alone.
     """
     join, tile, sides, sink = refer(join), refer(tile), refer(sides), refer(sink)
     sums = tile.values[: (job.stop_row - job.first_row + LANES - 1) // LANES * LANES]
@@ -61,14 +67,14 @@ def filter_by_postings(
         for at in join.blocks[:n_blocks]:
             _test_block(join, tile, sides, sink, lane, job.first_row + at, at, mutual)
             store(sums, at, splat(np.uint16(tile.zero), LANES))
-    deliver(tile, sides, sink)
+    flush_pending(tile, sides, sink)
 
 
 @subroutine
 def _seed_floor(
     tile: QuantizedTile, sides: Sides, sink: Sink, lane: int, first: int, sums: Array
 ) -> None:
-    """Start a query's floor from the k highest of its first sums, which spares it most offers."""
+    """Start a query's floor from the k highest of its first sums, which keeps its list short."""
     out_of_line()
     lists, rules = sink.lists, sink.rescorer.scorer.rules
     lowest, floor = max(signed(tile.lanes.cutoffs[lane]), tile.zero), math.inf
@@ -133,5 +139,5 @@ def _test_block(
         if not sink.lists.k:
             note_hit(sink, lane, row, unsigned(1))
             continue
-        offer(tile, sides, sink, lane, row, value, for_lane >> offset & unsigned(1))
-        offer(tile, sides, sink, row, lane, value, for_rows >> offset & unsigned(1))
+        add_candidate(tile, sides, sink, lane, row, value, for_lane >> offset & unsigned(1))
+        add_candidate(tile, sides, sink, row, lane, value, for_rows >> offset & unsigned(1))

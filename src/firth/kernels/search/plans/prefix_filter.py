@@ -18,7 +18,7 @@ from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine,
 from firth.kernels.compiler.simd import dot_bytes, load
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.scoring import SparseScorer, finish
-from firth.kernels.search.selection import Scored, write_sorted
+from firth.kernels.search.selection import Entries, write_sorted
 from firth.kernels.search.top_k import TopK, push_rescored
 
 BUCKETS = 64  # a byte each, so a sketch is one cache line
@@ -39,8 +39,8 @@ class Prefixes(NamedTuple):
 class PrefixScratch(NamedTuple):
     """One thread's room for cutting prefixes: twice for the longest row, and two small tables."""
 
-    columns: Scored
-    sorted_columns: Scored
+    columns: Entries
+    sorted_columns: Entries
     octaves: Array
     buckets: Array
 
@@ -54,7 +54,7 @@ class PrefixFilter(NamedTuple):
     least_cosine: float
     seen_by: Array
     """For each candidate, the last query that met it; at first -1."""
-    met: Scored
+    met: Entries
     """Room to list every candidate, and one more."""
     work: Array
     """Running counts for the cost model: sketches compared, rows rescored, and their nonzeros."""
@@ -132,7 +132,7 @@ def _sketch(
 
 
 @kernel
-def sort_postings(postings: Csr, first: int, stop: int, scratch: Scored, out: Scored) -> None:
+def sort_postings(postings: Csr, first: int, stop: int, scratch: Entries, out: Entries) -> None:
     """Sort some lists by falling rest. ``scratch`` has room for the longest."""
     for column in range(first, stop):
         start, end = postings.indptr[column], postings.indptr[column + 1]

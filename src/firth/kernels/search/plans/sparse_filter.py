@@ -15,7 +15,7 @@ from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
-    deliver,
+    flush_pending,
     generate_candidates,
     stream_end,
 )
@@ -55,7 +55,7 @@ def filter_sparse(
             _add_heads(join.row_heads, join.panel, first, stop, tile)
             generate_candidates(tile, sides, sink, block, first, stop)
         write_panel(join.lane_heads, block, stop_lane, join.panel, 0)
-    deliver(tile, sides, sink)
+    flush_pending(tile, sides, sink)
 
 
 @subroutine

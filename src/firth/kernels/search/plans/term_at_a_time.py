@@ -11,7 +11,7 @@ from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine,
 from firth.kernels.compiler.simd import at_least, load, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.scoring import SparseScorer, apply_formula, finish, is_linear
-from firth.kernels.search.selection import Scored
+from firth.kernels.search.selection import Entries
 from firth.kernels.search.top_k import TopK, guess_floor, push, push_all
 
 GROUP = 32  # sums compared at once
@@ -24,14 +24,14 @@ FEW_POSTINGS = SLOTS // 4
 SCRAMBLE = 0x61C8864680B583EB  # 2**64 over the golden ratio squared, which spreads runs of ids
 
 
-class Accumulator(NamedTuple):
+class SparseAccumulator(NamedTuple):
     """One thread's sparse accumulator. A listed sum that is zero is kept as -0.0."""
 
     sums: Array
     """A float64 zero for each candidate, and `GROUP` more."""
     owners: Array
     """The candidate in each of the `SLOTS`, while its sum is in use."""
-    met: Scored
+    met: Entries
     """Room to list every candidate, and one more."""
 
 
@@ -40,7 +40,7 @@ class TermAtATime(NamedTuple):
 
     scorer: SparseScorer
     postings: Csr
-    accumulator: Accumulator
+    accumulator: SparseAccumulator
 
 
 @kernel
@@ -110,7 +110,7 @@ def postings_size(postings: Csr, column: int) -> int:
 
 
 @inline
-def add_postings(postings: Csr, accumulator: Accumulator, column: int, weight: float) -> None:
+def add_postings(postings: Csr, accumulator: SparseAccumulator, column: int, weight: float) -> None:
     """Add one column's products to the sums."""
     sums = accumulator.sums
     for at in nonzeros(postings, column):
@@ -120,7 +120,7 @@ def add_postings(postings: Csr, accumulator: Accumulator, column: int, weight: f
 @inline
 def list_postings(
     postings: Csr,
-    accumulator: Accumulator,
+    accumulator: SparseAccumulator,
     scales: Array,
     column: int,
     weight: float,
@@ -140,7 +140,7 @@ def list_postings(
 
 
 @inline
-def _claim(accumulator: Accumulator, candidate: int) -> int:
+def _claim(accumulator: SparseAccumulator, candidate: int) -> int:
     """Return the slot that a candidate has, or a free one."""
     slot = candidate * unsigned(SCRAMBLE) >> unsigned(64 - SLOT_BITS)
     while (float_bits(accumulator.sums[slot]) != 0) & (accumulator.owners[slot] != candidate):

@@ -56,8 +56,8 @@ def key_by_commonest(rows: Csr, ranks: Array, first: int, stop: int, keys: Array
 
 
 @kernel
-def block_postings(strip: Strip, faint: bool, out: PostingVectors) -> None:
-    """Move the postings that lie close into vectors, but no small ones if ``faint``.
+def block_postings(strip: Strip, underflows: bool, out: PostingVectors) -> None:
+    """Move the postings that lie close into vectors, but no small ones if ``underflows``.
 
     It works backward, so that the lists which are left close up against those of later columns.
     """
@@ -69,7 +69,7 @@ def block_postings(strip: Strip, faint: bool, out: PostingVectors) -> None:
             first_row, at, large = postings[2 * stop - 1] // WIDTH * WIDTH, stop, True
             while at > starts[column] and postings[2 * at - 1] >= first_row:
                 at -= 1
-                large &= not faint or postings[2 * at] >= LARGE
+                large &= not underflows or postings[2 * at] >= LARGE
             if stop - at >= FEWEST and large:
                 vector -= 1
                 out.rows[vector], values = first_row, out.values[vector * WIDTH :]
@@ -106,7 +106,7 @@ def add_vectors(tails: Tails, position: int, vectors: PostingVectors, sums: Arra
         factors = splat(values.dtype.type(queue[i] >> 16), WIDTH)
         row, vector = signed(rows[unsigned(at)]), load(values, at * WIDTH, WIDTH)
         store(sums, row, add_high_product(load(sums, row, WIDTH), vector, factors))
-    if tails.faint:
+    if tails.underflows:
         for listed in queue[:size]:
             if listed >> 16 < LARGE:
                 _leave_trace(values[(listed & 0xFFFF) * WIDTH :], sums[rows[listed & 0xFFFF] :])

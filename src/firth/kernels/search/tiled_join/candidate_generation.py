@@ -26,7 +26,10 @@ from firth.kernels.search.tiled_join.tiles import (
 
 
 class Job(NamedTuple):
-    """A rectangle of pairs, by position on each side. Both ranges begin where a block does."""
+    """A rectangle of pairs, by position on each side. Its rows begin where a block does.
+
+    So do its lanes, unless the kernel takes them one by one.
+    """
 
     first_lane: int
     stop_lane: int
@@ -34,8 +37,8 @@ class Job(NamedTuple):
     stop_row: int
 
 
-class Offers(NamedTuple):
-    """Pairs that wait to be delivered together, so that their cache misses overlap."""
+class Pending(NamedTuple):
+    """Pairs that wait to be put on their lists together, so that their cache misses overlap."""
 
     positions: Array
     """The query's."""
@@ -55,7 +58,7 @@ class Sink(NamedTuple):
     locks: Array
     """One for the lists of each block."""
     rescorer: Rescorer
-    offers: Offers
+    pending: Pending
     rows: Array
     """Scratch for the rows of a tile."""
     masks: Array
@@ -110,11 +113,11 @@ def _test_rows(
                 marked &= marked - unsigned(1)
                 value = tile.values[unsigned((row - first) * LANES + offset)]
                 query, other = (block + offset, row) if column == 1 else (row, block + offset)
-                offer(tile, sides, sink, query, other, value, unsigned(1))
+                add_candidate(tile, sides, sink, query, other, value, unsigned(1))
 
 
 @inline
-def offer(
+def add_candidate(
     tile: QuantizedTile | ExactTile,
     sides: Sides,
     sink: Sink,
@@ -125,44 +128,44 @@ def offer(
 ) -> None:
     """Send a pair, by its positions, to the query's list if ``wanted`` is 1, and drop it if 0.
 
-    It is written either way, which saves a branch. A job must end with `deliver`.
+    It is written either way, which saves a branch. A job must end with `flush_pending`.
     """
-    offers, slot = sink.offers, unsigned(sink.offers.size[0])
-    offers.positions[slot], offers.others[slot], offers.lows[slot] = query, other, value
-    offers.size[0] += signed(wanted)
-    if offers.size[0] == offers.positions.size:
-        deliver(tile, sides, sink)
+    pending, slot = sink.pending, unsigned(sink.pending.size[0])
+    pending.positions[slot], pending.others[slot], pending.lows[slot] = query, other, value
+    pending.size[0] += signed(wanted)
+    if pending.size[0] == pending.positions.size:
+        flush_pending(tile, sides, sink)
 
 
 @subroutine
-def deliver(tile: QuantizedTile | ExactTile, sides: Sides, sink: Sink) -> None:
-    """Put the waiting offers on their lists, with the bounds on their scores."""
+def flush_pending(tile: QuantizedTile | ExactTile, sides: Sides, sink: Sink) -> None:
+    """Put the pending pairs on their lists, with the bounds on their scores."""
     out_of_line()
-    lists, offers, rules = sink.lists, sink.offers, sink.rescorer.scorer.rules
-    size, offers.size[0] = offers.size[0], 0
+    lists, pending, rules = sink.lists, sink.pending, sink.rescorer.scorer.rules
+    size, pending.size[0] = pending.size[0], 0
     if not size:
         return
     ids = sides.stream.ids if sides.lanes_query else sides.lanes.ids
     for slot in span(0, size):
-        own, other = unsigned(offers.positions[slot]), unsigned(offers.others[slot])
+        own, other = unsigned(pending.positions[slot]), unsigned(pending.others[slot])
         prefetch_end(lists, signed(own))
         lane, row = (own, other) if sides.lanes_query else (other, own)
-        offers.lows[slot], offers.highs[slot] = bounds(
-            tile, sides, rules, lane, row, offers.lows[slot]
+        pending.lows[slot], pending.highs[slot] = bounds(
+            tile, sides, rules, lane, row, pending.lows[slot]
         )
-        offers.others[slot] = ids[other]
-    guard = offers.positions[0] // LANES
+        pending.others[slot] = ids[other]
+    guard = pending.positions[0] // LANES
     lock(sink.locks, guard)
     for slot in span(0, size):
-        position, candidate = signed(offers.positions[slot]), signed(offers.others[slot])
+        position, candidate = signed(pending.positions[slot]), signed(pending.others[slot])
         if position // LANES != guard:
             unlock(sink.locks, guard)
             guard = position // LANES
             lock(sink.locks, guard)
-        query, high = signed(lists.queries[unsigned(position)]), offers.highs[slot]
+        query, high = signed(lists.queries[unsigned(position)]), pending.highs[slot]
         if high < lists.floors[unsigned(position)] or is_excluded(rules, query, candidate):
             continue
-        if append(lists, position, candidate, offers.lows[slot], high):
+        if append(lists, position, candidate, pending.lows[slot], high):
             make_room(lists, sink.rescorer, position)
             raise_cutoff(tile, sides, rules, position)
     unlock(sink.locks, guard)

@@ -12,7 +12,7 @@ from firth.kernels.compiler.intrinsics import out_of_line, prefetch, refer
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import at_least, count_ones, load, splat
 from firth.kernels.search.scoring import DenseScorer, Rules, SparseScorer, lowest_tie, rescore
-from firth.kernels.search.selection import Scored, select, write_sorted
+from firth.kernels.search.selection import Entries, select, write_sorted
 from firth.kernels.search.top_k import just_under
 
 BISECTIONS = 11
@@ -43,7 +43,7 @@ class Rescorer(NamedTuple):
     """A scorer, one thread's room for the longest list, and its count of rows rescored."""
 
     scorer: SparseScorer | DenseScorer
-    entries: Scored
+    entries: Entries
     work: Array
 
 
@@ -92,7 +92,7 @@ def make_room(lists: CandidateLists, rescorer: Rescorer, position: int) -> None:
 
 @kernel
 def write_lists(
-    lists: CandidateLists, rescorer: Rescorer, first: int, stop: int, out: Scored
+    lists: CandidateLists, rescorer: Rescorer, first: int, stop: int, out: Entries
 ) -> None:
     """Write the exact top k of each list into its query's row of ``out``."""
     lists, rescorer = refer(lists), refer(rescorer)

@@ -3,7 +3,7 @@
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import refer
 from firth.kernels.compiler.jit import inline, kernel, signed
-from firth.kernels.search.query_loop import Pairs
+from firth.kernels.search.pairs import Pairs
 from firth.kernels.search.scoring import DenseScorer, SparseScorer, rescore
 from firth.kernels.search.tiled_join.tiles import LANES, Sides
 

@@ -24,7 +24,7 @@ class Tails(NamedTuple):
 
     lanes: Csr
     strip: Strip
-    faint: bool
+    underflows: bool
     """Whether a product may round to 0. It then counts as 1, so a sum of 0 still proves none."""
     cursors: Array
     """``next posting | postings left | value`` in an int64, for each nonzero of a lane's tail."""
@@ -84,7 +84,7 @@ def _take_turns(tails: Tails, cursors: Array, step: int, size: int, sums: Array)
 @inline
 def _flush_queue(tails: Tails, size: int, sums: Array) -> int:
     queue, pairs = tails.queue, tails.queued_pairs
-    if tails.faint:
+    if tails.underflows:
         for at in span(0, size):
             row = unsigned(queue[at + at + unsigned(1)])
             sums[row] = max(np.uint16(sums[row] + queue[at + at]), np.uint16(1))
