@@ -3,6 +3,7 @@
 An input may come from another worker, so its arrays are frozen again before a kernel sees them.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,18 +18,46 @@ from firth.engine.count.shards import plan_sum, undivided
 from firth.engine.count.tokens import Decay, Tokens, WindowLike
 from firth.engine.weight.fitted import Statistics, Weighting
 from firth.engine.weight.transform import Counts
-from firth.text.corpus.corpus import Corpus
-from firth.text.encode import numbering
+from firth.text.corpus import numbering, reading
+from firth.text.corpus.contents import Contents, counted_words
+from firth.text.corpus.reading import Described, Encoding
 from firth.text.encode.renumbering import renumber
-from firth.text.vocabulary import Vocabulary, word_ids
+from firth.text.io.files import FileReader, Listing
+from firth.text.tokenizer.tokenization import Tokenization
+from firth.text.vocabulary import Vocabulary
 
 
 def item(pair: tuple[Any, ...], index: int) -> Any:
     return pair[index]
 
 
-def words_of(shard: Corpus) -> Vocabulary:
-    return shard.vocabulary
+class Shard(NamedTuple):
+    """Documents under a vocabulary of their own."""
+
+    tokens: Tokens
+    words: Vocabulary
+
+
+def read_texts(texts: Iterable[str], rules: Tokenization) -> Shard:
+    return _shard(reading.read_texts(texts, None, Described(), Encoding(rules, threads=1)))
+
+
+def read_share(reader: FileReader, rules: Tokenization) -> tuple[Shard, Listing]:
+    reader = reader.over(reader.sources)  # a task may run again
+    return _shard(reading.read_files(reader, Encoding(rules, threads=1))), reader.listing
+
+
+def _shard(contents: Contents) -> Shard:
+    words = counted_words(contents, threads=1)
+    return Shard(Tokens(contents.tokens, contents.offsets, len(words)), words)
+
+
+def words_of(shard: Shard) -> Vocabulary:
+    return shard.words
+
+
+def n_documents(shard: Shard) -> int:
+    return len(shard.tokens.offsets) - 1
 
 
 def merged(*vocabularies: Vocabulary) -> Vocabulary:
@@ -39,14 +68,13 @@ def recounted(words: Vocabulary, given: Vocabulary) -> Vocabulary:
     return numbering.under(words, given)[1]
 
 
-def under(shard: Corpus, words: Vocabulary, keep_positions: bool) -> Tokens:
+def under(shard: Shard, words: Vocabulary, gaps: bool) -> Tokens:
     """Give a shard the ids of the whole corpus."""
-    new_ids = numbering.ids_under(shard.vocabulary.words, word_ids(words), keep_positions)
-    return renumbered(Tokens(shard.tokens, shard.offsets, len(new_ids)), new_ids, len(words))
+    return renumbered(shard.tokens, numbering.ids_under(shard.words, words, gaps), len(words))
 
 
-def renumbered(shard: Tokens, new_ids: Array, n_types: int) -> Tokens:
-    return Tokens(*renumber(shard.ids, shard.offsets, new_ids, threads=1), n_types)
+def renumbered(shard: Tokens, new_ids: Array, n_types: int, close_gaps: bool = False) -> Tokens:
+    return Tokens(*renumber(shard.ids, shard.offsets, new_ids, 1, close_gaps=close_gaps), n_types)
 
 
 def n_tokens(shard: Tokens) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from firth.engine.core.checks import check_iterable
+from firth.engine.core.columns import as_list
 from firth.errors import Argument, InvalidTypeError
 from firth.messages import excerpt
 
@@ -12,9 +13,10 @@ from firth.messages import excerpt
 def strings(name: str, values: Iterable[Any]) -> list[str]:
     """Return an argument as a new list of plain strings."""
     check_iterable(name, values, "strings")
-    listed = list(values)
+    listed = as_list(values)
     if set(map(type, listed)) <= {str}:
         return listed
+    listed = [value.as_py() if hasattr(value, "as_py") else value for value in listed]  # Arrow's
     for position, value in enumerate(listed):
         if not isinstance(value, str):
             refuse_item(name, position, value)

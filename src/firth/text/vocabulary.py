@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, Protocol
+from itertools import repeat
+from typing import Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,23 +12,21 @@ from numpy.typing import ArrayLike
 from firth.arrays import Array, frozen
 from firth.engine.core.checks import check_iterable, number_array
 from firth.errors import Argument, InvalidValueError, UnknownNameError
-from firth.kernels.text.hash_table import Spans
 from firth.messages import counted
+from firth.pickling import Pickled, State, public
 from firth.text.arguments import strings
+from firth.text.encode.lexicon import ChosenWords
+from firth.text.encode.shingles import Shingles
+
+Unspelled: TypeAlias = ChosenWords | Shingles
+"""Words that can be counted and chosen among without making a string of each."""
+
+MOST_SPELLED = 1 << 16
+"""A vocabulary of more word n-grams than this is searched and saved without spelling them."""
 
 
-class Unspelled(Protocol):
-    """Words that can be counted and chosen among without making a string of each."""
-
-    @property
-    def spelled(self) -> list[str]: ...
-    def __len__(self) -> int: ...
-    def take(self, ids: Array) -> "Unspelled": ...
-    def spans(self, ids: Array) -> Spans: ...
-    def strings(self, ids: Array) -> list[str]: ...
-
-
-class Vocabulary:
+@public
+class Vocabulary(Pickled):
     """Distinct words, whose ids are their positions. Treat its attributes as read-only.
 
     ``vocabulary[word]`` is a word's id, and ``in``, ``len`` and iteration work on the words. Two
@@ -51,7 +50,12 @@ class Vocabulary:
     (1, 'fool', False, 2)
     """
 
-    _unspelled: Unspelled | None = None
+    counts: Array | None
+    document_counts: Array | None
+    source: list[str] | Unspelled
+    """The words, or what stands for them."""
+    last_tokenizer: object = None
+    """The latest one that was found to give all these words, so that a query need not check."""
 
     def __init__(
         self,
@@ -60,53 +64,82 @@ class Vocabulary:
         counts: ArrayLike | None = None,
         document_counts: ArrayLike | None = None,
     ) -> None:
-        self.words = strings("words", words)
-        if isinstance(words, set | frozenset):
-            self.words.sort()
-        if len(self._ids) < len(self.words):
-            word, times = Counter(self.words).most_common(1)[0]
+        listed = strings("words", words)
+        self.source = sorted(listed) if isinstance(words, set | frozenset) else listed
+        if len(self.ids) < len(listed):
+            word, times = Counter(listed).most_common(1)[0]
             raise InvalidValueError(f"words must be distinct, but holds {word!r} {times} times")
         self.counts = _checked_counts("counts", counts, len(self))
         self.document_counts = _checked_counts("document_counts", document_counts, len(self))
 
-    @cached_property
+    @property
     def words(self) -> list[str]:
         """The list of words, by id. Those of a corpus become strings on first use."""
-        return [] if self._unspelled is None else self._unspelled.spelled
+        return self.source if isinstance(self.source, list) else self.source.spelled
 
     @cached_property
-    def _ids(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words)), strict=True))
+    def ids(self) -> Mapping[str, int]:
+        """The id of each word."""
+        if (shingles := many_shingles(self)) is not None:
+            return _ShingleIds(shingles)
+        return dict(zip(self.words, range(len(self)), strict=True))
 
     def __getitem__(self, word: str) -> int:
         try:
-            return self._ids[word]
+            return self.ids[word]
         except (KeyError, TypeError):
             raise UnknownNameError(f"{word!r} is not in the vocabulary") from None
 
     def __contains__(self, word: object) -> bool:
-        return word in self._ids
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
+        return word in self.ids
 
     def __len__(self) -> int:
-        return len(self.words if self._unspelled is None else self._unspelled)
+        return len(self.source)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Vocabulary):
             return NotImplemented
-        if self._unspelled is not None and self._unspelled is unspelled(other):
-            return True
-        return len(self) == len(other) and self.words == other.words
+        if self.source is other.source or len(self) != len(other):
+            return self.source is other.source
+        if many_shingles(self) is None:
+            return self.words == other.words
+        return np.array_equal(ids_of(other, self), np.arange(len(self)))
 
-    def __getstate__(self) -> dict[str, Any]:
-        kept = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return kept | {"words": self.words}
+    def _state(self) -> State:
+        return {"words": self.words, "counts": self.counts, "document_counts": self.document_counts}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cast("Self", of_distinct(**state))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
 
     def __repr__(self) -> str:
         shown = [*map(repr, spell(self, np.arange(min(8, len(self))))), *["..."] * (len(self) > 8)]
         return f"<Vocabulary of {counted(len(self), 'word')}: [{', '.join(shown)}]>"
+
+
+class _ShingleIds(Mapping[str, int]):
+    def __init__(self, shingles: Shingles) -> None:
+        self._shingles = shingles
+
+    def __getitem__(self, ngram: str) -> int:
+        if not isinstance(ngram, str) or (found := int(self._shingles.find([ngram])[0])) < 0:
+            raise KeyError(ngram)
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._shingles.spelled)
+
+    def __len__(self) -> int:
+        return len(self._shingles)
+
+
+def many_shingles(vocabulary: Vocabulary) -> Shingles | None:
+    """Return the n-grams of a vocabulary that has too many to spell."""
+    source = vocabulary.source
+    return source if isinstance(source, Shingles) and len(source) > MOST_SPELLED else None
 
 
 def of_distinct(
@@ -114,7 +147,7 @@ def of_distinct(
 ) -> Vocabulary:
     """Make a vocabulary without the checks, and so without the dictionary, which few jobs need."""
     vocabulary = Vocabulary.__new__(Vocabulary)
-    vars(vocabulary)["words" if isinstance(words, list) else "_unspelled"] = words
+    vocabulary.source = words
     return recounted(vocabulary, counts, document_counts)
 
 
@@ -135,32 +168,33 @@ def taken(vocabulary: Vocabulary, ids: Array) -> Vocabulary:
     counts = (
         None if n is None else n[ids] for n in (vocabulary.counts, vocabulary.document_counts)
     )
-    source = unspelled(vocabulary)
-    return of_distinct(spell(vocabulary, ids) if source is None else source.take(ids), *counts)
+    source = vocabulary.source
+    words = spell(vocabulary, ids) if isinstance(source, list) else source.take(ids)
+    return of_distinct(words, *counts)
 
 
-def word_ids(vocabulary: Vocabulary) -> Mapping[str, int]:
-    """Return the dictionary from words to ids, which is made once for each vocabulary."""
-    return vocabulary._ids  # noqa: SLF001
+def extended(vocabulary: Vocabulary, more: Vocabulary) -> Vocabulary:
+    """Return the words of two vocabularies that share none, without counts."""
+    if (shingles := many_shingles(vocabulary)) is not None and isinstance(more.source, Shingles):
+        return of_distinct(shingles.extended(more.source))
+    return of_distinct(vocabulary.words + more.words) if len(more) else recounted(vocabulary)
+
+
+def ids_of(words: Vocabulary | list[str], vocabulary: Vocabulary) -> Array:
+    """Return the id that each of some words has in a vocabulary, or -1, as int32."""
+    if (shingles := many_shingles(vocabulary)) is not None:
+        source = words if isinstance(words, list) else words.source
+        return shingles.find(source.spelled if isinstance(source, ChosenWords) else source)
+    return np.fromiter(map(vocabulary.ids.get, words, repeat(-1)), np.int32, len(words))
 
 
 def spell(vocabulary: Vocabulary, ids: Array) -> list[str]:
     """Return the words that some ids stand for, without the gaps. No others are spelled."""
-    if (source := unspelled(vocabulary)) is not None and "words" not in vars(vocabulary):
+    source = vocabulary.source
+    if not isinstance(source, list) and "spelled" not in vars(source):
         return source.strings(ids[ids >= 0])
     words = vocabulary.words
     return [words[word] for word in ids.tolist() if word >= 0]
-
-
-def unspelled(vocabulary: Vocabulary) -> Unspelled | None:
-    """Return what stands for the words of a vocabulary that spells them on demand."""
-    return vocabulary._unspelled  # noqa: SLF001
-
-
-def first_meeting(vocabulary: Vocabulary, other: object) -> bool:
-    """Note that a vocabulary is used with something, and tell whether that is a change."""
-    last, vars(vocabulary)["_last_met"] = vars(vocabulary).get("_last_met"), other
-    return bool(last != other)
 
 
 def as_vocabulary(vocabulary: Iterable[str], argument: str = "vocabulary") -> Vocabulary:

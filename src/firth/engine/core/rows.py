@@ -16,10 +16,12 @@ from firth.engine.core.checks import check_iterable, number_array
 from firth.engine.core.columns import Column, as_list, key_of, keys_of
 from firth.errors import Argument, InvalidTypeError, InvalidValueError, UnknownNameError
 from firth.messages import excerpt
+from firth.pickling import public
 
 _MOST_COMPARED = 1000  # names that `difflib` is given; it takes microseconds for each
 
 
+@public
 class Rows:
     """Row numbers, whatever the names are. It is taken wherever a document or a word is.
 
@@ -29,8 +31,10 @@ class Rows:
     Raises:
         InvalidTypeError: They are not integers.
 
-    >>> Rows([0, 2])
-    Rows([0, 2])
+    >>> from firth import Corpus
+    >>> corpus = Corpus.from_texts(["a fool", "a king"], names=[1, 2])
+    >>> corpus.select([1]).names, corpus.select(Rows([1])).names
+    ([1], [2])
     """
 
     def __init__(self, numbers: ArrayLike | Iterable[int]) -> None:

@@ -17,6 +17,9 @@ END = 4  # the class of END_BYTE
 UNCLASSIFIED = 5
 WORD = 6  # starts a token or runs on. So does each higher class, in tokens of its own.
 
+UNDERSCORE = 0x5F
+"""If this is a JOINER, two or more of it in a row are still of class WORD."""
+
 END_BYTE = 0xFF
 """Ends a document. It never occurs in UTF-8."""
 
@@ -118,6 +121,9 @@ def _read(text: Array, at: int, classes: Array, wanted: Array) -> tuple[int, int
     kind = signed(classes[unsigned(code)])
     if kind == UNCLASSIFIED:
         wanted[code // PAGE] = True
+    elif kind == JOINER and code == UNDERSCORE:
+        doubled = text[unsigned(at + 1)] == code or (at > 0 and text[unsigned(at - 1)] == code)
+        kind = WORD if doubled else JOINER
     return kind, at + width
 
 

@@ -9,14 +9,19 @@ import numpy as np
 from firth.arrays import Array, frozen
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.memory import Spool
+from firth.errors import InvalidValueError
+from firth.formats.archive import Reader, Writer
 from firth.text.encode.renumbering import take_rows
-from firth.text.encode.scanning import END
+from firth.text.encode.scanning import END, utf8
+
+TOKEN_END = b"\xfe"  # like END, it never occurs in UTF-8
 
 
 class KeptText(NamedTuple):
     """UTF-8, in which document ``i`` runs from ``bounds[i]`` to ``bounds[i + 1]``.
 
-    Each ends in `END`. Within a group of documents, that byte stands for a line break.
+    Each ends in `END`. Within a group of documents, that byte stands for a line break. In a corpus
+    of tagged files, `TOKEN_END` follows what is written for each token.
     """
 
     data: Array
@@ -35,7 +40,23 @@ class KeptText(NamedTuple):
     def document(self, row: int) -> str:
         """Decode one document."""
         text = self.data[self.bounds[row] : self.bounds[row + 1] - 1].tobytes()
-        return text.replace(END, b"\n").decode(errors="replace")
+        return text.replace(END, b"\n").replace(TOKEN_END, b"").decode(errors="replace")
+
+    def write(self, file: Writer) -> None:
+        """Add the members that docs/formats.md lists for the text."""
+        file.array("text", self.data)
+        file.array("text_offsets", self.bounds)
+
+    @classmethod
+    def read(cls, file: Reader, size: int) -> Self | None:
+        """Check and return the text of so many documents, if it was kept."""
+        if "text.npy" not in file and "text_offsets.npy" not in file:
+            return None
+        data, bounds = file.array("text", "|u1"), file.array("text_offsets", "<i8")
+        rising = len(bounds) == size + 1 and (bounds[1:] > bounds[:-1]).all()
+        if not (rising and bounds[0] == 0 and bounds[-1] == len(data)):
+            raise InvalidValueError(f"text_offsets.npy must cut the text into {size:,} documents")
+        return cls(frozen(data), bounds)
 
 
 class Recorder:
@@ -74,6 +95,17 @@ class Recorder:
                     yield piece
                 data = spool.mapped()
         self.text = KeptText(frozen(data), np.concatenate(bounds))
+
+    def tap_tagged(self, sentences: Iterable[tuple[list[str], list[str]]]) -> Iterator[list[str]]:
+        """Yield the tokens of each sentence, and keep how they are written."""
+        tokens: list[str] = []
+
+        def pieces() -> Iterator[bytes]:
+            nonlocal tokens
+            for tokens, written in sentences:  # noqa: B007
+                yield TOKEN_END.join([*map(utf8, written), END])
+
+        return (tokens for _ in self.tap(pieces()))
 
 
 def _room(size: int) -> int:

@@ -1,91 +1,74 @@
 """What is known of each document, such as its genre or its year."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from firth.arrays import Array, frozen
-from firth.engine.core.checks import check_iterable
-from firth.errors import Argument, InvalidTypeError, InvalidValueError, UnknownNameError
-from firth.messages import counted, excerpt, excerpts
+from firth.arrays import Array
+from firth.engine.core.columns import Column, Factor
+from firth.errors import Argument, InvalidTypeError, UnknownNameError
+from firth.formats.archive import Reader, Writer
+from firth.messages import excerpt, excerpts
+from firth.pickling import State
+from firth.text.corpus.values import read_names, write_names
 
 LabelsLike: TypeAlias = Mapping[str, Iterable[Hashable]] | Any
 """A mapping from a label's name to its values, or a data frame."""
+ByLabel: TypeAlias = str | int | Iterable[Hashable]
+"""The name of a label, or a value for each document."""
 
 
-@dataclass(frozen=True, eq=False)
-class Categorical:
-    """A value for each document, as the distinct values and an unsigned code for each document."""
+class Labels(Mapping[str, Array]):
+    """A read-only mapping from the name of a label to an array with a value for each document.
 
-    values: list[Hashable]
-    codes: Array
+    A label from a table without a header is named by its position: ``1``, or ``"1"``.
+    """
+
+    def __init__(self, columns: Mapping[str, Column] | None = None) -> None:
+        self.columns = dict(columns or {})
 
     @classmethod
-    def of(cls, argument: str, values: Iterable[Any]) -> Self:
-        """Check an argument that lists values. Any kind of missing value becomes ``None``."""
-        check_iterable(argument, values, "values, one for each document")
-        if isinstance(values, set | frozenset):
-            raise InvalidTypeError(f"{argument} must be a list, not a set, which has no order")
-        listing = (getattr(values, name, None) for name in ("to_pylist", "tolist"))
-        listed = next(filter(None, listing), lambda: list(values))()
-        try:
-            seen = dict.fromkeys(listed)
-        except TypeError as error:
-            raise InvalidTypeError(f"{argument} must hold single values, but: {error}") from None
-        distinct: dict[Hashable, int] = {}
-        codes = {value: distinct.setdefault(_plain(value), len(distinct)) for value in seen}
-        narrow = np.min_scalar_type(len(distinct))
-        return cls(list(distinct), np.fromiter(map(codes.__getitem__, listed), narrow, len(listed)))
+    def of(cls, labels: LabelsLike | None) -> "Labels":
+        """Read a ``labels`` argument. Sizes are not checked."""
+        if labels is None or isinstance(labels, Labels):
+            return labels or cls()
+        names: Any = labels if isinstance(labels, Mapping) else None
+        for listing in ("columns", "column_names"):  # Arrow's table has its names in the second
+            names = getattr(labels, listing, names)
+        if names is None:
+            raise InvalidTypeError(
+                "labels must be a data frame or a mapping, such as {'genre': [...]}, "
+                f"not {excerpt(labels)}"
+            )
+        for name in names:
+            if not isinstance(name, str):
+                raise InvalidTypeError(f"the name of a label must be a string, not {excerpt(name)}")
+        columns = (Column.of(f"labels[{name!r}]", labels[name], noun="document") for name in names)
+        return cls({name: column.factorized for name, column in zip(names, columns, strict=True)})
 
-    @cached_property
-    def array(self) -> Array:
-        """The value of each document: as numbers if all are of one such type, else as objects."""
-        table = np.fromiter(self.values, object, len(self.values))
-        if set(map(type, self.values)) in ({int}, {float}, {bool}):
-            table = np.array(self.values)
-        return frozen(table[self.codes])
+    @classmethod
+    def joined(cls, parts: Sequence[tuple["Labels", int]]) -> Self:
+        """Join the labels of so many documents each. Where a part lacks one, it is missing."""
 
-    def __getstate__(self) -> dict[str, object]:
-        return {"values": self.values, "codes": self.codes}
+        def whole(name: str) -> Column:
+            return Column.joined(
+                [
+                    labels.columns.get(name, Column([None], np.zeros(size, np.uint8)))
+                    for labels, size in parts
+                ]
+            ).factorized
 
-    def take(self, rows: Array) -> "Categorical":
-        """Return the values of some documents."""
-        return Categorical(self.values, self.codes[rows])
-
-    def in_order(self) -> "Categorical":
-        """Return the same with only the values that occur, in the order in which they first do."""
-        used, firsts, codes = np.unique(self.codes, return_index=True, return_inverse=True)
-        order = np.argsort(firsts)
-        values = [self.values[code] for code in used[order].tolist()]
-        return Categorical(values, np.argsort(order).astype(self.codes.dtype)[codes])
-
-
-def _plain(value: Any) -> Hashable:
-    try:
-        if value != value:  # NaN and NaT
-            return None
-    except TypeError:  # pandas's NA, which is neither equal nor unequal
-        return None
-    return value.item() if isinstance(value, np.generic) else value  # type: ignore[no-any-return]
-
-
-class DocumentLabels(Mapping[str, Array]):
-    """A read-only mapping from the name of a label to an array with a value for each document."""
-
-    def __init__(self, columns: Mapping[str, Categorical] | None = None) -> None:
-        self.categoricals = dict(columns or {})
+        return cls({name: whole(name) for name in {n: 0 for labels, _ in parts for n in labels}})
 
     def __getitem__(self, name: str) -> Array:
-        return self.categorical(name).array
+        return self.column(name).array
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.categoricals)
+        return iter(self.columns)
 
     def __len__(self) -> int:
-        return len(self.categoricals)
+        return len(self.columns)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Mapping):
@@ -95,81 +78,59 @@ class DocumentLabels(Mapping[str, Array]):
     def __repr__(self) -> str:
         return repr(dict(self))
 
-    def categorical(self, name: str) -> Categorical:
+    def __reduce__(self) -> tuple[type, tuple[State]]:
+        return dict, (dict(self),)  # so that no pickle names this class
+
+    def column(self, name: str | int) -> Column:
         """Return one label, or raise a ``KeyError`` that lists them all."""
-        if name not in self.categoricals:
+        if str(name) not in self.columns:
             known = f"the labels are {excerpts(list(self))}" if self else "the documents have none"
             raise UnknownNameError(f"unknown label {excerpt(name)}; {known}")
-        return self.categoricals[name]
+        return self.columns[str(name)]
 
-    def resolve(self, argument: str, given: str | Iterable[Any], size: int) -> Categorical:
+    def resolve(self, argument: str, given: ByLabel, size: int) -> Factor:
         """Check an argument that is the name of a label, or a value for each document."""
-        if isinstance(given, str):
-            return self.categorical(given).in_order()
-        return _sized(Argument(argument), Categorical.of(argument, given), size)
+        if isinstance(given, str | int):
+            return self.column(given).factorized
+        return Column.of(argument, given, size, "document").factorized
 
-    def check_size(self, size: int) -> Self:
+    def sized(self, size: int) -> Self:
         """Refuse a label that has not one value for each of so many documents."""
-        for name, column in self.categoricals.items():
-            _sized(f"the label {name!r}", column, size)
+        for name, column in self.columns.items():
+            column.sized(Argument(f"labels[{name!r}]"), size, "document")
         return self
 
-    def take(self, rows: Array) -> "DocumentLabels":
+    def take(self, rows: Array) -> "Labels":
         """Return the labels of some documents."""
-        return DocumentLabels({name: each.take(rows) for name, each in self.categoricals.items()})
+        return Labels({name: column.take(rows) for name, column in self.columns.items()})
 
-    def shared_within(self, groups: Categorical) -> "DocumentLabels":
+    def shared_within(self, groups: Factor) -> "Labels":
         """Return, with a value for each group, the labels on which each group's members agree."""
         members = np.zeros(len(groups.values), np.int64)
-        members[groups.codes] = np.arange(len(groups.codes))
-        return DocumentLabels(
+        members[groups.codes] = np.arange(len(groups))
+        factors = {name: column.factorized for name, column in self.columns.items()}
+        return Labels(
             {
-                name: column.take(members)
-                for name, column in self.categoricals.items()
-                if np.array_equal(column.codes[members][groups.codes], column.codes)
+                name: factor.take(members)
+                for name, factor in factors.items()
+                if np.array_equal(factor.codes[members][groups.codes], factor.codes)
             }
         )
 
+    def write(self, file: Writer) -> None:
+        """Add the members that docs/formats.md lists for labels."""
+        file.json("metadata", {"labels": list(self)})
+        for number, (name, column) in enumerate(self.columns.items()):
+            factor = column.factorized  # which has no value of a document that was left out
+            write_names(file, f"label_{number}_values", factor.values, f"the label {name!r}")
+            file.array(f"label_{number}_codes", factor.codes)
 
-NO_LABELS = DocumentLabels()
-
-
-def _sized(what: str | Argument, column: Categorical, size: int) -> Categorical:
-    if len(column.codes) != size:
-        raise InvalidValueError(
-            what, f" has {counted(len(column.codes), 'value')} for {counted(size, 'document')}"
-        )
-    return column
-
-
-def checked_labels(labels: LabelsLike | None) -> DocumentLabels:
-    """Read a ``labels`` argument: ``None``, a mapping or a data frame. Sizes are not checked."""
-    if labels is None or isinstance(labels, DocumentLabels):
-        return labels or NO_LABELS
-    names: Any = labels if isinstance(labels, Mapping) else None
-    for listing in ("columns", "column_names"):  # Arrow's table has its names in the second
-        names = getattr(labels, listing, names)
-    if names is None:
-        raise InvalidTypeError(
-            "labels must be a data frame or a mapping, such as {'genre': [...]}, "
-            f"not {excerpt(labels)}"
-        )
-    for name in names:
-        if not isinstance(name, str):
-            raise InvalidTypeError(f"the name of a label must be a string, not {excerpt(name)}")
-    return DocumentLabels({n: Categorical.of(f"labels[{n!r}]", labels[n]) for n in names})
-
-
-def joined_labels(parts: Sequence[tuple[DocumentLabels, int]]) -> DocumentLabels:
-    """Join the labels of so many documents each. Where a part lacks one, its value is ``None``."""
-    joined = {}
-    for name in dict.fromkeys(name for labels, _ in parts for name in labels):
-        columns = [
-            labels.categoricals.get(name) or Categorical([None], np.zeros(size, np.uint8))
-            for labels, size in parts
-        ]
-        whole = Categorical.of(name, [value for column in columns for value in column.values])
-        tables = np.split(whole.codes, np.cumsum([len(column.values) for column in columns]))
-        codes = [table[column.codes] for table, column in zip(tables, columns, strict=False)]
-        joined[name] = Categorical(whole.values, np.concatenate(codes))
-    return DocumentLabels(joined)
+    @classmethod
+    def read(cls, file: Reader, size: int) -> Self:
+        """Check and return the labels of so many documents."""
+        columns = {}
+        for number, name in enumerate(file.json("metadata")["labels"] if file.version > 1 else ()):
+            codes = file.array(f"label_{number}_codes", "|u1", "<u2", "<u4", "<u8")
+            n_values = int(codes.max()) + 1 if len(codes) else 0
+            columns[str(name)] = Column(read_names(file, f"label_{number}_values", n_values), codes)
+        return cls(columns).sized(size)

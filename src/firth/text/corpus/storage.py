@@ -1,50 +1,88 @@
-"""Keep a corpus in a model file, and the names and words that spaces share with it."""
+"""Give a corpus its final ids, in memory or in a file, and read it from one."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from firth.arrays import Array
+from firth.arrays import Array, frozen
 from firth.engine.core.memory import Spool, spooled
-from firth.errors import InvalidTypeError, InvalidValueError
+from firth.engine.core.threads import thread_count
+from firth.engine.count.tokens import check_tokens
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike, check_destination
-from firth.messages import excerpt
-from firth.text.encode.renumbering import Segment, renumber, size_after
-from firth.text.tokenizer.saved import read_tokenizer as read_tokenizer
-from firth.text.tokenizer.saved import settings_of as settings_of
-from firth.text.tokenizer.tokenizer import Tokenizer
-from firth.text.vocabulary import Vocabulary
-
-_PLAIN = {str, int, float, bool, type(None)}
-
-
-def _beside(path: PathLike, dtype: DTypeLike) -> Spool:
-    """Return scratch on the disk that is to hold a file, since ``/tmp`` is often in memory."""
-    return Spool(dtype, check_destination(path).parent)
+from firth.text.corpus.contents import Contents, Draft, counted_words
+from firth.text.corpus.kept_text import KeptText
+from firth.text.corpus.labels import Labels
+from firth.text.corpus.values import read_names, read_words, write_names, write_words
+from firth.text.encode.renumbering import Segment, ids_by_order, join, renumber, size_after
+from firth.text.tokenizer.tokenization import Tokenization
+from firth.text.vocabulary import taken
 
 
-def write_corpus(
-    path: PathLike,
-    segments: list[Segment],
-    vocabulary: Vocabulary,
-    names: Sequence[Hashable],
-    tokenizer: Tokenizer | None,
-    threads: int,
-    write_rest: Callable[[Writer], None],
-) -> None:
-    """Save segments as one corpus, and renumber them on the way."""
-    with archive.writing(path) as file, _beside(path, np.int64) as offsets:
-        file.manifest("corpus", tokenizer=settings_of(tokenizer))
-        file.json("words", vocabulary.words)
-        write_names(file, "names", names)
-        write_rest(file)
-        size = sum(size_after(segment, threads) for segment in segments)
-        file.pieces("tokens", _renumbered(segments, offsets, threads), (size,), np.int32)
-        file.array("offsets", offsets.mapped())
+def assembled(draft: Draft, to: PathLike | None, threads: int) -> Contents:
+    """Write the tokens and offsets of a draft: in memory, or to a file that is then mapped."""
+    if to is None:
+        tokens, offsets = join(draft.segments, threads)
+    else:
+        # Scratch goes on the disk that is to hold the file, since /tmp is often in memory.
+        with archive.writing(to) as file, Spool(np.int64, check_destination(to).parent) as spool:
+            _write(file, draft, spool, threads)
+        with archive.reading(to, mapped=True, trusted=True) as written:
+            tokens, offsets = _ids(written)
+    return draft.contents._replace(tokens=frozen(tokens), offsets=frozen(offsets))
+
+
+def write_contents(file: Writer, contents: Contents) -> None:
+    """Save a corpus. A file gets no word that only documents which were taken out had."""
+    if contents.selected and contents.tokenization.vocabulary != "given" and not file.in_memory:
+        words = counted_words(contents, thread_count(None))
+        used = np.flatnonzero(np.asarray(words.counts))
+        contents = contents._replace(words=taken(words, used), selected=False)
+        with Spool(np.int64) as spool:
+            _write(file, Draft.renumbering(contents, ids_by_order(used, len(words))), spool, 1)
+    else:
+        _write_description(file, contents)
+        file.array("tokens", contents.tokens)
+        file.array("offsets", contents.offsets)
+
+
+def _write(file: Writer, draft: Draft, offsets: Spool, threads: int) -> None:
+    _write_description(file, draft.contents)
+    size = sum(size_after(segment, threads) for segment in draft.segments)
+    file.pieces("tokens", _renumbered(draft.segments, offsets, threads), (size,), np.int32)
+    file.array("offsets", offsets.mapped())
+
+
+def _write_description(file: Writer, contents: Contents) -> None:
+    file.manifest("corpus", **contents.tokenization.manifest(file), selected=contents.selected)
+    write_words(file, contents.words)
+    write_names(file, "names", contents.names)
+    contents.labels.write(file)
+    if contents.text is not None:
+        contents.text.write(file)
+
+
+def read_contents(file: Reader) -> Contents:
+    """Check and return the corpus that an archive holds."""
+    rules = Tokenization.read(file)
+    with file.checking():
+        (tokens, offsets), words = _ids(file), read_words(file)
+        names = read_names(file, "names", len(offsets) - 1)
+        if not file.trusted:
+            threads = thread_count(file.opening.threads)
+            tokens, offsets, _ = check_tokens(tokens, offsets, len(words), threads)
+        if file.version < 3 and tokens.min(initial=0) < 0:  # a gap was there only if asked for
+            stop_gaps = file.json("metadata")["stop_gaps"] if file.version > 1 else None
+            rules = replace(rules, gaps=stop_gaps is not False, keep_positions=True)
+        labels, text = Labels.read(file, len(names)), KeptText.read(file, len(names))
+        selected = bool(file.manifest.get("selected"))
+    return Contents(frozen(tokens), frozen(offsets), words, rules, names, labels, text, selected)
+
+
+def _ids(file: Reader) -> tuple[Array, Array]:
+    return file.array("tokens", "<i4"), file.array("offsets", "<i8")
 
 
 def spool_segment(segment: Segment, threads: int) -> tuple[Array, Array]:
@@ -57,7 +95,7 @@ def _renumbered(segments: list[Segment], offsets_out: Spool, threads: int) -> It
     """Yield the final tokens in pieces, and append the final offsets as they go by."""
     offsets_out.append(np.zeros(1))
     written = 0
-    for tokens, offsets, new_ids in segments:
+    for tokens, offsets, new_ids, close_gaps in segments:
         at, document = 0, 1
         while document < len(offsets):
             ends = offsets[document : document + archive.PIECE // 8]
@@ -65,67 +103,7 @@ def _renumbered(segments: list[Segment], offsets_out: Spool, threads: int) -> It
             ends = ends[: np.searchsorted(ends, stop, "right")] - at
             piece = tokens[at:stop]
             if new_ids is not None:
-                piece, ends = renumber(piece, ends, new_ids, threads)
+                piece, ends = renumber(piece, ends, new_ids, threads, close_gaps=close_gaps)
             offsets_out.append(ends + written)
             yield piece
             at, document, written = stop, document + len(ends), written + len(piece)
-
-
-def read_ids(file: Reader) -> tuple[Array, Array]:
-    """Return the tokens and offsets of a saved corpus, not yet checked against each other."""
-    return file.array("tokens", "<i4"), file.array("offsets", "<i8")
-
-
-def map_ids(path: PathLike) -> tuple[Array, Array]:
-    """Map the tokens and offsets that `write_corpus` has just written."""
-    with archive.reading(path, mapped=True, trusted=True) as file:
-        return read_ids(file)
-
-
-def read_words(file: Reader) -> list[str]:
-    """Return the words of a model, not yet checked as a vocabulary."""
-    words = file.json("words")
-    if not isinstance(words, list):
-        raise InvalidValueError("words.json must hold a list")
-    return words
-
-
-def write_names(file: Writer, member: str, names: Sequence[Hashable], what: str = "name") -> None:
-    """Save names, which must be of the types that come back from JSON as they went in."""
-    if isinstance(names, range):
-        file.json(member, {"start": names.start, "stop": names.stop, "step": names.step})
-    else:
-        file.json(member, names if _are_plain(names) else [_plain(name, what) for name in names])
-
-
-def read_names(file: Reader, member: str, size: int) -> Sequence[Hashable]:
-    """Return what `write_names` saved, which must be ``size`` names."""
-    names = file.json(member)
-    if isinstance(names, dict):
-        names = range(names["start"], names["stop"], names["step"])
-    if not (isinstance(names, list | range) and len(names) == size):
-        raise InvalidValueError(f"{member}.json must hold {size:,} names")
-    if isinstance(names, range) or _are_plain(names):
-        return names
-    return list(map(_plain, _tuples(names)))
-
-
-def _are_plain(names: Sequence[object]) -> bool:
-    return set(map(type, names)) <= _PLAIN
-
-
-def _plain(name: object, what: str = "name") -> Hashable:
-    if isinstance(name, tuple):
-        return tuple(_plain(part, what) for part in name)
-    if isinstance(name, np.integer | np.floating | np.bool):
-        return name.item()
-    if not isinstance(name, str | int | float | None):
-        raise InvalidTypeError(
-            f"a saved {what} must be a string, a number, None or a tuple of those, not the "
-            f"{type(name).__name__} {excerpt(name)}; convert the {what.split()[0]}s with str"
-        )
-    return name
-
-
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value

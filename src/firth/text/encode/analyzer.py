@@ -6,7 +6,9 @@ are the steps for one string, in Python. `streams.encode` takes the same steps f
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Self
 
 import numpy as np
 
@@ -33,6 +35,7 @@ class Analyzer:
         longest_token: The most bytes in a token, if there is a limit.
         prepared_bytes: The kernels leave words without a byte in this range to ``spell`` alone.
         phrases: The runs of words to merge, in rounds, once the words are stemmed.
+        gaps: Whether a word that is left out keeps its position, so that no n-gram crosses it.
     """
 
     split: Callable[[str], list[str]]
@@ -48,6 +51,7 @@ class Analyzer:
     longest_token: int | None = None
     prepared_bytes: tuple[int, int] = NON_ASCII
     phrases: tuple[Phrases, ...] = ()
+    gaps: bool = False
 
     @property
     def makes_ngrams(self) -> bool:
@@ -73,22 +77,33 @@ class Analyzer:
         stems = iter(self.stem(list(filter(None, words))))
         return [word and next(stems) for word in words]
 
-    def words(self, text: str) -> list[str]:
-        """Return the word for each token or phrase of a text, or ``""`` where it is left out."""
-        return merged_words(self.phrases, self._unmerged(text))
-
-    def _unmerged(self, text: str) -> list[str]:
+    def unmerged(self, text: str) -> list[str]:
+        """Return the word for each token of a text, or ``""`` where it is left out."""
         return self.normalise(self.tokens(_encodable(text)))
 
+    def words(self, text: str) -> list[str]:
+        """Return the word for each position of a text: a token, a phrase, or ``""`` for a gap."""
+        words = self.unmerged(text)
+        return merged_words(self.phrases, words if self.gaps else list(filter(None, words)))
+
     def features(self, text: str) -> list[str]:
-        """Return the words of a text, or its n-grams: the shortest first, each size in order."""
-        words = merged_words(self.phrases, list(filter(None, self._unmerged(text))))
-        if not self.makes_ngrams or not words:
-            return words
+        """Return the words of a text, or the n-grams between its gaps, the shortest first."""
+        words = self.words(text)
+        if not self.makes_ngrams:
+            return list(filter(None, words))
+        runs = (list(run) for kept, run in groupby(words, bool) if kept)
+        return [gram for run in runs for gram in self._ngrams(run)]
+
+    def _ngrams(self, words: list[str]) -> list[str]:
         units = f" {' '.join(words)} " if self.by_character else words
         sizes = range(self.ngrams[0], min(self.ngrams[1], len(units)) + 1)
         grams = [units[at : at + n] for n in sizes for at in range(len(units) - n + 1)]
         return [gram if isinstance(gram, str) else " ".join(gram) for gram in grams]
+
+    def with_gaps(self, gaps: bool) -> Self:
+        """Return the same steps for a text that keeps its gaps, or that closes up."""
+        phrases = self.phrases if gaps else tuple(each.closed_up for each in self.phrases)
+        return replace(self, gaps=gaps, phrases=phrases)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Return where each of a text's `tokens` starts and stops in it, as it was written."""

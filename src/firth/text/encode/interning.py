@@ -47,9 +47,9 @@ class SharedLexicon:
 class NormalisingLexicon(SharedLexicon):
     """Holds both tokens as written and their words, and gives out the ids of the latter."""
 
-    def __init__(self, analyzer: Analyzer, keep_positions: bool) -> None:
+    def __init__(self, analyzer: Analyzer) -> None:
         super().__init__()
-        self._analyzer, self._left_out = analyzer, left_out(keep_positions)
+        self._analyzer, self._left_out = analyzer, left_out(analyzer.gaps)
         self._shortest = 0 if analyzer.runs is None else analyzer.runs.shortest
         self._test = None if analyzer.runs is None else analyzer.runs.test
         is_lowered = analyzer.lowers_text or not analyzer.lowers_tokens

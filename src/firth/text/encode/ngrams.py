@@ -11,22 +11,37 @@ from firth.kernels.text.ngram_spans import ngram_edges
 from firth.text.encode.lexicon import joined
 
 
+def between_gaps(ids: Array, offsets: Array) -> tuple[Array, Array, Array]:
+    """Cut documents at their gaps, into runs of words.
+
+    Returns the ids and offsets of the runs, and where among the runs each document begins.
+    """
+    if ids.min(initial=0) >= 0:
+        return ids, offsets, np.arange(len(offsets))
+    gaps = np.flatnonzero(ids < 0)
+    offsets = offsets - np.searchsorted(gaps, offsets)
+    cuts = np.union1d(offsets, gaps - np.arange(len(gaps)))
+    return ids[ids >= 0], cuts, np.searchsorted(cuts, offsets)
+
+
 def word_ngrams(
     words: Spans, ids: Array, offsets: Array, sizes: tuple[int, int]
 ) -> tuple[Spans, Array]:
-    """Return the n-grams of documents without gaps, and how many come before each end.
+    """Return the n-grams of documents, none across a gap, and how many come before each end.
 
     The words are written out with spaces around them, so that each n-gram is a span of that text.
     """
+    ids, offsets, runs = between_gaps(ids, offsets)
     text, starts = joined(words, ids, ord(" "))
     least = np.full(len(offsets) - 1, sizes[0])
-    return _ngrams(text, starts, offsets[:-1], offsets[1:], least, sizes, between=1)
+    spans, ends = _ngrams(text, starts, offsets[:-1], offsets[1:], least, sizes, between=1)
+    return spans, np.append(0, ends)[runs[1:]]
 
 
 def padded_ngrams(
     words: Spans, ids: Array, offsets: Array, sizes: tuple[int, int], *, keep_short: bool = False
 ) -> tuple[Spans, Array]:
-    """Like `word_ngrams`, for the characters of that text, with a space at each end."""
+    """Like `word_ngrams`, for the characters of a text without gaps, with a space at each end."""
     text, starts = joined(words, ids, ord(" "))
     # A document shares its first space with the one before. An empty one has no spaces.
     firsts, stops = starts[offsets[:-1]] - (offsets[1:] > offsets[:-1]), starts[offsets[1:]]

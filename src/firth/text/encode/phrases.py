@@ -1,10 +1,10 @@
 """Runs of words that count as one word: in a list of strings, and among the ids of a corpus."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -27,7 +27,10 @@ Placed: TypeAlias = tuple[str, int, int]
 
 @dataclass(frozen=True)
 class Phrases:
-    """What one call of `Corpus.merge_phrases` merges: from the left, the longest that fits."""
+    """What one call of `Corpus.merge_phrases` merges: from the left, the longest that fits.
+
+    Inside a phrase, ``""`` stands for the gap that a stop word leaves. No other phrase crosses one.
+    """
 
     listed: frozenset[tuple[str, ...]]
 
@@ -40,8 +43,10 @@ class Phrases:
                 raise InvalidValueError(f"a phrase must be several words, not {phrase!r}")
         return found
 
-    def __getstate__(self) -> dict[str, object]:
-        return {"listed": self.listed}
+    @cached_property
+    def closed_up(self) -> "Phrases":
+        """The same phrases, for a text without gaps."""
+        return Phrases(frozenset(tuple(filter(None, phrase)) for phrase in self.listed))
 
     def __repr__(self) -> str:
         return f"<{counted(len(self.listed), 'phrase')}>"
@@ -62,9 +67,7 @@ class Phrases:
         while at < len(words):
             sizes = range(min(self._longest.get(spelled[at], 1), len(words) - at), 1, -1)
             size = next((size for size in sizes if spelled[at : at + size] in self.listed), 1)
-            found.append(
-                (JOINER.join(spelled[at : at + size]), words[at][1], words[at + size - 1][2])
-            )
+            found.append((_merged(spelled[at : at + size]), words[at][1], words[at + size - 1][2]))
             at += size
         return found
 
@@ -92,9 +95,9 @@ class Phrases:
     ) -> tuple[Array, Array]:
         """Return tokens and offsets with the phrases merged. ``words`` gains what it lacks."""
         parts = words.add(spans_of(list(self.parts)))
-        ids = frozen(words.add(spans_of(list(map(JOINER.join, self.listed)))))
+        ids = frozen(words.add(spans_of(list(map(_merged, self.listed)))))
         symbols = np.full(len(words) + 1, -1, np.int32)
-        symbols[parts + 1] = np.arange(len(parts))
+        symbols[parts + 1], symbols[0] = np.arange(len(parts)), self.parts.get("", -1)
         marked, offsets, filler = np.array(tokens), frozen(offsets), len(words)
         jobs = [
             (marked, offsets[first : stop + 1], self._trie, frozen(symbols), ids, filler)
@@ -104,6 +107,10 @@ class Phrases:
         return renumber(marked, offsets, np.append(np.arange(filler), DROP), threads)
 
 
+def _merged(phrase: Iterable[str]) -> str:
+    return JOINER.join(filter(None, phrase))
+
+
 def merged_places(rounds: Iterable[Phrases], words: Sequence[Placed]) -> Sequence[Placed]:
     """Merge the phrases of each round in turn."""
     for phrases in rounds:
@@ -111,27 +118,19 @@ def merged_places(rounds: Iterable[Phrases], words: Sequence[Placed]) -> Sequenc
     return words
 
 
-def merged_words(rounds: Sequence[Phrases], words: list[str]) -> list[str]:
-    """Like `merged_places`, for words alone. An empty word is a gap, which no phrase crosses."""
+def merged_words(rounds: Sequence[Phrases], words: Sequence[str]) -> list[str]:
+    """Like `merged_places`, for words alone. An empty word is a gap."""
     if not rounds:
-        return words
+        return list(words)
     return [word for word, _, _ in merged_places(rounds, [(word, 0, 0) for word in words])]
-
-
-def query_words(
-    rounds: Sequence[Phrases], query: Any, split: Callable[[str], list[str]] | None = None
-) -> Any:
-    """Return the words of a list of tokens, or of a text where there is no tokenizer.
-
-    A text is cut at white space, and each piece by ``split``. Phrases are merged before and after
-    that. A query of another kind comes back as it is, for the caller to refuse.
-    """
-    if isinstance(query, str):
-        pieces = merged_words(rounds, query.split())
-        query = pieces if split is None else list(chain.from_iterable(map(split, pieces)))
-    return merged_words(rounds, list(query)) if isinstance(query, list | tuple) else query
 
 
 def as_lists(rounds: Iterable[Phrases]) -> list[list[tuple[str, ...]]]:
     """Return phrases as a file holds them."""
     return [sorted(phrases.listed) for phrases in rounds]
+
+
+def trimmed(words: list[str]) -> list[str]:
+    """Return some words without the gaps at their two ends."""
+    kept = [at for at, word in enumerate(words) if word]
+    return words[kept[0] : kept[-1] + 1] if kept else []

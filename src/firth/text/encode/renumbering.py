@@ -17,6 +17,8 @@ class Segment(NamedTuple):
     tokens: Array
     offsets: Array
     new_ids: Array | None
+    close_gaps: bool = False
+    """Whether the gaps that the documents already have go too. That needs ``new_ids``."""
 
 
 def count_words(tokens: Array, offsets: Array, n_words: int, threads: int) -> tuple[Array, Array]:
@@ -43,13 +45,19 @@ def left_out(keep_positions: bool) -> int:
 
 
 def renumber(
-    tokens: Array, offsets: Array, new_ids: Array, threads: int, *, out: Array | None = None
+    tokens: Array,
+    offsets: Array,
+    new_ids: Array,
+    threads: int,
+    *,
+    close_gaps: bool = False,
+    out: Array | None = None,
 ) -> tuple[Array, Array]:
-    """Return tokens and offsets under ``new_ids``, which may hold `GAP` and `DROP`. Gaps stay.
+    """Return tokens and offsets under ``new_ids``, which may hold `GAP` and `DROP`.
 
     The result is written to ``out``, which may be ``tokens``, unless some id is dropped.
     """
-    table, tokens = _table(new_ids), frozen(tokens)
+    table, tokens = _table(new_ids, close_gaps), frozen(tokens)
     new_cuts = cuts = _cuts(len(tokens), threads)
     if table.min() == DROP:
         marks = np.sort(np.concatenate([offsets, cuts]), kind="stable")
@@ -65,11 +73,11 @@ def renumber(
 
 def size_after(segment: Segment, threads: int) -> int:
     """Return how many tokens a segment has once it is renumbered."""
-    tokens, _, new_ids = segment
-    if new_ids is None or DROP not in new_ids:
+    tokens, _, new_ids, close_gaps = segment
+    if new_ids is None or DROP not in (table := _table(new_ids, close_gaps)):
         return len(tokens)
     marks = frozen(_cuts(len(tokens), threads))
-    return int(_sizes_kept(frozen(tokens), marks, _table(new_ids), threads).sum())
+    return int(_sizes_kept(frozen(tokens), marks, table, threads).sum())
 
 
 def join(segments: list[Segment], threads: int) -> tuple[Array, Array]:
@@ -77,10 +85,10 @@ def join(segments: list[Segment], threads: int) -> tuple[Array, Array]:
 
     A lone segment is overwritten if its tokens are writable. Several may not drop any id.
     """
-    if len(segments) == 1 and segments[0].new_ids is not None:
-        tokens, offsets, new_ids = *segments[0][:2], segments[0].new_ids
+    tokens, offsets, new_ids, close_gaps = segments[0]
+    if len(segments) == 1 and new_ids is not None:
         out = tokens if tokens.flags.writeable else None
-        return renumber(tokens, offsets, new_ids, threads, out=out)
+        return renumber(tokens, offsets, new_ids, threads, close_gaps=close_gaps, out=out)
     starts = offsets_of([len(segment.tokens) for segment in segments])
     tokens = np.concatenate([segment.tokens for segment in segments])
     ends = [starts[:1]]
@@ -114,8 +122,8 @@ def take_rows(values: Array, offsets: Array, rows: Array, threads: int) -> tuple
     return gather(values, starts, stops, threads), bounds
 
 
-def _table(new_ids: Array) -> Array:
-    return frozen(np.concatenate([[GAP], new_ids], dtype=np.int32))
+def _table(new_ids: Array, close_gaps: bool) -> Array:
+    return frozen(np.concatenate([[DROP if close_gaps else GAP], new_ids], dtype=np.int32))
 
 
 def _cuts(n_tokens: int, threads: int) -> Array:

@@ -52,6 +52,8 @@ def class_of(character: str, joiners: str, revision: int) -> int:
     if not plain:
         return JOINER if character in joiners else MARK
     category, name = unicodedata.category(plain)[0], unicodedata.name(plain, "")
+    if plain == "_" and revision > 2:
+        return JOINER
     if category in "LN" or plain == "_":
         if name.startswith(_HAN_AND_HIRAGANA):
             return ALONE
@@ -74,6 +76,8 @@ class Scanner:
 
     def matches(self, text: str) -> Iterator[re.Match[str]]:
         """Find where the tokens of one string lie, sooner than a kernel could be called."""
+        if "__" in text and self._classify("_") == JOINER:
+            text = re.sub("__+", lambda run: "a" * len(run[0]), text)
         return _TOKEN.finditer(text.translate(self._letters))
 
     def tokens(self, text: str) -> list[str]:

@@ -1,10 +1,12 @@
 """Word n-grams (shingles) as places in a text of word ids, which are spelled only on demand.
 
-They are told apart by sorting, and not by hashing, so no two can collide.
+They are numbered by sorting, and looked up in a hash table that is built on first use.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, count, pairwise, repeat
 
 import numpy as np
 
@@ -12,40 +14,47 @@ from firth.arrays import Array, frozen
 from firth.engine.core.checks import MAX_ID
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run, split_into
+from firth.errors import InvalidValueError
+from firth.kernels.text import run_table
 from firth.kernels.text import suffix_sort as kernels
 from firth.kernels.text.hash_table import Spans
+from firth.kernels.text.run_table import IdRuns
 from firth.kernels.text.suffix_sort import Ngrams, Suffixes
-from firth.text.encode.lexicon import Lexicon, by_count, joined, strings_of
+from firth.text.encode.lexicon import Lexicon, by_count, joined, spans_of, strings_of
 from firth.text.encode.renumbering import count_words, gather, renumber
 
 LARGEST_SIZE = 255  # sizes are kept in bytes
 MOST_SIZES = 8  # each takes four bytes a word
 BUCKET = 1 << 16  # suffixes that are sorted at once, while their words stay in the cache
 MOST_BUCKETS = 1 << 11
-_SPELLED_AT_ONCE = 1 << 18
+_AT_ONCE = 1 << 18  # n-grams that are spelled or hashed between two chances for Ctrl-C
 
 
+@dataclass(eq=False)
 class Shingles:
-    """Distinct n-grams. Number ``i`` has ``sizes[i]`` words of ``text``, from ``starts[i]`` on."""
+    """Distinct n-grams. Number ``i`` has ``sizes[i]`` ids of ``text``, from ``starts[i]`` on."""
 
-    def __init__(self, words: Spans, text: Array, starts: Array, sizes: Array) -> None:
-        self._words, self._text, self._starts, self._sizes = words, text, starts, sizes
+    words: Spans
+    """What the ids stand for. No word is there twice, and none holds a space."""
+    text: Array
+    starts: Array
+    sizes: Array
 
     def __len__(self) -> int:
-        return len(self._starts)
+        return len(self.starts)
 
     def take(self, *choices: Array) -> "Shingles":
         """Return the n-grams that some ids or masks choose, in that order."""
         starts, sizes = (
             np.concatenate([field[chosen] for chosen in choices])
-            for field in (self._starts, self._sizes)
+            for field in (self.starts, self.sizes)
         )
-        return Shingles(self._words, self._text, starts, sizes)
+        return Shingles(self.words, self.text, starts, sizes)
 
     def spans(self, ids: Array) -> Spans:
         """Write out the chosen n-grams, with a space between their words."""
-        starts, sizes = self._starts[ids].astype(np.int64), self._sizes[ids]
-        text, at = joined(self._words, gather(self._text, starts, starts + sizes, 1), ord(" "))
+        starts, sizes = self.starts[ids].astype(np.int64), self.sizes[ids]
+        text, at = joined(self.words, gather(self.text, starts, starts + sizes, 1), ord(" "))
         edges = at[offsets_of(sizes)].repeat(2)[1:-1]
         edges[1::2] -= 1
         return Spans(text, frozen(edges))
@@ -53,7 +62,7 @@ class Shingles:
     def strings(self, ids: Array) -> list[str]:
         """Spell the chosen n-grams."""
         strings: list[str] = []
-        for part in np.split(ids, range(_SPELLED_AT_ONCE, len(ids), _SPELLED_AT_ONCE)):
+        for part in np.split(ids, range(_AT_ONCE, len(ids), _AT_ONCE)):
             strings += strings_of(self.spans(part), np.arange(len(part)))
         return strings
 
@@ -62,6 +71,76 @@ class Shingles:
         """All the n-grams, by id."""
         return self.strings(np.arange(len(self), dtype=np.int32))
 
+    def find(self, ngrams: "Sequence[str] | Shingles") -> Array:
+        """Return the id of each of some n-grams, or -1."""
+        if isinstance(ngrams, Shingles):
+            table = self._ids_of(ngrams.word_list)
+            text, starts, sizes = table[ngrams.text], ngrams.starts, ngrams.sizes
+        else:
+            split = [ngram.split(" ", LARGEST_SIZE - 1) for ngram in ngrams]
+            text = self._ids_of(list(chain.from_iterable(split)))
+            sizes = np.array(list(map(len, split)), np.uint8)
+            starts = offsets_of(sizes)[:-1].astype(np.int32)
+        return self.table.find(IdRuns(frozen(text), frozen(starts), frozen(sizes)))
+
+    def extended(self, other: "Shingles") -> "Shingles":
+        """Return these n-grams and then those of another, which must all be new."""
+        other, lexicon = other.compacted(), Lexicon(len(self.words.edges) // 2)
+        lexicon.add(self.words)
+        text = np.concatenate([self.text, lexicon.add(other.words)[other.text]])
+        if len(text) > MAX_ID:
+            raise InvalidValueError(f"the n-grams may span at most {MAX_ID:,} words")
+        starts = np.concatenate([self.starts, other.starts + np.int32(len(self.text))])
+        return Shingles(lexicon.words, text, starts, np.concatenate([self.sizes, other.sizes]))
+
+    def compacted(self) -> "Shingles":
+        """Return the same n-grams, without any word or stretch of text that none of them has."""
+        reach = np.zeros(len(self.text), np.int32)
+        np.maximum.at(reach, self.starts, self.starts + self.sizes)
+        covered = np.maximum.accumulate(reach, out=reach) > np.arange(len(reach), dtype=np.int32)
+        starts = np.cumsum(covered, dtype=np.int32, out=reach)[self.starts] - np.int32(1)
+        text, used = self.text[covered], np.zeros(len(self.words.edges) // 2, bool)
+        used[text] = True
+        words = spans_of(strings_of(self.words, np.flatnonzero(used)))
+        return Shingles(words, (np.cumsum(used, dtype=np.int32) - 1)[text], starts, self.sizes)
+
+    @cached_property
+    def table(self) -> "RunTable":
+        """The n-grams by their ids of words."""
+        return RunTable(IdRuns(frozen(self.text), frozen(self.starts), frozen(self.sizes)))
+
+    @cached_property
+    def word_list(self) -> list[str]:
+        """The word that each id of the text stands for."""
+        return strings_of(self.words, np.arange(len(self.words.edges) // 2))
+
+    @cached_property
+    def _word_ids(self) -> dict[str, int]:
+        return dict(zip(self.word_list, count()))
+
+    def _ids_of(self, words: list[str]) -> Array:
+        return np.fromiter(map(self._word_ids.get, words, repeat(-1)), np.int32, len(words))
+
+
+class RunTable:
+    """A hash table of distinct runs of word ids. Runs are compared whole, so none collide."""
+
+    def __init__(self, runs: IdRuns) -> None:
+        self.runs, size = runs, len(runs.starts)
+        slots = np.full(1 << max(size * 3 // 2, 1).bit_length(), -1, np.int32)
+        homes = np.empty(run_table.BATCH, np.int64)
+        for first in range(0, size, _AT_ONCE):
+            run_table.insert_runs(runs, first, min(first + _AT_ONCE, size), slots, homes)
+        self.slots = frozen(slots)
+
+    def find(self, wanted: IdRuns) -> Array:
+        """Return the number of each wanted run, or -1."""
+        ids, homes = np.empty(len(wanted.starts), np.int32), np.empty(run_table.BATCH, np.int64)
+        for first in range(0, len(ids), _AT_ONCE):
+            stop = min(first + _AT_ONCE, len(ids))
+            run_table.find_runs(self.runs, self.slots, wanted, first, stop, homes, ids)
+        return ids
+
 
 def can_sort(lexicon: Lexicon, offsets: Array, sizes: tuple[int, int]) -> bool:
     """Tell whether `shingled` suits a corpus.
@@ -69,7 +148,7 @@ def can_sort(lexicon: Lexicon, offsets: Array, sizes: tuple[int, int]) -> bool:
     Runs of words sort as their spellings do only if every character sorts after the space.
     """
     n_sizes, (text, edges) = sizes[1] - sizes[0] + 1, lexicon.words
-    fits = n_sizes * (int(offsets[-1]) + len(offsets)) <= MAX_ID
+    fits = n_sizes * (int(offsets[-1]) + len(offsets)) <= MAX_ID  # a run ends in a gap's place
     if not (len(edges) and fits and n_sizes <= MOST_SIZES and sizes[1] <= LARGEST_SIZE):
         return False
     return bool(text[: edges[-1]].min(initial=255) > ord(" "))

@@ -35,7 +35,6 @@ class Reading(NamedTuple):
     """How a corpus is read."""
 
     threads: int
-    keep_positions: bool = False
     folder: Path | None = None
     """Where to keep the ids, in scratch files, if not in memory."""
     report: Callable[[int], object] | None = None
@@ -54,7 +53,7 @@ class Encoded(NamedTuple):
 
 def encode(pieces: Iterable[bytes], place: Place, analyzer: Analyzer, reading: Reading) -> Encoded:
     """Take all the steps of an analyzer, on threads."""
-    shared = NormalisingLexicon(analyzer, reading.keep_positions and not analyzer.makes_ngrams)
+    shared = NormalisingLexicon(analyzer)
     tokens, offsets = collect(_words(pieces, place, analyzer, shared, reading.threads), reading)
     words, sizes = shared.lexicon, analyzer.ngrams
     for phrases in analyzer.phrases:
@@ -62,7 +61,9 @@ def encode(pieces: Iterable[bytes], place: Place, analyzer: Analyzer, reading: R
     if not analyzer.makes_ngrams:
         return Encoded(tokens, offsets, words)
     if not (analyzer.by_character or reading.folder) and shingles.can_sort(words, offsets, sizes):
-        return Encoded(*shingles.shingled(tokens, offsets, words, sizes, reading.threads))
+        tokens, offsets, runs = ngrams.between_gaps(tokens, offsets)
+        found = Encoded(*shingles.shingled(tokens, offsets, words, sizes, reading.threads))
+        return found._replace(offsets=found.offsets[runs])
     spell = ngrams.padded_ngrams if analyzer.by_character else ngrams.word_ngrams
     per_word = (sizes[1] - sizes[0] + 1) * (6 if analyzer.by_character else 1)
     return spelled_ngrams(

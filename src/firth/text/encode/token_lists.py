@@ -1,11 +1,13 @@
 """Number tokens that are already split, just as they are."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.checks import check_iterable
+from firth.engine.core.columns import as_list
 from firth.engine.core.threads import map_ahead
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.kernels.text.hash_table import Spans
@@ -30,7 +32,7 @@ def _token_spans(token_lists: Iterable[Iterable[str]]) -> Iterator[tuple[Spans, 
     ends: list[int] = []
     for position, document in enumerate(token_lists):
         if type(document) is not list:
-            _check_document(position, document)
+            document = _listed(position, document)
         tokens.extend(document)
         ends.append(len(tokens))
         if 8 * (len(tokens) + len(ends)) >= blocks.BLOCK_SIZE:
@@ -40,13 +42,15 @@ def _token_spans(token_lists: Iterable[Iterable[str]]) -> Iterator[tuple[Spans, 
         yield _checked_spans(tokens, ends, position + 1)
 
 
-def _check_document(position: int, document: object) -> None:
+def _listed(position: int, document: Any) -> list[Any]:
+    document = document.as_py() if hasattr(document, "as_py") else document  # Arrow's scalar
     if isinstance(document, str):
         raise InvalidTypeError(
             f"token_lists must hold lists of tokens, but position {position} holds the string "
             f"{excerpt(document)}; write [text.split() for text in texts], or use Corpus.from_texts"
         )
     check_iterable(f"position {position} of token_lists", document, "tokens")
+    return as_list(document)
 
 
 def _checked_spans(tokens: list[str], ends: list[int], stop: int) -> tuple[Spans, Array]:

@@ -4,18 +4,14 @@ A file holds no code. So of a stemmer or a ``split`` function it keeps what that
 by which a wrong one is noticed when the model is loaded.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import fields
 from typing import Any
 
 from firth.errors import InvalidValueError
-from firth.formats.archive import Reader
-from firth.formats.atomic import PathLike
+from firth.formats.archive import Reader, Writer
 from firth.messages import warn
-from firth.text.encode.phrases import as_lists
+from firth.pickling import State
 from firth.text.tokenizer import languages
-from firth.text.tokenizer.languages import Stemmer
-from firth.text.tokenizer.tokenizer import Tokenizer, restored, revision_of
+from firth.text.tokenizer.tokenizer import Tokenizer, restored, settings_of
 
 _INFLECTED = (
     "cats ponies running agreed generously dying skies national happiness better were mice häuser "
@@ -35,49 +31,39 @@ _SAMPLES = {
 }
 
 
-def settings_of(tokenizer: Tokenizer | None) -> dict[str, object] | None:
-    """Return a tokenizer's arguments as plain values. A function becomes ``True``."""
-    if tokenizer is None:
-        return None
-    settings = {field.name: getattr(tokenizer, field.name) for field in fields(Tokenizer)}
+def saved_settings(tokenizer: Tokenizer | None, file: Writer) -> State | None:
+    """Return a tokenizer as a manifest holds it. In a file, a function becomes ``True``."""
+    if tokenizer is None or file.in_memory:
+        return None if tokenizer is None else settings_of(tokenizer)
+    settings = settings_of(tokenizer)
     used = [name for name in _SAMPLES if settings[name] is not None]
     return settings | {
-        "stopwords": sorted(tokenizer.stopwords),
         "stemmer": tokenizer.stemmer if isinstance(tokenizer.stemmer, str) else "stemmer" in used,
         "split": "split" in used,
         "samples": {
             name: {text: _result(name, settings[name], text) for text in _SAMPLES[name]}
             for name in used
         },
-        "phrases": as_lists(tokenizer.phrases),
-        "revision": revision_of(tokenizer),
     }
 
 
-def read_tokenizer(
-    file: Reader,
-    label: PathLike,
-    stemmer: Stemmer | None,
-    split: Callable[[str], Iterable[str]] | None = None,
-) -> Tokenizer | None:
+def read_tokenizer(file: Reader) -> Tokenizer | None:
     """Return the tokenizer of a model, with the functions that the caller has brought for it."""
-    brought = Tokenizer(stemmer=stemmer, split=split)
+    brought = Tokenizer(stemmer=file.opening.stemmer, split=file.opening.split)
     with file.checking():
         saved = file.manifest["tokenizer"]
-        settings: dict[str, Any] = {"split": False, "samples": {}, "revision": 1}  # of version 1
-        settings |= {"stemmer": False} if saved is None else saved
-        needs = {name: settings.pop(name) for name in _SAMPLES}
+        settings: State = {"stemmer": None, "split": None, "samples": {}, "revision": 1}
+        settings |= saved or {}
         samples = {name: dict(pairs) for name, pairs in dict(settings.pop("samples")).items()}
-    functions = {
-        name: _checked(label, name, needs[name], getattr(brought, name), samples.get(name, {}))
-        for name in _SAMPLES
-    }
+    for name in () if file.in_memory else _SAMPLES:
+        given, sample = getattr(brought, name), samples.get(name, {})
+        settings[name] = _checked(file.label, name, settings[name], given, sample)
     with file.checking():
-        return None if saved is None else restored(**settings, **functions)
+        return None if saved is None else restored(**settings)
 
 
 def _checked(
-    label: PathLike, name: str, needed: object, given: object, samples: dict[str, object]
+    label: str, name: str, needed: object, given: object, samples: dict[str, object]
 ) -> object:
     """Return the stemmer or the ``split`` of a model, once it has passed the sample."""
     noun = "stemmer" if name == "stemmer" else "split function"

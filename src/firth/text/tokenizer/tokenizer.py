@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable
-from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache, partial
-from typing import Any, Literal
+from typing import Any, Literal, Self, cast
 
 from firth.engine.core.checks import choice, flag, whole_number
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.messages import excerpt, excerpts, warn
+from firth.pickling import Pickled, State, public
 from firth.text.arguments import strings
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.normalization import Spelling
 from firth.text.encode.patterns import Runs, runs_of, spelled_out
-from firth.text.encode.phrases import Phrases
+from firth.text.encode.phrases import Phrases, as_lists
 from firth.text.encode.scanning import Scanner, class_of, utf8
 from firth.text.tokenizer import languages
 from firth.text.tokenizer.languages import Stemmer
 
-REVISION = 2
+REVISION = 3
 """Of the rules for tokens. A model keeps the revision that it was made with."""
 LONGEST_NGRAM = 255
 LONGEST_TOKEN = 1 << 20  # in bytes
@@ -27,12 +27,13 @@ LONGEST_TOKEN = 1 << 20  # in bytes
 _APOSTROPHES = "'’"
 
 
+@public
 @dataclass(frozen=True, init=False, repr=False)
-class Tokenizer:
+class Tokenizer(Pickled):
     """Splits text into words. Call it on a text for a list of them.
 
-    A token starts with a letter, a number or an underscore, and runs on over those, marks and
-    invisible characters. Each Han or Hiragana character is a token by itself. A token is then put
+    A token is a run of letters, numbers, marks, invisible characters and underscores, but for a
+    lone underscore at its edge. Each Han or Hiragana character is a token by itself. A token is put
     in plain letters (``ﬁ`` as ``fi``), lowered, composed, stripped of accents, looked up in the
     stop list and stemmed, in that order. The arguments are also read-only attributes.
 
@@ -51,6 +52,7 @@ class Tokenizer:
         analyzer: ``"word"``, or ``"char"`` for the characters of the words, joined by single
             spaces and with one space at each end.
         ngrams: The least and greatest number of words or characters in a feature, up to 255.
+            No n-gram of words crosses a stop word.
 
     Raises:
         InvalidValueError: A language is unknown, or an option is out of range or clashes.
@@ -75,8 +77,7 @@ class Tokenizer:
     split: Callable[[str], Iterable[str]] | None = None
     phrases: tuple[Phrases, ...] = field(default=(), init=False)
     """What `Corpus.merge_phrases` has taught it to merge."""
-
-    _revision = 1  # what a pickle without one was made with
+    revision: int = field(default=REVISION, init=False, compare=False)
 
     def __init__(
         self,
@@ -92,6 +93,7 @@ class Tokenizer:
         ngrams: tuple[int, int] = (1, 1),
     ) -> None:
         _check_splitting(_checked_joiners(joiners), _checked_pattern(pattern), split)
+        languages.check_segmented(stopwords, segmented=split is not None or pattern is not None)
         any_token = pattern is not None or split is not None or bool(set(joiners) & set(",|#"))
         vars(self).update(
             lowercase=flag("lowercase", lowercase),
@@ -103,16 +105,15 @@ class Tokenizer:
             split=split,
             analyzer=choice("analyzer", analyzer, ("word", "char")),
             ngrams=_checked_ngrams(ngrams, LONGEST_NGRAM),
-            _revision=REVISION,
         )
         if self.stopwords and split is None and not isinstance(stopwords, str):
-            _warn_of_split_stop_words(self._analyzer)
+            _warn_of_split_stop_words(self.steps)
 
     def __call__(self, text: str) -> list[str]:
-        """Return the words of a text, or its n-grams: the shortest first, each size in order."""
+        """Return the words of a text, or its n-grams, the shortest first."""
         if not isinstance(text, str):
             raise InvalidTypeError(f"text must be a string, not {type(text).__name__}")
-        return self._analyzer.features(text)
+        return self.steps.features(text)
 
     def __repr__(self) -> str:
         shown = {
@@ -126,19 +127,24 @@ class Tokenizer:
             shown["stopwords"] = listed
         return f"Tokenizer({', '.join(f'{name}={value}' for name, value in shown.items())})"
 
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_analyzer"}
+    def _state(self) -> State:
+        return settings_of(self)
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cast("Self", restored(**state))
 
     @cached_property
-    def _analyzer(self) -> Analyzer:
+    def steps(self) -> Analyzer:
+        """The steps from a text to its features."""
         apostrophes = any(apostrophe in self.joiners for apostrophe in _APOSTROPHES)
-        spelling = Spelling(self.lowercase, self.strip_accents, apostrophes, self._revision)
+        spelling = Spelling(self.lowercase, self.strip_accents, apostrophes, self.revision)
         if self.split is not None:
             splitting = Analyzer(partial(_own_tokens, self.split))
         elif self.pattern is not None:
             splitting = _by_pattern(self.pattern, spelling)
         else:
-            scanner = _scanner_for(self.joiners + _APOSTROPHES * apostrophes, self._revision)
+            scanner = _scanner_for(self.joiners + _APOSTROPHES * apostrophes, self.revision)
             splitting = Analyzer(scanner.tokens, Runs(scanner), lowers_text=self.lowercase)
         return replace(
             splitting,
@@ -150,24 +156,21 @@ class Tokenizer:
             ngrams=self.ngrams,
             longest_token=LONGEST_TOKEN,
             phrases=self.phrases,
-        )
-
-
-def analyzer_of(tokenizer: Tokenizer) -> Analyzer:
-    """Return the steps that a tokenizer takes."""
-    return tokenizer._analyzer  # noqa: SLF001
-
-
-def revision_of(tokenizer: Tokenizer) -> int:
-    """Return the revision of the rules that a tokenizer follows."""
-    return tokenizer._revision  # noqa: SLF001
+        ).with_gaps(self.revision > 2 and self.analyzer == "word")
 
 
 def with_phrases(tokenizer: Tokenizer, phrases: tuple[Phrases, ...]) -> Tokenizer:
     """Return the same tokenizer, but for the phrases that it merges."""
-    twin = copy(tokenizer)
-    vars(twin)["phrases"] = phrases
-    return twin
+    return restored(**settings_of(tokenizer) | {"phrases": as_lists(phrases)})
+
+
+def settings_of(tokenizer: Tokenizer) -> State:
+    """Return the arguments of `restored`: plain values, and the user's functions."""
+    settings = {each.name: getattr(tokenizer, each.name) for each in fields(Tokenizer)}
+    return settings | {
+        "stopwords": sorted(tokenizer.stopwords),
+        "phrases": as_lists(tokenizer.phrases),
+    }
 
 
 def restored(
@@ -179,14 +182,9 @@ def restored(
         stopwords=frozenset(strings("stopwords", stopwords)),
         ngrams=_checked_ngrams(ngrams, 2**31),
         phrases=Phrases.restored(phrases),
-        _revision=whole_number("revision", revision, minimum=1, maximum=REVISION),
+        revision=whole_number("revision", revision, minimum=1, maximum=REVISION),
     )
     return tokenizer
-
-
-def normal_forms(tokenizer: Tokenizer, text: str) -> list[str]:
-    """Return the word for each token of a text, or ``""`` where it is left out. No n-grams."""
-    return analyzer_of(tokenizer).words(text)
 
 
 def as_tokenizer(tokenizer: object) -> Tokenizer:

@@ -4,8 +4,6 @@ No function here writes a token. The new ids are applied later, in memory or on 
 """
 
 import numbers
-from collections.abc import Mapping
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +15,14 @@ from firth.text.encode.lexicon import ChosenWords, Lexicon, by_count, spans_of
 from firth.text.encode.renumbering import count_words, ids_by_order, left_out
 from firth.text.encode.shingles import Shingles
 from firth.text.encode.streams import Encoded
+from firth.text.tokenizer.tokenization import Tokenization, gap_rules
 from firth.text.vocabulary import (
     Vocabulary,
+    ids_of,
     of_distinct,
     recounted,
     spell,
     taken,
-    unspelled,
-    word_ids,
 )
 
 
@@ -34,8 +32,8 @@ def of_encoded(
     """Return the new ids and the words of a corpus. Words that it need not count lack counts."""
     tokens, offsets, terms, counts = corpus
     if given is not None:
-        words = terms.strings(np.arange(len(terms)))
-        return ids_under(words, word_ids(given), keep_positions), recounted(given)
+        words = terms if isinstance(terms, Shingles) else terms.strings(np.arange(len(terms)))
+        return ids_under(of_distinct(words), given, keep_positions), recounted(given)
     if isinstance(terms, Shingles):
         return _shingles_by_count(terms, np.asarray(counts))
     return _by_count(terms, *count_words(tokens, offsets, len(terms), threads), threads)
@@ -79,22 +77,39 @@ def pruned(
     counts, df = np.asarray(vocabulary.counts), np.asarray(vocabulary.document_counts)
     wanted = (counts >= min_count) & (df >= fewest) & (df <= most)
     kept = np.flatnonzero(wanted)
-    source = unspelled(vocabulary)
-    words = spans_of(spell(vocabulary, kept)) if source is None else source.spans(kept)
+    source = vocabulary.source
+    words = spans_of(spell(vocabulary, kept)) if isinstance(source, list) else source.spans(kept)
     best = by_count(words, np.arange(len(kept)), counts[kept], threads)
     order = kept[best[:max_size]]
     return ids_by_order(order, len(vocabulary), keep_positions), taken(vocabulary, order)
 
 
-def ids_under(words: list[str], given: Mapping[str, int], keep_positions: bool) -> Array:
+def pruned_by(
+    rules: Tokenization,
+    vocabulary: Vocabulary,
+    n_documents: int,
+    limits: Limits,
+    keep_positions: bool | None,
+    threads: int,
+) -> tuple[Array, Vocabulary, Tokenization]:
+    """Like `pruned`, for the arguments of ``prune``. Also returns the rules that then hold."""
+    ids, words = pruned(vocabulary, n_documents, limits, gap_rules(keep_positions)[0], threads)
+    any_dropped = bool(np.asarray(vocabulary.counts)[ids < 0].any())
+    return ids, words, rules.pruned(keep_positions, any_dropped)
+
+
+def ids_under(words: Vocabulary, given: Vocabulary, keep_positions: bool) -> Array:
     """Return the new ids that lead from some words to a given vocabulary."""
-    found = map(given.get, words, repeat(left_out(keep_positions)))
-    return np.fromiter(found, np.int32, len(words))
+    ids = ids_of(words, given)
+    ids[ids < 0] = left_out(keep_positions)
+    return ids
 
 
-def under(vocabulary: Vocabulary, given: Vocabulary) -> tuple[Array, Vocabulary]:
-    """Return the new ids, which close up, and the given words with a vocabulary's counts."""
-    new_ids = ids_under(vocabulary.words, word_ids(given), keep_positions=False)
+def under(
+    vocabulary: Vocabulary, given: Vocabulary, keep_positions: bool = False
+) -> tuple[Array, Vocabulary]:
+    """Return the new ids, and the given words with a vocabulary's counts."""
+    new_ids = ids_under(vocabulary, given, keep_positions)
     known, counts = new_ids >= 0, np.zeros((2, len(given)), np.int64)
     counts[:, new_ids[known]] = np.array([vocabulary.counts, vocabulary.document_counts])[:, known]
     return new_ids, recounted(given, *counts)

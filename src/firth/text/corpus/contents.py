@@ -1,0 +1,123 @@
+"""What a corpus holds, and the corpora that are made from others without reading any text."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.arrays import Array, frozen
+from firth.engine.core.columns import Factor
+from firth.engine.core.matrices import offsets_of
+from firth.engine.core.rows import Names, joined_names
+from firth.errors import Argument, InvalidValueError
+from firth.messages import warn
+from firth.text.corpus import numbering
+from firth.text.corpus.kept_text import KeptText
+from firth.text.corpus.labels import Labels
+from firth.text.encode.renumbering import Segment, count_words, take_rows
+from firth.text.tokenizer.tokenization import Tokenization
+from firth.text.vocabulary import Vocabulary, recounted
+
+
+class Contents(NamedTuple):
+    """The parts of a corpus, which fit one another. Nobody else may write to the arrays."""
+
+    tokens: Array
+    offsets: Array
+    words: Vocabulary
+    """It may lack counts, whose cost follows the size of the vocabulary."""
+    tokenization: Tokenization
+    names: Sequence[Hashable]
+    labels: Labels
+    text: KeptText | None = None
+    selected: bool = False
+    """Whether documents were taken out, whose words may still be listed."""
+
+
+class Draft(NamedTuple):
+    """A corpus whose tokens and offsets have still to be written, from some segments."""
+
+    segments: list[Segment]
+    contents: Contents
+
+    @classmethod
+    def renumbering(cls, contents: Contents, new_ids: Array | None) -> "Draft":
+        """Return the draft in which some contents get new ids, those of their ``words``."""
+        return cls([Segment(contents.tokens, contents.offsets, new_ids)], contents)
+
+
+def counted_words(contents: Contents, threads: int) -> Vocabulary:
+    """Return the words with their counts."""
+    tokens, offsets, words, *_ = contents
+    if words.counts is not None and words.document_counts is not None:
+        return words
+    return recounted(words, *count_words(tokens, offsets, len(words), threads))
+
+
+def selected(contents: Contents, rows: Array, names: Names, threads: int) -> Contents:
+    """Return some documents, under the same ids."""
+    tokens, offsets = map(frozen, take_rows(contents.tokens, contents.offsets, rows, threads))
+    return contents._replace(
+        tokens=tokens,
+        offsets=offsets,
+        words=recounted(contents.words),
+        names=names.take(rows),
+        labels=contents.labels.take(rows),
+        text=contents.text and contents.text.take(rows, threads),
+        selected=True,
+    )
+
+
+def grouped(contents: Contents, groups: Factor, threads: int) -> Contents:
+    """Return a document for each group, under the same ids."""
+    rows = np.argsort(groups.codes, kind="stable")
+    firsts = offsets_of(np.bincount(groups.codes.astype(np.int64)))
+    tokens, offsets = take_rows(contents.tokens, contents.offsets, rows, threads)
+    text = contents.text and contents.text.take(rows, threads)
+    return contents._replace(
+        tokens=frozen(tokens),
+        offsets=frozen(offsets[firsts]),
+        words=recounted(contents.words),
+        names=list(groups.values),
+        labels=contents.labels.shared_within(groups),
+        text=text and KeptText(text.data, text.bounds[firsts]),
+    )
+
+
+def pruned(
+    contents: Contents, limits: numbering.Limits, keep_positions: bool | None, threads: int
+) -> Draft:
+    """Leave words out. Those of ``contents`` must have their counts."""
+    ids, words, rules = numbering.pruned_by(
+        contents.tokenization, contents.words, len(contents.names), limits, keep_positions, threads
+    )
+    return Draft.renumbering(contents._replace(words=words, tokenization=rules), ids)
+
+
+def concatenated(parts: Sequence[Contents], threads: int) -> Draft:
+    """Return the documents of several corpora, in order."""
+    if not parts:
+        raise InvalidValueError("corpora must hold at least one corpus")
+    newest = max(parts, key=lambda part: part.tokenization.revision)
+    rules, words = newest.tokenization, recounted(parts[0].words)
+    for part in parts:
+        rules = rules.joined(part.tokenization, newest.words, part.words, "corpora", positions=True)
+    segments = [Segment(part.tokens, part.offsets, None) for part in parts]
+    if any(part.words != words for part in parts):
+        tables, words = numbering.merged([counted_words(part, threads) for part in parts], threads)
+        segments = [old._replace(new_ids=ids) for old, ids in zip(segments, tables, strict=True)]
+    texts = [part.text for part in parts if part.text is not None]
+    if 0 < len(texts) < len(parts):
+        warn(
+            "only some of the corpora keep their text, so the result has none; read all with ",
+            Argument("keep_text", True),
+        )
+    whole = parts[0]._replace(
+        words=words,
+        tokenization=rules,
+        names=joined_names([part.names for part in parts]),
+        labels=Labels.joined([(part.labels, len(part.names)) for part in parts]),
+        text=KeptText.joined(texts) if len(texts) == len(parts) else None,
+        selected=any(part.selected for part in parts),
+    )
+    return Draft(segments, whole)
