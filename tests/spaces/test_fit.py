@@ -1,12 +1,13 @@
 """What ``fit`` checks first, which counts it gives, and how many threads it takes."""
 
+import pickle
 import threading
 
 import numpy as np
 import pytest
 
 import firth
-from firth import Corpus, DocumentSpace, WordSpace
+from firth import Corpus, DocumentSpace, Tokenizer, WordSpace
 from tests.matrices import zipf_texts
 
 CORPUS = Corpus.from_texts(zipf_texts(100))
@@ -86,13 +87,59 @@ def test_a_long_table_is_the_wide_one():
 
 @pytest.mark.parametrize("memory", [None, "1MB"])
 @pytest.mark.parametrize("words", [{"min_count": 9}, {"max_size": 7}, {"vocabulary": ["w3", "w0"]}])
-def test_with_gaps_the_counts_are_those_of_the_whole_text(words, memory):
+def test_the_counts_are_those_of_the_whole_text(words, memory):
     options = {"window": 2, "weighting": "count", "memory": memory, **words}
-    space = WordSpace.fit(CORPUS, **options, keep_positions=True)
+    space = WordSpace.fit(CORPUS, **options)
     ids = [CORPUS.vocabulary[word] for word in space.vocabulary]
     expected = CORPUS.cooccurrence(2).toarray()[np.ix_(ids, ids)]
     np.testing.assert_array_equal(space.vectors.toarray(), expected)
-    assert WordSpace.fit(CORPUS, **options).vectors.sum() > expected.sum()
+
+
+@pytest.mark.parametrize("between", ["rare", "the"])
+def test_only_ppmi_closes_up_over_the_words_that_are_left_out(between):
+    def meet(on_corpus=None, **options):
+        texts, tokenizer = [f"cat {between} dog", "cat", "dog"], Tokenizer(stopwords=["the"])
+        corpus = Corpus.from_texts(texts, tokenizer=tokenizer, keep_positions=on_corpus)
+        return bool(WordSpace.fit(corpus, window=1, min_count=2, **options).vectors.nnz)
+
+    assert meet()
+    assert not (meet(True))
+    assert not (meet(keep_positions=True))
+    assert not (meet(weighting="count"))
+    assert not (meet(weighting="llr"))
+
+
+def test_the_statistics_never_close_up():
+    tokenizer = Tokenizer(stopwords=["of"])
+    corpus = Corpus.from_texts(["house of representatives"], tokenizer=tokenizer)
+    assert firth.collocations(corpus, min_count=1) == []
+    assert firth.collocates(corpus, "house", window=1, min_count=1) == []
+    assert firth.collocations(corpus, span=2, min_count=1)[0][:3] == ("house", "representatives", 1)
+
+
+def test_options_that_others_override_are_refused():
+    for option in ({"min_count": 1}, {"max_size": 9}):
+        with pytest.raises(ValueError, match="has no effect with vocabulary"):
+            WordSpace.fit(CORPUS, vocabulary=["w1"], **option)
+    with pytest.raises(ValueError, match="keep_positions has no effect with window=None"):
+        WordSpace.fit(CORPUS, window=None, keep_positions=True)
+
+
+def test_a_missing_word_says_why_but_is_not_saved(tmp_path):
+    texts = ["scald the pan", "scald a pan", "scald salad"]
+    corpus = Corpus.from_texts(texts, tokenizer=Tokenizer(stopwords=["the"]))
+    words = WordSpace.fit(corpus, min_count=2, max_size=1)
+    words.save(tmp_path / "words.npz")
+    assert b"salad" not in (tmp_path / "words.npz").read_bytes() + pickle.dumps(words)
+    for space, word, message in [
+        (words, "Salad", "occurs only 1 time, so min_count=2 left it out"),
+        (words, "pan", "occurs only 2 times, so max_size=1 left it out"),
+        (words, "The", "one of the tokenizer's stopwords"),
+        (words, "scold", "'scold'; did you mean 'scald'"),
+        (firth.load(tmp_path / "words.npz"), "salad", "left out by min_count=2 and max_size=1"),
+    ]:
+        with pytest.raises(KeyError, match=message):
+            space.most_similar(word)
 
 
 def starts_threads(call, threads):

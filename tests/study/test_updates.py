@@ -105,8 +105,17 @@ def test_a_corpus_brings_its_names_and_labels():
     new = Corpus.from_texts(["war"], names=["john"], labels={"genre": ["history"]})
     grown = fit(["wit"], ["night"], {"genre": ["comedy"]}).add(new)
     assert (grown.names, grown.labels) == (["night", "john"], {"genre": ["comedy", "history"]})
-    with pytest.raises(ValueError, match="the corpus was split by None"):
-        grown.add(Corpus.from_tokens([["war"]]))
+    with pytest.raises(ValueError, match="the space and the corpus must share a tokenizer"):
+        grown.add(Corpus.from_texts(["wars"], tokenizer=firth.Tokenizer(stemmer="english")))
+
+
+def test_a_phrase_with_a_gap_is_read_alike_in_queries_and_new_texts():
+    texts, tokenizer = ["the Bank of England rose", "a bank"], firth.Tokenizer(stopwords=["of"])
+    corpus = Corpus.from_texts(texts, tokenizer=tokenizer).merge_phrases(["Bank of England"])
+    space = DocumentSpace.fit(corpus)
+    assert [hit.name for hit in space.search("Bank of England")] == [0]
+    assert_allclose(space.match(texts, k=1).scores, 1, rtol=1e-6)
+    assert space.add(texts[:1]).similarity(0, 2) == pytest.approx(1)
 
 
 def test_phrases_merge_in_queries_without_a_tokenizer():

@@ -1,8 +1,7 @@
 """Get the counts for a space from a corpus: in memory, under a limit, or from a cluster."""
 
 from collections.abc import Hashable, Sequence
-from functools import singledispatch
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,9 +13,10 @@ from firth.engine.count.counting import count_terms, count_windows
 from firth.engine.count.tokens import Decay, WindowLike
 from firth.errors import InvalidTypeError
 from firth.text.corpus.corpus import Corpus
+from firth.text.corpus.labels import Labels
 from firth.text.corpus.storage import spool_segment
 from firth.text.encode.renumbering import Segment, join
-from firth.text.tokenizer.tokenizer import Tokenizer
+from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.vocabulary import Vocabulary
 
 _DTYPE = np.dtype(np.float32)
@@ -28,7 +28,9 @@ class RemoteCorpus(Protocol):
 
     vocabulary: Vocabulary
     names: Sequence[Hashable]
-    tokenizer: Tokenizer
+    labels: Labels
+    tokenization: Tokenization
+    shards: Any
 
     def __len__(self) -> int: ...
     def document_term(self, *, progress: Progress | None) -> Any: ...
@@ -37,9 +39,17 @@ class RemoteCorpus(Protocol):
 AnyCorpus: TypeAlias = Corpus | RemoteCorpus
 
 
+class Numbering(NamedTuple):
+    """The words that are counted, the new id of each word of a corpus, and whether its gaps go."""
+
+    new_ids: Array
+    words: Vocabulary
+    close_gaps: bool
+
+
 def check_source(corpus: object) -> None:
     """Check the ``corpus`` argument of ``fit``."""
-    if not isinstance(corpus, RemoteCorpus):
+    if not isinstance(corpus, Corpus | RemoteCorpus):
         check_corpus(corpus)
 
 
@@ -52,17 +62,19 @@ def check_corpus(corpus: object, argument: str = "corpus") -> None:
         )
 
 
-@singledispatch
 def window_counts(
-    corpus: Any,
-    new_ids: Array,
-    words: Vocabulary,
+    corpus: AnyCorpus,
+    numbering: Numbering,
     window: WindowLike,
     decay: Decay,
     resources: Resources,
 ) -> csr_array:
-    """Return the word-word counts under new ids. A remote corpus registers its own way."""
-    segment, (threads, limit, _) = Segment(corpus.tokens, corpus.offsets, new_ids), resources
+    """Return the word-word counts of a corpus under new ids."""
+    (new_ids, words, close_gaps), (threads, limit, progress) = numbering, resources
+    if not isinstance(corpus, Corpus):
+        shards = corpus.shards.renumbered(new_ids, len(words), close_gaps=close_gaps)
+        return shards.cooccurrence(window, decay, _DTYPE, progress).gather()
+    segment = Segment(corpus.tokens, corpus.offsets, new_ids, close_gaps)
     ids, offsets = join([segment], threads) if limit is None else spool_segment(segment, threads)
     return count_windows(ids, offsets, len(words), window, decay, _DTYPE, resources)
 

@@ -9,8 +9,8 @@ from firth.engine.core.checks import whole_number
 from firth.errors import InvalidValueError
 from firth.formats.archive import Reader, Writer
 from firth.spaces.space import Space
-from firth.text.corpus import storage
-from firth.text.vocabulary import Vocabulary
+from firth.text.corpus.values import read_words, write_words
+from firth.text.vocabulary import Vocabulary, recounted
 
 _COUNTS = ("counts", "document_counts")
 _FLOATS = ("<f4", "<f8")
@@ -20,11 +20,9 @@ def write_space(file: Writer, kind: str, space: Space, **settings: object) -> No
     """Write the manifest, the vocabulary and the vectors."""
     vocabulary, vectors = space.vocabulary, space.vectors
     counted = {name: getattr(vocabulary, name) is not None for name in _COUNTS}
-    tokenizer = storage.settings_of(space.tokenizer)
-    file.manifest(
-        kind, tokenizer=tokenizer, shape=[*map(int, vectors.shape)], **counted, **settings
-    )
-    file.json("words", vocabulary.words)
+    rules = space.tokenization.manifest(file)
+    file.manifest(kind, shape=[*map(int, vectors.shape)], **rules, **counted, **settings)
+    write_words(file, vocabulary)
     for name in filter(counted.get, _COUNTS):
         file.array(name, getattr(vocabulary, name))
     if not sparse.issparse(vectors):
@@ -39,7 +37,11 @@ def write_space(file: Writer, kind: str, space: Space, **settings: object) -> No
 def read_vocabulary(file: Reader) -> Vocabulary:
     """Return the words or terms, with their counts."""
     counts = {name: file.array(name, "<i8") for name in _COUNTS if file.manifest[name]}
-    return Vocabulary(storage.read_words(file), **counts)
+    words = read_words(file)
+    for name, values in counts.items():
+        if len(values) != len(words) or values.min(initial=0) < 0:
+            raise InvalidValueError(f"{name}.npy must hold a count for each word, not negative")
+    return recounted(words, **counts)
 
 
 def read_vectors(file: Reader) -> Any:

@@ -17,9 +17,13 @@ from firth.spaces.documents.document_space import DocumentSpace
 from firth.spaces.members import read_vectors
 from firth.spaces.space import check_csr
 from firth.spaces.words.word_space import WordSpace
-from firth.text.corpus import storage
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.corpus_data import read_corpus
+
+_KINDS: dict[str, type[Corpus | WordSpace | DocumentSpace]] = {
+    "corpus": Corpus,
+    "word_space": WordSpace,
+    "document_space": DocumentSpace,
+}
 
 
 @public
@@ -58,14 +62,8 @@ def load(
     threads = thread_count(threads)
     with archive.reading(path, mapped=mmap, opening=Opening(stemmer, split, threads)) as file:
         with file.checking():
-            kind = choice("kind", file.manifest["kind"], ("corpus", "word_space", "document_space"))
-        if kind == "word_space":
-            return stored.read(WordSpace, file)
-        if kind == "document_space":
-            return stored.read(DocumentSpace, file)
-        tokenizer = storage.read_tokenizer(file, path, stemmer, split)
-        with file.checking():
-            return read_corpus(Corpus, file, tokenizer, threads)
+            kind = _KINDS[choice("kind", file.manifest["kind"], _KINDS)]
+        return stored.read(kind, file)
 
 
 def map_vectors(path: PathLike) -> Any:

@@ -24,7 +24,8 @@ from firth.errors import Argument, InvalidValueError
 from firth.formats.stored import Stored
 from firth.results.ranking import Name, Ranking, named, optional_k, ranking_of
 from firth.results.records import Scored, Table, ranked
-from firth.text.tokenizer.tokenizer import Tokenizer
+from firth.text.tokenizer.tokenization import Tokenization
+from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary
 
 _EXCERPT = 8  # rows and columns in a table that names none
@@ -35,7 +36,12 @@ class Space(Stored):
 
     vectors: Any
     vocabulary: Vocabulary
-    tokenizer: Tokenizer | None
+    tokenization: Tokenization
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        """What splits queries, as it split the texts."""
+        return self.tokenization.tokenizer
 
     @cached_property
     def row_names(self) -> Names:
@@ -67,13 +73,6 @@ class Space(Stored):
 
     def __contains__(self, name: Name) -> bool:
         return bool(self.row_names.find(name))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if not isinstance(getattr(type(self), name, None), cached_property)
-        }
 
     def _repr_html_(self) -> str:
         return f"<p><code>{escape(repr(self))}</code></p>{self.table()._repr_html_()}"
@@ -238,6 +237,13 @@ def check_counts(table: MatrixLike, threads: int | None) -> sparse.csr_array:
     """Return a checked copy of the ``table`` argument of ``from_counts``."""
     threads = thread_count(threads)
     return without_zeros(check_sparse("table", table, threads, counts=True), threads)
+
+
+def as_tokenization(tokenizer: Tokenizer | Tokenization | None) -> Tokenization:
+    """Check the ``tokenizer`` argument of a space."""
+    if isinstance(tokenizer, Tokenization):
+        return tokenizer
+    return Tokenization(None if tokenizer is None else as_tokenizer(tokenizer))
 
 
 def as_names(argument: str, names: Iterable[Name]) -> Sequence[Name]:

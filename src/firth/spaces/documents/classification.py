@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from firth.arrays import Array
+from firth.engine.core.columns import Factor
 from firth.engine.weight.weighting import normalize
-from firth.text.corpus.labels import Categorical
 
 Method: TypeAlias = Literal["centroid", "neighbors"]
 
 
-def centroids(vectors: Any, classes: Categorical, known: Array, threads: int) -> Any:
+def centroids(vectors: Any, classes: Factor, known: Array, threads: int) -> Any:
     """Return for each class the sum of the unit vectors of its ``known`` documents."""
     cells = known.astype(vectors.dtype), (classes.codes.astype(np.int64), np.arange(len(known)))
     members = sparse.csr_array(cells, (len(classes.values), len(known)))

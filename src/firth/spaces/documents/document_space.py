@@ -1,6 +1,7 @@
 """Documents, known by the terms they use."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast, get_args
 
@@ -34,15 +35,14 @@ from firth.spaces.documents.fitting import PLAIN_COUNTS, Fitting, weigh_and_keep
 from firth.spaces.documents.latent import latent_vectors
 from firth.spaces.documents.queries import QueryReader, Texts, as_csr
 from firth.spaces.documents.term_weights import TermWeighting, TermWeights
-from firth.spaces.labels import respelling
-from firth.spaces.words.settings import WordSettings
 from firth.spaces.words.word_space import WordSpace
-from firth.text.corpus import storage
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.corpus_data import metadata_of
-from firth.text.corpus.labels import DocumentLabels, joined_labels
+from firth.text.corpus.labels import ByLabel, Labels
+from firth.text.corpus.reading import read_queries
+from firth.text.corpus.values import read_names, write_names
 from firth.text.io.count_tables import labelled
-from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
+from firth.text.tokenizer.tokenization import Tokenization
+from firth.text.tokenizer.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, taken
 
 Documents = TypeVar("Documents", bound="DocumentSpace")
@@ -78,13 +78,16 @@ class DocumentSpace(space.Space):
     comedy   0.1932
     """
 
+    names: Sequence[Name]
+    fitting: Fitting
+
     def __init__(
         self,
         vectors: MatrixLike,
         vocabulary: Iterable[str],
         names: Iterable[Name] | None = None,
         *,
-        tokenizer: Tokenizer | None = None,
+        tokenizer: Tokenizer | Tokenization | None = None,
         fitting: Fitting = PLAIN_COUNTS,
         threads: int | None = None,
     ) -> None:
@@ -93,7 +96,7 @@ class DocumentSpace(space.Space):
         self.vectors = check("vectors", vectors, threads)
         self.vocabulary = as_vocabulary(vocabulary)
         self.names = range(len(self)) if names is None else space.as_names("names", names)
-        self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
+        self.tokenization = space.as_tokenization(tokenizer)
         self.fitting = fitting.checked(len(self.vocabulary), threads)
         width = len(self.vocabulary) if fitting.basis is None else fitting.basis.shape[1]
         space.check_shape(self.vectors, names=len(self.names), terms=width)
@@ -140,9 +143,9 @@ class DocumentSpace(space.Space):
         """
         resources = check_resources(threads, memory, progress)
         corpus_counts.check_source(corpus)
-        terms, names, tokenizer = corpus.vocabulary, corpus.names, corpus.tokenizer
+        terms, names, tokenizer = corpus.vocabulary, corpus.names, corpus.tokenization
         weights = TermWeights.of(weighting, tf, idf, k1, b, len(terms))
-        fitting = Fitting(weights, metadata=metadata_of(corpus)._replace(text=None))
+        fitting = Fitting(weights, labels=corpus.labels)
         vectors, fitting = weigh_and_keep(
             fitting, corpus_counts.term_counts(corpus, resources), resources, whole=True
         )
@@ -204,9 +207,9 @@ class DocumentSpace(space.Space):
         return self.fitting.weights.weighting
 
     @property
-    def labels(self) -> DocumentLabels:
+    def labels(self) -> Labels:
         """The labels of the corpus: for each name, an array with a value for each document."""
-        return self.fitting.metadata.labels
+        return self.fitting.labels
 
     @cached_property
     def row_names(self) -> Names:
@@ -218,7 +221,7 @@ class DocumentSpace(space.Space):
         """What finds a term, or a dimension."""
         if self.fitting.basis is not None:
             return Names(range(self.vectors.shape[1]), "dimension")
-        return Names(self.vocabulary.words, "term", respelling(self.tokenizer))
+        return Names(self.vocabulary.words, "term", self.tokenization.spelling)
 
     def __repr__(self) -> str:
         documents, terms = counted(len(self), "document"), counted(len(self.vocabulary), "term")
@@ -410,7 +413,7 @@ class DocumentSpace(space.Space):
     def classify(
         self,
         texts: Texts,
-        labels: str | Iterable[Hashable],
+        labels: ByLabel,
         *,
         method: Method = "centroid",
         k: int = 10,
@@ -464,7 +467,7 @@ class DocumentSpace(space.Space):
         shrink: float = 0.0,
         threshold: float | None = None,
         among: Selection | None = None,
-        groups: str | Iterable[Hashable] | None = None,
+        groups: ByLabel | None = None,
         memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -512,7 +515,7 @@ class DocumentSpace(space.Space):
         *,
         metric: MetricName = "cosine",
         shrink: float = 0.0,
-        groups: str | Iterable[Hashable] | None = None,
+        groups: ByLabel | None = None,
         memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -558,7 +561,7 @@ class DocumentSpace(space.Space):
         threshold: float = 0.9,
         *,
         metric: MetricName = "cosine",
-        groups: str | Iterable[Hashable] | None = None,
+        groups: ByLabel | None = None,
         memory: Memory | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -618,7 +621,8 @@ class DocumentSpace(space.Space):
             A new space, in memory. This one is not changed.
 
         Raises:
-            ValueError: A name is taken, or the space is dense or was saved without its counts.
+            ValueError: A name is taken, the corpus was split by other rules, or the space is dense
+                or was saved without its counts.
 
         >>> from firth import Corpus, DocumentSpace
         >>> documents = DocumentSpace.fit(Corpus.from_texts(["the fool"], names=["comedy"]))
@@ -626,17 +630,18 @@ class DocumentSpace(space.Space):
         'history'
         """
         threads, old = thread_count(threads), term_counts_of(self, "add")
-        corpus = texts if isinstance(texts, Corpus) else self._queries.read(texts, threads)
-        if corpus.tokenizer != self.tokenizer:
-            raise InvalidValueError(
-                f"the corpus was split by {corpus.tokenizer}, the space by {self.tokenizer}"
-            )
-        all_names = updates.extended_names(self.names, corpus, names)
-        labels = joined_labels([(self.labels, len(self)), (corpus.labels, len(corpus))])
-        counts, terms = updates.extended(
-            old, self.vocabulary, corpus, self.fitting.takes_new_terms, self.vectors.dtype, threads
-        )
-        return self._refitted(counts, terms, all_names, labels, threads)
+        rules, terms, weights = self.tokenization, self.vocabulary, self.fitting.weights
+        if isinstance(texts, Corpus):
+            new = texts.contents
+            both = rules.joined(new.tokenization, terms, new.words, "the space and the corpus")
+            rules = replace(both, vocabulary=rules.vocabulary)
+        else:
+            new = read_queries(texts, rules, terms, threads)
+        all_names = updates.extended_names(self.names, new.names, names)
+        labels = Labels.joined([(self.labels, len(self)), (new.labels, len(new.names))])
+        grows = rules.vocabulary == "open" and not weights.has_given_idf
+        counts, terms = updates.extended_counts(old, terms, new, grows, self.vectors.dtype, threads)
+        return self._refitted(counts, terms, all_names, labels, rules, threads)
 
     def select(self, documents: Selection, *, threads: int | None = None) -> Self:
         """Keep some documents, with the weights that a fit on those alone would give.
@@ -664,7 +669,8 @@ class DocumentSpace(space.Space):
         counts = old[rows].astype(self.vectors.dtype)
         terms, absent = updates.recounted_in(self.vocabulary, counts, threads)
         names, labels = self.row_names.take(rows), self.labels.take(rows)
-        return _without(self._refitted(counts, terms, names, labels, threads), absent, threads)
+        selected = self._refitted(counts, terms, names, labels, self.tokenization, threads)
+        return _without(selected, absent, threads)
 
     def reduce(
         self,
@@ -703,7 +709,7 @@ class DocumentSpace(space.Space):
             vectors,
             self.vocabulary,
             self.names,
-            tokenizer=self.tokenizer,
+            tokenizer=self.tokenization,
             fitting=self.fitting._replace(counts=None, basis=basis),
             threads=threads,
         )
@@ -729,9 +735,8 @@ class DocumentSpace(space.Space):
             vectors,
             used.vocabulary,
             self.names if basis is None else None,
-            tokenizer=self.tokenizer,
+            tokenizer=self.tokenization,
             weighting=self.weighting,
-            settings=WordSettings(phrases=self.fitting.metadata.phrases),
             threads=threads,
         )
 
@@ -746,7 +751,7 @@ class DocumentSpace(space.Space):
     @cached_property
     def _queries(self) -> QueryReader:
         dtype = self.vectors.dtype
-        return QueryReader(self.vocabulary, self._absent, self.tokenizer, self.fitting, dtype)
+        return QueryReader(self.vocabulary, self._absent, self.tokenization, self.fitting, dtype)
 
     @cached_property
     def _absent(self) -> Array | None:
@@ -773,26 +778,26 @@ class DocumentSpace(space.Space):
 
     def _groups(self, groups: Any) -> Any:
         """Look up a ``groups`` argument that names a label."""
-        return self.labels[groups] if isinstance(groups, str) else groups
+        return self.labels[groups] if isinstance(groups, str | int) else groups
 
     def _refitted(
         self,
         counts: sparse.csr_array,
         terms: Vocabulary,
         names: Iterable[Name],
-        labels: DocumentLabels,
+        labels: Labels,
+        tokenizer: Tokenization,
         threads: int,
     ) -> Self:
         """Return a space of other counts, with this one's options."""
         kept, df = self.fitting.counts, terms.document_counts
         vectors, fitting = weigh_and_keep(
-            self.fitting._replace(metadata=self.fitting.metadata._replace(labels=labels)),
+            self.fitting._replace(labels=labels),
             counts,
             Resources(threads),
             whole=kept is not None and kept.data.dtype.kind == "u",
             df=df if df is not None and df.sum() == counts.nnz else None,  # or of another table
         )
-        tokenizer = self.tokenizer
         return type(self)(
             vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads
         )
@@ -800,34 +805,29 @@ class DocumentSpace(space.Space):
     def _write(self, file: Writer) -> None:
         used = self if file.in_memory else _without(self, self._absent, None)
         members.write_space(file, "document_space", used, **used.fitting.manifest)
-        storage.write_names(file, "names", used.names)
+        write_names(file, "names", used.names)
         used.fitting.write(file)
 
     @classmethod
     def _read(cls, file: Reader) -> Self:
-        stemmer, split, threads = file.opening
-        tokenizer = storage.read_tokenizer(file, file.label, stemmer, split)
+        tokenizer, threads = Tokenization.read(file), file.opening.threads
         with file.checking():
             vectors, terms = members.read_vectors(file), members.read_vocabulary(file)
-            names = storage.read_names(file, "names", vectors.shape[0])
+            names = read_names(file, "names", vectors.shape[0])
             fitting = Fitting.read(file, vectors)
             return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        parts = {name: state.pop(f"_{name}") for name in Fitting._fields if f"_{name}" in state}
-        vars(self).update({"fitting": Fitting(**parts)} | state)
 
 
 def _without(documents: Documents, absent: Array | None, threads: int | None) -> Documents:
     """Return a space without some terms that no document has, unless its vocabulary was given."""
-    if absent is None or not absent.any():
+    if absent is None or not absent.any() or documents.tokenization.vocabulary == "given":
         return documents
     vectors, fitting = updates.without_columns(documents.vectors, documents.fitting, absent)
     return type(documents)(
         vectors,
         taken(documents.vocabulary, np.flatnonzero(~absent)),
         documents.names,
-        tokenizer=documents.tokenizer,
+        tokenizer=documents.tokenization,
         fitting=fitting,
         threads=threads,
     )

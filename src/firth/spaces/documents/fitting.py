@@ -12,17 +12,17 @@ from firth.spaces.documents import kept_counts
 from firth.spaces.documents.kept_counts import KeptCounts
 from firth.spaces.documents.term_weights import TermWeights
 from firth.spaces.space import check_shape
-from firth.text.corpus.metadata import NO_METADATA, Metadata, read_metadata, write_metadata
+from firth.text.corpus.labels import Labels
 
 _PARAMETERS = ("weighting", "tf", "k1", "b", "mean_length")
 
 
 class Fitting(NamedTuple):
-    """The weighting of a space, the counts that it weighed, and what their corpus knew."""
+    """The weighting of a space, the counts that it weighed, and the documents' labels."""
 
     weights: TermWeights = TermWeights()
     counts: KeptCounts | None = None
-    metadata: Metadata = NO_METADATA
+    labels: Labels = Labels()
     basis: Array | None = None
     """Terms by dimensions, in a reduced space: what carries a text's weights into it."""
 
@@ -32,12 +32,6 @@ class Fitting(NamedTuple):
         if basis is not None:
             check_shape(basis, terms=n_terms, dimensions=basis.shape[1])
         return self._replace(weights=self.weights.checked(n_terms), basis=basis)
-
-    @property
-    def takes_new_terms(self) -> bool:
-        """Whether a fit on more documents would have had columns for their words."""
-        given_idf = self.weights.weighting == "tfidf" and self.weights.idf_scheme is None
-        return not (self.metadata.closed_vocabulary or given_idf)
 
     @property
     def manifest(self) -> dict[str, object]:
@@ -54,7 +48,7 @@ class Fitting(NamedTuple):
             file.array("idf", self.weights.idf)
         if self.counts is not None:
             kept_counts.write_counts(file, self.counts)
-        write_metadata(file, self.metadata)
+        self.labels.write(file)
         if self.basis is not None:
             file.array("basis", self.basis)
 
@@ -67,10 +61,10 @@ class Fitting(NamedTuple):
             idf_scheme=saved.get("idf_scheme"),
             **{name: saved[name] for name in _PARAMETERS},
         )
-        metadata = read_metadata(file, vectors.shape[0])
+        labels = Labels.read(file, vectors.shape[0])
         if issparse(vectors):
-            return cls(weights, kept_counts.read_counts(file, vectors), metadata)
-        return cls(weights, None, metadata, file.array("basis", vectors.dtype.str, ndim=2))
+            return cls(weights, kept_counts.read_counts(file, vectors), labels)
+        return cls(weights, None, labels, file.array("basis", vectors.dtype.str, ndim=2))
 
 
 PLAIN_COUNTS = Fitting()

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array, frozen
-from firth.engine.core.checks import check_iterable
 from firth.engine.core.matrices import Matrix, freeze
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import thread_count
@@ -18,12 +18,11 @@ from firth.engine.weight.schemes import TfIdf
 from firth.engine.weight.transform import Counts
 from firth.kernels.csr import Csr
 from firth.spaces.documents.fitting import Fitting
-from firth.text.corpus.corpus import Corpus
-from firth.text.encode.numbering import ids_under
-from firth.text.encode.phrases import query_words
+from firth.text.corpus.contents import Contents
+from firth.text.corpus.reading import read_queries
 from firth.text.encode.renumbering import renumber
-from firth.text.tokenizer.tokenizer import Tokenizer
-from firth.text.vocabulary import Vocabulary, word_ids
+from firth.text.tokenizer.tokenization import Tokenization
+from firth.text.vocabulary import Vocabulary, ids_of
 
 Texts: TypeAlias = Iterable[str | list[str]]
 """Strings or, where there is no tokenizer, also lists of tokens."""
@@ -43,24 +42,16 @@ class QueryReader:
         self,
         terms: Vocabulary,
         absent: Array | None,
-        tokenizer: Tokenizer | None,
+        rules: Tokenization,
         fitting: Fitting,
         dtype: np.dtype[Any],
     ) -> None:
-        self._terms, self._width, self._dtype = terms, len(terms), dtype
-        self._tokenizer, self._phrases = tokenizer, fitting.metadata.phrases
+        self._terms, self._width, self._rules, self._dtype = terms, len(terms), rules, dtype
         self._absent = None if absent is None else np.append(absent, False)
         self._weighting, self._tfidf = fitting.weights.build(), None
         if isinstance(weighting := self._weighting, TfIdf):  # with a column for all other words
             idf = np.append(weighting.idf, weighting.idf.max(initial=0))
             self._tfidf = replace(weighting, idf=frozen(idf))
-
-    def read(self, texts: Iterable[Any], threads: int) -> Corpus:
-        """Split texts as the documents were split."""
-        if self._tokenizer is not None:
-            return Corpus.from_texts(texts, tokenizer=self._tokenizer, threads=threads)
-        check_iterable("texts", texts, "texts")
-        return Corpus.from_tokens(map(self._tokens, texts), threads=threads)
 
     def as_documents(self, texts: Texts, threads: int) -> csr_array:
         """Weigh texts as the documents were weighed."""
@@ -90,22 +81,24 @@ class QueryReader:
 
     def _count(self, texts: Texts, with_unseen: bool, threads: int | None) -> Csr:
         """Count terms. ``with_unseen`` gives each other word a cell in the column past the last."""
-        ids, width = word_ids(self._terms), self._width
+        terms, width = self._terms, self._width
         if isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str):
             # Building a corpus would outlast the search itself.
-            tokens = (self._tokenizer or self._tokens)(texts[0])
+            tokens = self._rules.features(texts[0], terms)
+            ids = ids_of(tokens, terms).tolist()
             bag: dict[int, int] = {}
-            for term in sorted([ids[word] for word in tokens if word in ids]):
+            for term in sorted(ids):
                 bag[term] = bag.get(term, 0) + 1
+            n_unseen = bag.pop(-1, 0)
             columns, counts = [*bag], [*bag.values()]
-            if with_unseen and sum(counts) < len(tokens):
-                counts += Counter(word for word in tokens if word not in ids).values()
+            if with_unseen and n_unseen:
+                counts += Counter(compress(tokens, (term < 0 for term in ids))).values()
                 columns += [width] * (len(counts) - len(columns))
             indptr, indices = np.array([0, len(columns)]), np.array(columns, np.uint32)
             return Csr(frozen(indptr), frozen(indices), np.array(counts, self._dtype))
         threads = thread_count(threads)  # which would show in the time of one search
-        corpus = self.read(texts, threads)
-        places = ids_under(corpus.vocabulary.words, ids, keep_positions=True)
+        corpus = read_queries(texts, self._rules, terms, threads)
+        places = ids_of(corpus.words, terms)
         order = np.argsort(np.where(places < 0, width, places), kind="stable")
         order = order if with_unseen else order[: np.count_nonzero(places >= 0)]
         ranks = np.full(len(places), -1, np.int32)  # under which counting sorts each row by term
@@ -113,15 +106,6 @@ class QueryReader:
         table = counts_under(corpus, ranks, len(order), self._dtype, threads)
         indices = np.minimum(places[order].view(np.uint32), width)[table.indices]
         return Csr(frozen(table.indptr.astype(np.int64)), frozen(indices), table.data)
-
-    def _tokens(self, text: Any) -> Any:
-        split, terms = Tokenizer(), self._terms
-
-        def words(piece: str) -> list[str]:
-            piece = piece if piece in terms else piece.lower()
-            return [piece] if piece in terms else split(piece)
-
-        return query_words(self._phrases, text, words)
 
 
 def as_csr(rows: Csr, n_columns: int) -> csr_array:
@@ -131,7 +115,7 @@ def as_csr(rows: Csr, n_columns: int) -> csr_array:
 
 
 def counts_under(
-    corpus: Corpus, columns: Array, width: int, dtype: np.dtype[Any], threads: int
+    corpus: Contents, columns: Array, width: int, dtype: np.dtype[Any], threads: int
 ) -> csr_array:
     """Count each word of a corpus in the column given for it, unless that is -1."""
     tokens, offsets = renumber(corpus.tokens, corpus.offsets, columns, threads)

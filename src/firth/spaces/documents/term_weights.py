@@ -64,6 +64,11 @@ class TermWeights(NamedTuple):
         )
 
     @property
+    def has_given_idf(self) -> bool:
+        """Whether ``idf`` was not learnt, so that a new term could get none."""
+        return self.weighting == "tfidf" and self.idf_scheme is None
+
+    @property
     def described(self) -> str:
         """The name of the weighting, with the settings that it uses."""
         if self.weighting == "tfidf":

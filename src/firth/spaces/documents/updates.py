@@ -18,36 +18,40 @@ from firth.messages import counted, excerpt, excerpts, warn
 from firth.results.ranking import Name
 from firth.spaces.documents.fitting import Fitting
 from firth.spaces.documents.queries import counts_under
-from firth.text.corpus.corpus import Corpus
-from firth.text.encode.lexicon import Lexicon, spans_of
-from firth.text.vocabulary import Vocabulary, of_distinct, recounted, spell
+from firth.text.corpus.contents import Contents, counted_words
+from firth.text.vocabulary import (
+    Vocabulary,
+    extended,
+    ids_of,
+    many_shingles,
+    recounted,
+    spell,
+    taken,
+)
 
 
-def extended(
+def extended_counts(
     old: csr_array,
     terms: Vocabulary,
-    corpus: Corpus,
+    corpus: Contents,
     grows: bool,
     dtype: np.dtype[Any],
     threads: int,
 ) -> tuple[csr_array, Vocabulary]:
     """Return counts and terms with a corpus's added: with its new words too, if it ``grows``."""
-    words = corpus.vocabulary
-    lexicon = Lexicon(len(terms) + len(words))  # is filled sooner than a dictionary
-    lexicon.add(spans_of(terms.words))
-    columns = lexicon.add(spans_of(words.words))
-    fresh = (columns >= len(terms)) & (np.asarray(words.counts) > 0)
+    words = counted_words(corpus, threads)
+    columns = _columns_of(words, terms)
+    fresh = (columns < 0) & (np.asarray(words.counts) > 0)
     if not grows and len(lost := np.flatnonzero(fresh)):
         warn(
             f"no search will find {counted(len(lost), 'word')} of the new texts, since the terms "
             "are fixed by pruning, a given vocabulary or a given idf; fit all the texts afresh to "
-            f"gain {excerpts(spell(words, lost))}"
+            f"gain such words as {excerpts(spell(words, lost[:8]))}"
         )
     fresh &= grows
-    columns[columns >= len(terms)] = -1
     columns[fresh] = len(terms) + np.arange(fresh.sum())
     new = counts_under(corpus, columns, len(terms) + int(fresh.sum()), dtype, threads)
-    terms = _with_words(terms, spell(words, np.flatnonzero(fresh)), new)
+    terms = _with_words(terms, taken(words, np.flatnonzero(fresh)), new)
     return _stacked(old, new, threads), terms
 
 
@@ -75,10 +79,10 @@ def without_columns(vectors: Any, fitting: Fitting, empty: Array) -> tuple[Any, 
 
 
 def extended_names(
-    old: Sequence[Name], corpus: Corpus, given: Iterable[Name] | None
+    old: Sequence[Name], own: Sequence[Name], given: Iterable[Name] | None
 ) -> Sequence[Name]:
     """Return the names of a space, followed by those given or else by a corpus's own."""
-    new = corpus.names if given is None else checked_names(given, len(corpus))
+    new = own if given is None else checked_names(given, len(own))
     names = joined_names([old, new])
     if isinstance(new, range):
         return names
@@ -87,6 +91,15 @@ def extended_names(
     for key in [*filter(times.__contains__, keys_of(old)), *twice][:1]:
         raise InvalidValueError(f"the name {excerpt(new[keys.index(key)])} is already taken")
     return names
+
+
+def _columns_of(words: Vocabulary, terms: Vocabulary) -> Array:
+    """Return each word's id among the terms, or -1, without building a dictionary of the terms."""
+    if many_shingles(terms) is not None:
+        return ids_of(words, terms)
+    columns = np.full(len(words) + 1, -1, np.int32)  # the last slot takes the terms that it lacks
+    columns[ids_of(terms, words)] = np.arange(len(terms))
+    return columns[:-1]
 
 
 def _stacked(old: csr_array, new: csr_array, threads: int) -> csr_array:
@@ -102,7 +115,7 @@ def _stacked(old: csr_array, new: csr_array, threads: int) -> csr_array:
     return stacked
 
 
-def _with_words(terms: Vocabulary, words: list[str], new: csr_array) -> Vocabulary:
+def _with_words(terms: Vocabulary, words: Vocabulary, new: csr_array) -> Vocabulary:
     """Return a vocabulary with more words, and with the counts of more documents."""
 
     def added(old: Array | None, values: Array | None) -> Array | None:
@@ -113,4 +126,4 @@ def _with_words(terms: Vocabulary, words: list[str], new: csr_array) -> Vocabula
         return sums
 
     counts = added(terms.counts, new.data), added(terms.document_counts, None)
-    return of_distinct(terms.words + words, *counts) if words else recounted(terms, *counts)
+    return recounted(extended(terms, words), *counts)

@@ -21,7 +21,8 @@ from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.statistics.collocates import counts_near, radii_in
 from firth.spaces.statistics.comparison import Aligned, aligned_corpora
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.occurrences import Query, occurrences
+from firth.text.corpus.occurrences import occurrences
+from firth.text.corpus.queries import Query
 from firth.text.encode.renumbering import Segment, ids_by_order, join, take_rows
 from firth.text.vocabulary import spell
 
@@ -192,7 +193,7 @@ def changed_contexts(
     words, counts, places = _aligned(before, after, threads)
     near, sizes, drawn = np.zeros_like(counts), np.zeros(2, np.int64), np.zeros(counts.shape, bool)
     for side, (name, corpus) in enumerate((("before", before), ("after", after))):
-        radii, hits = radii_in(corpus, window), occurrences(corpus, word, "exact", threads)
+        radii, hits = radii_in(corpus, window), occurrences(corpus.contents, word, "exact", threads)
         if not len(hits.rows):
             raise UnknownNameError(f"{excerpt(word)} does not occur in ", Argument(name))
         found = counts_near(corpus, hits, *radii)
@@ -210,7 +211,7 @@ def changed_contexts(
 def _aligned(before: Corpus, after: Corpus, threads: int) -> Aligned:
     check_corpus(before, "before")
     check_corpus(after, "after")
-    return aligned_corpora(before, after, "the corpora", threads)
+    return aligned_corpora(before, after, threads)
 
 
 def _pooled(
@@ -221,10 +222,11 @@ def _pooled(
     threads: int,
 ) -> tuple[Array, Array]:
     """Return the tokens and offsets of both corpora, under the ids of the contexts."""
-    new_ids = ids_by_order(contexts, n_words)
+    keep = any(corpus.tokenization.keep_positions for corpus in corpora)
+    new_ids = ids_by_order(contexts, n_words, keep)
     tokens, offsets = zip(
         *(
-            join([Segment(corpus.tokens, corpus.offsets, new_ids[ids])], threads)
+            join([Segment(corpus.tokens, corpus.offsets, new_ids[ids], not keep)], threads)
             for corpus, ids in zip(corpora, places, strict=True)
         ),
         strict=True,

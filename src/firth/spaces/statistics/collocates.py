@@ -17,9 +17,10 @@ from firth.kernels.weight.measures import MEASURES
 from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
-from firth.spaces.labels import respelling
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.occurrences import Hits, Match, Query, occurrences
+from firth.text.corpus.occurrences import occurrences
+from firth.text.corpus.queries import Match, Query
+from firth.text.corpus.written import Hits
 from firth.text.encode.renumbering import gather
 from firth.text.vocabulary import spell
 
@@ -96,7 +97,7 @@ def collocates(
     min_count, k = whole_number("min_count", min_count), optional_k(k)
     wanted = True if among is None else _wanted(corpus, among)
 
-    hits = occurrences(corpus, word, match, threads)
+    hits = occurrences(corpus.contents, word, match, threads)
     near, everywhere = counts_near(corpus, hits, left, right), np.asarray(corpus.vocabulary.counts)
     ids = np.flatnonzero((near[:-1] >= max(min_count, 1)) & wanted)
     counts, own, n_near, n_words = near[ids], everywhere[ids], near.sum(), len(corpus.tokens)
@@ -140,7 +141,7 @@ def counts_near(corpus: Corpus, hits: Hits, left: int, right: int) -> Array:
 
 def _wanted(corpus: Corpus, among: Selection) -> Array:
     """Return a mask of some words. Those that the corpus lacks are near nothing."""
-    words = Names(corpus.vocabulary.words, "word", respelling(corpus.tokenizer))
+    words = Names(corpus.vocabulary.words, "word", corpus.tokenization.spelling)
     if not isinstance(among, Rows):
         check_iterable("among", among, "words")
         among = [word for word in as_list(among) if not isinstance(word, str) or words.find(word)]

@@ -5,16 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.errors import InvalidValueError
 from firth.messages import counted, excerpts, warn
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.corpus_data import metadata_of, words_of
 from firth.text.corpus.frequencies import word_counts
-from firth.text.encode.numbering import ids_under
-from firth.text.vocabulary import Vocabulary, of_distinct, spell, word_ids
+from firth.text.vocabulary import Vocabulary, extended, ids_of, spell, taken
 
 
-class Tally(NamedTuple):
+class WordCounts(NamedTuple):
     """How often some words occur in a text."""
 
     words: Vocabulary
@@ -31,28 +28,28 @@ class Aligned(NamedTuple):
     places: tuple[Array, Array]
 
 
-def aligned_corpora(first: Corpus, second: Corpus, what: str, threads: int) -> Aligned:
-    """Line up two corpora, which must have been split by the same rules."""
-    if None not in (first.tokenizer, second.tokenizer) and first.tokenizer != second.tokenizer:
-        raise InvalidValueError(f"{what} must share a tokenizer")
-    return aligned(tally(first, threads), tally(second, threads))
+def aligned_corpora(first: Corpus, second: Corpus, threads: int) -> Aligned:
+    """Line up two corpora, which must have been read by the same rules."""
+    words = first.contents.words, second.contents.words
+    first.tokenization.joined(second.tokenization, *words, "the corpora", positions=True)
+    return aligned(counts_of(first, threads), counts_of(second, threads))
 
 
-def tally(corpus: Corpus, threads: int) -> Tally:
+def counts_of(corpus: Corpus, threads: int) -> WordCounts:
     """Count the words of a corpus."""
-    is_complete = not metadata_of(corpus).closed_vocabulary
-    return Tally(words_of(corpus), word_counts(corpus, threads), is_complete)
+    is_complete = corpus.tokenization.vocabulary == "open"
+    return WordCounts(corpus.contents.words, word_counts(corpus.contents, threads), is_complete)
 
 
-def aligned(first: Tally, second: Tally) -> Aligned:
-    """Line up two tallies. A word whose count is unknown in one gets a count of 0 in both."""
+def aligned(first: WordCounts, second: WordCounts) -> Aligned:
+    """Line up two sets of counts. A word whose count is unknown in one gets 0 in both."""
     own = np.arange(len(first.words))
-    if first.words is second.words or first.words == second.words:
+    if first.words == second.words:
         return Aligned(first.words, np.array([first.counts, second.counts]), (own, own))
-    places = ids_under(second.words.words, word_ids(first.words), True)
+    places = ids_of(second.words, first.words)
     new = np.flatnonzero(places < 0)
     places[new] = len(own) + np.arange(len(new))
-    words = of_distinct(first.words.words + spell(second.words, new))
+    words = extended(first.words, taken(second.words, new))
     counts, known = np.zeros((2, len(words)), np.int64), np.ones((2, len(words)), bool)
     for side, (text, ids) in enumerate([(first, own), (second, places)]):
         known[side] = text.is_complete

@@ -16,7 +16,7 @@ from firth.kernels.weight.measures import MEASURES
 from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
-from firth.spaces.statistics.comparison import Tally, aligned, aligned_corpora, tally
+from firth.spaces.statistics.comparison import WordCounts, aligned, aligned_corpora, counts_of
 from firth.text.corpus.corpus import Corpus
 from firth.text.vocabulary import Vocabulary, spell
 
@@ -95,10 +95,10 @@ def keyness(
                 Argument("measure", measure), " needs documents, and a frequency list has none"
             )
         listed, size = _frequency_list(reference, target)
-        words, counts, places = aligned(tally(target, threads), listed)
+        words, counts, places = aligned(counts_of(target, threads), listed)
     else:
         check_corpus(reference, "reference")
-        words, counts, places = aligned_corpora(target, reference, "the corpora", threads)
+        words, counts, places = aligned_corpora(target, reference, threads)
         size = len(reference.tokens)
     if not counts.any(axis=1).all():
         raise InvalidValueError(f"{'reference' if counts[0].any() else 'target'} holds no words")
@@ -117,20 +117,23 @@ def keyness(
     return ranking_of(Keyword, spell(words, ids[order]), *(each.tolist() for each in columns))
 
 
-def _frequency_list(counts: Any, target: Corpus) -> tuple[Tally, int]:
+def _frequency_list(counts: Any, target: Corpus) -> tuple[WordCounts, int]:
     """Return a list's counts in the words of a corpus, and how many tokens they stand for."""
-    known, tokenizer = target.vocabulary, target.tokenizer
+    known, rules = target.contents.words, target.tokenization
     found, size = Counter[str](), 0
     for word, count in counts.items():
         if not isinstance(word, str):
             raise InvalidTypeError(Argument("reference"), f" must list strings, not {word!r}")
         is_whole = isinstance(count, float) and count.is_integer()
         count = whole_number(f"the count of {word!r}", int(count) if is_whole else count)
-        parts = [word] if word in known or tokenizer is None else tokenizer(word)
-        size += count * max(len(parts), 1)
-        for part in parts:
+        if word in known or rules.analyzer is None or rules.analyzer.makes_ngrams:
+            parts = [word if word in known else rules.spelling(word)]
+        else:
+            parts = rules.analyzer.words(word)  # in which a gap is empty
+        size += count * len(parts)
+        for part in filter(None, parts):
             found[part] += count
-    return Tally(Vocabulary(list(found)), np.array(list(found.values()), np.int64), True), size
+    return WordCounts(Vocabulary(list(found)), np.array(list(found.values()), np.int64), True), size
 
 
 def _mean_rates(argument: str, corpus: Any, places: Array, n_words: int, threads: int) -> Array:

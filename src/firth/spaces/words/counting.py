@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
@@ -12,14 +13,12 @@ from firth.engine.core.threads import stage
 from firth.engine.count.subsampling import discount_frequent
 from firth.engine.count.tokens import Decay, WindowLike, window_reach
 from firth.errors import Argument, InvalidValueError
-from firth.spaces.corpus_counts import AnyCorpus, window_counts
+from firth.spaces.corpus_counts import AnyCorpus, Numbering, window_counts
+from firth.spaces.space import refuse_unused
 from firth.spaces.words.positional import Band, bands_of
 from firth.spaces.words.settings import WordSettings, occurrences
-from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.corpus_data import metadata_of
+from firth.text.corpus import numbering
 from firth.text.corpus.given_words import checked_vocabulary
-from firth.text.encode import numbering
-from firth.text.encode.renumbering import left_out
 from firth.text.vocabulary import Vocabulary
 
 # docs/quality.md measures these.
@@ -60,9 +59,15 @@ def check_counting(
     if positional := checks.flag("positional", positional):
         bands = bands_of(window, decay, int(occurrences(corpus.vocabulary).sum()))
     settings = WordSettings(subsample=subsample, positional=positional).with_window(window, decay)
-    if isinstance(corpus, Corpus):
-        settings = settings._replace(phrases=metadata_of(corpus).phrases)
     return Counting(bands, subsample, positional), settings
+
+
+def closes_up(corpus: AnyCorpus, window: WindowLike, for_ppmi: bool, keep_positions: bool) -> bool:
+    """Tell whether windows reach over the words that are left out. Only PPMI claims no count."""
+    asked = checks.flag("keep_positions", keep_positions)
+    if window is None:
+        refuse_unused(Argument("window", None), keep_positions=(asked, False))
+    return for_ppmi and not (asked or corpus.tokenization.keep_positions)
 
 
 def choose_words(
@@ -70,41 +75,53 @@ def choose_words(
     min_count: int,
     max_size: int | None,
     vocabulary: Iterable[str] | None,
-    keep_positions: bool,
+    close_gaps: bool,
     threads: int,
-) -> tuple[Array, Vocabulary]:
-    """Return a new id for each word of the corpus, and the words that are kept."""
-    if (given := checked_vocabulary(vocabulary, corpus.tokenizer)) is not None:
-        new_ids, words = numbering.under(corpus.vocabulary, given)
-        new_ids[new_ids < 0] = left_out(keep_positions)
-        return new_ids, words
-    if not len(corpus.vocabulary):
+) -> Numbering:
+    """Return the words that are kept, and the new ids that lead to them."""
+    words = corpus.vocabulary
+    if (given := checked_vocabulary(vocabulary, corpus.tokenization.tokenizer)) is not None:
+        cause = Argument("vocabulary")
+        refuse_unused(cause, min_count=(min_count, 5), max_size=(max_size, None))
+        return Numbering(*numbering.under(words, given, not close_gaps), close_gaps)
+    if not len(words):
         raise InvalidValueError("corpus holds no words")
     limits = numbering.Limits(min_count, max_size)
-    new_ids, words = numbering.pruned(
-        corpus.vocabulary, len(corpus), limits, keep_positions, threads
-    )
-    if not len(words):
+    new_ids, kept = numbering.pruned(words, len(corpus), limits, not close_gaps, threads)
+    if not len(kept):
         raise InvalidValueError(
             "no word of the corpus occurs ", Argument("min_count", min_count), " times; lower it"
         )
-    return new_ids, words
+    return Numbering(new_ids, kept, close_gaps)
+
+
+def with_limits(
+    settings: WordSettings, words: Vocabulary, n_kept: int, min_count: int
+) -> WordSettings:
+    """Return the settings with the limits that have kept only so many of a corpus's words."""
+    counts = occurrences(words)
+    n_common = np.count_nonzero(counts >= max(min_count, 1))
+    return settings._replace(
+        min_count=int(min_count) if n_common < np.count_nonzero(counts) else None,
+        max_size=n_kept if n_kept < n_common else None,
+        corpus_words=words,
+    )
 
 
 def count_contexts(
-    corpus: AnyCorpus, new_ids: Array, words: Vocabulary, counting: Counting, resources: Resources
+    corpus: AnyCorpus, chosen: Numbering, counting: Counting, resources: Resources
 ) -> Iterator[csr_array]:
     """Yield the word-word counts of the chosen words in each band, the frequent ones discounted.
 
     Under ``"auto"`` plain contexts stay whole, which suits a sparse space, until it is reduced.
     """
-    sizes, limit = occurrences(words), counting.subsample
+    sizes, limit = occurrences(chosen.words), counting.subsample
     if limit == "auto":
         limit = usual_limit(sizes) if counting.positional else None
     for number, (window, decay, _) in enumerate(counting.bands):
         step = resources._replace(progress=stage(resources.progress, number, len(counting.bands)))
         counts = window_counts(
-            corpus, new_ids, words, window, decay, step if counting.positional else resources
+            corpus, chosen, window, decay, step if counting.positional else resources
         )
         if limit:
             discount_frequent(counts, sizes, limit, resources.threads)

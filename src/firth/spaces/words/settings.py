@@ -8,7 +8,6 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core import checks
 from firth.engine.count.tokens import Decay, WindowLike
-from firth.text.encode.phrases import Phrases, as_lists
 from firth.text.vocabulary import Vocabulary
 
 _RAREST = 5  # the count that is assumed for the last word of a vocabulary without counts
@@ -30,22 +29,22 @@ class WordSettings(NamedTuple):
     min_count: int | None = None
     """This and ``max_size`` are set only if they left words out."""
     max_size: int | None = None
-    phrases: tuple[Phrases, ...] = ()
-    """What has been merged, if there is no tokenizer to know it."""
+    corpus_words: Vocabulary | None = None
+    """All the words of the corpus, to say why one is missing. They are never saved or pickled."""
 
     @classmethod
     def read(cls, saved: Mapping[str, Any]) -> Self:
         """Return the settings in a file, having checked those that are more than labels."""
         settings = cls(
-            **{name: value for name, value in dict(saved).items() if name in cls._fields}
+            **{name: value for name, value in dict(saved).items() if name in cls._fields[:-1]}
         )
         if settings.subsample == "auto":
             checks.real_number("alpha", settings.alpha, minimum=0)
-        return settings._replace(phrases=Phrases.restored(saved.get("phrases", ())))
+        return settings
 
     def written(self) -> dict[str, Any]:
         """Return the settings as a file holds them."""
-        return self._asdict() | {"phrases": as_lists(self.phrases)}
+        return dict(zip(self._fields[:-1], self[:-1], strict=True))
 
     def with_window(self, window: WindowLike, decay: Decay) -> Self:
         """Return the settings with a checked window and decay."""
@@ -59,8 +58,8 @@ class WordSettings(NamedTuple):
         """The settings that say something, as ``name=value``."""
         return ", ".join(
             f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
-            for name, value in self._asdict().items()
-            if name not in ("phrases", "min_count", "max_size")
+            for name, value in self.written().items()
+            if name not in ("min_count", "max_size")
             and value is not None
             and value != _QUIET.get(name)
         )

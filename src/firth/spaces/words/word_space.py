@@ -31,21 +31,28 @@ from firth.pickling import public
 from firth.results.ranking import Name, Ranking, named
 from firth.results.records import Scored, ranked
 from firth.spaces import corpus_counts, members, space
-from firth.spaces.labels import respelling
 from firth.spaces.words import embedding
 from firth.spaces.words.analogies import METHODS, Analogist, Method
-from firth.spaces.words.counting import check_counting, choose_words, count_contexts
+from firth.spaces.words.counting import (
+    check_counting,
+    choose_words,
+    closes_up,
+    count_contexts,
+    with_limits,
+)
 from firth.spaces.words.long_tables import table_of_pairs
+from firth.spaces.words.lookup import WordNames
 from firth.spaces.words.positional import side_by_side
 from firth.spaces.words.reduction import Reduction, context_weight, reduced, singular_power_of
 from firth.spaces.words.settings import UNKNOWN_SETTINGS, WordSettings, occurrences
 from firth.spaces.words.subwords import Subwords
 from firth.spaces.words.weights import WordWeighting, check_weighting, weigh, with_weighting
-from firth.text.corpus import storage
-from firth.text.encode.numbering import ids_under
+from firth.text.corpus.reading import read_queries
+from firth.text.corpus.values import read_names, write_names
 from firth.text.io.count_tables import labelled
-from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer, normal_forms
-from firth.text.vocabulary import as_vocabulary, word_ids
+from firth.text.tokenizer.tokenization import Tokenization
+from firth.text.tokenizer.tokenizer import Tokenizer
+from firth.text.vocabulary import as_vocabulary, ids_of
 
 Query: TypeAlias = str | ArrayLike | Iterable[str | ArrayLike]
 """A word, a vector, or a list of either."""
@@ -82,13 +89,17 @@ class WordSpace(space.Space):
     ['the', 'drinks']
     """
 
+    contexts: Sequence[Name] | None
+    weighting: str | None
+    settings: WordSettings
+
     def __init__(
         self,
         vectors: MatrixLike,
         vocabulary: Iterable[str],
         contexts: Iterable[Name] | None = None,
         *,
-        tokenizer: Tokenizer | None = None,
+        tokenizer: Tokenizer | Tokenization | None = None,
         weighting: str | None = None,
         settings: WordSettings = UNKNOWN_SETTINGS,
         threads: int | None = None,
@@ -96,7 +107,7 @@ class WordSpace(space.Space):
         threads = thread_count(threads)
         self.vocabulary = as_vocabulary(vocabulary)
         self.contexts = None if contexts is None else space.as_names("contexts", contexts)
-        self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
+        self.tokenization = space.as_tokenization(tokenizer)
         if not isinstance(weighting, str | None):
             raise InvalidTypeError(
                 Argument("weighting"), f" must be a string or None, not {weighting!r}"
@@ -153,9 +164,9 @@ class WordSpace(space.Space):
             max_size: Keep only so many of the commonest words.
             vocabulary: Use exactly these words, in this order, in place of ``min_count`` and
                 ``max_size``, so that two corpora can be compared row for row.
-            keep_positions: By default the text closes up over the words that are left out, so
-                windows reach further, and words meet that did not in the text. ``True`` leaves
-                gaps, and then ``weighting="count"`` gives the counts of the text as it stands.
+            keep_positions: Under PPMI the text closes up over stop words and the words that are
+                left out, so that windows reach further, unless this or the corpus's own option is
+                true. Other weightings always keep the gaps, so their counts are true of the text.
             positional: Keep apart the word before, the word after, and the rest of the window on
                 each side, as the contexts ``the[-1]``, ``the[+1]``, ``the[-2..-5]`` and
                 ``the[+2..+5]``. Once reduced, such a space tells similar words from related ones.
@@ -166,15 +177,12 @@ class WordSpace(space.Space):
             A sparse space whose contexts are its words, unless they are ``positional``.
 
         Raises:
-            ValueError: An option is unknown or out of range, or no word is left.
+            ValueError: An option is unknown, out of range or without effect, or no word is left.
             TypeError: ``corpus`` is neither a `Corpus` nor a `firth.dask.Corpus`.
 
         >>> from firth import Corpus
         >>> corpus = Corpus.from_texts(["the rare fool", "the fool"])
-        >>> options = dict(window=1, min_count=2, weighting="count")
-        >>> WordSpace.fit(corpus, **options).associates("fool")
-        [Scored(name='the', score=2.0)]
-        >>> WordSpace.fit(corpus, **options, keep_positions=True).associates("fool")
+        >>> WordSpace.fit(corpus, window=1, min_count=2, weighting="count").associates("fool")
         [Scored(name='the', score=1.0)]
         """
         resources = check_resources(threads, memory, progress)
@@ -183,17 +191,20 @@ class WordSpace(space.Space):
         counting, settings = check_counting(
             corpus, window, decay, subsample, positional, weighting == "ppmi"
         )
-        new_ids, words = choose_words(
-            corpus, min_count, max_size, vocabulary, keep_positions, resources.threads
+        close_gaps = closes_up(corpus, window, weighting == "ppmi", keep_positions)
+        chosen = choose_words(
+            corpus, min_count, max_size, vocabulary, close_gaps, resources.threads
         )
-        bands = count_contexts(corpus, new_ids, words, counting, resources)
+        words, bands = chosen.words, count_contexts(corpus, chosen, counting, resources)
+        if vocabulary is None:
+            settings = with_limits(settings, corpus.vocabulary, len(words), min_count)
         vectors = side_by_side([weigh(scheme, counts, resources) for counts in bands], resources)
         contexts = [word + band.suffix for band in counting.bands for word in words.words]
         return cls(
             vectors,
             words,
             contexts,
-            tokenizer=corpus.tokenizer,
+            tokenizer=corpus.tokenization,
             weighting=weighting,
             settings=with_weighting(settings, scheme),
             threads=threads,
@@ -307,16 +318,14 @@ class WordSpace(space.Space):
     @cached_property
     def row_names(self) -> Names:
         """What finds a word by its spelling."""
-        return Names(
-            self.vocabulary.words, "word", respelling(self.tokenizer, self.settings.phrases)
-        )
+        return WordNames(self.vocabulary, self.tokenization, self.settings)
 
     @cached_property
     def column_names(self) -> Names:
         """What finds a context, or a dimension."""
         if self.contexts is None:
             return Names(range(self.vectors.shape[1]), "dimension")
-        return Names(self.contexts, "context", respelling(self.tokenizer, self.settings.phrases))
+        return Names(self.contexts, "context", self.tokenization.spelling)
 
     def __repr__(self) -> str:
         columns = counted(self.vectors.shape[1], self.column_names.noun)
@@ -541,14 +550,12 @@ class WordSpace(space.Space):
                [0.   , 0.   ]])
         """
         threads = thread_count(threads)
-        corpus = embedding.read_texts(
-            texts, self.tokenizer, self.vocabulary, self.settings.phrases, threads
-        )
-        words, (_, width) = corpus.vocabulary.words, self.vectors.shape
+        corpus = read_queries(texts, self.tokenization, self.vocabulary, threads, lower=False)
+        words, width = corpus.words.words, self.vectors.shape[1]
         if self.tokenizer is None:
             rows = np.array([(self.row_names.find(word) or [-1])[0] for word in words], int)
         else:
-            rows = ids_under(words, word_ids(self.vocabulary), keep_positions=True)
+            rows = ids_of(words, self.vocabulary)
         known = rows >= 0
         checks.require_memory(
             2 * len(rows) * width * self.vectors.dtype.itemsize, "the words' vectors"
@@ -620,7 +627,7 @@ class WordSpace(space.Space):
         return type(self)(
             vectors,
             self.vocabulary,
-            tokenizer=self.tokenizer,
+            tokenizer=self.tokenization,
             weighting=self.weighting,
             settings=self.settings._replace(subwords=subwords),
             threads=threads,
@@ -687,7 +694,7 @@ class WordSpace(space.Space):
         """Return an unknown word as the vocabulary would have held it."""
         if self.tokenizer is None:
             return word.lower() if self._is_lower else word
-        return " ".join(filter(None, normal_forms(self.tokenizer, word)))
+        return self.tokenization.spelling(word)
 
     def _terms(self, argument: str, query: Any) -> list[tuple[int | None, Array]]:
         """Return the row, if there is one, and the vector of each part of a query."""
@@ -728,12 +735,11 @@ class WordSpace(space.Space):
             settings=self.settings.written(),
         )
         if self.contexts is not None and columns == "contexts":
-            storage.write_names(file, "contexts", self.contexts)
+            write_names(file, "contexts", self.contexts)
 
     @classmethod
     def _read(cls, file: Reader) -> Self:
-        stemmer, split, threads = file.opening
-        tokenizer = storage.read_tokenizer(file, file.label, stemmer, split)
+        tokenizer, threads = Tokenization.read(file), file.opening.threads
         with file.checking():
             saved = file.manifest
             columns = checks.choice(
@@ -742,7 +748,7 @@ class WordSpace(space.Space):
             vectors, words = members.read_vectors(file), members.read_vocabulary(file)
             contexts: Sequence[Name] | None = words.words if columns == "words" else None
             if columns == "contexts":
-                contexts = storage.read_names(file, columns, vectors.shape[1])
+                contexts = read_names(file, columns, vectors.shape[1])
             return cls(
                 vectors,
                 words,
@@ -752,6 +758,3 @@ class WordSpace(space.Space):
                 settings=WordSettings.read(saved.get("settings", {})),
                 threads=threads,
             )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"settings": state.pop("_settings", UNKNOWN_SETTINGS)} | state)
