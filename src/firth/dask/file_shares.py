@@ -8,14 +8,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from firth.errors import InvalidValueError
-from firth.text.corpus.corpus import Corpus, read_part
-from firth.text.corpus.labels import DocumentLabels, joined_labels
-from firth.text.corpus.metadata import labels_of_files
 from firth.text.io import markup
 from firth.text.io.decoding import unpacking
 from firth.text.io.files import FileReader, Listing
 from firth.text.io.folders import Source
-from firth.text.tokenizer.tokenizer import Tokenizer
 
 WINDOW = 1 << 16  # bytes in which to look for the end of a document
 _ENDS = {
@@ -80,14 +76,6 @@ def _cuts(source: Source, targets: range) -> Iterator[int]:
                     break
 
 
-def read_share(
-    reader: FileReader, tokenizer: Tokenizer, keep_positions: bool
-) -> tuple[Corpus, Listing]:
-    """Tokenize what a reader holds, under a vocabulary of its own."""
-    reader = reader.over(reader.sources)  # a task may run again
-    return read_part(reader, tokenizer, keep_positions), reader.listing
-
-
 def names_of(
     reader: FileReader, shares: list[Share], listings: list[Listing]
 ) -> list[Hashable] | None:
@@ -95,10 +83,3 @@ def names_of(
     for share, listing in zip(shares, listings, strict=True):
         reader.listing.extend(listing, same_file=share[0].start > 0)
     return reader.names()
-
-
-def labels_of(readers: list[FileReader], listings: list[Listing]) -> DocumentLabels:
-    """Return the labels of all documents, from what the reader of each share has listed."""
-    for reader, listing in zip(readers, listings, strict=True):
-        reader.listing = listing
-    return joined_labels([(labels_of_files(each), each.listing.n_rows) for each in readers])
