@@ -65,6 +65,10 @@ def split(text, joiners=""):
     if "'" in joiners or "’" in joiners:
         text, joiners = text.replace("’", "'"), joiners + "'"
     kinds = [kind(character) for character in text] + ["other"]
+    for at, character in enumerate(text):
+        doubled = character == "_" and "_" in text[max(at - 1, 0) : at] + text[at + 1 : at + 2]
+        if plain(character) == "_" and not doubled:
+            kinds[at], joiners = "other", joiners + character
     tokens, state = [], None
     for at, character in enumerate(text):
         joins = character in joiners and kinds[at] == "other" and kinds[at + 1] == state
@@ -108,18 +112,28 @@ def words(text, lowercase=True, strip_accents=False, joiners="", stopwords=(), s
 
 
 def features(text, analyzer="word", ngrams=(1, 1), **options):
-    kept = [word for word in words(text, **options) if word]
-    units, glue = (f" {' '.join(kept)} ", "") if analyzer == "char" and kept else (kept, " ")
-    sizes = range(ngrams[0], ngrams[1] + 1)
-    return [glue.join(units[at : at + n]) for n in sizes for at in range(len(units) - n + 1)]
+    """No n-gram of words crosses a stop word."""
+    runs = [[]]
+    for word in words(text, **options):
+        if word:
+            runs[-1].append(word)
+        elif analyzer == "word":
+            runs.append([])
+    found = []
+    for run in filter(None, runs):
+        units, glue = (f" {' '.join(run)} ", "") if analyzer == "char" else (run, " ")
+        for n in range(ngrams[0], ngrams[1] + 1):
+            found += [glue.join(units[at : at + n]) for at in range(len(units) - n + 1)]
+    return found
 
 
-def encode(documents, vocabulary=None, keep_positions=False):
+def encode(documents, vocabulary=None, keep_positions=None):
     """Return ids by document, words, counts and document counts. None is a stop word."""
     counts = Counter(word for document in documents for word in document if word is not None)
     df = Counter(word for document in documents for word in set(document))
     if vocabulary is None:
         vocabulary = sorted(counts, key=lambda word: (-counts[word], word))
     id_of = {word: at for at, word in enumerate(vocabulary)}
-    ids = [[id_of.get(w, -1) for w in doc if keep_positions or w in id_of] for doc in documents]
+    gaps = keep_positions is not False
+    ids = [[id_of.get(w, -1) for w in doc if gaps or w in id_of] for doc in documents]
     return ids, vocabulary, [counts[w] for w in vocabulary], [df[w] for w in vocabulary]

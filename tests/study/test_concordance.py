@@ -53,6 +53,7 @@ def test_a_stem_finds_its_forms():
     assert [line.word for line in corpus.concordance("loves")] == ["Loving", "loved"]
 
 
+@pytest.mark.filterwarnings("ignore:.*a stop word matches any")
 @pytest.mark.parametrize("gaps", [False, True])
 @pytest.mark.parametrize("pruning_gaps", [False, True])
 def test_a_phrase_with_a_stop_word_is_found(gaps, pruning_gaps):
@@ -106,3 +107,47 @@ def test_signs_get_a_message():
     with pytest.raises(ValueError, match=re.escape("'lov(' is not a regular expression")):
         corpus.concordance("lov(", match="regex")
     assert len(Corpus.from_tokens([["a*", "b"]]).concordance("a* b")) == 1
+
+
+PHRASES = [
+    "A well-known, well kept inn",
+    "Don't go; I don't",
+    "北京大学在北京",
+    "Happy days, happily",
+]
+
+
+@pytest.mark.parametrize(
+    ("options", "query", "match", "found"),
+    [
+        ({}, "well-*", "glob", ["well-known", "well kept"]),
+        ({"joiners": "-"}, "well-*", "glob", ["well-known"]),
+        ({}, "don't *", "glob", ["Don't go"]),
+        ({}, "don't .+", "regex", ["Don't go"]),
+        ({}, "北京*", "glob", ["北京", "北京"]),
+        ({}, "北京?", "glob", ["北京大"]),
+        ({"stemmer": "english"}, "happy *", "glob", ["Happy days"]),
+        ({"stemmer": "english"}, "happy*", "glob", ["Happy"]),
+        ({"stopwords": ["a", "i"]}, "go *", "glob", ["go; I"]),
+        ({"stopwords": ["a", "i"]}, "a wel?", "glob", ["A well"]),
+        ({"stopwords": ["a", "i"]}, "i wel?", "glob", []),
+        ({"stopwords": ["a", "i"]}, "I", "exact", ["I"]),
+    ],
+)
+def test_a_pattern_is_read_as_the_text_was(options, query, match, found):
+    corpus = Corpus.from_texts(PHRASES, tokenizer=Tokenizer(**options), keep_text=True)
+    assert [line.word for line in corpus.concordance(query, match=match)] == found
+
+
+@pytest.mark.parametrize(
+    ("options", "query", "match", "cause"),
+    [
+        ({}, r"well\skept", "regex", "white space"),
+        ({}, r"well-\w+", "regex", "the tokenizer cuts 'well-'"),
+        ({"stemmer": "english"}, "*ays", "glob", "only the stems"),
+        ({"stopwords": ["don", "t"]}, "don't *", "glob", "only stop words"),
+    ],
+)
+def test_a_pattern_that_can_fit_no_token_is_refused(options, query, match, cause):
+    with pytest.raises(ValueError, match=cause):
+        Corpus.from_texts(PHRASES, tokenizer=Tokenizer(**options)).concordance(query, match=match)

@@ -50,7 +50,8 @@ def test_prune_keeps_earlier_gaps_names_and_tokenizer():
     tokenizer = Tokenizer(stopwords=["of"])
     corpus = Corpus.from_texts(["a of b a"], tokenizer=tokenizer, names=["x"], keep_positions=True)
     pruned = corpus.prune(min_count=2)
-    assert (ids(pruned), pruned.names, pruned.tokenizer) == ([[0, -1, 0]], ["x"], tokenizer)
+    assert (ids(pruned), pruned.names, pruned.tokenizer) == ([[0, -1, -1, 0]], ["x"], tokenizer)
+    assert ids(corpus.prune(min_count=2, keep_positions=False)) == [[0, -1, 0]]
 
 
 @given(st.lists(token_lists, min_size=1, max_size=3))
@@ -101,8 +102,10 @@ def test_concordance_stays_inside_documents():
     corpus = Corpus.from_texts(
         ["a b c Fool", "", "fool the d e"], tokenizer=tokenizer, names=[*"xyz"], keep_positions=True
     )
-    assert corpus.concordance("FOOL", 2) == [("x", "b c", "fool", ""), ("z", "", "fool", "d")]
-    assert corpus.concordance("the") == corpus.concordance("absent") == []
+    assert corpus.concordance("FOOL", 2) == [("x", "b c", "fool", ""), ("z", "", "fool", "_ d")]
+    assert corpus.concordance("absent") == []
+    with pytest.warns(UserWarning, match="only stop words"):
+        assert corpus.concordance("the") == []
 
 
 @pytest.mark.parametrize("keep_positions", [False, True])
@@ -111,7 +114,9 @@ def test_concordance_finds_phrases(keep_positions):
     options = {"tokenizer": Tokenizer(stopwords=["the"]), "keep_positions": keep_positions}
     corpus = Corpus.from_texts(texts, **options)
     assert corpus.concordance("My Lord", 1) == [(0, "hill", "my lord", "my")]
-    assert corpus.concordance("the o'er the hill", 1) == [(0, "", "o er hill", "my")]
+    with pytest.warns(UserWarning, match="a stop word matches any"):
+        [line] = corpus.concordance("o'er the hill", 1)
+    assert line.word == ("o er _ hill" if keep_positions else "o er hill")
     assert corpus.concordance("权利", 1) == [(1, "lord", "权 利", "my")]
     assert corpus.concordance("my my") == corpus.concordance("my king") == []
 

@@ -2,12 +2,14 @@ import pickle
 import random
 import tracemalloc
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import firth
 from firth import Corpus, DocumentSpace, Tokenizer
+from firth.text.vocabulary import extended, ids_of, taken
 from tests import naive_text as naive
 from tests.text.helpers import contents
 
@@ -78,3 +80,35 @@ def test_shingles_are_pruned_pickled_and_saved(texts, tmp_path):
     streamed = Corpus.from_texts(texts[:40], tokenizer=tokenizer, to=tmp_path / "streamed.npz")
     for copy in (pickle.loads(pickle.dumps(corpus)), firth.load(tmp_path / "saved.npz"), streamed):
         assert contents(copy) == naive.encode(lists)
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from("aaabbcx"), max_size=12).map(" ".join), min_size=2, max_size=5
+    ),
+    st.sampled_from([(1, 2), (2, 2), (3, 4)]),
+)
+def test_many_shingles_are_found_joined_and_saved_unspelled(monkeypatch, tmp_path, texts, sizes):
+    monkeypatch.setattr("firth.text.vocabulary.MOST_SPELLED", 0)
+    tokenizer = Tokenizer(ngrams=sizes, stopwords=["x"])
+    lists = [naive.features(text, ngrams=sizes, stopwords=["x"]) for text in texts]
+    corpus = Corpus.from_texts(texts, tokenizer=tokenizer)
+    corpus.select([0]).save(tmp_path / "first.npz")
+    first, words = firth.load(tmp_path / "first.npz").vocabulary, corpus.vocabulary
+    places = ids_of(words, first)
+    both = extended(first, taken(words, np.flatnonzero(places < 0)))
+    found = [both[word] for document in lists for word in document]
+    assert not any(absent in words for absent in ("a x", "", 5))
+    assert [both.words[word] for word in found] == [word for each in lists for word in each]
+    assert places.tolist() == [first.ids.get(word, -1) for word in words]
+    assert sorted(first) == sorted(set(lists[0]))
+    assert contents(corpus) == naive.encode(lists)
+
+
+def test_saved_shingles_hold_no_text_that_was_left_out(monkeypatch, tmp_path):
+    monkeypatch.setattr("firth.text.vocabulary.MOST_SPELLED", 0)
+    corpus = Corpus.from_texts(["a b secret", "a b c"], tokenizer=Tokenizer(ngrams=(2, 2)))
+    for part in (corpus.select([1]), corpus.prune(min_df=2)):
+        part.save(tmp_path / "part.npz")
+        assert b"secret" not in (tmp_path / "part.npz").read_bytes()
+        assert firth.load(tmp_path / "part.npz").bag_of_words(-1) == part.bag_of_words(-1)

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import Corpus, FirthError, Tokenizer
-from firth.text.tokenizer.tokenizer import analyzer_of
 from tests import naive_text as naive
 from tests.text.helpers import spelled, texts
 
@@ -67,7 +66,12 @@ CLASS_PATTERNS = [
         ({"stopwords": ["was"], "stemmer": lambda w: w.rstrip("s")}, "was cats s", ["cat"]),
         ({"pattern": r"(#|@)\w+"}, "#Fun @Me no", ["#fun", "@me"]),
         ({"pattern": r"[^,]*"}, "New\nYork,,Rome", ["new\nyork", "rome"]),
-        ({"ngrams": (1, 2), "stopwords": ["x"]}, "a x b c", ["a", "b", "c", "a b", "b c"]),
+        ({"ngrams": (1, 2), "stopwords": ["x"]}, "a x b c", ["a", "b", "c", "b c"]),
+        (
+            {},
+            "_very_ _ new_york __init__ _a_'s é_",
+            ["very", "new_york", "__init__", "a", "s", "é"],
+        ),
         ({"ngrams": (3, 255)}, "a b c", ["a b c"]),
         ({"analyzer": "char", "ngrams": (3, 3)}, "É,  b", [" é ", "é b", " b "]),
         ({"analyzer": "char"}, "...", []),
@@ -76,7 +80,8 @@ CLASS_PATTERNS = [
 def test_rules(options, text, expected):
     tokenizer = Tokenizer(**options)
     assert tokenizer(text) == expected
-    assert spelled(Corpus.from_texts([text], tokenizer=tokenizer)) == [expected]
+    [tokens] = spelled(Corpus.from_texts([text], tokenizer=tokenizer))
+    assert list(filter(None, tokens)) == expected
 
 
 @given(texts, st.sampled_from(["", "'-", "’·", "_\0"]), st.booleans(), st.booleans())
@@ -89,8 +94,8 @@ def test_agrees_with_naive(text, joiners, lowercase, strip_accents):
 def test_a_class_of_characters_finds_what_re_does(any_blocks, text, pattern, keep_positions):
     text = text.replace("\ud800", "")
     tokenizer, twin = (Tokenizer(pattern=p, stopwords=["the"]) for p in (pattern, f"{pattern}(?:)"))
-    assert analyzer_of(tokenizer).runs is not None
-    assert analyzer_of(twin).runs is None
+    assert tokenizer.steps.runs is not None
+    assert twin.steps.runs is None
     corpus, expected = (
         Corpus.from_texts([text, "", text], tokenizer=t, keep_positions=keep_positions)
         for t in (tokenizer, twin)
@@ -104,7 +109,7 @@ def test_a_class_of_characters_finds_what_re_does(any_blocks, text, pattern, kee
     ids=str,
 )
 def test_tokens_are_found_again_as_they_were_written(options):
-    text, analyzer = "The ﬁsh\n  Co\xadop fish", analyzer_of(Tokenizer(**options))
+    text, analyzer = "The ﬁsh\n  Co\xadop fish", Tokenizer(**options).steps
     assert [text[slice(*span)] for span in analyzer.spans(text)] == text.split()
     assert analyzer.spans("\xad ") == ([(0, 1)] if "split" in options else [])
 

@@ -15,7 +15,7 @@ from firth.arrays import Array, frozen
 from firth.engine.core.checks import check_iterable, number_array
 from firth.engine.core.columns import Column, as_list, key_of, keys_of
 from firth.errors import Argument, InvalidTypeError, InvalidValueError, UnknownNameError
-from firth.messages import excerpt
+from firth.messages import counted, excerpt
 from firth.pickling import public
 
 _MOST_COMPARED = 1000  # names that `difflib` is given; it takes microseconds for each
@@ -309,7 +309,11 @@ def checked_names(
     """Return a ``names`` argument as a new list of plain values, or as the row numbers."""
     if names is None or (isinstance(names, range) and names == range(size)):
         return range(size)
-    listed = Column.of(argument, names, size, noun).listed
+    listed = Column.of(argument, names, noun=noun).listed
+    if len(listed) != size:
+        raise InvalidValueError(
+            Argument(argument), f" has {counted(len(listed), 'name')} for {counted(size, noun)}"
+        )
     return list(listed) if isinstance(listed, range) else listed
 
 

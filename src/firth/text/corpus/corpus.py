@@ -20,7 +20,7 @@ from firth.errors import Argument, InvalidTypeError, InvalidValueError, OutOfRan
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike
 from firth.formats.stored import Stored
-from firth.messages import counted, excerpt
+from firth.messages import counted
 from firth.pickling import public
 from firth.results.ranking import Ranking, optional_k
 from firth.results.records import Table
@@ -303,7 +303,9 @@ class Corpus(Stored):
         threads, parts = thread_count(threads), []
         for corpus in corpora:
             if not isinstance(corpus, Corpus):
-                raise InvalidTypeError(f"corpora must hold Corpus objects, not {excerpt(corpus)}")
+                raise InvalidTypeError(
+                    f"corpora must hold Corpus objects, not {type(corpus).__name__}"
+                )
             parts.append(corpus.contents)
         return cls._of(assembled(concatenated(parts, threads), to, threads), threads)
 

@@ -81,6 +81,10 @@ def given(contents: Contents, k: int | None, words: Iterable[str], threads: int)
     if k is not None:
         raise InvalidValueError(Argument("k"), " has no effect with ", Argument("words"))
     listed = strings("words", words)
+    if contents.text is None and (analyzer := contents.tokenization.analyzer) is not None:
+        for word in listed:
+            if word not in contents.words and not any(analyzer.unmerged(word)):
+                raise InvalidValueError(f"this corpus has no count of {word!r}, which it left out")
     rows = [occurrences(contents, word, "exact", threads).rows for word in listed]
     counts = np.array(list(map(len, rows)), np.int64)
     cells = np.concatenate([counts[:0], *rows]), np.repeat(np.arange(len(listed)), counts)

@@ -7,7 +7,7 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.columns import Column, Factor
-from firth.errors import Argument, InvalidTypeError, UnknownNameError
+from firth.errors import InvalidTypeError, UnknownNameError
 from firth.formats.archive import Reader, Writer
 from firth.messages import excerpt, excerpts
 from firth.pickling import State
@@ -97,7 +97,7 @@ class Labels(Mapping[str, Array]):
     def sized(self, size: int) -> Self:
         """Refuse a label that has not one value for each of so many documents."""
         for name, column in self.columns.items():
-            column.sized(Argument(f"labels[{name!r}]"), size, "document")
+            column.sized(f"the label {name!r}", size, "document")
         return self
 
     def take(self, rows: Array) -> "Labels":

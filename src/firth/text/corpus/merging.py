@@ -51,7 +51,8 @@ def _phrase(contents: Contents, given: Any) -> tuple[str, ...]:
             f"{size}; write the words of each phrase in one string or one tuple"
         )
     words = trimmed(words) if rules.gaps else list(filter(None, words))
-    words = merged_words((rules.analyzer or rules).phrases, words)
+    if isinstance(given, str):
+        words = merged_words((rules.analyzer or rules).phrases, words)
     if "" in words and rules.vocabulary != "open":
         raise InvalidValueError(
             f"{excerpt(given)} holds a stop word, whose gap cannot be told from those of the other "

@@ -22,6 +22,7 @@ Query: TypeAlias = str | Sequence[str]
 
 _WILDCARD = re.compile(r"\*|\w[?|\[]\w|\\\w")
 _SIGN = re.compile(r"[?|\[\]\\^$+]")
+_ANY = ("*", ".*", ".+", r"\w+", r"\S+")  # in a phrase, these match a word that was left out too
 _SYNTAX = {
     "glob": re.compile(r"[*?]|\[[^\]]+\]"),
     "regex": re.compile(r"\\.|\[[^\]]+\]|\{[\d,]+\}|\(\?[\w:=!<]*[:)=!]|[.^$*+?|()]"),
@@ -67,11 +68,13 @@ def _of_text(contents: Contents, analyzer: Analyzer, query: str, match: Match) -
     """Read a query as the documents were read. A stop word is the gap that it has left."""
     unstopped = replace(analyzer, stop_list=frozenset())
     words, written = (_words(contents, steps, query, match) for steps in (analyzer, unstopped))
-    if "" in words and not any(word and word != "*" for word in words):
-        raise InvalidValueError(
-            f"{excerpt(query)} has no word to look for but stop words, which this corpus has left "
-            "out; read it without the stop list"
-        )
+    is_findable = match == "exact" and analyzer.gaps and contents.text is not None
+    if "" in words and not (is_findable or any(word and word not in _ANY for word in words)):
+        cause = f"{excerpt(query)} holds only stop words, which this corpus has left out"
+        if match != "exact":
+            raise InvalidValueError(f"{cause}, and wildcards; read it without the stop list")
+        warn(f"{cause}; to find them, read it with ", Argument("keep_text", True))
+        return Pattern([])
     if not analyzer.gaps:
         first = next((at for at, word in enumerate(words) if word), 0)
         written, words = written[first : first + len(trimmed(words))], list(filter(None, words))
@@ -81,7 +84,7 @@ def _of_text(contents: Contents, analyzer: Analyzer, query: str, match: Match) -
     ids = []
     for word in words:
         if isinstance(word, _Wild):
-            anything = len(words) > 1 and word in ("*", ".*", ".+", r"\w+", r"\S+")
+            anything = len(words) > 1 and word in _ANY
             ids.append(_matching(contents, word, match) + [GAP] * anything)
         else:
             ids.append(_id(contents.words, word) if word else [GAP])
@@ -134,8 +137,10 @@ def _matching(contents: Contents, expression: str, match: Match) -> list[int]:
     try:
         fits = re.compile(source, re.IGNORECASE * bool(tokenizer and tokenizer.lowercase)).fullmatch
     except (re.error, OverflowError, RecursionError, ValueError) as error:
-        message = f"{excerpt(expression)}, as one word, is not a regular expression: {error}"
-        raise InvalidValueError(message) from None
+        raise InvalidValueError(
+            f"{excerpt(expression)} is not a regular expression: {error}. Blanks separate those "
+            "for the words of a phrase"
+        ) from None
     ids = list(compress(range(len(words)), map(fits, words)))
     blank = match == "regex" and re.search(r"\\[sWn]", re.sub(r"\[\^[^\]]*\]", "", expression))
     if blank and not any(" " in word for word in words):

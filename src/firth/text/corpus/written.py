@@ -156,5 +156,6 @@ def _placed(
         )
         placed = [item for item in merged if item[0] in present]
         if [word for word, _, _ in placed] == tokens:
-            return merged if len(merged) == n_positions else placed
+            gapped = merged, [item for item in merged if item[0] in present or not item[0]]
+            return next((each for each in gapped if len(each) == n_positions), placed)
     return None
