@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 import firth
 from firth.kernels.text.murmur import murmur3
 from firth.text.encode.lexicon import spans_of
+from firth.text.encode.shingles import Shingles
 
 TEXTS = ["The king and the Queen", "Éowyn's sword, the king's incomprehensibilities", "", "the end"]
 
@@ -26,8 +27,9 @@ def _reading() -> Any:
     kept = firth.Corpus.from_texts(TEXTS, keep_text=True, threads=1)
     corpora += [kept.merge_phrases(["the king"]), kept.select([1, 0])]
     firth.keyness(kept.select([0]), kept, threads=1)
+    found = cast("Shingles", corpora[1].vocabulary.source).find(["the king", "a king"])
     murmur3(spans_of(TEXTS), hashes := np.empty(len(TEXTS), np.uint32))
-    return [(each.tokens, each.offsets, each.vocabulary.words) for each in corpora], hashes
+    return [(each.tokens, each.offsets, each.vocabulary.words) for each in corpora], hashes, found
 
 
 def _loading_vectors() -> Any:

@@ -382,7 +382,8 @@ class Corpus(Stored):
             min_df: The fewest documents that hold a word: an integer counts them, and a float is
                 their share.
             max_df: The most such documents, likewise.
-            keep_positions: Whether pruned words leave gaps, as for `from_texts`. Earlier ones stay.
+            keep_positions: Whether pruned words leave gaps, as for `from_texts`. Earlier
+                ones stay.
             to: A file for the result, as for `from_texts`.
 
         Returns:
