@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from firth.cli.mistakes import describe
+from firth.cli import describe
 from firth.errors import Argument, InvalidValueError
 
 

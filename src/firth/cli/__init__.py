@@ -12,12 +12,13 @@ from importlib import import_module
 
 import typer
 
-from firth.cli.app import Invocation, app
-from firth.cli.mistakes import MISTAKES, describe
+from firth.cli.app import OPTION_NAMES, Invocation, app, flag
 from firth.cli.terminal import abandon_output, harmless, note
-from firth.errors import InputWarning
+from firth.errors import Argument, FirthError, InputWarning
 
 INTERRUPTED = 130  # as shells report SIGINT
+MISTAKES = (FirthError, MemoryError, OSError, typer.TyperException)
+"""What comes of unusable input or of the machine. Any other exception shows as a bug."""
 
 # Each module adds its commands, which the help lists in this order.
 for _module in ("start", "build", "ask", "bulk", "duplicates", "study", "exchange"):
@@ -43,3 +44,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note(describe(error))
         abandon_output()
         return getattr(error, "exit_code", 1)
+
+
+def describe(error: Exception) -> str:
+    """Put one of the `MISTAKES` into one line, in the terms of the command line."""
+    if isinstance(error, typer.TyperException):
+        message = " ".join(error.format_message().replace("Value error, ", "").split())
+        context = getattr(error, "ctx", None)
+        return f"{message} (see '{context.command_path} --help')" if context else message
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    message = error.spelled(_as_option) if isinstance(error, FirthError) else str(error)
+    if isinstance(error, MemoryError):
+        return f"out of memory: {message}".removesuffix(": ")
+    return message
+
+
+def _as_option(argument: Argument) -> str:
+    if argument.name not in OPTION_NAMES:
+        return str(argument)
+    if isinstance(argument.value, bool):
+        return flag(argument.name if argument.value else f"no_{argument.name}")
+    return flag(argument.name) + ("" if argument.value is ... else f" {argument.value!r}")

@@ -1,7 +1,7 @@
 """The application, and the decorator that adds a command to it."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, is_dataclass
 from inspect import Parameter
 from typing import Annotated, Any, TypeVar, is_typeddict
@@ -43,6 +43,17 @@ def option(help: str, *names: str, metavar: str = "", **settings: Any) -> Any:
     """Declare an option. ``show_default`` may spell out the library's default."""
     metavar = metavar or "N" * ("min" in settings)
     return typer.Option(*names, help=help, metavar=metavar, **settings)
+
+
+def flag(name: str) -> str:
+    """Spell an argument of the library as an option."""
+    return "-k" if name == "k" else f"--{name.replace('_', '-')}"
+
+
+def refuse(given: Iterable[str], reason: str) -> None:
+    """Refuse the first of some options, if there are any."""
+    for name in given:
+        raise typer.BadParameter(f"{flag(name)} {reason}")
 
 
 @dataclass

@@ -4,49 +4,19 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import firth
 from firth.cli import models
+from firth.cli.app import option
 from firth.cli.output import Output
 from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
 from firth.messages import counted
 
-
-def check_export(path: Path, inputs: Iterable[str | None]) -> None:
-    """Check a file that a command will write, given all the files and folders that it reads."""
-    from firth.formats.atomic import check_destination
-
-    if str(path) == "-":
-        raise InvalidValueError("the output must be a file, and cannot be -")
-    if path.is_file() or path.is_dir() or not path.exists():  # a device or a pipe needs no folder
-        check_destination(path)
-    if path.is_file() and any(os.path.samestat(each, path.stat()) for each in _files(inputs)):
-        raise InvalidValueError(f"{path} is one of the inputs; write to another file")
-
-
-def check_model(path: Path, inputs: Iterable[str | None]) -> None:
-    """Like `check_export`, and also spare the first of the texts in ``-o *.txt``."""
-    from firth.formats.archive import is_model
-
-    check_export(path, inputs)
-    if path.exists() and not path.is_file():
-        raise InvalidValueError(f"a model must be a file, and {path} is a pipe or a device")
-    if path.exists() and path.stat().st_size and not is_model(path):
-        raise InvalidValueError(
-            f"{path} is not a file that firth saved; remove it, or write to another"
-        )
-
-
-def _files(inputs: Iterable[str | None]) -> Iterator[os.stat_result]:
-    from firth.text.io.folders import sources_of
-
-    present = [name for name in inputs if name and (name == "-" or Path(name).exists())]
-    for source in sources_of(present, None) if present else []:
-        with suppress(OSError):  # the reading will report it
-            yield source.path.stat() if source.path else os.fstat(sys.stdin.fileno())
+OutputFile = Annotated[Path, option("The file to write.", "-o", "--output", metavar="FILE")]
 
 
 class CorpusSize(NamedTuple):
@@ -67,22 +37,57 @@ class CorpusSize(NamedTuple):
         return "{}, {} and {}".format(*map(counted, self, ("document", "token", "word")))
 
 
-def save(
-    saved: "firth.Corpus | models.AnySpace",
-    path: Path,
-    form: Output,
-    read: CorpusSize | None = None,
-) -> None:
-    """Write a corpus or a model, and say what it holds."""
-    with stage("Saving"):
-        saved.save(path)
-    if not form.is_table:
-        fields = (read._asdict() if read else {}) | {"words_kept": len(saved.vocabulary)}
-        form.show(list(fields), [list(fields.values())])
-        return
-    if read:
-        say(f"Read {read}.")
-    say(f"Wrote {path}: {type(saved).__name__} of {_shape(saved)}.")
+@dataclass
+class Destination:
+    """Where a corpus or a model goes, and the form of the report on it."""
+
+    output: OutputFile
+    form: Output
+
+    def check(self, *inputs: str | None) -> None:
+        """Like `check_export`, and also spare the first of the texts in ``-o *.txt``."""
+        from firth.formats.archive import is_model
+
+        check_export(path := self.output, inputs)
+        if path.exists() and not path.is_file():
+            raise InvalidValueError(f"a model must be a file, and {path} is a pipe or a device")
+        if path.exists() and path.stat().st_size and not is_model(path):
+            raise InvalidValueError(
+                f"{path} is not a file that firth saved; remove it, or write to another"
+            )
+
+    def save(self, saved: "firth.Corpus | models.AnySpace", read: CorpusSize | None = None) -> None:
+        """Write a corpus or a model, and say what it holds."""
+        with stage("Saving"):
+            saved.save(self.output)
+        if not self.form.is_table:
+            fields = (read._asdict() if read else {}) | {"words_kept": len(saved.vocabulary)}
+            self.form.show(list(fields), [list(fields.values())])
+            return
+        if read:
+            say(f"Read {read}.")
+        say(f"Wrote {self.output}: {type(saved).__name__} of {_shape(saved)}.")
+
+
+def check_export(path: Path, inputs: Iterable[str | None]) -> None:
+    """Check a file that a command will write, given all the files and folders that it reads."""
+    from firth.formats.atomic import check_destination
+
+    if str(path) == "-":
+        raise InvalidValueError("the output must be a file, and cannot be -")
+    if path.is_file() or path.is_dir() or not path.exists():  # a device or a pipe needs no folder
+        check_destination(path)
+    if path.is_file() and any(os.path.samestat(each, path.stat()) for each in _files(inputs)):
+        raise InvalidValueError(f"{path} is one of the inputs; write to another file")
+
+
+def _files(inputs: Iterable[str | None]) -> Iterator[os.stat_result]:
+    from firth.text.io.folders import sources_of
+
+    present = [name for name in inputs if name and (name == "-" or Path(name).exists())]
+    for source in sources_of(present, None) if present else []:
+        with suppress(OSError):  # the reading will report it
+            yield source.path.stat() if source.path else os.fstat(sys.stdin.fileno())
 
 
 def _shape(saved: "firth.Corpus | models.AnySpace") -> str:

@@ -1,14 +1,23 @@
-"""The options that say which rows a search may find."""
+"""The options that choose documents, and say which are compared."""
 
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
+import firth
 from firth.cli import models
 from firth.cli.options import Where, comparing_option
-from firth.cli.sources import TextSource, lines_of
+from firth.cli.texts import TextSource, lines_of
+from firth.errors import InvalidValueError
+from firth.messages import excerpts
+from firth.results.display import spelled
 
 if TYPE_CHECKING:
     from firth.arrays import Array
+    from firth.text.corpus.labels import DocumentLabels
 
 
 @dataclass
@@ -30,6 +39,54 @@ class Among:
             lines = source.lines(self.among, "utf-8-sig") if source else lines_of(self.among)
             mask = space.row_names.mask("among", models.named(space.row_names, lines))
         if self.where:
-            labelled = models.matching(models.documents_for("--where", space), self.where)
+            labelled = matching(models.documents_for("--where", space), self.where)
             mask = labelled if mask is None else mask & labelled
         return mask
+
+
+def group_values(labels: "DocumentLabels", label: str, names: Sequence[Hashable]) -> list[str]:
+    """Return the values of ``--groups`` as text, which is all that some files can hold."""
+    values = list(labels[label])
+    if None in values:
+        raise InvalidValueError(
+            f"--groups needs a value of {label!r} for every document, "
+            f"but it is blank for document {names[values.index(None)]!r}"
+        )
+    return list(map(spelled, values))
+
+
+def groups_of(space: models.AnySpace, label: str | None) -> list[str] | None:
+    """Return each document's value of ``--groups``, if that was given."""
+    if label is None:
+        return None
+    documents = models.documents_for("--groups", space)
+    return group_values(documents.labels, label, documents.names)
+
+
+def conditions(typed: Iterable[str] | None) -> dict[str, list[str]]:
+    """Parse ``LABEL=VALUE``, into the values that are allowed for each label."""
+    allowed = defaultdict(list)
+    for condition in typed or ():
+        label, equals, value = condition.partition("=")
+        if not equals:
+            raise typer.BadParameter(f"{condition!r} is not LABEL=VALUE, such as folder=comedy")
+        allowed[label].append(value)
+    return allowed
+
+
+def matching(labelled: "firth.Corpus | firth.DocumentSpace", typed: list[str] | None) -> "Array":
+    """Return a mask of the documents that have, for each label named, one of the values."""
+    import numpy as np
+
+    mask = np.ones(len(labelled), bool)
+    for label, allowed in conditions(typed).items():
+        column = labelled.labels.categorical(label).in_order()
+        values = ["" if value is None else spelled(value) for value in column.values]
+        if unknown := [value for value in allowed if value not in values]:
+            raise InvalidValueError(
+                f"no document has {label}={unknown[0]}; the values are {excerpts(values)}"
+            )
+        mask &= np.array([value in allowed for value in values])[column.codes]
+    if not mask.any():
+        raise InvalidValueError(f"no document has all of {', '.join(typed or ())}")
+    return mask

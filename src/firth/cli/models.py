@@ -1,8 +1,7 @@
 """Open saved models, and find the words, documents and labels that arguments spell."""
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, TypeAlias
 
 import typer
@@ -10,12 +9,9 @@ import typer
 import firth
 from firth.cli.terminal import stage
 from firth.errors import InvalidValueError, UnknownNameError
-from firth.messages import excerpts
 from firth.results.display import spelled
 
 if TYPE_CHECKING:
-    from firth.arrays import Array
-    from firth.text.corpus.labels import DocumentLabels
     from firth.text.name_lookup import Labels
 
 AnySpace: TypeAlias = "firth.WordSpace | firth.DocumentSpace"
@@ -108,51 +104,3 @@ def chosen(space: AnySpace, typed: Iterable[str], by_row: bool) -> list[Hashable
             hint = "; --row takes row numbers" * (position(text) in range(len(space)))
             raise UnknownNameError(space.row_names.unknown(name) + hint)
     return found
-
-
-def group_values(labels: "DocumentLabels", label: str, names: Sequence[Hashable]) -> list[str]:
-    """Return the values of ``--groups`` as text, which is all that some files can hold."""
-    values = list(labels[label])
-    if None in values:
-        raise InvalidValueError(
-            f"--groups needs a value of {label!r} for every document, "
-            f"but it is blank for document {names[values.index(None)]!r}"
-        )
-    return list(map(spelled, values))
-
-
-def groups_of(space: AnySpace, label: str | None) -> list[str] | None:
-    """Return each document's value of ``--groups``, if that was given."""
-    if label is None:
-        return None
-    documents = documents_for("--groups", space)
-    return group_values(documents.labels, label, documents.names)
-
-
-def conditions(typed: Iterable[str] | None) -> dict[str, list[str]]:
-    """Parse ``LABEL=VALUE``, into the values that are allowed for each label."""
-    allowed = defaultdict(list)
-    for condition in typed or ():
-        label, equals, value = condition.partition("=")
-        if not equals:
-            raise typer.BadParameter(f"{condition!r} is not LABEL=VALUE, such as folder=comedy")
-        allowed[label].append(value)
-    return allowed
-
-
-def matching(labelled: "firth.Corpus | firth.DocumentSpace", typed: list[str] | None) -> "Array":
-    """Return a mask of the documents that have, for each label named, one of the values."""
-    import numpy as np
-
-    mask = np.ones(len(labelled), bool)
-    for label, allowed in conditions(typed).items():
-        column = labelled.labels.categorical(label).in_order()
-        values = ["" if value is None else spelled(value) for value in column.values]
-        if unknown := [value for value in allowed if value not in values]:
-            raise InvalidValueError(
-                f"no document has {label}={unknown[0]}; the values are {excerpts(values)}"
-            )
-        mask &= np.array([value in allowed for value in values])[column.codes]
-    if not mask.any():
-        raise InvalidValueError(f"no document has all of {', '.join(typed or ())}")
-    return mask

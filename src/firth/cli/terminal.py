@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypedDict
 
 import typer
 
@@ -53,11 +54,18 @@ def abandon_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+class Work(TypedDict):
+    """The keywords that heavy calls share."""
+
+    threads: int | None
+    progress: Callable[[int, int], object] | None
+
+
 @contextmanager
-def stage(title: str) -> Iterator[Callable[[int, int], object] | None]:
-    """Show a bar while some work runs, on a terminal only, and give its ``progress`` callback."""
+def stage(title: str, threads: int | None = None) -> Iterator[Work]:
+    """Show a bar while some work runs, on a terminal only."""
     if not sys.stderr.isatty():
-        yield None
+        yield Work(threads=threads, progress=None)
         return
     from rich import console, progress
 
@@ -65,4 +73,7 @@ def stage(title: str) -> Iterator[Callable[[int, int], object] | None]:
     screen = console.Console(stderr=True)
     with progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total or None)
+        yield Work(
+            threads=threads,
+            progress=lambda done, total: bar.update(task, completed=done, total=total or None),
+        )

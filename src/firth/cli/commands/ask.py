@@ -6,9 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import firth
-from firth.cli import models
+from firth.cli import filters, models
 from firth.cli.app import command, option
-from firth.cli.filters import Among
 from firth.cli.options import AllOrBest, Best, ByRow, Document, Method, Model, PpmiOptions
 from firth.cli.output import Output, cells
 from firth.cli.terminal import write
@@ -45,7 +44,7 @@ def similar(
         list[str] | None, option("A word to subtract. May be repeated.", metavar="WORD")
     ] = None,
     k: Best = 10,
-    among: Among,
+    among: filters.Among,
     row: ByRow = False,
     form: Output,
 ) -> None:
@@ -67,7 +66,7 @@ def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="One or more words.")],
     *,
     k: Best = 10,
-    among: Among,
+    among: filters.Among,
     form: Output,
 ) -> None:
     """List the documents that best match a query."""

@@ -1,55 +1,99 @@
 """Commands that write a corpus or a model."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Literal, TypedDict
 
 import typer
 
 import firth
-from firth.cli import models
-from firth.cli.app import command, option
-from firth.cli.destinations import CorpusSize, check_model, save
-from firth.cli.mistakes import refuse
-from firth.cli.options import (
-    ByRow,
-    CountLimits,
-    DecayOption,
-    Destination,
-    Files,
-    KeepPositions,
-    KeepText,
-    LabelColumns,
-    Model,
-    PruningOptions,
-    SvdOptions,
-    TermWeightOptions,
-    Texts,
-    Threads,
-    Where,
-    Window,
-    WordSvdOptions,
-    WordWeightOptions,
-    check_decay,
-    radii,
-)
-from firth.cli.output import Output
+from firth.cli import models, options
+from firth.cli.app import command, option, refuse
+from firth.cli.corpora import CorpusSource, CountLimits, Pruning, Subset
+from firth.cli.destinations import CorpusSize, Destination
+from firth.cli.filters import matching
+from firth.cli.options import MEASURE_NAMES, Measure, Model, Threads, counting_option
 from firth.cli.scale import Memory, Scale, Site
-from firth.cli.sources import CorpusSource, Kept, Subset, TextSource, check_words, pruned
 from firth.cli.terminal import stage
+from firth.cli.texts import TextSource
 from firth.errors import InvalidValueError
 
 _PANEL = "Build a model"
 _MIN_COUNT = 5  # as in WordSpace.fit
 _OPTIONS_OF = {"ppmi": ("alpha", "shift"), "tfidf": ("tf", "idf"), "bm25": ("k1", "b")}
+_dense = partial(option, rich_help_panel="Dense vectors")
+
+
+class WordWeightOptions(options.PpmiOptions, total=False):
+    """How `WordSpace.fit` weighs counts."""
+
+    decay: options.Decay
+    weighting: Annotated[
+        Literal["ppmi", "count", Measure],
+        counting_option(f"ppmi, count, {MEASURE_NAMES}", metavar="NAME", show_default="ppmi"),
+    ]
+    subsample: Annotated[
+        float, counting_option("Discount words above this frequency, or none at 0.", metavar="X")
+    ]
+    positional: Annotated[
+        bool,
+        counting_option(
+            "Keep contexts apart by side and nearness, to tell similar words from related ones.",
+            "--positional",
+        ),
+    ]
+
+
+class TermWeightOptions(TypedDict, total=False):
+    """How `DocumentSpace.fit` weighs counts."""
+
+    weighting: Annotated[
+        Literal["tfidf", "bm25", "count"],
+        counting_option("tfidf, bm25 or count.", metavar="NAME", show_default="tfidf"),
+    ]
+    tf: Annotated[
+        Literal["sublinear", "log10", "raw", "binary"],
+        counting_option(
+            "sublinear, log10, raw or binary.", metavar="NAME", show_default="sublinear"
+        ),
+    ]
+    idf: Annotated[
+        Literal["smooth", "log10", "ln", "log2"],
+        counting_option("smooth, log10, ln or log2.", metavar="NAME", show_default="smooth"),
+    ]
+    k1: Annotated[float, counting_option("BM25's saturation.", metavar="X", show_default="1.5")]
+    b: Annotated[
+        float, counting_option("BM25's regard for length.", metavar="X", show_default="0.75")
+    ]
+
+
+class SvdOptions(TypedDict, total=False):
+    """The arguments of `DocumentSpace.reduce`."""
+
+    dim: Annotated[int, _dense("Reduce to so many dimensions by SVD.", min=1)]
+    seed: Annotated[int, _dense("Of the SVD's random start.", min=0)]
+
+
+class WordSvdOptions(TypedDict, total=False):
+    """The further arguments of `WordSpace.reduce`."""
+
+    singular_power: Annotated[
+        float, _dense("The power of the singular values.", metavar="X", min=0)
+    ]
+    add_contexts: Annotated[
+        float, _dense("How much of the context vectors to add.", metavar="X", min=0)
+    ]
+    subwords: Annotated[
+        bool, _dense("Let spelling help rare words, and unknown ones.", "--subwords")
+    ]
 
 
 @command(_PANEL)
 def words(
-    files: Files,
-    output: Destination,
+    subset: Subset,
+    destination: Destination,
     *,
-    window: Window = "5",
-    decay: DecayOption,
+    window: options.Window = "5",
     weights: WordWeightOptions,
     svd: SvdOptions,
     word_svd: WordSvdOptions,
@@ -58,179 +102,154 @@ def words(
         option("Use exactly the words of a model, or of a list with one a line.", metavar="FILE"),
     ] = None,
     counts: CountLimits,
-    limits: PruningOptions,
-    keep_positions: KeepPositions = None,
-    subset: Subset,
+    prune: Pruning,
     scale: Scale,
-    threads: Threads = None,
-    form: Output,
 ) -> None:
     """Build a model of words from the contexts that they occur in.
 
     Words that occur fewer than 5 times are left out, unless --min-count says otherwise.
     """
-    check_decay(window, decay)
+    window = options.radii(window, weights.get("decay"))
     _check_used(weights, weights.get("weighting", "ppmi"))
     if "dim" not in svd:
         refuse([*svd, *word_svd], "needs --dim")
     if vocabulary is not None:
-        refuse(limits, "cannot go with --vocabulary")
-    check_model(output, [*files, *subset.lists, vocabulary])
+        refuse(prune.limits, "cannot go with --vocabulary")
+    destination.check(*subset.inputs, vocabulary)
     fixed = None if vocabulary is None else subset.source.text.words(vocabulary)
 
     with scale.site() as site:
-        [corpus] = subset.corpora(files, keep_positions=keep_positions, site=site)
+        [corpus] = subset.corpora(site=site, keep_positions=prune.keep_positions)
         read = CorpusSize.of(corpus)
-        if limits != counts:  # fit applies the limits on counts itself
-            limits.setdefault("min_count", _MIN_COUNT)
-            corpus = pruned(corpus, limits, keep_positions, site, threads)
-        with stage("Counting and weighing") as progress:
+        if prune.limits != counts:  # fit applies the limits on counts itself
+            prune.limits.setdefault("min_count", _MIN_COUNT)
+            corpus = prune(corpus, site)
+        with stage("Counting and weighing", subset.threads) as work:
             space = firth.WordSpace.fit(
                 corpus,
-                window=radii(window),
-                **decay,
+                window=window,
+                vocabulary=fixed,
+                keep_positions=bool(prune.keep_positions),
+                memory=site.memory,
                 **weights,
                 **counts,
-                vocabulary=fixed,
-                keep_positions=bool(keep_positions),
-                memory=site.memory,
-                threads=threads,
-                progress=progress,
+                **work,
             )
     del corpus
-    save(_reduced(space, svd, word_svd, threads) if svd else space, output, form, read)
+    destination.save(_reduced(space, svd, word_svd, subset.threads) if svd else space, read)
 
 
 @command(_PANEL)
 def index(
-    files: Files,
-    output: Destination,
-    *,
-    weights: TermWeightOptions,
-    limits: PruningOptions,
-    keep_positions: KeepPositions = None,
     subset: Subset,
+    destination: Destination,
+    weights: TermWeightOptions,
+    prune: Pruning,
     scale: Scale,
-    threads: Threads = None,
-    form: Output,
 ) -> None:
     """Build a model of documents, to search and compare them."""
     _check_used(weights, weights.get("weighting", "tfidf"))
-    check_model(output, [*files, *subset.lists])
+    destination.check(*subset.inputs)
     with scale.site() as site:
-        [corpus] = subset.corpora(files, labels=None, site=site)
-        read, corpus = CorpusSize.of(corpus), pruned(corpus, limits, keep_positions, site, threads)
-        with stage("Counting and weighing") as progress:
-            space = firth.DocumentSpace.fit(
-                corpus, **weights, memory=site.memory, threads=threads, progress=progress
-            )
-    save(space, output, form, read)
+        [corpus] = subset.corpora(labels=None, site=site)
+        read, corpus = CorpusSize.of(corpus), prune(corpus, site)
+        with stage("Counting and weighing", subset.threads) as work:
+            space = firth.DocumentSpace.fit(corpus, **weights, memory=site.memory, **work)
+    destination.save(space, read)
 
 
 @command(_PANEL)
 def encode(
-    files: Files,
-    output: Destination,
-    *,
-    limits: PruningOptions,
-    keep_positions: KeepPositions = None,
     subset: Subset,
-    keep_text: KeepText = False,
+    destination: Destination,
+    prune: Pruning,
+    keep_text: options.KeepText = False,
     memory: Memory = None,
-    threads: Threads = None,
-    form: Output,
 ) -> None:
     """Save text as a corpus of word ids, which commands take in place of FILES."""
-    check_model(output, [*files, *subset.lists])
-    site = Site(memory)
-    [corpus] = subset.corpora(
-        files, labels=None, keep_text=keep_text, keep_positions=keep_positions, site=site
-    )
-    save(pruned(corpus, limits, keep_positions, site, threads), output, form, CorpusSize.of(corpus))
+    destination.check(*subset.inputs)
+    site, gaps = Site(memory), prune.keep_positions
+    [corpus] = subset.corpora(labels=None, site=site, keep_text=keep_text, keep_positions=gaps)
+    destination.save(prune(corpus, site), CorpusSize.of(corpus))
 
 
 @command(_PANEL)
 def add(
     model: Model,
-    files: Texts,
-    output: Destination,
-    *,
-    label_columns: LabelColumns = None,
+    files: options.Texts,
+    destination: Destination,
     source: TextSource,
+    label_columns: options.LabelColumns = None,
     threads: Threads = None,
-    form: Output,
 ) -> None:
     """Add documents to a model of documents. The output may be the model itself."""
-    check_model(output, files)
+    destination.check(*files)
     space = models.load_documents(model, threads)
     if space.tokenizer is None:
         raise InvalidValueError(f"{model} was made from tokens, so it cannot split text")
-    kept = Kept(source.columns(label_columns, ()))
-    [new] = CorpusSource(source, {}, threads).corpora([files], kept, like=space)
-    check_words(new, files)
-    save(space.add(new, threads=threads), output, form)
+    labels = source.columns(label_columns, ())
+    [new] = CorpusSource(source, {}, threads).corpora(
+        [files], {"label_columns": labels}, like=space
+    )
+    destination.save(space.add(new, threads=threads))
 
 
 @command(_PANEL)
 def select(
     model: Model,
-    output: Destination,
+    destination: Destination,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="NAMES", help="Documents, by name or row.")
     ] = None,
-    *,
-    where: Where = None,
+    where: options.Where = None,
     invert: Annotated[bool, option("Keep all the other documents.", "--invert")] = False,
-    row: ByRow = False,
+    row: options.ByRow = False,
     threads: Threads = None,
-    form: Output,
 ) -> None:
     """Keep some documents of a model of documents, and fit it on those alone."""
     if bool(names) == bool(where):
         raise typer.BadParameter("give either NAMES or --where")
-    check_model(output, [model])
+    destination.check(model)
     space = models.load_documents(model, threads)
     chosen = models.chosen(space, names or (), row)
-    mask = models.matching(space, where) if where else space.row_names.mask("NAMES", chosen)
+    mask = matching(space, where) if where else space.row_names.mask("NAMES", chosen)
     if invert and mask.all():
         raise InvalidValueError("--invert leaves no document")
-    save(space.select(~mask if invert else mask, threads=threads), output, form)
+    destination.save(space.select(~mask if invert else mask, threads=threads))
 
 
 @command(_PANEL)
 def reduce(
     model: Model,
-    output: Destination,
-    *,
+    destination: Destination,
     svd: SvdOptions,
     word_svd: WordSvdOptions,
     threads: Threads = None,
-    form: Output,
 ) -> None:
     """Make dense vectors from a model of words or documents, by default of 300 dimensions."""
-    check_model(output, [model])
-    save(_reduced(models.load_space(model, threads), svd, word_svd, threads), output, form)
+    destination.check(model)
+    destination.save(_reduced(models.load_space(model, threads), svd, word_svd, threads))
 
 
 @command(_PANEL)
-def terms(model: Model, output: Destination, *, threads: Threads = None, form: Output) -> None:
+def terms(model: Model, destination: Destination, threads: Threads = None) -> None:
     """Turn a model of documents into one of words, whose contexts are the documents."""
-    check_model(output, [model])
-    save(models.load_documents(model, threads).terms(threads=threads), output, form)
+    destination.check(model)
+    destination.save(models.load_documents(model, threads).terms(threads=threads))
 
 
 def _check_used(given: Iterable[str], weighting: str) -> None:
     """Refuse another weighting's options now, as the library would once the text is read."""
-    for other, options in _OPTIONS_OF.items():
+    for other, own in _OPTIONS_OF.items():
         if other != weighting:
-            refuse((name for name in given if name in options), f"needs --weighting {other}")
+            refuse((name for name in given if name in own), f"needs --weighting {other}")
 
 
 def _reduced(
     space: models.AnySpace, svd: SvdOptions, word_svd: WordSvdOptions, threads: int | None
 ) -> models.AnySpace:
-    with stage("Reducing") as progress:
+    with stage("Reducing", threads) as work:
         if isinstance(space, firth.WordSpace):
-            return space.reduce(**svd, **word_svd, threads=threads, progress=progress)
+            return space.reduce(**svd, **word_svd, **work)
         refuse(word_svd, "is for a model of words")
-        return space.reduce(**svd, threads=threads, progress=progress)
+        return space.reduce(**svd, **work)

@@ -6,15 +6,13 @@ from typing import Annotated, Literal, TypedDict
 import typer
 
 import firth
-from firth.cli import models
-from firth.cli.app import command, option
-from firth.cli.filters import Among
-from firth.cli.mistakes import refuse
+from firth.cli import filters, models
+from firth.cli.app import command, option, refuse
 from firth.cli.options import Best, Groups, Method, MetricOption, Model, Shrink, Texts, Threads
 from firth.cli.output import BATCH, Output, Row
 from firth.cli.scale import Scale
-from firth.cli.sources import TextSource
 from firth.cli.terminal import stage
+from firth.cli.texts import TextSource
 from firth.errors import InvalidValueError
 from firth.results.display import spelled
 
@@ -53,7 +51,7 @@ def neighbors(
     *,
     k: Best = 10,
     options: NeighborOptions,
-    among: Among,
+    among: filters.Among,
     groups: Groups = None,
     scale: Scale,
     threads: Threads = None,
@@ -64,32 +62,20 @@ def neighbors(
         raise typer.BadParameter("--scheduler cannot go with WORDS or --memory")
     space = (models.load_words if words else models.load_space)(model, threads)
     k, mask, rows = min(k, max(len(space), 1)), among.mask(space), space.row_names
-    values = models.groups_of(space, groups)
-    with scale.site() as site, stage("Searching") as progress:
+    values = filters.groups_of(space, groups)
+    with scale.site() as site, stage("Searching", threads) as work:
         if site.client is not None:
             from firth import dask
 
             matrix = site.matrix(model, space, options.get("metric", "cosine"))
-            found = dask.topk(matrix, k=k, **options, among=mask, groups=values, progress=progress)
-        elif isinstance(space, firth.WordSpace):
-            found = space.neighbors(
-                k,
-                words,
-                **options,
-                among=mask,
-                memory=site.memory,
-                threads=threads,
-                progress=progress,
+            found = dask.topk(
+                matrix, k=k, **options, among=mask, groups=values, progress=work["progress"]
             )
+        elif isinstance(space, firth.WordSpace):
+            found = space.neighbors(k, words, **options, among=mask, memory=site.memory, **work)
         else:
             found = space.neighbors(
-                k,
-                **options,
-                among=mask,
-                groups=values,
-                memory=site.memory,
-                threads=threads,
-                progress=progress,
+                k, **options, among=mask, groups=values, memory=site.memory, **work
             )
     queries = list(map(rows.spelling, words)) if words else rows.names
     form.show(["query", "name", "score"], _listed(found, rows.names, queries))
@@ -102,7 +88,7 @@ def match(
     *,
     k: Best = 10,
     threshold: Threshold = None,
-    among: Among,
+    among: filters.Among,
     groups: Groups = None,
     source: TextSource,
     threads: Threads = None,
@@ -111,13 +97,11 @@ def match(
     """List the documents that best match each of many texts."""
     space = models.load_documents(model, threads)
     k, mask = min(k, max(len(space), 1)), among.mask(space, source)
-    theirs = models.groups_of(space, groups) or []
+    theirs = filters.groups_of(space, groups) or []
     texts, names, labels = source.texts(files, groups)
-    sides = None if groups is None else (models.group_values(labels, groups, names), theirs)
-    with stage("Searching") as progress:
-        found = space.match(
-            texts, k, threshold, among=mask, groups=sides, threads=threads, progress=progress
-        )
+    sides = None if groups is None else (filters.group_values(labels, groups, names), theirs)
+    with stage("Searching", threads) as work:
+        found = space.match(texts, k, threshold, among=mask, groups=sides, **work)
     queries = {"query": names, "text": texts} if isinstance(names, range) else {"query": names}
     form.show([*queries, "name", "score"], _listed(found, space.names, *queries.values()))
 
@@ -150,10 +134,8 @@ def classify(
     space.labels[labels]  # refuses an unknown one before the reading
     texts, names, own = source.texts(files, labels if accuracy else None)
     truth = _as_text(own[labels]) if accuracy else []
-    with stage("Classifying") as progress:
-        found = space.classify(
-            texts, labels, method=method, **voting, threads=threads, progress=progress
-        )
+    with stage("Classifying", threads) as work:
+        found = space.classify(texts, labels, method=method, **voting, **work)
     if not accuracy:
         form.show(["name", "label"], zip(names, found, strict=True))
         return

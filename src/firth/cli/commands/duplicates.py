@@ -1,21 +1,29 @@
 """Commands that find near-duplicates, in a model or straight in files of text."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import typer
 
 import firth
-from firth.cli import models
-from firth.cli.app import command, option
-from firth.cli.mistakes import refuse
-from firth.cli.options import Groups, MetricOption, Shrink, Threads
+from firth.cli import filters, models
+from firth.cli.app import command, option, refuse
+from firth.cli.corpora import CorpusSource, Kept
+from firth.cli.options import Groups, MetricOption, Shrink
 from firth.cli.output import Output
 from firth.cli.scale import Scale, Site
-from firth.cli.sources import CorpusSource, Kept, check_words, is_saved
 from firth.cli.terminal import stage
+from firth.cli.texts import is_saved
 
 _PANEL = "Find near-duplicates"
+
+
+class JoinOptions(TypedDict):
+    """The arguments that `pairs` and `clusters` share."""
+
+    threshold: float
+    metric: MetricOption
+    groups: list[str] | None
 
 
 @dataclass
@@ -35,6 +43,11 @@ class Compared:
     metric: MetricOption = "cosine"
     groups: Groups = None
 
+    def options(self, space: "firth.DocumentSpace") -> JoinOptions:
+        """Return the options as the library takes them."""
+        groups = filters.groups_of(space, self.groups)
+        return JoinOptions(threshold=self.threshold, metric=self.metric, groups=groups)
+
     def space(self, shrink: float = 0.0) -> "firth.DocumentSpace":
         """Check the options, and then open the model or fit one."""
         from firth.engine.search.options import check_options
@@ -49,76 +62,46 @@ class Compared:
             return models.as_documents(saved, path)
         if self.scale.scheduler is not None:
             raise typer.BadParameter("--scheduler needs a model here; 'firth index' makes one")
-        kept = Kept(self.source.text.columns(None, [self.groups]))
+        kept = Kept(label_columns=self.source.text.columns(None, [self.groups]))
         [corpus] = self.source.corpora([self.files], kept, Site(self.scale.memory))
-        check_words(corpus, self.files)
-        with stage("Counting and weighing") as progress:
+        with stage("Counting and weighing", threads) as work:
             return firth.DocumentSpace.fit(
                 corpus,
                 weighting="count" if self.metric == "jaccard" else "tfidf",
                 memory=self.scale.memory,
-                threads=threads,
-                progress=progress,
+                **work,
             )
 
 
 @command(_PANEL)
-def duplicates(
-    compared: Compared, *, shrink: Shrink = 0.0, threads: Threads = None, form: Output
-) -> None:
+def duplicates(compared: Compared, form: Output, shrink: Shrink = 0.0) -> None:
     """List the pairs of documents that are nearly the same."""
-    space, threshold, metric = compared.space(shrink), compared.threshold, compared.metric
-    groups = models.groups_of(space, compared.groups)
-    with compared.scale.site() as site, stage("Searching") as progress:
+    options = compared.options(space := compared.space(shrink))
+    with compared.scale.site() as site, stage("Searching", compared.source.threads) as work:
         if site.client is None:
-            found = space.duplicates(
-                threshold,
-                metric=metric,
-                shrink=shrink,
-                groups=groups,
-                memory=site.memory,
-                threads=threads,
-                progress=progress,
-            )
+            found = space.duplicates(**options, shrink=shrink, memory=site.memory, **work)
         else:
-            from firth import dask
+            from firth.dask import pairs
             from firth.spaces.documents.document_joins import named_pairs
 
-            x = site.matrix(compared.files[0], space, metric)
-            pairs = dask.pairs(
-                x,
-                threshold=threshold,
-                metric=metric,
-                shrink=shrink,
-                groups=groups,
-                progress=progress,
+            x = site.matrix(compared.files[0], space, compared.metric)
+            found = named_pairs(
+                space.names, pairs(x, **options, shrink=shrink, progress=work["progress"])
             )
-            found = named_pairs(space.names, pairs)
     form.show(firth.Pair._fields, found)
 
 
 @command(_PANEL)
-def clusters(compared: Compared, *, threads: Threads = None, form: Output) -> None:
+def clusters(compared: Compared, form: Output) -> None:
     """List the documents that chains of near-duplicates link, cluster by cluster."""
-    space, threshold, metric = compared.space(), compared.threshold, compared.metric
-    groups = models.groups_of(space, compared.groups)
-    with compared.scale.site() as site, stage("Searching") as progress:
+    options = compared.options(space := compared.space())
+    with compared.scale.site() as site, stage("Searching", compared.source.threads) as work:
         if site.client is None:
-            found = space.clusters(
-                threshold,
-                metric=metric,
-                groups=groups,
-                memory=site.memory,
-                threads=threads,
-                progress=progress,
-            )
+            found = space.clusters(**options, memory=site.memory, **work)
         else:
-            from firth import dask
+            from firth.dask import clusters
             from firth.spaces.documents.document_joins import named_clusters
 
-            x = site.matrix(compared.files[0], space, metric)
-            ids = dask.clusters(
-                x, threshold=threshold, metric=metric, groups=groups, progress=progress
-            )
-            found = named_clusters(space.names, ids)
+            x = site.matrix(compared.files[0], space, compared.metric)
+            found = named_clusters(space.names, clusters(x, **options, progress=work["progress"]))
     form.show(["cluster", "name"], ((at, name) for at, names in enumerate(found) for name in names))

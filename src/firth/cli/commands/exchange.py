@@ -8,22 +8,10 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.app import command, option, subcommands
-from firth.cli.destinations import CorpusSize, check_export, check_model, save
-from firth.cli.options import (
-    DecayOption,
-    Destination,
-    Files,
-    KeepPositions,
-    Model,
-    PruningOptions,
-    Threads,
-    Window,
-    check_decay,
-    radii,
-)
-from firth.cli.output import Output
+from firth.cli.corpora import CorpusSource, Pruning
+from firth.cli.destinations import CorpusSize, Destination, OutputFile, check_export
+from firth.cli.options import Decay, Files, Model, Threads, Window, radii
 from firth.cli.scale import Memory, Site
-from firth.cli.sources import CorpusSource, Kept, check_words, pruned
 from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
 
@@ -44,24 +32,21 @@ class Word2vecOptions(TypedDict, total=False):
 @command(_PANEL, _import, "word2vec")
 def import_word2vec(
     file: Annotated[str, typer.Argument(metavar="FILE", help="It may be compressed.")],
-    output: Destination,
-    *,
+    destination: Destination,
     options: Word2vecOptions,
     threads: Threads = None,
-    form: Output,
 ) -> None:
     """Make a model of words from word2vec's vectors, fastText's .vec or GloVe's text."""
-    check_model(output, [file])
+    destination.check(file)
     with stage("Reading"):
         space = firth.load_word2vec(file, **options, threads=threads)
-    save(space, output, form)
+    destination.save(space)
 
 
 @command(_PANEL, _export, "word2vec")
 def export_word2vec(
     model: Model,
-    output: Destination,
-    *,
+    output: OutputFile,
     binary: Annotated[bool, option("Write the binary form.", "--binary")] = False,
 ) -> None:
     """Write a dense model of words in word2vec's format."""
@@ -80,31 +65,25 @@ def glove(
     files: Files,
     output: Annotated[Path, option("The file of counts.", "-o", "--output", metavar="FILE")],
     vocab_file: Annotated[Path, option("The file of words.", metavar="FILE")],
-    *,
-    window: Window = "5",
-    decay: DecayOption,
-    limits: PruningOptions,
-    keep_positions: KeepPositions = None,
     source: CorpusSource,
+    prune: Pruning,
+    window: Window = "5",
+    decay: Decay = None,
     memory: Memory = None,
-    threads: Threads = None,
 ) -> None:
     """Count as GloVe's vocab_count and cooccur do, by default with harmonic decay."""
-    check_decay(window, decay)
-    decay.setdefault("decay", "flat" if window == "document" else "harmonic")
+    window, threads = radii(window, decay), source.threads
+    decay = decay or ("flat" if window is None else "harmonic")
     if output.resolve() == vocab_file.resolve():
         raise typer.BadParameter("--output and --vocab-file must be two files")
     for path in (output, vocab_file):
         check_export(path, [*files, source.splitting.get("stopwords")])
     site = Site(memory)
-    keep_positions = bool(keep_positions)  # GloVe closes the text up over the words that it lacks
-    [corpus] = source.corpora([files], Kept(positions=keep_positions), site)
-    check_words(corpus, files)
-    read, corpus = CorpusSize.of(corpus), pruned(corpus, limits, keep_positions, site, threads)
-    with stage("Counting") as progress:
-        counts = corpus.cooccurrence(
-            radii(window), **decay, dtype=float, memory=memory, threads=threads, progress=progress
-        )
+    prune.keep_positions = bool(prune.keep_positions)  # GloVe closes up over the words it lacks
+    [corpus] = source.corpora([files], {"keep_positions": prune.keep_positions}, site)
+    read, corpus = CorpusSize.of(corpus), prune(corpus, site)
+    with stage("Counting", threads) as work:
+        counts = corpus.cooccurrence(window, decay=decay, dtype=float, memory=memory, **work)
     with stage("Writing"):
         firth.save_glove(corpus.vocabulary, counts, vocab_file, output, threads=threads)
     say(f"Read {read}.")

@@ -1,20 +1,19 @@
 """Commands for a first run: the whole job at once, and compiling ahead of time."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
 import typer
 
 import firth
-from firth.cli.app import command, option
+from firth.cli.app import command, option, refuse
+from firth.cli.corpora import CorpusSource, title
 from firth.cli.destinations import CorpusSize
-from firth.cli.mistakes import refuse
 from firth.cli.options import Best, Threads
 from firth.cli.output import Output, Row
-from firth.cli.sources import CorpusSource, check_words, title
-from firth.cli.terminal import say, stage
+from firth.cli.terminal import Work, say, stage
 
 _PANEL = "Start here"
 _TITLE = "Python's language reference"
@@ -36,9 +35,9 @@ class _Stopwatch:
         self.laps.append((title, self._last - before))
 
     @contextmanager
-    def stage(self, title: str) -> Iterator[Callable[[int, int], object] | None]:
-        with stage(title) as progress:
-            yield progress
+    def stage(self, title: str, threads: int | None = None) -> Iterator[Work]:
+        with stage(title, threads) as work:
+            yield work
         self.lap(title)
 
 
@@ -69,33 +68,27 @@ def demo(
 
         fit_words, fit_documents = firth.WordSpace.fit, firth.DocumentSpace.fit
     with nullcontext() if files else preparing_the_demo(threads):
-        [corpus] = source.corpora([files]) if files else [_reference(threads)]
-        check_words(corpus, files or [_TITLE])
+        [corpus] = source.corpora([files], {}) if files else [_reference(threads)]
         watch.lap("Reading")
         say(f"{title(files) if files else _TITLE}: {CorpusSize.of(corpus)}")
 
-        with watch.stage("Counting and weighing by PPMI") as progress:
+        with watch.stage("Counting and weighing by PPMI", threads) as work:
             # Subsampling serves the SVD; sparse vectors find better neighbours without it.
             least = 1 if len(corpus.tokens) < _SMALL else 5
-            words = fit_words(
-                corpus,
-                min_count=least,
-                max_size=max_size,
-                subsample=None,
-                threads=threads,
-                progress=progress,
-            )
+            words = fit_words(corpus, min_count=least, max_size=max_size, subsample=None, **work)
             chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
             contexts = [words.associates(each, k) for each in chosen]
         k = min(k, len(words))
-        with watch.stage("Indexing the documents by tf-idf") as progress:
-            documents = fit_documents(corpus, threads=threads, progress=progress)
+        with watch.stage("Indexing the documents by tf-idf", threads) as work:
+            documents = fit_documents(corpus, **work)
         with watch.stage("Searching"):
             query = query or (" ".join(chosen) if files or word else _QUERY)
             hits = documents.match([query], min(k, _HITS), threads=threads).pairs()
         del documents  # makes room for the neighbours
-    with watch.stage(f"Finding the top {k} neighbours of all {len(words):,} words") as progress:
-        found = words.neighbors(k, threads=threads, progress=progress)
+    with watch.stage(
+        f"Finding the top {k} neighbours of all {len(words):,} words", threads
+    ) as work:
+        found = words.neighbors(k, **work)
     rows = words.row_names.indices("word", chosen)
     nearest = [[words.vocabulary.words[at] for at in found.indices[row] if at >= 0] for row in rows]
 
@@ -115,8 +108,8 @@ def demo(
 @command(_PANEL)
 def compile(*, threads: Threads = None) -> None:
     """Compile every kernel now, so that no later command or call waits for one."""
-    with stage("Compiling") as progress:
-        firth.compile(threads=threads, progress=progress)
+    with stage("Compiling", threads) as work:
+        firth.compile(**work)
 
 
 def _reference(threads: int | None) -> "firth.Corpus":

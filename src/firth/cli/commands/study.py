@@ -5,22 +5,11 @@ from typing import Annotated, Literal
 import typer
 
 import firth
-from firth.cli import models
+from firth.cli import filters, models, options
 from firth.cli.app import command, option
-from firth.cli.options import (
-    MEASURE_NAMES,
-    AllOrBest,
-    Document,
-    Files,
-    KeepPositions,
-    KeepText,
-    Measure,
-    Threads,
-    Window,
-    radii,
-)
+from firth.cli.corpora import Subset
+from firth.cli.options import MEASURE_NAMES, AllOrBest, KeepPositions, Measure
 from firth.cli.output import Output
-from firth.cli.sources import Subset
 from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
 
@@ -36,97 +25,80 @@ Match = Annotated[
 
 @command(_PANEL)
 def collocations(
-    files: Files,
-    *,
+    subset: Subset,
+    form: Output,
     span: Annotated[int, option("How far the second word may follow the first.", min=1)] = 1,
     measure: Scoring = "pmi",
     min_count: Annotated[int, option("The fewest occurrences of a pair.", min=0)] = 5,
     k: AllOrBest = None,
     keep_positions: KeepPositions = None,
-    subset: Subset,
-    threads: Threads = None,
-    form: Output,
 ) -> None:
     """Rank the pairs of words that go together."""
-    [corpus] = subset.corpora(files, keep_positions=keep_positions)
-    with stage("Counting pairs") as progress:
+    [corpus] = subset.corpora(keep_positions=keep_positions)
+    with stage("Counting pairs", subset.threads) as work:
         pairs = firth.collocations(
-            corpus,
-            span=span,
-            measure=measure,
-            min_count=min_count,
-            k=k,
-            threads=threads,
-            progress=progress,
+            corpus, span=span, measure=measure, min_count=min_count, k=k, **work
         )
     form.show(firth.Collocation._fields, pairs)
 
 
 @command(_PANEL)
 def collocates(
-    files: Files,
+    subset: Subset,
     word: Word,
-    *,
-    window: Window = "5",
+    form: Output,
+    window: options.Window = "5",
     measure: Scoring = "logdice",
     min_count: Annotated[int, option("The fewest occurrences in the windows.", min=0)] = 5,
     k: AllOrBest = None,
     match: Match = "exact",
     keep_positions: KeepPositions = None,
-    subset: Subset,
-    threads: Threads = None,
-    form: Output,
 ) -> None:
     """Rank the words that occur near one word."""
-    [corpus] = subset.corpora(files, keep_positions=keep_positions)
+    [corpus] = subset.corpora(keep_positions=keep_positions)
     found = firth.collocates(
         corpus,
         word,
-        window=radii(window),  # type: ignore[arg-type]
+        window=options.radii(window),  # type: ignore[arg-type]
         measure=measure,
         min_count=min_count,
         k=k,
         match=match,
-        threads=threads,
+        threads=subset.threads,
     )
     form.show(firth.Collocate._fields, found)
 
 
 @command(_PANEL)
 def concordance(
-    files: Files,
+    subset: Subset,
     word: Word,
-    *,
+    form: Output,
     window: Annotated[int, option("Words on each side.", min=0)] = 7,
     match: Match = "exact",
     sort: Annotated[
         Literal["left", "right"] | None, option("Sort by the left or the right.", metavar="SIDE")
     ] = None,
     k: AllOrBest = None,
-    keep_text: KeepText = False,
-    subset: Subset,
-    threads: Threads = None,
-    form: Output,
+    keep_text: options.KeepText = False,
 ) -> None:
     """Show each occurrence of a word in its context."""
-    [corpus] = subset.corpora(files, keep_text=keep_text)
-    lines = corpus.concordance(word, window, match=match, sort=sort, threads=threads)
+    [corpus] = subset.corpora(keep_text=keep_text)
+    lines = corpus.concordance(word, window, match=match, sort=sort, threads=subset.threads)
     form.show(firth.ConcordanceLine._fields, lines[:k], right=[1])
 
 
 @command(_PANEL)
-def frequencies(
-    files: Files, *, k: AllOrBest = None, subset: Subset, threads: Threads = None, form: Output
-) -> None:
+def frequencies(subset: Subset, form: Output, k: AllOrBest = None) -> None:
     """List the words by how often they occur, with their rate and their dispersion."""
-    [corpus] = subset.corpora(files)
-    form.show(firth.Frequency._fields, corpus.frequencies(k, threads=threads))
+    [corpus] = subset.corpora()
+    form.show(firth.Frequency._fields, corpus.frequencies(k, threads=subset.threads))
 
 
 @command(_PANEL)
 def keyness(
-    files: Files,
-    *,
+    subset: Subset,
+    form: Output,
     target: Annotated[
         list[str] | None,
         option("The documents under study, such as folder=comedy.", metavar="LABEL=VALUE"),
@@ -142,35 +114,32 @@ def keyness(
     measure: Scoring = "signed_llr",
     min_count: Annotated[int, option("The fewest occurrences, in both together.", min=0)] = 5,
     k: AllOrBest = None,
-    subset: Subset,
-    threads: Threads = None,
-    form: Output,
 ) -> None:
     """Rank the words that mark some documents against others."""
     if not (target or reference_files):
         raise typer.BadParameter("give --target LABEL=VALUE, or --reference-files")
-    ours, theirs = _two_sides(subset, files, target, reference_files, reference)
-    found = firth.keyness(ours, theirs, measure=measure, min_count=min_count, k=k, threads=threads)
+    ours, theirs = _two_sides(subset, target, reference_files, reference)
+    found = firth.keyness(
+        ours, theirs, measure=measure, min_count=min_count, k=k, threads=subset.threads
+    )
     form.show(firth.Keyword._fields, found)
 
 
 @command(_PANEL)
-def vocabulary(
-    files: Files, *, k: AllOrBest = None, subset: Subset, threads: Threads = None, form: Output
-) -> None:
+def vocabulary(subset: Subset, form: Output, k: AllOrBest = None) -> None:
     """List the words by how often they occur, and in how many documents."""
     import numpy as np
 
-    [corpus] = subset.corpora(files)
-    words = (corpus.prune(threads=threads) if subset.where else corpus).vocabulary
+    [corpus] = subset.corpora()
+    words = (corpus.prune(threads=subset.threads) if subset.where else corpus).vocabulary
     counts = np.array([words.counts, words.document_counts])[:, :k].tolist()
     form.show(["word", "count", "documents"], zip(words.words[:k], *counts, strict=True))
 
 
 @command(_PANEL)
-def labels(files: Files, *, subset: Subset, form: Output) -> None:
+def labels(subset: Subset, form: Output) -> None:
     """List the documents with their labels."""
-    [corpus] = subset.corpora(files, labels=None)
+    [corpus] = subset.corpora(labels=None)
     columns = (values.tolist() for values in corpus.labels.values())
     form.show(["name", *corpus.labels], zip(corpus.names, *columns, strict=True))
 
@@ -180,7 +149,7 @@ def text(
     corpus: Annotated[
         str, typer.Argument(metavar="CORPUS", help="From 'firth encode --keep-text'.")
     ],
-    name: Document,
+    name: options.Document,
 ) -> None:
     """Show a document of a saved corpus as it was written."""
     if not isinstance(saved := models.load(corpus), firth.Corpus):
@@ -191,20 +160,17 @@ def text(
 
 
 def _two_sides(
-    subset: Subset,
-    files: list[str],
-    these: list[str] | None,
-    other_files: list[str] | None,
-    those: list[str] | None,
+    subset: Subset, these: list[str] | None, other_files: list[str] | None, those: list[str] | None
 ) -> tuple["firth.Corpus", "firth.Corpus"]:
     """Return some documents of some files, and those to compare with: by default all the others."""
-    needed = models.conditions([*(these or ()), *(those or ())])
-    corpora = subset.corpora(*filter(None, [files, other_files]), labels=needed)
-    chosen = models.matching(corpora[0], these)
-    others = models.matching(corpora[-1], those) if those or other_files else ~chosen
+    needed = filters.conditions([*(these or ()), *(those or ())])
+    corpora = subset.corpora(needed, other_files)
+    chosen = filters.matching(corpora[0], these)
+    others = filters.matching(corpora[-1], those) if those or other_files else ~chosen
     if not others.any():
         raise InvalidValueError(
             f"every document has {', '.join(these or ())}, so none is left to compare with"
         )
-    threads = subset.source.threads
-    return corpora[0].select(chosen, threads=threads), corpora[-1].select(others, threads=threads)
+    return corpora[0].select(chosen, threads=subset.threads), corpora[-1].select(
+        others, threads=subset.threads
+    )

@@ -1,0 +1,314 @@
+"""Make a corpus of the files that a command names."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypedDict, Unpack
+
+import typer
+
+import firth
+from firth.cli.app import flag, option, refuse
+from firth.cli.filters import conditions, matching
+from firth.cli.options import (
+    Files,
+    KeepPositions,
+    LabelColumns,
+    Threads,
+    Where,
+    label_option,
+    number,
+    pair,
+)
+from firth.cli.scale import IN_MEMORY, Site
+from firth.cli.terminal import stage
+from firth.cli.texts import TextSource, is_saved
+from firth.errors import InvalidValueError
+
+_splitting = partial(option, rich_help_panel="Splitting words")
+_pruning = partial(option, rich_help_panel="Leaving words out")
+
+
+def _sizes(text: str) -> tuple[int, int]:
+    least, most = pair(text)
+    if not 1 <= least <= most:
+        raise typer.BadParameter("it takes sizes of at least 1, the smaller first")
+    return least, most
+
+
+class TokenizerOptions(TypedDict, total=False):
+    """The arguments of `Tokenizer`."""
+
+    lowercase: Annotated[
+        bool,
+        _splitting("Ignore letter case.", "--lowercase/--no-lowercase", show_default="lowercase"),
+    ]
+    strip_accents: Annotated[
+        bool, _splitting("Take accents and vowel points off letters.", "--strip-accents")
+    ]
+    joiners: Annotated[
+        str, _splitting("""Characters to keep inside words, such as "'-".""", metavar="CHARS")
+    ]
+    stopwords: Annotated[
+        Any,
+        _splitting(
+            "Words to leave out: a file, or a language such as english.",
+            metavar="FILE|NAME",
+            parser=str,
+        ),
+    ]
+    stemmer: Annotated[
+        str, _splitting("Cut words to their stems in a language, such as german.", metavar="NAME")
+    ]
+    pattern: Annotated[
+        str, _splitting("A regular expression whose matches are the words.", metavar="REGEX")
+    ]
+    analyzer: Annotated[
+        Literal["word", "char"],
+        _splitting("What --ngrams counts: word or char.", metavar="NAME", show_default="word"),
+    ]
+    ngrams: Annotated[
+        Any, _splitting("The sizes of n-grams, such as 3 or 1,2.", metavar="N[,N]", parser=_sizes)
+    ]
+
+
+class Kept(TypedDict, total=False):
+    """What `Corpus.from_files` is to keep beside the words."""
+
+    label_columns: tuple[Any, ...]
+    keep_text: bool
+    keep_positions: Any
+
+
+@dataclass
+class CorpusSource:
+    """The options for reading files and splitting them into words."""
+
+    text: TextSource
+    splitting: TokenizerOptions
+    threads: Threads = None
+
+    @property
+    def given(self) -> list[str]:
+        """The options that the user set."""
+        lists = ["list_encoding"] if self.text.list_encoding else []
+        return [*self.text.reading, *self.splitting, *lists]
+
+    def corpora(
+        self,
+        sides: list[list[str]],
+        kept: Kept,
+        site: Site = IN_MEMORY,
+        like: "firth.DocumentSpace | None" = None,
+    ) -> list["firth.Corpus"]:
+        """Join each list of files into a corpus. Text is split as any saved corpus or model was."""
+        names = [name for files in sides for name in files]
+        saved = {name: self._load(name, site) for name in names if is_saved(name)}
+        if saved.keys() == set(names):
+            refuse(
+                [*self.text.reading, *filter(kept.get, ["label_columns", "keep_text"])],
+                "has no effect on a saved corpus",
+            )
+        bare = [name for name, corpus in saved.items() if not keeps_text(corpus)]
+        if bare and kept.get("keep_text"):
+            raise InvalidValueError(f"--keep-text has no effect, since {bare[0]} has kept no text")
+        if saved and not bare:
+            kept["keep_text"] = True  # or the saved text would be lost
+        tokenizer = self._tokenizer(saved) if like is None else like.tokenizer
+        self.text.check_lists()
+
+        def joined(files: list[str]) -> "firth.Corpus":
+            parts: list[firth.Corpus] = []
+            for names in (list(run) for _, run in groupby(files, saved.__contains__)):
+                is_text = names[0] not in saved
+                parts += (
+                    [self._read(names, tokenizer, kept, site)]
+                    if is_text
+                    else map(saved.__getitem__, names)
+                )
+            if len(parts) > 1:
+                with site.scratch() as to:
+                    parts = [firth.Corpus.concat(parts, to=to, threads=self.threads)]
+            if not len(parts[0].vocabulary):
+                raise InvalidValueError(f"found no words in {title(files)}")
+            return parts[0]
+
+        return list(map(joined, sides))
+
+    def _read(self, files: list[str], tokenizer: Any, kept: Kept, site: Site) -> Any:
+        options = self.text.reading
+        with stage("Reading", self.threads) as work:
+            if site.client is None:
+                with site.scratch() as to:
+                    return firth.Corpus.from_files(
+                        files, **options, **kept, tokenizer=tokenizer, to=to, **work
+                    )
+            from firth.dask import Corpus
+
+            gaps, progress = bool(kept.get("keep_positions")), work["progress"]
+            return Corpus.from_files(
+                site.client,
+                files,
+                **options,
+                tokenizer=tokenizer,
+                keep_positions=gaps,
+                progress=progress,
+            )
+
+    def _load(self, name: str, site: Site) -> "firth.Corpus":
+        if site.client is not None:
+            raise InvalidValueError(
+                f"{name} is a saved file, and --scheduler needs the text itself"
+            )
+        if not isinstance(
+            corpus := firth.load(name, mmap=True, threads=self.threads), firth.Corpus
+        ):
+            raise InvalidValueError(
+                f"{name} is a model, which holds no text; give the files it was made from"
+            )
+        return corpus
+
+    def _tokenizer(self, saved: dict[str, "firth.Corpus"]) -> "firth.Tokenizer":
+        options = self.splitting.copy()
+        if "stopwords" in options:
+            options["stopwords"] = self._stop_words(options["stopwords"])
+        tokenizer = firth.Tokenizer(**options)
+        for name, corpus in saved.items():
+            if options and corpus.tokenizer != tokenizer:
+                raise InvalidValueError(
+                    f"{name} is already split into words, in another way; "
+                    f"leave out {', '.join(map(flag, options))}, or start from the text"
+                )
+        return next((corpus.tokenizer for corpus in saved.values() if corpus.tokenizer), tokenizer)
+
+    def _stop_words(self, name: str) -> str | list[str]:
+        """Return a language, or the lines of a file for `Tokenizer` to make sense of."""
+        from firth.text.tokenizer.languages import named_stop_lists
+
+        if name != "-" and not Path(name).exists() and name.isalpha():
+            if name.lower() not in (languages := named_stop_lists()):
+                raise InvalidValueError(
+                    f"--stopwords {name} is neither a file nor one of {', '.join(languages)}"
+                )
+            return name
+        if is_saved(name):
+            return self.text.words(name)
+        return [f"{line}\n" for line in self.text.lines(name)]
+
+
+@dataclass
+class Subset:
+    """Files, and the calls of `select`, `merge_phrases` and `group` on their corpus."""
+
+    files: Files
+    source: CorpusSource
+    label_columns: LabelColumns = None
+    where: Where = None
+    phrases: Annotated[
+        str | None,
+        label_option(
+            "Merge these: one a line, or a table from 'firth collocations'.", metavar="FILE"
+        ),
+    ] = None
+    group: Annotated[
+        str | None, label_option("Join the documents that share this label.", metavar="LABEL")
+    ] = None
+    threads: Threads = None
+
+    @property
+    def inputs(self) -> list[str | None]:
+        """All the files that are read."""
+        return [*self.files, self.source.splitting.get("stopwords"), self.phrases]
+
+    def corpora(
+        self,
+        labels: Iterable[str | None] | None = (),
+        others: list[str] | None = None,
+        site: Site = IN_MEMORY,
+        **kept: Unpack[Kept],
+    ) -> list["firth.Corpus"]:
+        """Read the files, and any others as a second corpus.
+
+        ``labels`` are those that the command itself looks at, or ``None`` if it keeps them all.
+        """
+        if site.client is not None:
+            given = filter(vars(self).get, ["label_columns", "where", "phrases", "group"])
+            refuse(given, "cannot go with --scheduler")
+        needed = [*conditions(self.where), self.group, *(labels or ())]
+        if labels is not None and self.label_columns and not any(needed):
+            raise typer.BadParameter("--label-columns has no effect unless an option names a label")
+        sides, text = [self.files, others] if others else [self.files], self.source.text
+        has_saved = any(map(is_saved, [*self.files, *(others or ())]))  # whose labels these may be
+        kept["label_columns"] = text.columns(self.label_columns, () if has_saved else needed)
+        phrases = None if self.phrases is None else text.phrases(self.phrases)
+
+        def refined(corpus: "firth.Corpus") -> "firth.Corpus":
+            if self.where:
+                corpus = corpus.select(matching(corpus, self.where), threads=self.threads)
+            if phrases is not None:
+                corpus = corpus.merge_phrases(phrases, threads=self.threads)
+            return corpus if self.group is None else corpus.group(self.group, threads=self.threads)
+
+        return list(map(refined, self.source.corpora(sides, kept, site)))
+
+
+class CountLimits(TypedDict, total=False):
+    """The limits that `WordSpace.fit` and `Corpus.prune` both take."""
+
+    min_count: Annotated[int, _pruning("The fewest occurrences of a word.", min=0)]
+    max_size: Annotated[int, _pruning("Keep so many of the commonest words.", min=1)]
+
+
+class PruningOptions(CountLimits, total=False):
+    """The limits of `Corpus.prune`."""
+
+    min_df: Annotated[
+        float,
+        _pruning(
+            "The fewest documents with a word: 2, or 0.1 as a share.", metavar="N", parser=number
+        ),
+    ]
+    max_df: Annotated[
+        float, _pruning("The most documents with a word, likewise.", metavar="N", parser=number)
+    ]
+
+
+@dataclass
+class Pruning:
+    """The call of `Corpus.prune`."""
+
+    limits: PruningOptions
+    keep_positions: KeepPositions = None
+    threads: Threads = None
+
+    def __call__(self, corpus: "firth.Corpus", site: Site) -> "firth.Corpus":
+        """Return the corpus without the words that the options leave out."""
+        if not self.limits:
+            return corpus
+        gaps = bool(self.keep_positions)
+        if site.client is not None:
+            corpus = corpus.prune(**self.limits, keep_positions=gaps)
+        else:
+            with site.scratch() as to:
+                corpus = corpus.prune(
+                    **self.limits, keep_positions=gaps, to=to, threads=self.threads
+                )
+        if not len(corpus.vocabulary):
+            limits = " ".join(f"{flag(name)} {value}" for name, value in self.limits.items())
+            raise InvalidValueError(f"no word is left by {limits}")
+        return corpus
+
+
+def title(files: list[str]) -> str:
+    """Name some files in a few words."""
+    first = "standard input" if files[0] == "-" else files[0]
+    return first if len(files) == 1 else f"{first} and {len(files) - 1:,} more"
+
+
+def keeps_text(corpus: "firth.Corpus") -> bool:
+    """Tell whether a corpus was read with ``keep_text``."""
+    from firth.text.corpus.corpus_data import metadata_of
+
+    return metadata_of(corpus).text is not None

@@ -1,0 +1,181 @@
+"""Read the files that a command names, as texts and as lists of words."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
+
+import typer
+
+import firth
+from firth.cli.app import option
+from firth.cli.output import unguarded
+from firth.errors import InvalidValueError
+
+if TYPE_CHECKING:
+    from firth.text.corpus.labels import DocumentLabels
+
+_COUNTED = re.compile(r"(.*\S)\s+[0-9]+")
+_reading = partial(option, rich_help_panel="Reading files")
+
+
+def _delimiter(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text
+
+
+class ReadingOptions(TypedDict, total=False):
+    """How `Corpus.from_files` cuts files into documents."""
+
+    unit: Annotated[
+        Literal["line", "paragraph", "sentence", "file"],
+        _reading(
+            "line, paragraph, sentence or file. By default a file gives lines, and a folder files.",
+            metavar="NAME",
+        ),
+    ]
+    column: Annotated[
+        list[Any],
+        _reading(
+            "Read CSV, TSV, JSON or Parquet, and take this column: a name, a path such as "
+            "meta.body, or a position from 0. Repeat it to join several.",
+            metavar="NAME",
+            parser=str,
+        ),
+    ]
+    name_column: Annotated[
+        Any, _reading("The column that names each document.", metavar="NAME", parser=str)
+    ]
+    delimiter: Annotated[
+        str,
+        _reading("What separates cells, if not , or ; or tab.", metavar="CHAR", parser=_delimiter),
+    ]
+    quoting: Annotated[
+        bool,
+        _reading("Whether quotes enclose cells, if that is unclear.", "--quoting/--no-quoting"),
+    ]
+    encoding: Annotated[
+        str, _reading("Such as cp1252 or utf-16.", metavar="NAME", show_default="utf-8")
+    ]
+    errors: Annotated[
+        str,
+        _reading(
+            "replace or ignore bytes that do not decode.", metavar="NAME", show_default="strict"
+        ),
+    ]
+
+
+@dataclass
+class TextSource:
+    """The options for reading files. Lists of words are read before the text."""
+
+    reading: ReadingOptions
+    no_header: Annotated[
+        bool, _reading("The first row is a record, and columns are positions.", "--no-header")
+    ] = False
+    list_encoding: Annotated[
+        str | None,
+        _reading(
+            "That of lists of words, if it differs.", metavar="NAME", show_default="--encoding"
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        self._has_lists = False
+        if "column" in self.reading:
+            self.reading["column"] = list(map(self._column, self.reading["column"]))
+        elif self.no_header:
+            raise typer.BadParameter("--no-header needs --column")
+        if "name_column" in self.reading:
+            self.reading["name_column"] = self._column(self.reading["name_column"])
+
+    def texts(
+        self, files: list[str], label: str | None = None
+    ) -> tuple[list[str], Sequence[Hashable], "DocumentLabels"]:
+        """Return documents as written, their names or a range, and their labels, ``label`` too."""
+        from firth.text.corpus.metadata import labels_of_files
+        from firth.text.io.files import FileReader
+
+        if saved := next(filter(is_saved, files), None):
+            raise InvalidValueError(
+                f"{saved} is a saved file, and this command needs the text itself"
+            )
+        self.check_lists()
+        reader = FileReader(files, **self.reading, extra_columns=self.columns(None, [label]))
+        texts = list(reader.texts())
+        return texts, reader.names() or range(len(texts)), labels_of_files(reader)
+
+    def columns(self, given: list[str] | None, needed: Iterable[str | None]) -> tuple[Any, ...]:
+        """Return ``--label-columns``, or else the columns of the labels that other options name."""
+        if given is None and "column" in self.reading:
+            implicit = ("folder", "document" if self.reading.get("unit") == "sentence" else None)
+            given = [name for name in dict.fromkeys(needed) if name and name not in implicit]
+        return tuple(map(self._column, given or ()))
+
+    def lines(self, name: str, encoding: str | None = None) -> list[str]:
+        """Read a list. ``encoding`` stands in for ``--encoding``."""
+        self._has_lists = True
+        encoding = self.list_encoding or encoding or self.reading.get("encoding", "utf-8-sig")
+        return lines_of(name, encoding, self.reading.get("errors", "strict"))
+
+    def words(self, name: str) -> list[str]:
+        """Return the words of a saved file, or of a list of them, perhaps with their counts."""
+        if is_saved(name):
+            return list(firth.load(name, mmap=True).vocabulary)
+        lines = list(map(str.strip, self.lines(name)))
+        counted = [entry[1] for entry in map(_COUNTED.fullmatch, lines) if entry]
+        return list(dict.fromkeys(counted if len(counted) == len(lines) else lines))
+
+    def phrases(self, name: str) -> Sequence[str | tuple[str, ...]]:
+        """Return a phrase a line, or the pairs of tokens that ``firth collocations`` wrote."""
+        from firth.text.io.files import FileReader
+
+        if Path(name).suffix.lower() not in (".csv", ".tsv", ".json"):
+            return self.lines(name)
+        sides = (
+            FileReader(name, column=side, quoting=True).texts() for side in ("first", "second")
+        )
+        return [tuple(map(unguarded, pair)) for pair in zip(*sides, strict=True)]
+
+    def check_lists(self) -> None:
+        """Refuse ``--list-encoding`` if no list has been read."""
+        if self.list_encoding and not self._has_lists:
+            raise typer.BadParameter("--list-encoding has no effect without a list of words")
+
+    def _column(self, text: str) -> str | int:
+        from firth.text.io.columns import NameOrPosition
+
+        if text.isdecimal() and len(text) < 10:
+            return int(text) if self.no_header else NameOrPosition(text)
+        if self.no_header:
+            raise typer.BadParameter(f"--no-header takes columns as positions from 0, not {text!r}")
+        return text
+
+
+def lines_of(name: str, encoding: str = "utf-8-sig", errors: str = "strict") -> list[str]:
+    """Return the lines of a file that are not blank."""
+    from firth.text.io.files import FileReader
+
+    if is_saved(name):
+        raise InvalidValueError(f"{name} is a saved file, and not a list")
+    lines = FileReader(name, unit="line", encoding=encoding, errors=errors).texts()
+    return [line for line in lines if line.strip()]
+
+
+def is_saved(name: str) -> bool:
+    """Tell a file that firth may have saved from one of text, and refuse other ZIP files."""
+    from firth.formats.archive import is_model
+
+    path = Path(name)
+    if name == "-" or not path.is_file():  # looking into a pipe would use it up
+        return False
+    if path.suffix == ".npz" or is_model(path):
+        return True
+    with path.open("rb") as file:
+        if file.read(4) == b"PK\x03\x04":
+            raise InvalidValueError(
+                f"{name} is an office document or another ZIP file; "
+                "export it as text or CSV, or unpack it"
+            )
+    return False
