@@ -10,7 +10,7 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.options import Where, comparing_option
-from firth.cli.texts import TextSource, lines_of
+from firth.cli.texts import TextSource
 from firth.errors import InvalidValueError
 from firth.messages import excerpts
 from firth.results.display import spelled
@@ -36,26 +36,26 @@ class Among:
         """Return the rows that may be found, or ``None`` for all."""
         mask = None
         if self.among is not None:
-            lines = source.lines(self.among, "utf-8-sig") if source else lines_of(self.among)
-            mask = space.row_names.mask("among", models.named(space.row_names, lines))
+            lines = (source or TextSource({})).lines(self.among, "utf-8-sig")
+            mask = space.row_names.mask("among", models.meant(space.row_names.names, lines))
         if self.where:
             labelled = matching(models.documents_for("--where", space), self.where)
             mask = labelled if mask is None else mask & labelled
         return mask
 
 
-def group_values(labels: "DocumentLabels", label: str, names: Sequence[Hashable]) -> list[str]:
-    """Return the values of ``--groups`` as text, which is all that some files can hold."""
-    values = list(labels[label])
+def group_values(labels: "DocumentLabels", label: str, names: Sequence[Hashable]) -> list[Hashable]:
+    """Return the values of ``--groups``, and refuse a document that has none."""
+    values = labels[label].tolist()
     if None in values:
         raise InvalidValueError(
             f"--groups needs a value of {label!r} for every document, "
             f"but it is blank for document {names[values.index(None)]!r}"
         )
-    return list(map(spelled, values))
+    return values
 
 
-def groups_of(space: models.AnySpace, label: str | None) -> list[str] | None:
+def groups_of(space: models.AnySpace, label: str | None) -> list[Hashable] | None:
     """Return each document's value of ``--groups``, if that was given."""
     if label is None:
         return None
@@ -81,12 +81,13 @@ def matching(labelled: "firth.Corpus | firth.DocumentSpace", typed: list[str] | 
     mask = np.ones(len(labelled), bool)
     for label, allowed in conditions(typed).items():
         column = labelled.labels.categorical(label).in_order()
-        values = ["" if value is None else spelled(value) for value in column.values]
-        if unknown := [value for value in allowed if value not in values]:
+        wanted = [None if value == "" else value for value in models.meant(column.values, allowed)]
+        if unknown := [value for value in wanted if value not in column.values]:
+            values = excerpts(["" if value is None else spelled(value) for value in column.values])
             raise InvalidValueError(
-                f"no document has {label}={unknown[0]}; the values are {excerpts(values)}"
+                f"no document has {label}={unknown[0] or ''}; the values are {values}"
             )
-        mask &= np.array([value in allowed for value in values])[column.codes]
+        mask &= np.array([value in wanted for value in column.values])[column.codes]
     if not mask.any():
         raise InvalidValueError(f"no document has all of {', '.join(typed or ())}")
     return mask

@@ -1,21 +1,21 @@
 """Open saved models, and find the words, documents and labels that arguments spell."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import typer
 
 import firth
 from firth.cli.terminal import stage
 from firth.errors import InvalidValueError, UnknownNameError
+from firth.messages import excerpts
 from firth.results.display import spelled
-
-if TYPE_CHECKING:
-    from firth.text.name_lookup import Labels
 
 AnySpace: TypeAlias = "firth.WordSpace | firth.DocumentSpace"
 
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d[:.\d]*")
 _KINDS = {
     "Corpus": "a corpus",
     "WordSpace": "a model of words",
@@ -73,34 +73,41 @@ def position(typed: str) -> int | None:
     return int(typed) if typed.isdecimal() and len(typed) < 100 else None
 
 
-def named(names: "Labels", typed: Iterable[str]) -> list[Hashable]:
-    """Return names as a model holds them. One that is no string is typed as it is printed."""
-    if isinstance(names.names, range):
+def meant(values: Iterable[Hashable], typed: Iterable[str]) -> list[Hashable]:
+    """Return the name or label that each text spells, which may be a number or a date."""
+    if isinstance(values, range):
         return [text if (row := position(text.strip())) is None else row for text in typed]
-    printed = {spelled(name): name for name in names.names if not isinstance(name, str)}
-    known = set(names.names)
-    composed = (t if t in known else unicodedata.normalize("NFC", t.strip()) for t in typed)
-    return [text if text in known else printed.get(text, text) for text in composed]
+    known = set(values)
+    others = {_key(spelled(value)): value for value in known if not isinstance(value, str | None)}
+    texts = (t if t in known else unicodedata.normalize("NFC", t.strip()) for t in typed)
+    return [text if text in known else others.get(_key(text), text) for text in texts]
+
+
+def _key(text: str) -> str:
+    """Take off the zeros that a number or a time may or may not be written with."""
+    if _TIME.fullmatch(text):
+        return text.replace(" ", "T").rstrip("0:.").removesuffix("T")
+    return text.removesuffix(".0")
 
 
 def chosen(space: AnySpace, typed: Iterable[str], by_row: bool) -> list[Hashable]:
     """Return the words or documents that arguments name, each of which must be one row."""
-    from firth.text.name_lookup import Position
-
-    typed = list(typed)
+    typed, names = list(typed), space.row_names
     if by_row:
-        size = len(documents_for("--row", space))
-        if not typed:
-            raise typer.BadParameter("--row has no effect without a document")
-        if bad := [text for text in typed if position(text) not in range(size)]:
-            raise InvalidValueError(f"--row takes a number below {size}, not {bad[0]!r}")
-        return [Position(int(text)) for text in typed]
+        if isinstance(space, firth.WordSpace) or not typed:
+            raise typer.BadParameter("--row is for documents, and none is named")
+        if bad := [text for text in typed if position(text) not in range(len(names))]:
+            raise InvalidValueError(f"--row takes a number below {len(names)}, not {bad[0]!r}")
+        return [firth.Rows([int(text)]) for text in typed]
     if isinstance(space, firth.WordSpace):
         return list(typed)
-    found = named(space.row_names, typed)
+    found = meant(names.names, typed)
     for name, text in zip(found, typed, strict=True):
-        space.row_names.check_single(name, "use --row with")
-        if name not in space:
-            hint = "; --row takes row numbers" * (position(text) in range(len(space)))
-            raise UnknownNameError(space.row_names.unknown(name) + hint)
+        if len(rows := names.find(name)) > 1:
+            raise UnknownNameError(
+                f"{len(rows)} documents are named {text!r}; use --row with: {excerpts(rows)}"
+            )
+        if not rows:
+            hint = "; --row takes row numbers" * (position(text) in range(len(names)))
+            raise UnknownNameError(names.unknown(name) + hint)
     return found

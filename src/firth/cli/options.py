@@ -104,6 +104,7 @@ def radii(window: Any, decay: object = None) -> tuple[int, int] | None:
 class PpmiOptions(TypedDict, total=False):
     """The arguments of `ppmi`."""
 
+    add_k: Annotated[float, counting_option("PPMI adds this to every count.", metavar="X")]
     alpha: Annotated[
         float, counting_option("PPMI's smoothing of contexts.", metavar="X", show_default="0.75")
     ]

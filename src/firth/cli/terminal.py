@@ -5,10 +5,12 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TypedDict
 
 import typer
+
+from firth.engine.core.progress_bar import ProgressBar
 
 CLOSED_PIPE = 141  # as shells report SIGPIPE
 
@@ -64,16 +66,5 @@ class Work(TypedDict):
 @contextmanager
 def stage(title: str, threads: int | None = None) -> Iterator[Work]:
     """Show a bar while some work runs, on a terminal only."""
-    if not sys.stderr.isatty():
-        yield Work(threads=threads, progress=None)
-        return
-    from rich import console, progress
-
-    columns = (*progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn())
-    screen = console.Console(stderr=True)
-    with progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=None)
-        yield Work(
-            threads=threads,
-            progress=lambda done, total: bar.update(task, completed=done, total=total or None),
-        )
+    with ProgressBar(title) if sys.stderr.isatty() else nullcontext() as bar:
+        yield Work(threads=threads, progress=bar)

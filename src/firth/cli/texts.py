@@ -1,6 +1,6 @@
 """Read the files that a command names, as texts and as lists of words."""
 
-import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,6 @@ from firth.errors import InvalidValueError
 if TYPE_CHECKING:
     from firth.text.corpus.labels import DocumentLabels
 
-_COUNTED = re.compile(r"(.*\S)\s+[0-9]+")
 _reading = partial(option, rich_help_panel="Reading files")
 
 
@@ -38,8 +37,8 @@ class ReadingOptions(TypedDict, total=False):
     column: Annotated[
         list[Any],
         _reading(
-            "Read CSV, TSV, JSON or Parquet, and take this column: a name, a path such as "
-            "meta.body, or a position from 0. Repeat it to join several.",
+            "Take this column of CSV, TSV, JSON, Parquet or CoNLL-U: a name such as lemma, a path "
+            "such as meta.body, or a position from 0. Repeat it to join several.",
             metavar="NAME",
             parser=str,
         ),
@@ -96,13 +95,16 @@ class TextSource:
         """Return documents as written, their names or a range, and their labels, ``label`` too."""
         from firth.text.corpus.metadata import labels_of_files
         from firth.text.io.files import FileReader
+        from firth.text.io.options import ReadOptions
 
         if saved := next(filter(is_saved, files), None):
             raise InvalidValueError(
                 f"{saved} is a saved file, and this command needs the text itself"
             )
         self.check_lists()
-        reader = FileReader(files, **self.reading, extra_columns=self.columns(None, [label]))
+        reader = FileReader(
+            files, ReadOptions(**self.reading, label_columns=self.columns(None, [label]))
+        )
         texts = list(reader.texts())
         return texts, reader.names() or range(len(texts)), labels_of_files(reader)
 
@@ -114,37 +116,65 @@ class TextSource:
         return tuple(map(self._column, given or ()))
 
     def lines(self, name: str, encoding: str | None = None) -> list[str]:
-        """Read a list. ``encoding`` stands in for ``--encoding``."""
-        self._has_lists = True
-        encoding = self.list_encoding or encoding or self.reading.get("encoding", "utf-8-sig")
-        return lines_of(name, encoding, self.reading.get("errors", "strict"))
+        """Return the lines of a list that are not blank. ``encoding`` replaces ``--encoding``."""
+        from firth.text.io.tables.lists import lines_of
+
+        return [line for line in lines_of(name, *self._decoding(encoding)) if line.strip()]
 
     def words(self, name: str) -> list[str]:
         """Return the words of a saved file, or of a list of them, perhaps with their counts."""
+        from firth.text.io.tables.lists import read_words
+
         if is_saved(name):
             return list(firth.load(name, mmap=True).vocabulary)
-        lines = list(map(str.strip, self.lines(name)))
-        counted = [entry[1] for entry in map(_COUNTED.fullmatch, lines) if entry]
-        return list(dict.fromkeys(counted if len(counted) == len(lines) else lines))
+        return list(map(unguarded, read_words(name, *self._decoding())))
+
+    def frequencies(self, files: list[str]) -> Counter[str]:
+        """Return the sum of some frequency lists, which is empty if the files hold text."""
+        from firth.text.io.tables.lists import read_frequencies
+
+        total, texts = Counter[str](), []
+        for name in files:
+            counts = None if is_saved(name) else read_frequencies(name, *self._decoding())
+            texts += [name] * (counts is None)
+            for word, count in (counts or {}).items():
+                total[unguarded(word)] += count
+        if total and texts:
+            raise InvalidValueError(f"{texts[0]} holds text, and cannot go with a frequency list")
+        return total
 
     def phrases(self, name: str) -> Sequence[str | tuple[str, ...]]:
         """Return a phrase a line, or the pairs of tokens that ``firth collocations`` wrote."""
-        from firth.text.io.files import FileReader
+        from firth.text.io.tables.columns import read_columns
 
         if Path(name).suffix.lower() not in (".csv", ".tsv", ".json"):
             return self.lines(name)
-        sides = (
-            FileReader(name, column=side, quoting=True).texts() for side in ("first", "second")
+        quoting = None if name.lower().endswith(".json") else True
+        encoding, errors = self._decoding("utf-8-sig")
+        table = read_columns(
+            name,
+            {"phrases": ["first", "second"]},
+            quoting=quoting,
+            encoding=encoding,
+            errors=errors,
         )
-        return [tuple(map(unguarded, pair)) for pair in zip(*sides, strict=True)]
+        return [
+            tuple(unguarded(str(word or "")) for word in pair)
+            for pair in zip(*table.values(), strict=True)
+        ]
 
     def check_lists(self) -> None:
         """Refuse ``--list-encoding`` if no list has been read."""
         if self.list_encoding and not self._has_lists:
             raise typer.BadParameter("--list-encoding has no effect without a list of words")
 
+    def _decoding(self, encoding: str | None = None) -> tuple[str, str]:
+        self._has_lists = True
+        encoding = self.list_encoding or encoding or self.reading.get("encoding", "utf-8-sig")
+        return encoding, self.reading.get("errors", "strict")
+
     def _column(self, text: str) -> str | int:
-        from firth.text.io.columns import NameOrPosition
+        from firth.text.io.options import NameOrPosition
 
         if text.isdecimal() and len(text) < 10:
             return int(text) if self.no_header else NameOrPosition(text)
@@ -153,29 +183,9 @@ class TextSource:
         return text
 
 
-def lines_of(name: str, encoding: str = "utf-8-sig", errors: str = "strict") -> list[str]:
-    """Return the lines of a file that are not blank."""
-    from firth.text.io.files import FileReader
-
-    if is_saved(name):
-        raise InvalidValueError(f"{name} is a saved file, and not a list")
-    lines = FileReader(name, unit="line", encoding=encoding, errors=errors).texts()
-    return [line for line in lines if line.strip()]
-
-
 def is_saved(name: str) -> bool:
-    """Tell a file that firth may have saved from one of text, and refuse other ZIP files."""
+    """Tell a file that firth may have saved from one of text."""
     from firth.formats.archive import is_model
 
-    path = Path(name)
-    if name == "-" or not path.is_file():  # looking into a pipe would use it up
-        return False
-    if path.suffix == ".npz" or is_model(path):
-        return True
-    with path.open("rb") as file:
-        if file.read(4) == b"PK\x03\x04":
-            raise InvalidValueError(
-                f"{name} is an office document or another ZIP file; "
-                "export it as text or CSV, or unpack it"
-            )
-    return False
+    path = Path(name)  # a pipe is not looked into, as that would use it up
+    return name != "-" and path.is_file() and (path.suffix == ".npz" or is_model(path))

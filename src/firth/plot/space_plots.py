@@ -1,6 +1,6 @@
 """Pictures of spaces."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,16 @@ from scipy import sparse
 from scipy.linalg import eigh
 
 from firth.arrays import Array
+from firth.engine.core.rows import Name, Rows, Selection
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.pickling import public
 from firth.plot import drawing
 from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, new_axes, remark, share, shortened
 from firth.plot.excerpts import telling_columns, telling_rows
-from firth.results.ranking import Name, optional_k
+from firth.results.ranking import optional_k
 from firth.results.records import Table
 from firth.spaces.space import Space
-from firth.text.name_lookup import Position
 
 _MOST_NUMBERS = 20  # rows or columns of a heat map that still shows its numbers
 _FIRST_ROWS, _FIRST_COLUMNS = 8, 12
@@ -32,8 +32,8 @@ _LABEL_SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1,
 @public
 def heatmap(
     space: Space,
-    rows: Iterable[Name] | None = None,
-    columns: Iterable[Name] | None = None,
+    rows: Selection | None = None,
+    columns: Selection | None = None,
     *,
     ax: Axes | None = None,
 ) -> Axes:
@@ -60,27 +60,27 @@ def heatmap(
     """
     down, across = _checked(space).row_names, space.column_names
     if sparse.issparse(space.vectors):
-        chosen = None if columns is None else across.indices("columns", columns)
+        chosen = None if columns is None else across.rows("columns", columns).tolist()
         ids = (
-            telling_rows(space, chosen, _FIRST_ROWS) if rows is None else down.indices("rows", rows)
+            telling_rows(space, chosen, _FIRST_ROWS)
+            if rows is None
+            else down.rows("rows", rows).tolist()
         )
         chosen = telling_columns(space, ids, _FIRST_COLUMNS) if chosen is None else chosen
-        table = space.table(map(Position, ids), map(Position, chosen))
+        table = space.table(Rows(ids), Rows(chosen))
         ax = _draw_table(table, str(getattr(space, "weighting", None) or ""), ax)
     else:
         ax = _draw_table(table := space.table(rows, columns), "", ax)
     remark(
         ax,
-        share(len(table.rows), len(down.names), down.noun) * (rows is None),
-        share(len(table.columns), len(across.names), across.noun) * (columns is None),
+        share(len(table.rows), len(down), down.noun) * (rows is None),
+        share(len(table.columns), len(across), across.noun) * (columns is None),
     )
     return ax
 
 
 @public
-def similarities(
-    space: Space, names: Iterable[Name] | None = None, *, ax: Axes | None = None
-) -> Axes:
+def similarities(space: Space, names: Selection | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw a heat map of the cosines between words or documents.
 
     The diagonal is left blank, so that the colours are spent on the other cells.
@@ -105,7 +105,7 @@ def similarities(
     """
     labels = _checked(space).row_names
     size = len(space) if len(space) <= _ALL_COSINES else _SOME_COSINES
-    ids = telling_rows(space, None, size) if names is None else labels.indices("names", names)
+    ids = telling_rows(space, None, size) if names is None else labels.rows("names", names).tolist()
     if not 2 <= len(ids) <= MOST_TICKS:
         raise InvalidValueError(f"a heat map takes 2 to {MOST_TICKS} names, not {len(ids):,}")
     cosines = np.array(cosine(space.vectors[ids], space.vectors[ids]), float)
@@ -156,7 +156,7 @@ def _draw_table(table: Table, legend: str, ax: Axes | None, *, from_zero: bool =
 @public
 def scatter(
     space: Space,
-    names: Iterable[Name] | Mapping[str, Iterable[Name]] | None = None,
+    names: Selection | Mapping[str, Selection] | None = None,
     *,
     ax: Axes | None = None,
 ) -> Axes:
@@ -187,7 +187,7 @@ def scatter(
         groups = {"": list(range(len(space) if len(space) <= _ALL_POINTS else _SOME_POINTS))}
     else:
         lists = names if isinstance(names, Mapping) else {"": names}
-        groups = {title: labels.indices("names", group) for title, group in lists.items()}
+        groups = {title: labels.rows("names", group).tolist() for title, group in lists.items()}
     rows = [row for group in groups.values() for row in group]
     if not 2 <= len(rows) <= _MOST_POINTS:
         raise InvalidValueError(
@@ -241,7 +241,7 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
     whole, total = _checked(space).explain(a, b), space.similarity(a, b)
     parts = whole[: optional_k(k)]
     shares, noun = [part.score for part in parts], space.column_names.noun
-    first, second = shortened(map(space.row_names.spelling, (a, b)))
+    first, second = shortened(space.row_names.names[space.row_names.row(name)] for name in (a, b))
 
     ax = ax or new_axes(6.4, 1.4 + 0.3 * max(len(parts), 1))
     ax.bar_label(ax.barh(range(len(parts)), shares), fmt="{:#.2g}", padding=3, size="small")

@@ -29,7 +29,6 @@ class StepOptions(PpmiOptions, total=False):
     """The arguments of `ppmi_steps`."""
 
     base: Annotated[float, option("The base of PPMI's logarithm.", metavar="X")]
-    add_k: Annotated[float, option("Is added to every count.", metavar="X")]
 
 
 @command(_PANEL)
@@ -103,7 +102,9 @@ def similarity(
     space = models.load_space(model)
     a, b = models.chosen(space, [one, other], row)
     score = space.similarity(a, b)  # subwords give an unknown word a vector, but no listed spelling
-    first, second = (space.row_names.spelling(n) if n in space else n for n in (a, b))
+    first, second = (
+        space.row_names.names[space.row_names.row(n)] if n in space else n for n in (a, b)
+    )
     form.show(["first", "second", "score"], [(first, second, score)])
 
 
@@ -200,5 +201,5 @@ def info(model: Model, *, form: Output) -> None:
 def _excerpt(
     space: models.AnySpace, rows: list[str] | None, columns: list[str] | None, by_row: bool
 ) -> tuple[list[Hashable] | None, list[Hashable] | None]:
-    across = models.named(space.column_names, columns) if columns else None
+    across = models.meant(space.column_names.names, columns) if columns else None
     return models.chosen(space, rows or (), by_row) or None, across

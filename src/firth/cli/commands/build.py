@@ -1,6 +1,5 @@
 """Commands that write a corpus or a model."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Literal, TypedDict
 
@@ -20,18 +19,22 @@ from firth.errors import InvalidValueError
 
 _PANEL = "Build a model"
 _MIN_COUNT = 5  # as in WordSpace.fit
-_OPTIONS_OF = {"ppmi": ("alpha", "shift"), "tfidf": ("tf", "idf"), "bm25": ("k1", "b")}
 _dense = partial(option, rich_help_panel="Dense vectors")
 
 
 class WordWeightOptions(options.PpmiOptions, total=False):
     """How `WordSpace.fit` weighs counts."""
 
-    decay: options.Decay
     weighting: Annotated[
         Literal["ppmi", "count", Measure],
         counting_option(f"ppmi, count, {MEASURE_NAMES}", metavar="NAME", show_default="ppmi"),
     ]
+
+
+class CountingOptions(TypedDict, total=False):
+    """How `WordSpace.fit` counts."""
+
+    decay: options.Decay
     subsample: Annotated[
         float, counting_option("Discount words above this frequency, or none at 0.", metavar="X")
     ]
@@ -94,6 +97,7 @@ def words(
     destination: Destination,
     *,
     window: options.Window = "5",
+    counting: CountingOptions,
     weights: WordWeightOptions,
     svd: SvdOptions,
     word_svd: WordSvdOptions,
@@ -109,8 +113,10 @@ def words(
 
     Words that occur fewer than 5 times are left out, unless --min-count says otherwise.
     """
-    window = options.radii(window, weights.get("decay"))
-    _check_used(weights, weights.get("weighting", "ppmi"))
+    from firth.spaces.words.weights import check_weighting
+
+    window = options.radii(window, counting.get("decay"))
+    check_weighting(**weights)
     if "dim" not in svd:
         refuse([*svd, *word_svd], "needs --dim")
     if vocabulary is not None:
@@ -131,6 +137,7 @@ def words(
                 vocabulary=fixed,
                 keep_positions=bool(prune.keep_positions),
                 memory=site.memory,
+                **counting,
                 **weights,
                 **counts,
                 **work,
@@ -148,7 +155,9 @@ def index(
     scale: Scale,
 ) -> None:
     """Build a model of documents, to search and compare them."""
-    _check_used(weights, weights.get("weighting", "tfidf"))
+    from firth.spaces.documents.term_weights import check_weighting
+
+    check_weighting(**weights)
     destination.check(*subset.inputs)
     with scale.site() as site:
         [corpus] = subset.corpora(labels=None, site=site)
@@ -236,13 +245,6 @@ def terms(model: Model, destination: Destination, threads: Threads = None) -> No
     """Turn a model of documents into one of words, whose contexts are the documents."""
     destination.check(model)
     destination.save(models.load_documents(model, threads).terms(threads=threads))
-
-
-def _check_used(given: Iterable[str], weighting: str) -> None:
-    """Refuse another weighting's options now, as the library would once the text is read."""
-    for other, own in _OPTIONS_OF.items():
-        if other != weighting:
-            refuse((name for name in given if name in own), f"needs --weighting {other}")
 
 
 def _reduced(

@@ -1,7 +1,7 @@
 """Commands that put many questions to a model at once."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Annotated, Literal, TypedDict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Annotated, Any, Literal, TypedDict
 
 import typer
 
@@ -77,7 +77,7 @@ def neighbors(
             found = space.neighbors(
                 k, **options, among=mask, groups=values, memory=site.memory, **work
             )
-    queries = list(map(rows.spelling, words)) if words else rows.names
+    queries = [rows.names[rows.row(word)] for word in words] if words else rows.names
     form.show(["query", "name", "score"], _listed(found, rows.names, queries))
 
 
@@ -99,7 +99,7 @@ def match(
     k, mask = min(k, max(len(space), 1)), among.mask(space, source)
     theirs = filters.groups_of(space, groups) or []
     texts, names, labels = source.texts(files, groups)
-    sides = None if groups is None else (filters.group_values(labels, groups, names), theirs)
+    sides = None if groups is None else _alike(filters.group_values(labels, groups, names), theirs)
     with stage("Searching", threads) as work:
         found = space.match(texts, k, threshold, among=mask, groups=sides, **work)
     queries = {"query": names, "text": texts} if isinstance(names, range) else {"query": names}
@@ -133,13 +133,13 @@ def classify(
     space = models.load_documents(model, threads)
     space.labels[labels]  # refuses an unknown one before the reading
     texts, names, own = source.texts(files, labels if accuracy else None)
-    truth = _as_text(own[labels]) if accuracy else []
+    truth = own[labels].tolist() if accuracy else []
     with stage("Classifying", threads) as work:
         found = space.classify(texts, labels, method=method, **voting, **work)
     if not accuracy:
         form.show(["name", "label"], zip(names, found, strict=True))
         return
-    right = [a == b for a, b in zip(truth, _as_text(found), strict=True) if a is not None]
+    right = [a == b for a, b in zip(*_alike(truth, found), strict=True) if a is not None]
     if not right:
         raise InvalidValueError(f"none of the texts has a value for {labels!r}")
     form.show(["accuracy", "correct", "total"], [(sum(right) / len(right), sum(right), len(right))])
@@ -214,9 +214,13 @@ def evaluate(
     )
 
 
-def _as_text(values: Iterable[Hashable]) -> list[str | None]:
-    """Spell labels, since a file may hold as text what a model holds as a number or a date."""
-    return [None if value is None else spelled(value) for value in values]
+def _alike(read: list[Any], saved: list[Any]) -> tuple[list[str | None], list[str | None]]:
+    """Spell labels alike: a file may hold as text what a model holds as a number or a date."""
+    read = models.meant(saved, ["" if value is None else spelled(value) for value in read])
+    ours, theirs = (
+        [None if v in ("", None) else spelled(v) for v in side] for side in (read, saved)
+    )
+    return ours, theirs
 
 
 def _listed(

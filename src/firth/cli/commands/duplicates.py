@@ -1,5 +1,6 @@
 """Commands that find near-duplicates, in a model or straight in files of text."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
@@ -23,7 +24,7 @@ class JoinOptions(TypedDict):
 
     threshold: float
     metric: MetricOption
-    groups: list[str] | None
+    groups: list[Hashable] | None
 
 
 @dataclass

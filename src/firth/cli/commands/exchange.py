@@ -27,6 +27,7 @@ class Word2vecOptions(TypedDict, total=False):
     binary: Annotated[bool, option("Read the binary form.", "--binary")]
     max_size: Annotated[int, option("Read so many of the first words.", min=1)]
     encoding: Annotated[str, option("Such as latin-1.", metavar="NAME")]
+    errors: Annotated[str, option("replace or ignore bytes that do not decode.", metavar="NAME")]
 
 
 @command(_PANEL, _import, "word2vec")

@@ -89,7 +89,7 @@ def demo(
         f"Finding the top {k} neighbours of all {len(words):,} words", threads
     ) as work:
         found = words.neighbors(k, **work)
-    rows = words.row_names.indices("word", chosen)
+    rows = words.row_names.rows("word", chosen)
     nearest = [[words.vocabulary.words[at] for at in found.indices[row] if at >= 0] for row in rows]
 
     _list("Neighbours: words with similar contexts", chosen, nearest)

@@ -1,12 +1,14 @@
 """Commands that look at text, and need no model."""
 
-from typing import Annotated, Literal
+from collections import Counter
+from functools import partial
+from typing import Annotated, Literal, TypedDict
 
 import typer
 
 import firth
 from firth.cli import filters, models, options
-from firth.cli.app import command, option
+from firth.cli.app import command, option, refuse
 from firth.cli.corpora import Subset
 from firth.cli.options import MEASURE_NAMES, AllOrBest, KeepPositions, Measure
 from firth.cli.output import Output
@@ -14,6 +16,7 @@ from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
 
 _PANEL = "Look at text"
+_side = partial(option, metavar="LABEL=VALUE")
 
 Word = Annotated[str, typer.Argument(metavar="WORD", help="A word, a phrase or a pattern.")]
 Scoring = Annotated[Measure, option(MEASURE_NAMES, metavar="NAME")]
@@ -21,6 +24,23 @@ Match = Annotated[
     Literal["exact", "glob", "regex"],
     option("How to read WORD: exact, glob (lov*) or regex.", metavar="NAME"),
 ]
+
+
+class ChangeOptions(TypedDict, total=False):
+    """The argument that `changes` and `changed_contexts` share, with a default each."""
+
+    min_count: Annotated[
+        int, option("The fewest occurrences.", min=0, show_default="20; 5 with --word")
+    ]
+
+
+class ShufflingOptions(TypedDict, total=False):
+    """How `changes` measures chance."""
+
+    permutations: Annotated[
+        int, option("How often to shuffle the documents.", min=2, show_default="40")
+    ]
+    seed: Annotated[int, option("Of the shuffling.", min=0)]
 
 
 @command(_PANEL)
@@ -50,20 +70,25 @@ def collocates(
     window: options.Window = "5",
     measure: Scoring = "logdice",
     min_count: Annotated[int, option("The fewest occurrences in the windows.", min=0)] = 5,
+    among: Annotated[
+        str | None, option("List only the words in this list, one a line.", metavar="FILE")
+    ] = None,
     k: AllOrBest = None,
     match: Match = "exact",
     keep_positions: KeepPositions = None,
 ) -> None:
     """Rank the words that occur near one word."""
+    listed = None if among is None else subset.source.text.words(among)
     [corpus] = subset.corpora(keep_positions=keep_positions)
     found = firth.collocates(
         corpus,
         word,
-        window=options.radii(window),  # type: ignore[arg-type]
+        window=options.radii(window),
         measure=measure,
         min_count=min_count,
         k=k,
         match=match,
+        among=listed,
         threads=subset.threads,
     )
     form.show(firth.Collocate._fields, found)
@@ -100,29 +125,78 @@ def keyness(
     subset: Subset,
     form: Output,
     target: Annotated[
-        list[str] | None,
-        option("The documents under study, such as folder=comedy.", metavar="LABEL=VALUE"),
+        list[str] | None, _side("The documents under study, such as folder=comedy.")
     ] = None,
     reference: Annotated[
-        list[str] | None,
-        option("The documents to compare with; by default the others.", metavar="LABEL=VALUE"),
+        list[str] | None, _side("Those to compare with; by default the others.")
     ] = None,
     reference_files: Annotated[
         list[str] | None,
-        option("Compare FILES with these instead. May be repeated.", metavar="FILE"),
+        option("Compare with this text or frequency list. May be repeated.", metavar="FILE"),
     ] = None,
-    measure: Scoring = "signed_llr",
+    measure: Annotated[
+        Literal["welch", Measure],
+        option(f"welch for many documents, {MEASURE_NAMES}", metavar="NAME"),
+    ] = "signed_llr",
     min_count: Annotated[int, option("The fewest occurrences, in both together.", min=0)] = 5,
     k: AllOrBest = None,
 ) -> None:
     """Rank the words that mark some documents against others."""
     if not (target or reference_files):
         raise typer.BadParameter("give --target LABEL=VALUE, or --reference-files")
-    ours, theirs = _two_sides(subset, target, reference_files, reference)
+    theirs: firth.Corpus | Counter[str]
+    if theirs := subset.source.text.frequencies(reference_files or []):
+        refuse(["reference"] if reference else [], "has no effect on a frequency list")
+        [corpus] = subset.corpora(filters.conditions(target))
+        ours = corpus.select(filters.matching(corpus, target), threads=subset.threads)
+    else:
+        ours, theirs = _two_sides(subset, target, reference_files, reference)
     found = firth.keyness(
         ours, theirs, measure=measure, min_count=min_count, k=k, threads=subset.threads
     )
     form.show(firth.Keyword._fields, found)
+
+
+@command(_PANEL)
+def changes(
+    subset: Subset,
+    form: Output,
+    shuffling: ShufflingOptions,
+    counting: ChangeOptions,
+    before: Annotated[
+        list[str] | None, _side("The earlier documents, such as folder=1800s.")
+    ] = None,
+    after: Annotated[list[str] | None, _side("The later ones; by default the others.")] = None,
+    word: Annotated[
+        str | None,
+        option("List the contexts that this word gained and lost.", "-w", "--word", metavar="WORD"),
+    ] = None,
+    window: options.Window = "2",
+    k: AllOrBest = None,
+) -> None:
+    """Rank words by how much more than chance their contexts differ between two corpora.
+
+    FILES are the earlier corpus and the later one, unless --before chooses the earlier documents.
+    """
+    later = None
+    if not before:
+        if len(subset.files) != 2:
+            raise typer.BadParameter("give two FILES, the earlier first, or --before LABEL=VALUE")
+        later = [subset.files.pop()]
+    if word is not None:
+        refuse(shuffling, "has no effect with --word")
+    sides, window = _two_sides(subset, before, later, after), options.radii(window)
+    if word is None:
+        with stage("Comparing", subset.threads) as work:
+            found = firth.changes(*sides, window=window, k=k, **counting, **shuffling, **work)
+        form.show(firth.Change._fields, found)
+        return
+    contexts = firth.changed_contexts(
+        *sides, word, window=window, **counting, threads=subset.threads
+    )
+    if k is not None:
+        del contexts[k:-k]  # the most gained come first, and the most lost last
+    form.show(firth.ContextChange._fields, contexts)
 
 
 @command(_PANEL)
