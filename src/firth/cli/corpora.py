@@ -185,12 +185,12 @@ class CorpusSource:
 
     def _stop_words(self, name: str) -> str | list[str]:
         """Return a language, or the lines of a file for `Tokenizer` to make sense of."""
-        from firth.text.tokenizer.languages import named_stop_lists
+        from firth.text.tokenizer.languages import STOP_LISTS
 
         if name != "-" and not Path(name).exists() and name.isalpha():
-            if name.lower() not in (languages := named_stop_lists()):
+            if name.lower() not in STOP_LISTS:
                 raise InvalidValueError(
-                    f"--stopwords {name} is neither a file nor one of {', '.join(languages)}"
+                    f"--stopwords {name} is neither a file nor one of {', '.join(STOP_LISTS)}"
                 )
             return name
         if is_saved(name):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -117,9 +118,9 @@ class TextSource:
 
     def lines(self, name: str, encoding: str | None = None) -> list[str]:
         """Return the lines of a list that are not blank. ``encoding`` replaces ``--encoding``."""
-        from firth.text.io.tables.lists import lines_of
+        from firth.text.io.tables.lists import read_lines
 
-        return [line for line in lines_of(name, *self._decoding(encoding)) if line.strip()]
+        return [line for line in read_lines(name, *self._decoding(encoding)) if line.strip()]
 
     def words(self, name: str) -> list[str]:
         """Return the words of a saved file, or of a list of them, perhaps with their counts."""
@@ -135,7 +136,8 @@ class TextSource:
 
         total, texts = Counter[str](), []
         for name in files:
-            counts = None if is_saved(name) else read_frequencies(name, *self._decoding())
+            is_text = is_saved(name) or self._has_column(name)
+            counts = None if is_text else read_frequencies(name, *self._decoding())
             texts += [name] * (counts is None)
             for word, count in (counts or {}).items():
                 total[unguarded(word)] += count
@@ -167,6 +169,18 @@ class TextSource:
         """Refuse ``--list-encoding`` if no list has been read."""
         if self.list_encoding and not self._has_lists:
             raise typer.BadParameter("--list-encoding has no effect without a list of words")
+
+    def _has_column(self, name: str) -> bool:
+        from firth.text.io.tables.columns import column_names
+
+        if "column" not in self.reading or not Path(name).is_file():
+            return False
+        first = str(self.reading["column"][0]).partition(".")[0].casefold()
+        with suppress(InvalidValueError):  # it is no table
+            return first.isdecimal() or first in map(
+                str.casefold, column_names(name, *self._decoding())
+            )
+        return False
 
     def _decoding(self, encoding: str | None = None) -> tuple[str, str]:
         self._has_lists = True
