@@ -142,12 +142,11 @@ def test_what_was_written_is_described(shell):
 
 
 @pytest.mark.parametrize("words", ["--min-count 2", "--vocabulary list.txt"])
-def test_counts_with_and_without_gaps(shell, words):
+def test_counts_are_true_of_the_text(shell, words):
     Path("text.txt").write_text("the rare fool\nthe fool")
     Path("list.txt").write_text("the\nfool")
-    for gaps, count in [("", 2), ("--keep-positions", 1)]:
-        shell(f"words text.txt -o m --weighting count --window 1 {words} {gaps}")
-        assert shell.rows("associates m fool") == [("the", count)]
+    shell(f"words text.txt -o m --weighting count --window 1 {words}")
+    assert shell.rows("associates m fool") == [("the", 1)]
 
 
 def test_documents_named_by_numbers_go_by_name_or_by_row(shell):

@@ -23,7 +23,7 @@ from firth.errors import Argument, InvalidValueError
         ("words texts -o m --decay steep", "'steep' is not flat"),
         ("words texts -o m --seed 1", "--seed needs --dim"),
         ("words texts -o m --vocabulary lines.txt --max-size 3", "--max-size cannot go with"),
-        ("index texts -o m --k1 2", "--k1 needs --weighting bm25"),
+        ("index texts -o m --k1 2", "--k1 has no effect with --weighting 'tfidf'"),
         ("index texts -o m --min-df 9", "no word is left by --min-df 9"),
         ("index texts -o m --max-df 1.5", "as a share, must be at most 1"),
         ("index texts -o m --ngrams 2,1", "the smaller first"),

@@ -96,9 +96,7 @@ def test_standard_input_counts_as_an_input(shell, monkeypatch, capsys):
 def test_progress_shows_on_a_terminal(shell, monkeypatch):
     quiet = shell("vocabulary texts --json")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
     status, out, err = shell.run("vocabulary texts --json")
     assert (status, out) == (0, quiet)
-    assert "Reading" in err
-    assert "100%" in err
+    assert "\rReading [#" in err
+    assert err.endswith(" \r")

@@ -79,7 +79,7 @@ class Kept(TypedDict, total=False):
 
     label_columns: tuple[Any, ...]
     keep_text: bool
-    keep_positions: Any
+    keep_positions: bool | None
 
 
 @dataclass
@@ -102,6 +102,7 @@ class CorpusSource:
         kept: Kept,
         site: Site = IN_MEMORY,
         like: "firth.DocumentSpace | None" = None,
+        may_be_empty: bool = False,
     ) -> list["firth.Corpus"]:
         """Join each list of files into a corpus. Text is split as any saved corpus or model was."""
         names = [name for files in sides for name in files]
@@ -111,12 +112,15 @@ class CorpusSource:
                 [*self.text.reading, *filter(kept.get, ["label_columns", "keep_text"])],
                 "has no effect on a saved corpus",
             )
-        bare = [name for name, corpus in saved.items() if not keeps_text(corpus)]
+        bare = [name for name, corpus in saved.items() if corpus.contents.text is None]
         if bare and kept.get("keep_text"):
             raise InvalidValueError(f"--keep-text has no effect, since {bare[0]} has kept no text")
         if saved and not bare:
             kept["keep_text"] = True  # or the saved text would be lost
         tokenizer = self._tokenizer(saved) if like is None else like.tokenizer
+        for model in [*saved.values(), like] if kept.get("keep_positions") is None else ():
+            if model is not None and model.tokenization.drops_words:
+                kept["keep_positions"] = model.tokenization.keep_positions_option
         self.text.check_lists()
 
         def joined(files: list[str]) -> "firth.Corpus":
@@ -131,13 +135,15 @@ class CorpusSource:
             if len(parts) > 1:
                 with site.scratch() as to:
                     parts = [firth.Corpus.concat(parts, to=to, threads=self.threads)]
-            if not len(parts[0].vocabulary):
+            if not (len(parts[0].vocabulary) or may_be_empty):
                 raise InvalidValueError(f"found no words in {title(files)}")
             return parts[0]
 
         return list(map(joined, sides))
 
-    def _read(self, files: list[str], tokenizer: Any, kept: Kept, site: Site) -> Any:
+    def _read(
+        self, files: list[str], tokenizer: "firth.Tokenizer | None", kept: Kept, site: Site
+    ) -> Any:
         options = self.text.reading
         with stage("Reading", self.threads) as work:
             if site.client is None:
@@ -147,7 +153,7 @@ class CorpusSource:
                     )
             from firth.dask import Corpus
 
-            gaps, progress = bool(kept.get("keep_positions")), work["progress"]
+            gaps, progress = kept.get("keep_positions"), work["progress"]
             return Corpus.from_files(
                 site.client,
                 files,
@@ -170,11 +176,11 @@ class CorpusSource:
             )
         return corpus
 
-    def _tokenizer(self, saved: dict[str, "firth.Corpus"]) -> "firth.Tokenizer":
+    def _tokenizer(self, saved: dict[str, "firth.Corpus"]) -> "firth.Tokenizer | None":
         options = self.splitting.copy()
         if "stopwords" in options:
             options["stopwords"] = self._stop_words(options["stopwords"])
-        tokenizer = firth.Tokenizer(**options)
+        tokenizer = firth.Tokenizer(**options) if options else None  # tagged files take none
         for name, corpus in saved.items():
             if options and corpus.tokenizer != tokenizer:
                 raise InvalidValueError(
@@ -287,7 +293,7 @@ class Pruning:
         """Return the corpus without the words that the options leave out."""
         if not self.limits:
             return corpus
-        gaps = bool(self.keep_positions)
+        gaps = self.keep_positions
         if site.client is not None:
             corpus = corpus.prune(**self.limits, keep_positions=gaps)
         else:
@@ -305,10 +311,3 @@ def title(files: list[str]) -> str:
     """Name some files in a few words."""
     first = "standard input" if files[0] == "-" else files[0]
     return first if len(files) == 1 else f"{first} and {len(files) - 1:,} more"
-
-
-def keeps_text(corpus: "firth.Corpus") -> bool:
-    """Tell whether a corpus was read with ``keep_text``."""
-    from firth.text.corpus.corpus_data import metadata_of
-
-    return metadata_of(corpus).text is not None

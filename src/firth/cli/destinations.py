@@ -29,9 +29,7 @@ class CorpusSize(NamedTuple):
     @classmethod
     def of(cls, corpus: "firth.Corpus") -> "CorpusSize":
         """Measure a corpus, here or on a cluster."""
-        from firth.text.corpus.corpus import n_tokens
-
-        return cls(len(corpus), n_tokens(corpus), len(corpus.vocabulary))
+        return cls(len(corpus), corpus.n_tokens, len(corpus.vocabulary))
 
     def __str__(self) -> str:
         return "{}, {} and {}".format(*map(counted, self, ("document", "token", "word")))

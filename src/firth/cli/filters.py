@@ -17,7 +17,7 @@ from firth.results.display import spelled
 
 if TYPE_CHECKING:
     from firth.arrays import Array
-    from firth.text.corpus.labels import DocumentLabels
+    from firth.text.corpus.labels import Labels
 
 
 @dataclass
@@ -44,9 +44,9 @@ class Among:
         return mask
 
 
-def group_values(labels: "DocumentLabels", label: str, names: Sequence[Hashable]) -> list[Hashable]:
+def group_values(labels: "Labels", label: str, names: Sequence[Hashable]) -> list[Hashable]:
     """Return the values of ``--groups``, and refuse a document that has none."""
-    values = labels[label].tolist()
+    values = list(labels.column(label).factorized.listed)
     if None in values:
         raise InvalidValueError(
             f"--groups needs a value of {label!r} for every document, "
@@ -80,7 +80,7 @@ def matching(labelled: "firth.Corpus | firth.DocumentSpace", typed: list[str] | 
 
     mask = np.ones(len(labelled), bool)
     for label, allowed in conditions(typed).items():
-        column = labelled.labels.categorical(label).in_order()
+        column = labelled.labels.column(label).factorized
         wanted = [None if value == "" else value for value in models.meant(column.values, allowed)]
         if unknown := [value for value in wanted if value not in column.values]:
             values = excerpts(["" if value is None else spelled(value) for value in column.values])

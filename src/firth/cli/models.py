@@ -90,7 +90,7 @@ def _key(text: str) -> str:
     return text.removesuffix(".0")
 
 
-def chosen(space: AnySpace, typed: Iterable[str], by_row: bool) -> list[Hashable]:
+def chosen(space: "AnySpace | firth.Corpus", typed: Iterable[str], by_row: bool) -> list[Hashable]:
     """Return the words or documents that arguments name, each of which must be one row."""
     typed, names = list(typed), space.row_names
     if by_row:

@@ -58,13 +58,15 @@ class Output:
         else:
             write(_delimited(fields, batches, tabs=self.tsv), data=True)
 
-    def grid(self, table: "firth.Table", fields: Row = ("row", "column", "value")) -> None:
+    def grid(
+        self, table: "firth.Table", fields: Row = ("row", "column", "value"), corner: str = ""
+    ) -> None:
         """Write a table. A column's name may be anything, so JSON gets an object for each cell."""
         if self.json:
             self.show(fields, cells(table))
         else:
             lines = zip(table.rows, table.values.tolist(), strict=True)
-            self.show(["", *table.columns], ((name, *values) for name, values in lines))
+            self.show([corner, *table.columns], ((name, *values) for name, values in lines))
 
     def vectors(self, space: "firth.WordSpace", names: Row, vectors: Iterable[Any]) -> None:
         """Write a column for each dimension or, for a sparse space, a row for each weight."""

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 import typer
 
 import firth
+from firth.cli import models
 from firth.cli.app import option
 from firth.cli.output import unguarded
 from firth.errors import InvalidValueError
 
 if TYPE_CHECKING:
-    from firth.text.corpus.labels import DocumentLabels
+    from firth.text.corpus.labels import Labels
 
 _reading = partial(option, rich_help_panel="Reading files")
 
@@ -33,6 +34,14 @@ class ReadingOptions(TypedDict, total=False):
         _reading(
             "line, paragraph, sentence or file. By default a file gives lines, and a folder files.",
             metavar="NAME",
+        ),
+    ]
+    language: Annotated[
+        str,
+        _reading(
+            "That of the sentences, such as german.",
+            metavar="NAME",
+            show_default="the stemmer's or the stop list's",
         ),
     ]
     column: Annotated[
@@ -91,10 +100,10 @@ class TextSource:
             self.reading["name_column"] = self._column(self.reading["name_column"])
 
     def texts(
-        self, files: list[str], label: str | None = None
-    ) -> tuple[list[str], Sequence[Hashable], "DocumentLabels"]:
+        self, files: list[str], space: models.AnySpace, label: str | None = None
+    ) -> tuple[list[str], Sequence[Hashable], "Labels"]:
         """Return documents as written, their names or a range, and their labels, ``label`` too."""
-        from firth.text.corpus.metadata import labels_of_files
+        from firth.text.corpus.reading import labels_of_files
         from firth.text.io.files import FileReader
         from firth.text.io.options import ReadOptions
 
@@ -103,9 +112,8 @@ class TextSource:
                 f"{saved} is a saved file, and this command needs the text itself"
             )
         self.check_lists()
-        reader = FileReader(
-            files, ReadOptions(**self.reading, label_columns=self.columns(None, [label]))
-        )
+        options = ReadOptions(**self.reading, label_columns=self.columns(None, [label]))
+        reader = FileReader(files, options, space.tokenizer)
         texts = list(reader.texts())
         return texts, reader.names() or range(len(texts)), labels_of_files(reader)
 

@@ -14,7 +14,7 @@ except ModuleNotFoundError as error:
         "firth.plot needs matplotlib: pip install matplotlib", error.name
     ) from error
 
-from firth.plot.corpus_plots import dispersion, keyness
+from firth.plot.corpus_plots import dispersion, keyness, trend
 from firth.plot.space_plots import explain, heatmap, scatter, similarities
 
-__all__ = ["dispersion", "explain", "heatmap", "keyness", "scatter", "similarities"]
+__all__ = ["dispersion", "explain", "heatmap", "keyness", "scatter", "similarities", "trend"]

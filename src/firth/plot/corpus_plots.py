@@ -1,22 +1,35 @@
 """Pictures of what a corpus says about its words."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator
 
+from firth.arrays import Array
 from firth.engine.core.checks import check_iterable, whole_number
 from firth.engine.core.threads import thread_count
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.pickling import public
+from firth.plot import drawing
 from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, new_axes, remark, share, shortened
+from firth.results.display import spelled
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.statistics.keyness import Keyword
 from firth.text.arguments import strings
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.occurrences import Match, occurrences
+from firth.text.corpus.labels import ByLabel
+from firth.text.corpus.occurrences import occurrences
+from firth.text.corpus.queries import Match
 
 _MOST_NAMES = 60  # documents whose names still fit under a dispersion plot
+_MOST_MARKS = 60  # values of a trend that each still get a marker
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2}([T ][0-9:.]+)?)?")
 _PLACES = 4000  # across a dispersion plot; marks that lie closer are drawn once
 
 
@@ -112,7 +125,9 @@ def dispersion(
         raise InvalidValueError(
             f"a dispersion plot takes 1 to {MOST_TICKS} words, not {len(words)}"
         )
-    places = [occurrences(corpus, word, match, thread_count(None)).starts for word in words]
+    places = [
+        occurrences(corpus.contents, word, match, thread_count(None)).starts for word in words
+    ]
 
     named = 1 < len(corpus) <= _MOST_NAMES
     ax = ax or new_axes(10, (1.6 if named else 0.9) + 0.4 * len(words))
@@ -131,3 +146,83 @@ def dispersion(
     ax.set(xlim=(0, size), ylim=(len(words) - 0.5, -0.5))
     ax.tick_params(axis="y", length=0)
     return ax
+
+
+@public
+def trend(corpus: Corpus, words: Iterable[str], by: ByLabel, *, ax: Axes | None = None) -> Axes:
+    """Draw ``corpus.frequencies(words=words, by=by)``: each word's rate for each value of a label.
+
+    Numbers and dates, also those that were read as text, give a line for each word. Other values
+    have no order, and give bars.
+
+    Args:
+        corpus: The text.
+        words: Words or phrases, as for `Corpus.concordance`.
+        by: The name of a label, or a value for each document. Those that have none are left out.
+        ax: Where to draw; by default a new figure of a fitting size.
+
+    Returns:
+        The axes.
+
+    Raises:
+        ValueError: There are no words or no values, or over 100 words or groups of bars.
+        KeyError: There is no such label.
+
+    >>> from firth import Corpus
+    >>> corpus = Corpus.from_texts(["war war", "war and peace now"], labels={"year": [1812, 1815]})
+    >>> trend(corpus, ["war"], "year").lines[0].get_xydata().tolist()
+    [[1812.0, 1000000.0], [1815.0, 250000.0]]
+    """
+    check_corpus(corpus)
+    words, groups = strings("words", words), corpus.labels.resolve("by", by, len(corpus))
+    if not 1 <= len(words) <= MOST_TICKS:
+        raise InvalidValueError(f"a trend takes 1 to {MOST_TICKS} words, not {len(words)}")
+    table = corpus.frequencies(words=words, by=groups.listed)
+    known = [row for row, value in enumerate(table.rows) if value is not None]
+    values, rates = [table.rows[row] for row in known], table.values[known]
+    places = _on_a_scale(values)
+    if not values or (places is None and len(values) > MOST_TICKS):
+        raise InvalidValueError(
+            f"by must hold numbers, dates, or 1 to {MOST_TICKS} other values, not {len(values):,}"
+        )
+
+    ax, styles = ax or new_axes(9, 4.5), drawing.group_styles(len(words))
+    drawn: list[Any] = []
+    for at, (colour, marker) in enumerate(styles):
+        if places is None:
+            lefts = np.arange(len(values)) - 0.4 + 0.8 * at / len(words)
+            drawn += [ax.bar(lefts, rates[:, at], 0.8 / len(words), align="edge", color=colour)]
+        else:
+            order, every = np.argsort(places), -(-len(values) // _MOST_MARKS)
+            [line] = ax.plot(places[order], rates[order, at], color=colour, linewidth=1.2)
+            line.set(
+                marker="" if every > 1 and marker == "o" else marker, markersize=4, markevery=every
+            )
+            drawn += [line]
+    if places is None:
+        names = shortened(values)
+        ax.set_xticks(range(len(names)), names, **(SLANTED if len("".join(names)) > 60 else PLAIN))
+    elif places.dtype.kind == "M":
+        ticks = ax.xaxis.get_major_locator()
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
+    elif not (places % 1).any():
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        ax.ticklabel_format(axis="x", useOffset=False)
+    ax.set_xlabel(by if isinstance(by, str) else "", **PLAIN)
+    ax.set_ylabel("per million words")
+    ax.set_ylim(bottom=0)
+    ax.spines[["top", "right"]].set_visible(False)
+    drawing.legend_beside(ax, drawn, words)
+    remark(ax, share(int((~groups.missing).sum()), len(corpus), "document"))
+    return ax
+
+
+def _on_a_scale(values: list[Hashable]) -> Array | None:
+    """Return values as numbers or as times, if they all are or spell such."""
+    texts = list(map(spelled, values))
+    if all(type(value) in (int, float) for value in values) or all(map(_NUMBER.fullmatch, texts)):
+        return np.array(texts, float)
+    local = [re.sub(r"(Z|[-+]\d\d:\d\d)$", "", text) for text in texts]
+    with suppress(ValueError):  # such as a thirteenth month
+        return np.array(local, "datetime64[us]") if all(map(_DATE.fullmatch, local)) else None
+    return None

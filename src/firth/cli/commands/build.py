@@ -160,7 +160,7 @@ def index(
     check_weighting(**weights)
     destination.check(*subset.inputs)
     with scale.site() as site:
-        [corpus] = subset.corpora(labels=None, site=site)
+        [corpus] = subset.corpora(labels=None, site=site, keep_positions=prune.keep_positions)
         read, corpus = CorpusSize.of(corpus), prune(corpus, site)
         with stage("Counting and weighing", subset.threads) as work:
             space = firth.DocumentSpace.fit(corpus, **weights, memory=site.memory, **work)
@@ -194,8 +194,6 @@ def add(
     """Add documents to a model of documents. The output may be the model itself."""
     destination.check(*files)
     space = models.load_documents(model, threads)
-    if space.tokenizer is None:
-        raise InvalidValueError(f"{model} was made from tokens, so it cannot split text")
     labels = source.columns(label_columns, ())
     [new] = CorpusSource(source, {}, threads).corpora(
         [files], {"label_columns": labels}, like=space

@@ -98,7 +98,7 @@ def match(
     space = models.load_documents(model, threads)
     k, mask = min(k, max(len(space), 1)), among.mask(space, source)
     theirs = filters.groups_of(space, groups) or []
-    texts, names, labels = source.texts(files, groups)
+    texts, names, labels = source.texts(files, space, groups)
     sides = None if groups is None else _alike(filters.group_values(labels, groups, names), theirs)
     with stage("Searching", threads) as work:
         found = space.match(texts, k, threshold, among=mask, groups=sides, **work)
@@ -131,9 +131,9 @@ def classify(
     if method != "neighbors":
         refuse(voting, "needs --method neighbors")
     space = models.load_documents(model, threads)
-    space.labels[labels]  # refuses an unknown one before the reading
-    texts, names, own = source.texts(files, labels if accuracy else None)
-    truth = own[labels].tolist() if accuracy else []
+    space.labels.column(labels)  # refuses an unknown one before the reading
+    texts, names, own = source.texts(files, space, labels if accuracy else None)
+    truth = list(own.column(labels).factorized.listed) if accuracy else []
     with stage("Classifying", threads) as work:
         found = space.classify(texts, labels, method=method, **voting, **work)
     if not accuracy:
@@ -153,7 +153,7 @@ def transform(
     from scipy.sparse import csr_array
 
     space = models.load_documents(model, threads)
-    texts, names, _ = source.texts(files)
+    texts, names, _ = source.texts(files, space)
     vectors, terms = csr_array(space.transform(texts, threads=threads)), space.column_names.names
 
     def cells() -> Iterator[Row]:
@@ -171,7 +171,7 @@ def embed(
 ) -> None:
     """Print a vector for each text: the mean of its words' vectors, weighed by rarity."""
     space = models.load_words(model, threads)
-    texts, names, _ = source.texts(files)
+    texts, names, _ = source.texts(files, space)
     with stage("Embedding"):
         vectors = space.embed(texts, threads=threads)
     form.vectors(space, names, vectors)

@@ -1,8 +1,10 @@
 """Commands that find near-duplicates, in a model or straight in files of text."""
 
+import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Annotated, TypedDict
+from heapq import merge
+from typing import Annotated, Literal, TypedDict
 
 import typer
 
@@ -15,6 +17,7 @@ from firth.cli.output import Output
 from firth.cli.scale import Scale, Site
 from firth.cli.terminal import stage
 from firth.cli.texts import is_saved
+from firth.errors import InputWarning
 
 _PANEL = "Find near-duplicates"
 
@@ -49,60 +52,68 @@ class Compared:
         groups = filters.groups_of(space, self.groups)
         return JoinOptions(threshold=self.threshold, metric=self.metric, groups=groups)
 
-    def space(self, shrink: float = 0.0) -> "firth.DocumentSpace":
-        """Check the options, and then open the model or fit one."""
+    def spaces(self, shrink: float = 0.0) -> list["firth.DocumentSpace"]:
+        """Check the options, and then open the model, or fit the texts and any too short for it."""
         from firth.engine.search.options import check_options
+        from firth.spaces.documents.short_texts import short_texts
 
         check_options(metric=self.metric, shrink=shrink, threshold=self.threshold)
-        if self.scale.scheduler is not None and self.scale.memory:
+        source, memory = self.source, self.scale.memory
+        if self.scale.scheduler is not None and memory:
             raise typer.BadParameter("--scheduler cannot go with --memory")
-        [path, *others], threads = self.files, self.source.threads
-        saved = models.load(path, threads) if is_saved(path) and not others else None
-        if saved is not None and not isinstance(saved, firth.Corpus):
-            refuse(self.source.given, "has no effect on a model")
-            return models.as_documents(saved, path)
+        saved = list(filter(is_saved, self.files))
+        model = models.load(saved[0], source.threads) if saved and len(self.files) == 1 else None
+        if model is not None and not isinstance(model, firth.Corpus):
+            refuse(source.given, "has no effect on a model")
+            return [models.as_documents(model, saved[0])]
         if self.scale.scheduler is not None:
             raise typer.BadParameter("--scheduler needs a model here; 'firth index' makes one")
-        kept = Kept(label_columns=self.source.text.columns(None, [self.groups]))
-        [corpus] = self.source.corpora([self.files], kept, Site(self.scale.memory))
-        with stage("Counting and weighing", threads) as work:
-            return firth.DocumentSpace.fit(
-                corpus,
-                weighting="count" if self.metric == "jaccard" else "tfidf",
-                memory=self.scale.memory,
-                **work,
-            )
+        shingled = not saved and source.splitting.get("ngrams", [1])[0] > 1
+        kept = Kept(label_columns=source.text.columns(None, [self.groups]), keep_text=shingled)
+        [corpus] = source.corpora([self.files], kept, Site(memory), may_be_empty=shingled)
+        if (short := short_texts(corpus)) is not None:
+            warnings.filterwarnings("ignore", "no term has any weight", InputWarning)
+        weighting: Literal["count", "tfidf"] = "count" if self.metric == "jaccard" else "tfidf"
+        with stage("Counting and weighing", source.threads) as work:
+            return [
+                firth.DocumentSpace.fit(each, weighting=weighting, memory=memory, **work)
+                for each in (corpus, short)
+                if each is not None and len(each.vocabulary)
+            ]
 
 
 @command(_PANEL)
 def duplicates(compared: Compared, form: Output, shrink: Shrink = 0.0) -> None:
     """List the pairs of documents that are nearly the same."""
-    options = compared.options(space := compared.space(shrink))
+    spaces, found = compared.spaces(shrink), []
     with compared.scale.site() as site, stage("Searching", compared.source.threads) as work:
-        if site.client is None:
-            found = space.duplicates(**options, shrink=shrink, memory=site.memory, **work)
-        else:
+        for space in spaces:
+            options = compared.options(space)
+            if site.client is None:
+                found += [space.duplicates(**options, shrink=shrink, memory=site.memory, **work)]
+                continue
             from firth.dask import pairs
             from firth.spaces.documents.document_joins import named_pairs
 
             x = site.matrix(compared.files[0], space, compared.metric)
-            found = named_pairs(
-                space.names, pairs(x, **options, shrink=shrink, progress=work["progress"])
-            )
-    form.show(firth.Pair._fields, found)
+            both = pairs(x, **options, shrink=shrink, progress=work["progress"])
+            found += [named_pairs(space.names, both)]
+    form.show(firth.Pair._fields, merge(*found, key=lambda pair: -pair.score))
 
 
 @command(_PANEL)
 def clusters(compared: Compared, form: Output) -> None:
     """List the documents that chains of near-duplicates link, cluster by cluster."""
-    options = compared.options(space := compared.space())
+    spaces, found = compared.spaces(), []
     with compared.scale.site() as site, stage("Searching", compared.source.threads) as work:
-        if site.client is None:
-            found = space.clusters(**options, memory=site.memory, **work)
-        else:
+        for space in spaces:
+            options = compared.options(space)
+            if site.client is None:
+                found += space.clusters(**options, memory=site.memory, **work)
+                continue
             from firth.dask import clusters
             from firth.spaces.documents.document_joins import named_clusters
 
             x = site.matrix(compared.files[0], space, compared.metric)
-            found = named_clusters(space.names, clusters(x, **options, progress=work["progress"]))
+            found += named_clusters(space.names, clusters(x, **options, progress=work["progress"]))
     form.show(["cluster", "name"], ((at, name) for at, names in enumerate(found) for name in names))

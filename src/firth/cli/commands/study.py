@@ -114,10 +114,29 @@ def concordance(
 
 
 @command(_PANEL)
-def frequencies(subset: Subset, form: Output, k: AllOrBest = None) -> None:
+def frequencies(
+    subset: Subset,
+    form: Output,
+    words: Annotated[
+        list[str] | None,
+        option("Only this word or phrase. May be repeated.", "-w", "--words", metavar="WORD"),
+    ] = None,
+    by: Annotated[
+        str | None, option("Give the rates for each value of this label.", metavar="LABEL")
+    ] = None,
+    k: AllOrBest = None,
+) -> None:
     """List the words by how often they occur, with their rate and their dispersion."""
-    [corpus] = subset.corpora()
-    form.show(firth.Frequency._fields, corpus.frequencies(k, threads=subset.threads))
+    if words and k:
+        raise typer.BadParameter("-k has no effect with --words")
+    [corpus] = subset.corpora([by])
+    if by is None:
+        form.show(
+            firth.Frequency._fields, corpus.frequencies(k, words=words, threads=subset.threads)
+        )
+    else:
+        rates = corpus.frequencies(k, words=words, by=by, threads=subset.threads)
+        form.grid(rates, ["label", "word", "per_million"], corner=by)
 
 
 @command(_PANEL)
@@ -214,7 +233,7 @@ def vocabulary(subset: Subset, form: Output, k: AllOrBest = None) -> None:
 def labels(subset: Subset, form: Output) -> None:
     """List the documents with their labels."""
     [corpus] = subset.corpora(labels=None)
-    columns = (values.tolist() for values in corpus.labels.values())
+    columns = (corpus.labels.column(label).factorized.listed for label in corpus.labels)
     form.show(["name", *corpus.labels], zip(corpus.names, *columns, strict=True))
 
 
@@ -228,8 +247,9 @@ def text(
     """Show a document of a saved corpus as it was written."""
     if not isinstance(saved := models.load(corpus), firth.Corpus):
         raise InvalidValueError(f"{corpus} is a model, which holds no text")
-    row = None if name in saved.names else models.position(name)
-    for line in saved.text(name if row is None else row).splitlines():
+    is_name = saved.row_names.find(models.meant(saved.names, [name])[0])
+    by_row = not is_name and models.position(name) in range(len(saved))
+    for line in saved.text(models.chosen(saved, [name], by_row)[0]).splitlines():
         say(line.expandtabs())
 
 
