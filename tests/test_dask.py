@@ -15,10 +15,12 @@ from hypothesis import strategies as st
 import firth
 import firth.dask
 from firth.cli import main
-from firth.dask import file_shares, remote_corpus, remote_matrix, remote_search
+from firth.dask import file_shares, remote_corpus, remote_matrix, remote_search, steps
 from firth.engine.core.memory import is_mapped
 from firth.spaces.saving import load_rows
 from firth.text.io.files import FileReader
+from firth.text.io.options import ReadOptions
+from firth.text.tokenizer.tokenization import Tokenization
 from tests.matrices import assert_same_bits, assert_same_neighbors, zipf_texts
 
 TEXTS = zipf_texts(400)
@@ -99,15 +101,16 @@ def test_one_file_is_shared_out_and_gives_the_same_corpus(corpus):
 def test_a_file_can_be_cut_anywhere(tmp_path, pieces, unit, part_size):
     path = tmp_path / "text.txt"
     path.write_bytes(("\ufeffx " + "".join(pieces)).encode())
-    reader = FileReader(path, unit, None, None, None, "utf-8-sig")
-    parts = [
-        file_shares.read_share(reader.over(share), firth.Tokenizer(), False)[0]
-        for share in file_shares.shares_of(reader, part_size)
-    ]
-    cut, whole = firth.Corpus.concat(parts), firth.Corpus.from_files(path, unit=unit)
-    assert [*map(cut.bag_of_words, range(len(cut)))] == [
-        *map(whole.bag_of_words, range(len(whole)))
-    ]
+    reader = FileReader(path, ReadOptions(unit=unit))
+    cut = []
+    for share in file_shares.shares_of(reader, part_size):
+        (ids, offsets, _), words = steps.read_share(
+            reader.over(share), Tokenization(firth.Tokenizer())
+        )[0]
+        part = firth.Corpus(ids, offsets, words)
+        cut += map(part.bag_of_words, range(len(part)))
+    whole = firth.Corpus.from_files(path, unit=unit)
+    assert cut == [*map(whole.bag_of_words, range(len(whole)))]
 
 
 def test_folders_tables_and_compressed_files_keep_their_names(client, path, tmp_path, monkeypatch):

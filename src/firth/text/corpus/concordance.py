@@ -63,11 +63,13 @@ def _context(contents: Contents, hits: Hits, window: int) -> tuple[list[str], li
     lasts = np.minimum(stops + window, contents.offsets[rows + 1])
     ids = gather(contents.tokens, firsts, lasts, threads=1)
     words = spell(contents.words, ids)
-    if len(words) < len(ids):
+    cuts = np.array([firsts, starts, stops, lasts]) - firsts + offsets_of(lasts - firsts)[:-1]
+    if not contents.tokenization.counts_gaps:
+        cuts = offsets_of(ids >= 0)[cuts]
+    elif len(words) < len(ids):
         positions = np.full(len(ids), _GAP, object)
         positions[ids >= 0] = words
         words = positions.tolist()
-    cuts = np.array([firsts, starts, stops, lasts]) - firsts + offsets_of(lasts - firsts)[:-1]
     return words, cuts.tolist()
 
 

@@ -33,6 +33,12 @@ class Contents(NamedTuple):
     selected: bool = False
     """Whether documents were taken out, whose words may still be listed."""
 
+    def sizes(self) -> Array:
+        """Return how many tokens of the text each document has, for rates and totals."""
+        if self.tokenization.counts_gaps:
+            return np.diff(self.offsets)
+        return np.diff(self.offsets - np.flatnonzero(self.tokens < 0).searchsorted(self.offsets))
+
 
 class Draft(NamedTuple):
     """A corpus whose tokens and offsets have still to be written, from some segments."""

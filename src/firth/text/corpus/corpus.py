@@ -644,8 +644,8 @@ class Corpus(Stored):
         else:
             tally = given(self.contents, k, words, threads)
         if groups is None:
-            return frequencies_of(tally, self.offsets, threads)
-        return rates_by(tally, self.offsets, groups, threads)
+            return frequencies_of(tally, self.contents, threads)
+        return rates_by(tally, self.contents, groups, threads)
 
     def concordance(
         self,

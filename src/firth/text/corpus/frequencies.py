@@ -93,27 +93,28 @@ def given(contents: Contents, k: int | None, words: Iterable[str], threads: int)
     return Tally(listed, counts, documents, lambda rows: table[slice(*rows)])
 
 
-def frequencies_of(tally: Tally, offsets: Array, threads: int) -> Ranking[Frequency]:
+def frequencies_of(tally: Tally, contents: Contents, threads: int) -> Ranking[Frequency]:
     """Return the frequency of each word, with its dispersion.
 
     That is half the sum, over documents, of ``|share of the word - share of the corpus|``. Both
     kinds of share add up to 1, so it is the sum of the differences above 0, and only documents that
     hold the word have those.
     """
-    counts, total = tally.counts, max(offsets[-1], 1)
+    counts, lengths = tally.counts, contents.sizes()
+    total, blocks = max(lengths.sum(), 1), _blocks(tally, contents)
 
     def excess(rows: Range) -> Array:
         table = tally.table(rows)
-        sizes = np.repeat(np.diff(offsets[rows[0] : rows[1] + 1]), np.diff(table.indptr))
+        sizes = np.repeat(lengths[slice(*rows)], np.diff(table.indptr))
         above = np.maximum(table.data / counts[table.indices] - sizes / total, 0)
         return np.bincount(table.indices, above, len(counts))
 
-    dispersions = sum(map_ahead(excess, _blocks(tally, offsets), threads), np.zeros(len(counts)))
+    dispersions = sum(map_ahead(excess, blocks, threads), np.zeros(len(counts)))
     columns = counts, counts * 1e6 / total, tally.documents, dispersions
     return ranking_of(Frequency, tally.words, *(column.tolist() for column in columns))
 
 
-def rates_by(tally: Tally, offsets: Array, groups: Factor, threads: int) -> Table:
+def rates_by(tally: Tally, contents: Contents, groups: Factor, threads: int) -> Table:
     """Return each word's occurrences in a million tokens of each group."""
     values: Any = groups.values
     order, codes = list(range(len(values))), groups.codes.astype(np.int64)
@@ -127,14 +128,14 @@ def rates_by(tally: Tally, offsets: Array, groups: Factor, threads: int) -> Tabl
         return csr_array((np.ones(size), cells), (len(values), size)) @ tally.table(rows)
 
     empty = csr_array((len(values), len(tally.words)))
-    counts = sum(map_ahead(sums, _blocks(tally, offsets), threads), empty).toarray()
-    sizes = np.bincount(codes, np.diff(offsets), len(values))[:, None]
+    counts = sum(map_ahead(sums, _blocks(tally, contents), threads), empty).toarray()
+    sizes = np.bincount(codes, contents.sizes(), len(values))[:, None]
     rates = np.divide(counts * 1e6, sizes, out=np.full(counts.shape, np.nan), where=sizes > 0)
     return Table(rates[order], [values[at] for at in order], list(tally.words))
 
 
-def _blocks(tally: Tally, offsets: Array) -> list[Range]:
-    return split_at_most(offsets, max(_BLOCK, len(tally.words)))
+def _blocks(tally: Tally, contents: Contents) -> list[Range]:
+    return split_at_most(contents.offsets, max(_BLOCK, len(tally.words)))
 
 
 def word_counts(contents: Contents, threads: int) -> Array:

@@ -78,7 +78,9 @@ def _of_text(contents: Contents, analyzer: Analyzer, query: str, match: Match) -
     if not analyzer.gaps:
         first = next((at for at, word in enumerate(words) if word), 0)
         written, words = written[first : first + len(trimmed(words))], list(filter(None, words))
-    unsure = "" in words or len(words) < len(written)
+    leaves_out = analyzer.stop_list or contents.tokenization.vocabulary != "open"
+    may_have_closed = leaves_out and contents.text is not None and len(words) > 1
+    unsure = "" in words or len(words) < len(written) or may_have_closed
     if not any(isinstance(word, _Wild) for word in words):
         words = merged_words(analyzer.phrases, words)
     ids = []
@@ -90,7 +92,8 @@ def _of_text(contents: Contents, analyzer: Analyzer, query: str, match: Match) -
             ids.append(_id(contents.words, word) if word else [GAP])
             if not ids[-1] and contents.tokenization.vocabulary != "open":
                 warn(f"{excerpt(word)} is not among the words that this corpus has kept")
-    if not unsure or (len(ids) == 1 and contents.text is None):
+    is_merged = analyzer.phrases and "_" in query  # and so is not spelled as the text has it
+    if not unsure or is_merged or (len(ids) == 1 and contents.text is None):
         return Pattern(ids)
     return Pattern(ids, [None if isinstance(word, _Wild) else word for word in written])
 

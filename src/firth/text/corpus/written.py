@@ -72,6 +72,7 @@ def _token_edges(block: Array, analyzer: Analyzer | None) -> tuple[Array, Array]
         stops, ends = (np.flatnonzero(block == mark[0]) for mark in (TOKEN_END, END))
         marks = np.union1d(np.append(-1, stops), ends)
         starts = marks[np.searchsorted(marks, stops) - 1] + 1
+        starts = np.maximum.accumulate(starts * (starts < stops))  # "zum" stands for "dem" too
         return np.column_stack([starts, stops]).ravel(), np.searchsorted(stops, ends)
     runs = analyzer.runs
     if runs is None or analyzer.prepare is not None or runs.shortest > 1 or runs.test is not None:

@@ -16,12 +16,15 @@ from firth.pickling import State
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.phrases import Phrases, as_lists, merged_words
 from firth.text.tokenizer.saved import read_tokenizer, saved_settings
-from firth.text.tokenizer.tokenizer import Tokenizer, with_phrases
+from firth.text.tokenizer.tokenizer import Tokenizer, restored, with_phrases
 from firth.text.vocabulary import Vocabulary
 
 Closure: TypeAlias = Literal["open", "pruned", "given"]
 
-_CASED = Tokenizer(lowercase=False)
+# For queries where there is no tokenizer. Revision 2 keeps the underscores that tokens may have.
+_CASED, _LOWERED = (
+    restored(revision=2, stopwords=(), ngrams=(1, 1), lowercase=each) for each in (False, True)
+)
 _LONE_UNDERSCORE = re.compile(r"(?<!\w)_(?!_)|(?<!_)_(?!\w)")
 
 
@@ -35,6 +38,8 @@ class Tokenization:
         keep_positions: Whether gaps were asked for, so that even vectors may not close them.
         vocabulary: Whether words were left out, by pruning or since the vocabulary was given.
         token_phrases: What has been merged, if there is no tokenizer to know it.
+        counts_gaps: Whether gaps are shown, and add to the size of the text. Before version 3 of
+            the format they did not.
         versions: Those of the stemmer and of Unicode, if the documents were read before loading.
     """
 
@@ -43,6 +48,7 @@ class Tokenization:
     keep_positions: bool = False
     vocabulary: Closure = "open"
     token_phrases: tuple[Phrases, ...] = ()
+    counts_gaps: bool = True
     versions: dict[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
@@ -94,9 +100,12 @@ class Tokenization:
         if isinstance(text, str):
             pieces, text = merged_words(self.phrases, text.split()), []
             for piece in pieces:
-                for word in [piece] if piece in known or piece.lower() in known else _CASED(piece):
-                    stays = word in known or not (lower or word.lower() in known)
-                    text.append(word if stays else word.lower())
+                if piece in known or piece.lower() in known:
+                    text.append(piece if piece in known else piece.lower())
+                    continue
+                for word, lowered in zip(_CASED(piece), _LOWERED(piece), strict=True):
+                    stays = word in known or not (lower or lowered in known)
+                    text.append(word if stays else lowered)
         return merged_words(self.phrases, list(text)) if isinstance(text, list | tuple) else text
 
     def spelling(self, typed: str) -> str:
@@ -195,6 +204,7 @@ class Tokenization:
             "keep_positions": self.keep_positions,
             "vocabulary": self.vocabulary,
             "phrases": as_lists(self.token_phrases),
+            "counts_gaps": self.counts_gaps,
             "versions": _versions(self.tokenizer) | self.versions,
         }
         return {"tokenizer": saved_settings(self.tokenizer, file), "tokenization": rules}
@@ -212,6 +222,7 @@ class Tokenization:
                 flag("keep_positions", saved["keep_positions"]),
                 choice("vocabulary", saved["vocabulary"], get_args(Closure)),
                 Phrases.restored(saved["phrases"]),
+                flag("counts_gaps", saved["counts_gaps"]),
                 versions,
             )
         for name, now in _versions(tokenizer).items():
@@ -249,5 +260,6 @@ def _before_version_3(file: Reader) -> State:
         "keep_positions": gaps,
         "vocabulary": "pruned" if saved.get("closed_vocabulary") else "open",
         "phrases": saved.get("phrases", ()),
+        "counts_gaps": False,
         "versions": {},
     }
