@@ -175,6 +175,12 @@ def test_folders(tmp_path):
     assert Corpus.from_files([tmp_path / "b.txt", tmp_path / "a"]).names == [0, 1, "z.v2"]
 
 
+def test_the_working_folder_is_no_label(tmp_path, monkeypatch):
+    write(tmp_path, {"n.txt": "a", "sub/m.txt": "b"})
+    monkeypatch.chdir(tmp_path)
+    assert Corpus.from_files(["n.txt", "sub"]).labels["folder"].tolist() == [None, "sub"]
+
+
 def test_files_that_share_a_stem(tmp_path):
     paths = write(tmp_path, dict.fromkeys(["a/x.txt", "b/x.txt", "b/y.txt", "z.md", "z.txt"], ""))
     assert Corpus.from_files(tmp_path).names == ["a/x", "b/x", "y", *map(str, paths[3:])]

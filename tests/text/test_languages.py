@@ -111,5 +111,11 @@ def test_a_released_model_keeps_its_rules(tmp_path):
 def test_named_stop_lists():
     assert all(len(languages.named_stop_list(name)) > 50 for name in languages.STOP_LISTS)
     assert Tokenizer(stopwords="English")("I don't think it's so") == ["think"]
+    with pytest.raises(ValueError, match=r"segmenter as Tokenizer\(split="):
+        Tokenizer(stopwords="chinese")
+    assert Tokenizer(stopwords="chinese", split=str.split)("以色列 和 比利时") == [
+        "以色列",
+        "比利时",
+    ]
     with pytest.raises(ValueError, match="one of the languages chinese, danish"):
         Tokenizer(stopwords="the")

@@ -218,6 +218,11 @@ def test_lines_that_an_assumed_quote_joins_are_reported(tmp_path):
         assert len(read(tmp_path, 'id\ttext\n1\t"a\tb"\n3\t"Go.\n4\tSit.\n5\tTea."\n')) == 2
 
 
+def test_a_label_goes_by_its_position(tmp_path):
+    corpus = read(tmp_path, "a,x\nb,y\nc,x\n", column=0, label_columns=[1])
+    assert spelled(corpus.group(1)) == [["a", "c"], ["b"]]
+
+
 def test_sentences_do_not_overwrite_a_label(tmp_path):
     with pytest.raises(ValueError, match="rename your own label"):
         read(tmp_path, "document,text\na,Go.\n", label_columns=["document"], unit="sentence")

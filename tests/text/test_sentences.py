@@ -10,8 +10,8 @@ from firth.text.io import sentences
 from tests.text.helpers import spelled
 
 
-def split(*texts, language="en"):
-    found = sentences.Sentences(pieces_of_texts(texts), in_texts, language)
+def split(*texts):
+    found = sentences.Sentences(pieces_of_texts(texts), in_texts, "en")
     return list(texts_of_pieces(found, in_texts)), found.parents.tolist()
 
 
@@ -99,6 +99,17 @@ def test_nothing_is_lost_or_moved_to_another_text(block_size, monkeypatch, texts
     assert ["".join(text.split()) for text in joined] == ["".join(text.split()) for text in texts]
 
 
+def test_the_language_reaches_texts_and_files(tmp_path):
+    (tmp_path / "a").write_text(text := "Sie kam am 3. Mai nach Ulm.")
+    for options, size in [
+        ({}, 2),
+        ({"language": "german"}, 1),
+        ({"tokenizer": Tokenizer(stemmer="german")}, 1),
+    ]:
+        assert len(Corpus.from_texts([text], unit="sentence", **options)) == size
+        assert len(Corpus.from_files(tmp_path / "a", unit="sentence", **options)) == size
+
+
 def test_the_language_follows_the_tokenizer():
     def code(language=None, **options):
         return sentences.sentence_language("sentence", language, Tokenizer(**options))
@@ -106,7 +117,6 @@ def test_the_language_follows_the_tokenizer():
     assert [code(), code(stemmer="porter"), code(stopwords=["der"])] == ["en"] * 3
     assert [code(stemmer="german"), code(stopwords="german"), code("German")] == ["de"] * 3
     assert code("fr", stemmer="german") == "fr"
-    assert len(split("Sie kam am 3. Mai nach Ulm.", language="de")[0]) == 1
     with pytest.raises(ValueError, match="language must be one of amharic"):
         code("klingon")
     with pytest.raises(ValueError, match="needs unit='sentence'"):

@@ -1,5 +1,7 @@
 import pytest
 
+import firth
+from firth import Corpus
 from firth.text.io.files import FileReader
 from firth.text.io.options import ReadOptions
 
@@ -54,6 +56,24 @@ def test_conllu(any_blocks, read, content):
     assert written == [["Do", "n't ", "go  ", "zum ", "", "New York", "."], ["#", "Cats ", "_"]]
     assert (reader.names(), reader.listing.columns) == (["a", "b"], {"newdoc id": ["d1", "d1"]})
     assert read("a.conllu", content, column=["form", "upos"])[0][1][1] == "Cats/NOUN"
+
+
+def test_a_tagged_corpus_shows_its_text(tmp_path):
+    (path := tmp_path / "a.conllu").write_text(TREEBANK)
+    options = {"name_column": "sent_id", "label_columns": ["newdoc id"], "keep_text": True}
+    corpus = Corpus.from_files(path, column="lemma", **options)
+    corpus.save(tmp_path / "a.npz")
+    for each in (corpus, firth.load(tmp_path / "a.npz"), corpus.group("newdoc id")):
+        assert each.tokenizer is None
+        assert each.text(0).startswith("Don't go  zum New York.")
+        assert each.concordance("not", window=1)[0][1:] == ("Do", "n't", "go")
+        assert each.concordance("der", window=1)[0][2:] == ("zum", "New York")
+        assert each.concordance("zu", window=1)[0][1:3] == ("go", "zum")
+        assert each.concordance("cat", window=1)[0][2:] == ("Cats", "_")
+    pruned = corpus.prune(max_size=4)
+    assert pruned.concordance(".", window=1)[0][1:3] == ("New York", ".")
+    with pytest.raises(ValueError, match="tokenizer"):
+        Corpus.from_files(path, column="lemma", tokenizer=firth.Tokenizer())
 
 
 def test_vertical(read):

@@ -9,7 +9,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from firth.arrays import Array
 from firth.errors import Argument, InvalidValueError
 from firth.text.encode import blocks
 from firth.text.encode.scanning import END
-from firth.text.tokenizer.languages import Stemmer, language_code, language_of
+from firth.text.tokenizer.languages import language_code, language_of
+from firth.text.tokenizer.tokenizer import Tokenizer
 
 WINDOW = 1 << 20
 """Bytes that are segmented at once."""
@@ -34,13 +35,6 @@ _SPACES = rb"(?:[ \t\f\v]|\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80)*"
 _BEFORE_BLANK_LINE = re.compile(rb"\n(?=%b\n)" % _SPACES)
 
 
-class _HasLanguage(Protocol):
-    @property
-    def stemmer(self) -> Stemmer | None: ...
-    @property
-    def stopwords(self) -> frozenset[str]: ...
-
-
 class _Lines(NamedTuple):
     """What the text before some place tells of whether its lines are wrapped."""
 
@@ -49,7 +43,7 @@ class _Lines(NamedTuple):
     """The bytes in long lines less those in short ones, since the last blank line."""
 
 
-def sentence_language(unit: object, language: object, tokenizer: _HasLanguage | None) -> str:
+def sentence_language(unit: object, language: object, tokenizer: Tokenizer | None) -> str:
     """Check a ``language`` argument, and return the code of the rules for sentences."""
     if language is not None and unit != "sentence":
         raise InvalidValueError(
@@ -65,7 +59,7 @@ def sentence_language(unit: object, language: object, tokenizer: _HasLanguage | 
 class Sentences:
     """Turns the pieces of texts into the pieces of their sentences, once."""
 
-    def __init__(self, pieces: Iterable[bytes], place: blocks.Place, language: str = "en") -> None:
+    def __init__(self, pieces: Iterable[bytes], place: blocks.Place, language: str) -> None:
         self._pieces, self._place, self._language = pieces, place, language
         self._parents, self._row = array("q"), 0
 
