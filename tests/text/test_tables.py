@@ -3,6 +3,7 @@ import gzip
 
 import pytest
 
+from firth import Corpus
 from firth.text.io.tables.columns import column_names, read_columns
 from firth.text.io.tables.lists import read_frequencies, read_words
 
@@ -69,6 +70,7 @@ def test_frequency_lists(write, content, name):
     [
         "",
         "the\nof\n",
+        "1 5 9\n2 5\n",
         "It was in 1599\nand it was late\n",
         "Chapter 1\nIt was late.\nHe came.\n",
         "id,text\n1,good film\n2,bad\n3,fine\n4,so so\n5,no\n",
@@ -92,7 +94,16 @@ def test_a_broken_frequency_list(write, content, message):
         read_frequencies(write(content))
 
 
+def test_a_frequency_list_that_is_read_as_text(write, recwarn):
+    Corpus.from_files(write("Room 1\nRoom 2\n"))
+    Corpus.from_files(path := write("the\t6000\nof\t3\n"), unit="line")
+    assert not recwarn
+    with pytest.warns(UserWarning, match="looks like a frequency list"):
+        assert len(Corpus.from_files(path)) == 2
+
+
 def test_word_lists(write):
+    assert read_words(write("the 3\ncat\t2\n")) == ["the", "cat"]
     assert read_words(write(" new york \n\n1599\nb\nb\n")) == ["new york", "1599", "b"]
     assert read_words(write('new york\t3\n"\t2\n')) == ["new york", '"']
     assert read_words(write("new york 3\nb 2\nc 1\n")) == ["new york", "b", "c"]

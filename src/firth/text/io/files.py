@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import BinaryIO, Self, TypeVar
 
 from firth.engine.core.threads import Report
 from firth.errors import Argument, InvalidValueError
@@ -14,15 +14,14 @@ from firth.messages import excerpts, warn
 from firth.text.encode.blocks import count_ends, pieces_of_texts, texts_of_pieces
 from firth.text.io import markup, plain, tagged
 from firth.text.io.decoding import as_utf8, unpacked
-from firth.text.io.folders import Paths as Paths
-from firth.text.io.folders import Source, file_names, sources_of
+from firth.text.io.folders import Paths, Source, file_names, sources_of
 from firth.text.io.options import BETWEEN_COLUMNS, ColumnKey, Projection, ReadOptions
-from firth.text.io.options import Unit as Unit
 from firth.text.io.sentences import Sentences, sentence_language
-from firth.text.io.tables import parquet, records
+from firth.text.io.tables import lists, parquet, records
 from firth.text.io.tables.columns import column_names, trimmed
-from firth.text.io.tables.delimited import Record
+from firth.text.io.tables.delimited import TableRow
 from firth.text.io.tables.records import Records
+from firth.text.tokenizer.tokenizer import Tokenizer
 
 Item = TypeVar("Item")
 
@@ -53,19 +52,9 @@ class FileReader:
     """Reads files once. The tokenizer only gives the default language of sentences."""
 
     def __init__(
-        self,
-        paths: Paths,
-        options: Any = None,
-        tokenizer: Any = None,
-        *former: Any,
-        **keywords: Any,
+        self, paths: Paths, options: ReadOptions, tokenizer: Tokenizer | None = None
     ) -> None:
-        if not isinstance(options, ReadOptions):
-            order = "unit column name_column delimiter encoding errors quoting extra_columns"
-            given = dict(zip(order.split(), (options, tokenizer, *former), strict=False)) | keywords
-            options = ReadOptions(label_columns=given.pop("extra_columns", ()), **given)
-            tokenizer = None
-        self.options: ReadOptions = options
+        self.options = options
         self._language = sentence_language(options.unit, options.language, tokenizer)
         unit = "file" if options.unit == "sentence" else options.unit
         self.sources = sources_of(paths, "record" if options.projection else unit)
@@ -199,6 +188,8 @@ class FileReader:
                 whole = b"".join(pieces).decode()
                 text = markup.text_of(whole, source.label, source.suffix, source.unit)
                 pieces = iter([text.encode()])
+            elif source.unit == "line" and self.options.unit is None and not source.start:
+                pieces = lists.warning_of_counts(pieces, source.label)
             yield from plain.documents_of(pieces, source.unit)
         elif source.suffix in parquet.SUFFIXES:
             for pieces, others in parquet.documents_of(raw, source.label, projection):
@@ -208,7 +199,7 @@ class FileReader:
             rows = self.records_of(source, raw, projection).rows
             yield from pieces_of_texts(self._texts(rows, projection.n_texts))
 
-    def _texts(self, rows: Iterator[Record], n_texts: int) -> Iterator[str]:
+    def _texts(self, rows: Iterator[TableRow], n_texts: int) -> Iterator[str]:
         others: list[list[str]] = []
         for cells, _, _ in rows:
             if len(cells) > n_texts:

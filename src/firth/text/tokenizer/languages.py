@@ -80,11 +80,6 @@ def named_stop_list(language: str) -> frozenset[str]:
     return frozenset(load("nltk", language))
 
 
-def named_stop_lists() -> dict[str, frozenset[str]]:
-    """Return the list of each language."""
-    return {language: named_stop_list(language) for language in STOP_LISTS}
-
-
 def check_segmented(stopwords: object, *, segmented: bool) -> None:
     """Refuse the Chinese stop list for tokens that are single characters."""
     if isinstance(stopwords, str) and stopwords.lower() == "chinese" and not segmented:
@@ -99,8 +94,8 @@ def language_of(stemmer: Stemmer | None, stopwords: frozenset[str]) -> str | Non
     """Return the language of a named stemmer, or else of a named stop list."""
     if isinstance(stemmer, str) and (name := stemmer.removesuffix("_porter")) in _CODES:
         return name
-    listed = named_stop_lists().items() if stopwords else ()
-    return next((name for name, words in listed if words == stopwords), None)
+    names = STOP_LISTS if stopwords else ()
+    return next((name for name in names if named_stop_list(name) == stopwords), None)
 
 
 def language_code(language: object) -> str:

@@ -11,7 +11,7 @@ from firth.errors import Argument, InvalidValueError
 from firth.messages import counted, warn
 from firth.text.io import options
 
-Record: TypeAlias = tuple[list[Any], int, int]
+TableRow: TypeAlias = tuple[list[Any], int, int]
 """The wanted cells of a record, the number of its first line, and how many lines it has."""
 
 DELIMITERS = ",;\t"
@@ -55,7 +55,7 @@ def reader(lines: Iterable[str], delimiter: str, **dialect: Any) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", **dialect)
 
 
-def rows_of(lines: Iterator[str], label: str, dialect: Dialect) -> Iterator[Record]:
+def rows_of(lines: Iterator[str], label: str, dialect: Dialect) -> Iterator[TableRow]:
     """Yield each row that is not empty."""
     width, positions, needed = dialect.width, dialect.positions, max(dialect.positions) + 1
     for cells, number, n_lines in _Rows(lines, label, dialect):
@@ -86,7 +86,7 @@ class _Rows:
         self._put_back: deque[str] = deque()
         self._quoting, self._has_warned = dialect.quoting, False
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[TableRow]:
         number, delimiter, quoting = (
             self._dialect.last_line + 1,
             self._dialect.delimiter,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from firth.errors import Argument, InvalidValueError
 from firth.messages import excerpt
 from firth.text.io.options import BETWEEN_COLUMNS, ColumnKey, Projection, find, no_such_column
-from firth.text.io.tables.delimited import Record
+from firth.text.io.tables.delimited import TableRow
 
 # Numbers stay as they were written, and NaN is how some tools write an empty cell.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -16,7 +16,7 @@ _SPACE = re.compile(r"\s*")
 _ABSENT = object()
 
 
-def of_lines(lines: Iterable[str], label: str, projection: Projection) -> Iterator[Record]:
+def of_lines(lines: Iterable[str], label: str, projection: Projection) -> Iterator[TableRow]:
     """Yield the record on each line."""
     decode = (_TYPED_DECODER if projection.typed else _DECODER).decode
 
@@ -31,7 +31,7 @@ def of_lines(lines: Iterable[str], label: str, projection: Projection) -> Iterat
     return _records(values(), label, "line", projection)
 
 
-def of_text(text: str, label: str, projection: Projection) -> Iterator[Record]:
+def of_text(text: str, label: str, projection: Projection) -> Iterator[TableRow]:
     """Yield each object, and each item of an array. These have a number in place of a line."""
     decode = (_TYPED_DECODER if projection.typed else _DECODER).raw_decode
 
@@ -65,7 +65,7 @@ def _invalid(error: Exception, text: str, label: str, line: int) -> InvalidValue
 
 def _records(
     values: Iterable[tuple[int, object]], label: str, unit: str, projection: Projection
-) -> Iterator[Record]:
+) -> Iterator[TableRow]:
     """A record that lacks a key has an empty cell there, unless they all do."""
     wanted, first = projection.wanted, None
     unseen = dict(enumerate(wanted))

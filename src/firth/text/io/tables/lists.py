@@ -11,9 +11,9 @@ from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
-from firth.errors import InvalidValueError
+from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
-from firth.messages import excerpt, excerpts
+from firth.messages import excerpt, excerpts, warn
 from firth.text.io.decoding import check_encoding, pieces_of
 from firth.text.io.folders import Source, sources_of
 from firth.text.io.options import key_of
@@ -22,7 +22,8 @@ from firth.text.io.tables.columns import column_names, read_columns, trimmed
 
 _COUNT = re.compile(r"\d+(\.0)?|\d{1,3}([,\s]\d{3})+|\d(\.\d+)?[eE]\+?\d\d?")
 _FIGURE = re.compile(r"[-+]?([\d.,]*\d|\d{1,3}(\s\d{3})+)([eE][-+]?\d+)? ?%?")
-_PHRASE_AND_COUNT = re.compile(r"^([^\t]{0,200}[^\s,;]) +([0-9]+) *$")
+_PHRASE_AND_COUNT = re.compile(r"^([^\t]{0,200}[^\s,;])[ \t]+([0-9]+) *$")
+_COUNTED_WORD = re.compile(rb"(\S*[^\s\d]\S*)[ \t]+\d+")
 _WORD_NAMES = ("word", "term", "token", "type", "lemma", "name")
 _COUNT_NAMES = ("count", "frequency", "freq", "n", "total")
 _SAMPLE = 200  # lines that tell a frequency list from a text
@@ -107,10 +108,24 @@ def read_words(path: PathLike, encoding: str = "utf-8-sig", errors: str = "stric
     return list(dict.fromkeys(filter(None, map(trimmed, lines))))
 
 
+def warning_of_counts(pieces: Iterator[bytes], label: str) -> Iterator[bytes]:
+    """Yield the pieces of a text, after a warning if its first lines are a frequency list's."""
+    for first in islice(pieces, 1):
+        found = list(map(_COUNTED_WORD.fullmatch, first[:1000].split(b"\n")[:-1]))
+        if len({entry[1] for entry in found if entry}) == len(found) > 1:
+            warn(
+                f"{label} looks like a frequency list, but is read as text, in which each word "
+                "counts once; if that is meant, pass ",
+                Argument("unit", "line"),
+            )
+        yield first
+    yield from pieces
+
+
 def _tabbed(lines: list[str]) -> list[str]:
     """If every line is a phrase, a space and a count, put a tab for that space."""
     found = [_PHRASE_AND_COUNT.fullmatch(line) for line in lines if line.strip()]
-    if not all(found) or all(re.search(r"\s[0-9.]+$", each[1]) for each in found if each):
+    if not all(found) or all(re.search(r"(^|\s)[0-9.]+$", each[1]) for each in found if each):
         return lines
     return [_PHRASE_AND_COUNT.sub(r"\1\t\2", line) for line in lines]
 
@@ -128,6 +143,8 @@ def _is_counted(lines: list[str]) -> bool:
     rows = [row for row in _split(lines, _has_count, 2).values() if not row[0].startswith("# ")]
     counted = list(map(_has_count, rows))
     if True not in counted[:4]:
+        return False
+    if all(_FIGURE.fullmatch(cell) for cells in rows for cell in cells):  # ids, as of baskets
         return False
     heading = counted.index(True)
     above, body = [cell for cells in rows[:heading] for cell in cells], counted[heading:]

@@ -8,7 +8,7 @@ from firth.errors import Argument, InvalidValueError
 from firth.text.io import options
 from firth.text.io.options import Projection
 from firth.text.io.tables import delimited, headers, json_records
-from firth.text.io.tables.delimited import Dialect, Record
+from firth.text.io.tables.delimited import Dialect, TableRow
 
 _TABLES, JSON_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
 SUFFIXES = (*_TABLES, *JSON_SUFFIXES)
@@ -19,7 +19,7 @@ HEADER_LINES = 1000  # the header is sought among this many lines
 class Records(NamedTuple):
     """The records of a file, with their cells in the order in which they are wanted."""
 
-    rows: Iterator[Record]
+    rows: Iterator[TableRow]
     format: str
     """``"CSV"``, ``"JSON Lines"`` or ``"JSON"``."""
     dialect: Dialect | None = None
