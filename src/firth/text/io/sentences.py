@@ -35,7 +35,7 @@ _SPACES = rb"(?:[ \t\f\v]|\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80)*"
 _BEFORE_BLANK_LINE = re.compile(rb"\n(?=%b\n)" % _SPACES)
 
 
-class _Lines(NamedTuple):
+class _Wrapping(NamedTuple):
     """What the text before some place tells of whether its lines are wrapped."""
 
     column: int = 0
@@ -64,7 +64,7 @@ class Sentences:
         self._parents, self._row = array("q"), 0
 
     def __iter__(self) -> Iterator[bytes]:
-        held, wanted, lines = bytearray(), WINDOW, _Lines()
+        held, wanted, lines = bytearray(), WINDOW, _Wrapping()
         for piece in self._pieces:
             held += piece
             if len(held) < wanted:
@@ -74,7 +74,7 @@ class Sentences:
                 text = text[: ends[-1]]
                 yield self._cut(text, ends)
                 lines = _paragraph_ends(text, lines)[1]
-                lines = _Lines() if _BEFORE_BLANK_LINE.match(held, len(text) - 1) else lines
+                lines = _Wrapping() if _BEFORE_BLANK_LINE.match(held, len(text) - 1) else lines
                 del held[: len(text)]
             elif len(held) > blocks.MAX_UNBROKEN:
                 raise InvalidValueError(
@@ -123,7 +123,7 @@ def _settled(text: bytes, ends: Array, breaks: Array) -> Array:
     return ends[ends <= breaks[-1]] if len(breaks) else ends
 
 
-def _boundaries(text: bytes, lines: _Lines, language: str) -> tuple[Array, Array]:
+def _boundaries(text: bytes, lines: _Wrapping, language: str) -> tuple[Array, Array]:
     """Return the offsets at which sentences end, and those at which paragraphs do.
 
     The text starts at a sentence, and finishes with `END`.
@@ -162,7 +162,7 @@ def _masked(text: bytes) -> Array:
     return masked
 
 
-def _paragraph_ends(text: bytes, before: _Lines) -> tuple[Array, _Lines]:
+def _paragraph_ends(text: bytes, before: _Wrapping) -> tuple[Array, _Wrapping]:
     """Return the offsets at which paragraphs end, and what is known at the end of the text.
 
     One ends with its text, before a blank line, and at each line break that is no mere wrapping:
@@ -179,5 +179,5 @@ def _paragraph_ends(text: bytes, before: _Lines) -> tuple[Array, _Lines]:
     firsts = np.maximum.accumulate(np.append(0, is_last * np.arange(1, len(feeds) + 1)))
     surplus = totals - totals[firsts]
     is_break = is_last | is_long[:-1] | is_long[1:] | (surplus[1:] > 0)
-    after = _Lines(int(sizes[-1]) - 1, int(surplus[-1]) if len(feeds) else before.surplus)
+    after = _Wrapping(int(sizes[-1]) - 1, int(surplus[-1]) if len(feeds) else before.surplus)
     return feeds[is_break] + 1, after

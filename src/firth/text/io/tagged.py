@@ -31,7 +31,7 @@ class TaggedSentence(NamedTuple):
     """The sentence's name and labels, as far as they are wanted."""
 
 
-class _Block(NamedTuple):
+class _Annotated(NamedTuple):
     """All that a file says of a sentence."""
 
     names: list[str]
@@ -95,7 +95,7 @@ def _position(names: list[str], column: str | int, label: str) -> int:
     return position_of(names, "column", column, label)
 
 
-def _conllu(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Block]:
+def _conllu(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Annotated]:
     """A sentence is its syntactic words, without multiword tokens and empty nodes."""
     rows, surface, attributes = list[list[str]](), list[tuple[list[str], int]](), dict[str, str]()
     covered = 0  # the last word of the latest multiword token
@@ -125,7 +125,9 @@ def _conllu(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Block]:
                 rows.append(cells)
                 surface += [(cells, 1)] * (len(rows) > covered)
         elif rows:
-            yield _Block(_CONLLU, rows, _written(rows, surface, attributes.get("text")), attributes)
+            yield _Annotated(
+                _CONLLU, rows, _written(rows, surface, attributes.get("text")), attributes
+            )
             rows, surface, covered = [], [], 0
             attributes = {key: v for key, v in attributes.items() if key.startswith("new")}
 
@@ -158,7 +160,7 @@ def _written(
     return written
 
 
-def _vertical(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Block]:
+def _vertical(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Annotated]:
     """A sentence is an ``<s>`` element, or else the tokens between tags or blank lines."""
     names, rows, written = list[str](), list[list[str]](), list[str]()
     attributes, in_sentence = dict[str, str](), False
@@ -174,7 +176,7 @@ def _vertical(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Block]:
         elif tag or not line.strip():
             is_sentence = tag is not None and tag[2] in ("s", "sentence")
             if rows and (is_sentence or not (in_sentence and number)):
-                yield _Block(names, rows, [*written[:-1], written[-1].rstrip()], attributes)
+                yield _Annotated(names, rows, [*written[:-1], written[-1].rstrip()], attributes)
                 rows, written = [], []
             if tag:
                 in_sentence = not tag[1] if is_sentence else in_sentence

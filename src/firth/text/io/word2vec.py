@@ -34,7 +34,7 @@ class _Lines(NamedTuple):
     numbers: list[int]
 
 
-class _Rows(NamedTuple):
+class _Entries(NamedTuple):
     """Words, and their vectors as the bytes of little-endian float32."""
 
     words: list[str]
@@ -86,7 +86,7 @@ def _text_of(raw: BinaryIO, label: str, encoding: str, errors: str) -> Iterator[
 
 def _text_rows(
     pieces: Iterable[bytes], label: str, max_size: int | None, threads: int
-) -> Iterator[_Rows]:
+) -> Iterator[_Entries]:
     blocks = _whole_lines(pieces)
     if (head := next(blocks, None)) is None:
         return
@@ -146,7 +146,7 @@ def _wanted_lines(
         )
 
 
-def _parse(lines: _Lines, dim: int, label: str) -> _Rows:
+def _parse(lines: _Lines, dim: int, label: str) -> _Entries:
     text, starts, numbers = lines
     if 2 * dim * len(starts) > len(text):  # some line is short, and ``dim`` may be absurd
         for start, number in zip(starts, numbers, strict=True):
@@ -159,7 +159,7 @@ def _parse(lines: _Lines, dim: int, label: str) -> _Rows:
         vectors[row] = _parse_slowly(fields, dim, f"{label}, line {numbers[row]}")
         ends[row] = starts[row] + len(fields[0])
     words = [text[start:end].decode() for start, end in zip(starts, ends.tolist(), strict=True)]
-    return _Rows(words, vectors.astype(_SINGLE, copy=False).data)
+    return _Entries(words, vectors.astype(_SINGLE, copy=False).data)
 
 
 def _fields(text: bytes, start: int) -> list[bytes]:
@@ -187,7 +187,7 @@ def _parse_slowly(fields: list[bytes], dim: int, place: str) -> Array:
 
 def _binary_rows(
     pieces: Iterator[bytes], label: str, max_size: int | None, encoding: str, errors: str
-) -> Iterator[_Rows]:
+) -> Iterator[_Entries]:
     if codecs.lookup(encoding).name == "utf-8-sig":
         encoding = "utf-8"  # U+FEFF at the start of a word is a part of it
     data, (stated, dim) = _binary_header(next(pieces, b""), label)
@@ -201,7 +201,7 @@ def _binary_rows(
             )
             at = end + 1 + width
             vectors.append(data[end + 1 : at])
-        yield _finite(_Rows(words, b"".join(vectors)), dim, label)
+        yield _finite(_Entries(words, b"".join(vectors)), dim, label)
         data, done = data[at:], done + len(words)
         if done == max_size:
             return
@@ -239,7 +239,7 @@ def _decoded(word: bytes, encoding: str, errors: str, label: str, entry: int) ->
         ) from None
 
 
-def _finite(rows: _Rows, dim: int, label: str) -> _Rows:
+def _finite(rows: _Entries, dim: int, label: str) -> _Entries:
     if not (finite := np.isfinite(np.frombuffer(rows.values, _SINGLE))).all():
         word = excerpt(rows.words[finite.argmin() // dim])
         raise InvalidValueError(f"{label} has a value that is not finite in the vector of {word}")
