@@ -17,7 +17,31 @@ ANSWERS = {
     for answers in [json.loads(file.read_text("utf-8"))]
     for name, own in answers.items()
 }
-MODELS = [path for path in ANSWERS if path.suffix == ".npz"]
+# Saved anew, the one exception loses the terms of the documents that were taken out of it.
+MODELS = [path for path in ANSWERS if path.suffix == ".npz" and path.stem != "documents_added"]
+
+
+def found_any(scores):
+    return [best > 0 for [best] in scores]
+
+
+# Answers that were changed on purpose: the fixtures, the question, and which part must still agree.
+CHANGED = [
+    # A word that is no term now counts in the length of a query. `search` is as it was.
+    ("release_1/*", ".match(", found_any),
+    # Terms that only deselected documents had no longer count as known.
+    ("release_2/corpus_selected.*", ".match(", found_any),
+    ("release_2/documents_added.*", ".match(", found_any),
+    # A phrase is now found among lists of tokens.
+    ("release_1/corpus_lists.*", ".concordance('the king", lambda lines: None),
+    # Names that were given as a range now outlive a selection.
+    ("release_2/documents_vectors.*", ".select(", lambda hits: [score for _, score in hits]),
+    # A gap is now shown, and counts as a token of the text.
+    ("*/corpus_*gaps*", ".concordance(", lambda lines: [line[0] for line in lines]),
+    ("*/corpus_*gaps*", ".collocations(", lambda rows: [row[:3] for row in rows]),
+    ("*/corpus_*gaps*", ".collocates(", lambda rows: [[*row[:2], row[3]] for row in rows]),
+    ("*/corpus_*gaps*", ".frequencies(", lambda rows: [[*row[:2], row[3]] for row in rows]),
+]
 
 
 def label(path):
@@ -35,13 +59,15 @@ def agree(found, expected):
 
 
 def check(it, path):
-    found = {question: answer(question, it) for question in ANSWERS[path]}
-    changed = {
-        question: {"then": expected, "now": found[question]}
-        for question, expected in ANSWERS[path].items()
-        if not agree(found[question], expected)
-    }
-    assert not changed
+    differences = {}
+    for question, then in ANSWERS[path].items():
+        now = answer(question, it)
+        for fixtures, call, part in CHANGED:
+            if path.match(fixtures) and call in question:
+                then, now = part(then), part(now)
+        if not agree(now, then):
+            differences[question] = {"then": then, "now": now}
+    assert not differences
 
 
 @pytest.mark.parametrize("path", ANSWERS, ids=label)

@@ -106,8 +106,7 @@ def _tokenizer_settings(state: State) -> State:
     settings = {name: state.pop(name) for name in _TOKENIZER_FIELDS.split()}
     return settings | {
         "stopwords": sorted(state.pop("stopwords")),
-        "stemmer": settings["stemmer"] or False,
-        "split": state.pop("split", None) or False,
+        "split": state.pop("split", None),
         "samples": {},
         "phrases": _listed(state.pop("phrases", ())),
         "revision": state.pop("_revision", 1),
