@@ -94,13 +94,14 @@ def cosine(a, b):
 
 
 def scores(x, y, metric="cosine", shrink=0):
-    if metric == "jaccard":
+    if metric in ("jaccard", "containment"):
         x, y = (x != 0).astype(float), (y != 0).astype(float)
     products = x @ y.T
     divisors = {
         "dot": np.ones_like(products),
         "cosine": np.outer(np.linalg.norm(x, axis=1), np.linalg.norm(y, axis=1)) + shrink,
         "jaccard": np.add.outer(x.sum(axis=1), y.sum(axis=1)) - products + shrink,
+        "containment": x.sum(axis=1, keepdims=True) + shrink,
     }[metric]
     return products / np.where(divisors, divisors, 1)
 
@@ -126,7 +127,7 @@ def admitted(x, y=None, threshold=None, among=None, exclude=None, groups=None, *
 
 def clusters(table):
     """Hand the lowest label along the admitted pairs until nothing changes."""
-    labels = np.arange(len(table))
+    labels, table = np.arange(len(table)), np.maximum(table, table.T)
     while True:
         lowest = np.where(table > -np.inf, labels, labels[:, None]).min(axis=1, initial=len(table))
         if (np.minimum(lowest, labels) == labels).all():

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from firth import Index, Rows, bm25, clusters, pairs, topk
 from firth.engine.search import planner
+from firth.engine.search.index import Database
 from tests import naive
 from tests.engine.search_plans import (
     FORCED,
@@ -29,8 +30,10 @@ METRICS = [
     {"metric": "dot"},
     {"metric": "jaccard"},
     {"metric": "jaccard", "shrink": 1},
+    {"metric": "containment"},
+    {"metric": "containment", "shrink": 2},
 ]
-each_metric = pytest.mark.parametrize("metric", METRICS, ids=str)
+each_metric = pytest.mark.parametrize("metric", METRICS[:-1], ids=str)
 
 
 def plans_and_metrics(without=()):
@@ -38,10 +41,10 @@ def plans_and_metrics(without=()):
     pairings = [
         (name, metric)
         for name in FORCED
-        for metric in METRICS
+        for metric in METRICS[:-1]
         if name not in without
         and not (name == "packed_scan" and metric)
-        and not (name == "prefix_filter" and "dot" in metric.values())
+        and not (name == "prefix_filter" and metric.get("metric") in ("dot", "containment"))
     ]
     return pytest.mark.parametrize(("form", "metric"), pairings, indirect=["form"], ids=str)
 
@@ -56,7 +59,9 @@ def searches(draw, self_join=False):
     scores = naive.scores(x, x if y is None else y, **metric).ravel()
     if "dot" not in metric.values():
         scores = scores.clip(-1, 1)
-    threshold = draw(st.sampled_from([-1, 0, 0.21, 0.5, 0.77, 1, *scores[abs(scores) > 0.01]]))
+    threshold = draw(
+        st.sampled_from([-np.inf, -1, 0, 0.21, 0.5, 0.77, 1, *scores[abs(scores) > 0.01]])
+    )
     labels = [
         arrays(int, len(side), elements=st.integers(0, 2)) for side in (x, y) if side is not None
     ]
@@ -244,6 +249,14 @@ def test_an_index_answers_like_a_search_after_pickling(form, metric):
     for rows in (x[:5], x):
         expected = naive.admitted(rows, y.astype(float), among=among, **metric)
         assert_top(index.search(form(rows), k=3, among=among), expected, 3)
+
+
+def test_containment_is_the_query_s_share():
+    x = sparse.csr_array([[2, 3, 0, 0], [1, 1, 1, 1]])
+    assert pairs(x, threshold=0.1, metric="containment").toarray().tolist() == [[0, 1], [0.5, 0]]
+    assert clusters(x, threshold=1, metric="containment").tolist() == [0, 0]
+    found = Database(x, "containment").search(x[:1], k=2, unseen=np.sqrt([3.0]))
+    assert found.scores.tolist() == [[pytest.approx(0.4)] * 2]
 
 
 def test_labels_of_any_kind():

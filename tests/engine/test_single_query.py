@@ -15,7 +15,7 @@ ROWS = bm25(np.ceil(3 * zipf_table(1500, 200, 20)))
 QUERIES = np.ceil(zipf_table(200 + 24, 200, 6)[:24])
 
 
-@pytest.mark.parametrize("metric", ["dot", "cosine", "jaccard"])
+@pytest.mark.parametrize("metric", ["dot", "cosine", "jaccard", "containment"])
 def test_queries_and_settings_change_from_call_to_call(metric):
     index, x = Index(ROWS, metric=metric), QUERIES.copy()
     x[3], x[4], x[5] = 0, 1, -x[5]  # empty, long and signed

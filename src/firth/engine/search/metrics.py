@@ -1,7 +1,7 @@
 """The metrics. Each knows how rows are scaled, how a score is bounded and how it is finished.
 
 Kernels know a metric only by its `Formula`, and by each row's scale and size. So a new metric that
-fits that formula is a class here, listed in `METRICS`, `MetricName` and `cli/search_options.py`.
+fits that formula is a class here, listed in `METRICS` and `MetricName`.
 """
 
 import math
@@ -15,7 +15,8 @@ from firth.engine.core.checks import choice, real_number
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.search.scoring import Formula
 
-MetricName: TypeAlias = Literal["cosine", "dot", "jaccard"]
+MetricName: TypeAlias = Literal["cosine", "dot", "jaccard", "containment"]
+BEYOND_ALL = 1e250  # any score; no row is longer than 1e100
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Metric:
     """No score is higher, and none is lower than its negative."""
     binary: ClassVar[bool] = False
     """Whether every nonzero counts as 1."""
+    symmetric: ClassVar[bool] = True
+    """Whether a pair scores alike both ways, so that a self-join need meet it only once."""
+    shrinks: ClassVar[bool] = True
+    """Whether there is a denominator for ``shrink`` to add to."""
 
     @property
     def formula(self) -> Formula:
@@ -49,6 +54,10 @@ class Metric:
         """Return what each row is multiplied by, from its Euclidean length: 0 for a zero row."""
         return (lengths > 0).astype(np.float64)
 
+    def query_scales(self, lengths: Array) -> Array:
+        """Return the `scales` of queries."""
+        return self.scales(lengths)
+
     def sizes(self, lengths: Array, scales: Array) -> Array:
         """Return what the formula takes as each row's size."""
         return scales
@@ -58,7 +67,9 @@ class Metric:
         return 0.0 if score > 0 else -1.0
 
     def check_threshold(self, threshold: object) -> float:
-        """Check a ``threshold`` argument."""
+        """Check a ``threshold`` argument, and return it finite."""
+        if isinstance(threshold, float | np.floating) and threshold == -math.inf:
+            return -min(self.largest, BEYOND_ALL)
         return real_number("threshold", threshold, minimum=-self.largest, maximum=self.largest)
 
 
@@ -66,6 +77,7 @@ class Dot(Metric):
     """``x . y``."""
 
     name = "dot"
+    shrinks = False
 
 
 class Cosine(Metric):
@@ -109,14 +121,27 @@ class Jaccard(Metric):
         return 2 * score / (1 + score) if score > 0 else -1.0
 
 
-METRICS: dict[str, type[Metric]] = {kind.name: kind for kind in (Cosine, Dot, Jaccard)}
+class Containment(Metric):
+    """``shared / (size + shrink)``, where the size is that of the query."""
+
+    name = "containment"
+    largest = 1.0
+    binary = True
+    symmetric = False
+
+    def query_scales(self, lengths: Array) -> Array:
+        scales: Array = (lengths > 0) / np.maximum(np.rint(lengths * lengths) + self.shrink, 1)
+        return scales
+
+
+METRICS: dict[str, type[Metric]] = {kind.name: kind for kind in (Cosine, Dot, Jaccard, Containment)}
 
 
 def check_metric(metric: str, shrink: object = 0.0) -> Metric:
     """Check the ``metric`` and ``shrink`` arguments."""
     kind = METRICS[choice("metric", metric, METRICS)]
     checked = kind(real_number("shrink", shrink, minimum=0))
-    if checked.shrink and checked.formula == kind().formula:
+    if checked.shrink and not kind.shrinks:
         raise InvalidValueError(
             Argument("shrink"),
             " has no effect with ",

@@ -129,10 +129,12 @@ class Operand:
         matrix = self.matrix._replace(csr=self.matrix.csr._replace(indices=frozen(columns)))
         return replace(self, matrix=matrix, dense=False, prepared=Prepared())
 
-    def lengthened(self, extra: Array, metric: Metric) -> "Operand":
-        """Return the rows as if each had a part of the ``extra`` length, which no other shares."""
-        lengths = np.hypot(self.lengths, extra) * (self.lengths > 0)
-        scales = metric.scales(lengths)
+    def as_queries(self, metric: Metric, unseen: Array | None) -> "Operand":
+        """Scale the rows as queries, each with a part of the ``unseen`` length that none shares."""
+        lengths = self.lengths
+        if unseen is not None:
+            lengths = np.hypot(lengths, unseen) * (lengths > 0)
+        scales = metric.query_scales(lengths)
         return replace(self, lengths=lengths, scales=scales, sizes=metric.sizes(lengths, scales))
 
     def masked(self, wanted: Array) -> "Operand":

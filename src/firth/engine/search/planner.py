@@ -110,7 +110,7 @@ def find_pairs(x: Checked, y: Checked | None, options: SearchOptions) -> csr_arr
 
 
 def each_pair(x: Checked, y: Checked | None, options: SearchOptions, consume: Consumer) -> None:
-    """Hand over those pairs as they are found. A self-join gives each once."""
+    """Hand over those pairs as they are found. A self-join gives each once, if symmetric."""
     _join(_request(x, y, options), consume, spanning=False)
 
 
@@ -129,7 +129,12 @@ def find_clusters(x: Checked, y: Checked | None, options: SearchOptions) -> Arra
 
 
 def _request(x: Checked, y: Checked | Operand | None, options: SearchOptions) -> Request:
-    if y is None and isinstance(x, Matrix) and options.metric.binary and options.threshold:
+    if (
+        y is None
+        and isinstance(x, Matrix)
+        and options.metric.name == "jaccard"
+        and options.threshold
+    ):
         x = without_hopeless_rows(x, options.threshold, options.threads)
     return make_request(x, y, options)
 

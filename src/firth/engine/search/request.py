@@ -31,7 +31,10 @@ Consumer: TypeAlias = Callable[[Pairs], None]
 
 @dataclass(kw_only=True, eq=False)
 class Request(SearchOptions):
-    """If the queries are the candidates, it is a self-join, and a pair is reported once."""
+    """If the queries are the candidates, it is a self-join, and a pair is reported once.
+
+    Under a metric that is not symmetric they never are, as they have other scales.
+    """
 
     queries: Operand
     candidates: Operand
@@ -144,12 +147,13 @@ def make_request(x: Checked, y: Checked | Operand | None, options: SearchOptions
     metric, threads = options.metric, options.threads
     if y is None:
         queries = candidates = measure("x", x, metric, threads)
-        options = options.excluding_self(queries.n_rows) if options.own.size else options
+        if options.own.size or not metric.symmetric:
+            options = options.excluding_self(queries.n_rows)
     else:
         candidates = y if isinstance(y, Operand) else measure("y", y, metric, threads)
         queries = measure("x", x, metric, threads, against=candidates)
-    if options.unseen is not None:
-        queries = queries.lengthened(options.unseen, metric)
+    if options.unseen is not None or not metric.symmetric:
+        queries = queries.as_queries(metric, options.unseen)
     if metric.largest == np.inf and queries.matrix.dtype == np.float32:
         most = queries.longest * candidates.longest
         if most > LARGEST_SINGLE or (0 < most < SMALLEST_SINGLE and options.threshold is None):

@@ -66,6 +66,8 @@ class _Searcher:
         """Return a query's neighbours, or ``None`` if its values are extreme."""
         row, query, size, out = self._row, self._query, x.data.size, self._out
         row.indptr[1], row.indices[:size], row.data[:size] = size, x.indices, x.data
+        if self._metric.binary:
+            row.data[:size] = x.data != 0
         (indptr, _, values), lengths = query.matrix.csr, query.lengths
         extreme = measure_lengths(indptr, values, 0, 1, lengths)
         length = lengths.item()
@@ -73,7 +75,7 @@ class _Searcher:
             return None
         if unseen is not None and length:
             lengths = np.hypot(lengths, unseen)
-        query.scales[:] = self._metric.scales(lengths)
+        query.scales[:] = self._metric.query_scales(lengths)
         logger.debug("running %s on 1 by %d rows: one short query", self._name, out.n_candidates)
         self._call()
         return Neighbors(out.indices.copy(), out.scores.copy(), out.n_candidates)

@@ -35,10 +35,15 @@ class Grid(NamedTuple):
     def self_join(self) -> bool:
         return self.queries is self.candidates
 
+    @property
+    def mirrored(self) -> bool:
+        """Whether a pair that is found one way stands for the other way too."""
+        return self.self_join and self.options.metric.symmetric
+
     def cells(self) -> list[tuple[int, int]]:
         """List the blocks to compare, row by row: those that share a group.
 
-        A self-join for pairs compares them once. For a top k, every row has a cell.
+        A `mirrored` join compares them once. For a top k, every row has a cell.
         """
         shared = np.ones((len(self.queries), len(self.candidates)), bool)
         if (groups := self.options.groups) is not None:
@@ -50,7 +55,7 @@ class Grid(NamedTuple):
                 shared[row] = np.logical_or.reduceat(np.append(present[groups[1]], False), starts)
         if self.options.k:
             shared[~shared.any(axis=1), 0] = True
-        elif self.self_join:
+        elif self.mirrored:
             shared = np.triu(shared)
         return [(row, column) for row, column in np.argwhere(shared).tolist()]
 
@@ -98,7 +103,7 @@ def pairs_of_blocks(x: Any, y: Any = None, *, pair: BlockPair) -> csr_array:
 
 
 def links_of_blocks(x: Any, y: Any = None, *, pair: BlockPair) -> Links:
-    """Find the clusters that two blocks of a self-join form. ``x`` is the earlier one."""
+    """Find the clusters that two blocks of a self-join form."""
     roots = planner.find_clusters(*check_sides(x, y, pair.options), pair.options)
     return _links(np.r_[slice(*pair.queries), slice(*pair.candidates)][: len(roots)], roots)
 

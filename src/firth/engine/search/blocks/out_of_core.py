@@ -101,7 +101,7 @@ def find_pairs(x: Checked, y: Checked | None, options: SearchOptions) -> csr_arr
         def keep(pair: BlockPair, found: Pairs) -> None:
             with lock:
                 ends = found.queries + pair.queries[0], found.candidates + pair.candidates[0]
-                for first, second in [ends, ends[::-1]][: 1 + schedule.grid.self_join]:
+                for first, second in [ends, ends[::-1]][: 1 + schedule.grid.mirrored]:
                     rows.append(first)
                     columns.append(second)
                     scores.append(found.scores)

@@ -103,7 +103,7 @@ class TiledJoin:
         """The queries must be in the lanes."""
         request, join = self.request, self.prepare()
         lists, locks = _new_lists(request, join, None), np.zeros(0, np.uint8)
-        room = max(HIT_ROOM, join.strip)
+        room, has_own = max(HIT_ROOM, join.strip), not request.self_join and request.own.max() >= 0
         sinks = per_thread(lambda: _new_sink(lists, locks, _new_rescorer(request, lists), room))
 
         def task(job: Job, sink: Sink) -> None:
@@ -118,7 +118,12 @@ class TiledJoin:
                 hits = sink.hits[first : min(first + RESCORED_HITS, n_hits)]
                 pairs = empty_pairs(int(np.bitwise_count(hits[:, 2].view(np.uint64)).sum()))
                 size = score_hits(sink.rescorer.scorer, join.sides, hits, pairs)
-                consume(Pairs(*(column[:size] for column in pairs)))
+                wanted: slice | Array = slice(size)
+                if has_own:
+                    wanted = np.flatnonzero(
+                        request.own[pairs.queries[:size]] != pairs.candidates[:size]
+                    )
+                consume(Pairs(*(column[wanted] for column in pairs)))
 
         jobs = _jobs(join, request.threads)
         run(lambda job: task(job, sinks()), jobs, request.threads, request.progress)
