@@ -38,7 +38,7 @@ PHRASES = ["cat dog", "dog dog", "owl cat", "cat of dog"]
 TEXT = st.lists(st.sampled_from([*WORDS, *STOPS, "Cat", "dog,", "@"]), max_size=7).map(" ".join)
 COPIES = {"pickle": lambda model: pickle.loads(pickle.dumps(model)), "deepcopy": copy.deepcopy}
 SOURCES = {"list": list, "stream": iter, "arrow": pa.array, "pandas": pd.Series, "parquet": list}
-WAYS = st.sampled_from(["file", "mapped", *COPIES])
+WAYS = ["as it is"] * 3 + ["file", "mapped", *COPIES]
 FILTERS = st.sampled_from(["mask", "list of flags", "names", "Rows", "row numbers", "0 or 1"])
 
 
@@ -197,8 +197,9 @@ def spelled_filter(way, flags, naive):
 class Session(RuleBasedStateMachine):
     """A corpus and a space that was once fitted on it, each beside its naive model."""
 
-    def __init__(self):
+    def __init__(self, name_kind, label_kind):
         super().__init__()
+        self.name_kind, self.label_kind = name_kind, label_kind
         self.folder, self.numbers = tempfile.TemporaryDirectory(), itertools.count()
         self.pruned = False
 
@@ -231,30 +232,37 @@ class Session(RuleBasedStateMachine):
 
     @initialize(
         texts=st.lists(TEXT, min_size=2, max_size=4),
-        names=st.sampled_from([None, *COLUMNS]),
-        labels=st.sampled_from(list(COLUMNS)),
+        ways=st.permutations(WAYS),
         stops=st.sampled_from([STOPS, []]),
         keep_text=st.booleans(),
         source=st.sampled_from(list(SOURCES)),
     )
-    def read(self, texts, names, labels, stops, keep_text, source):
-        self.source = source
-        self.name_kind, self.label_kind, self.keep_text = names, labels, keep_text
+    def read(self, texts, ways, stops, keep_text, source):
+        self.ways, self.keep_text, self.source = itertools.cycle(ways), keep_text, source
         texts = ["The cat of dog, cat @ dog owl cat dog", *texts]
         corpus, documents = self.new(texts, firth.Tokenizer(stopwords=stops), Naive(stops))
         self.now(corpus, Naive(stops, documents))
         self.fit()
 
+    def stored(self, model, naive):
+        """Pass the result of a step through a file or a copy, or not, each in its turn."""
+        way, path = next(self.ways), Path(self.folder.name, f"{type(model).__name__}.npz")
+        if way not in ("file", "mapped"):
+            return COPIES[way](model) if way in COPIES else model
+        model.save(path)
+        held = re.findall(rb"(?:secret|name)(\d+)", path.read_bytes())
+        present = {number for each in naive.documents for number in each.numbers}
+        assert set(map(int, held)) <= present | set(LABELS), "the file holds what was left out"
+        return firth.load(path, mmap=way == "mapped")
+
     def now(self, model, naive):
+        model = self.stored(model, naive)
         if isinstance(model, firth.Corpus):
             self.corpus, self.texts = model, naive
             check_corpus(model, naive)
         else:
             self.space, self.fitted = model, naive
             check_space(model, naive)
-
-    def either(self, of_space):
-        return (self.space, self.fitted) if of_space else (self.corpus, self.texts)
 
     @precondition(lambda self: self.texts.counts)
     @rule()
@@ -294,7 +302,7 @@ class Session(RuleBasedStateMachine):
 
     @rule(of_space=st.booleans(), way=FILTERS, bits=st.integers(0, 255))
     def select(self, of_space, way, bits):
-        model, naive = self.either(of_space)
+        model, naive = (self.space, self.fitted) if of_space else (self.corpus, self.texts)
         flags = [not bits >> row & 1 for row in range(len(model))]
         chosen, rows = spelled_filter(way, flags, naive)
         if not any(any(each.words) for each in itertools.compress(naive.documents, flags)):
@@ -345,27 +353,15 @@ class Session(RuleBasedStateMachine):
         taken = {each.name for each in documents} & set(naive.names)
         return not (numbered and unnamed) and (self.name_kind == "repeats" or not taken)
 
-    @rule(of_space=st.booleans(), way=WAYS)
-    def store(self, of_space, way):
-        model, naive = self.either(of_space)
-        path = Path(self.folder.name, f"{of_space}.npz")
-        if way in COPIES:
-            self.now(COPIES[way](model), naive)
-            return
-        model.save(path)
-        self.now(firth.load(path, mmap=way == "mapped"), naive)
-        held = re.findall(rb"(?:secret|name)(\d+)", path.read_bytes())
-        present = {number for each in naive.documents for number in each.numbers}
-        assert set(map(int, held)) <= present | set(LABELS), "it holds what was left out"
-
 
 @pytest.mark.filterwarnings("ignore:.*is not among the words")
-def test_every_chain_of_calls_agrees_with_the_texts():
+@pytest.mark.parametrize(("number", "names"), list(enumerate([None, *COLUMNS])))
+def test_every_chain_of_calls_agrees_with_the_texts(number, names):
+    @seed(number)
+    def session():
+        return Session(names, label_kind=list(COLUMNS)[(number + 2) % len(COLUMNS)])
+
     quick = settings(
-        max_examples=30,
-        stateful_step_count=10,
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
+        max_examples=5, stateful_step_count=10, suppress_health_check=list(HealthCheck)
     )
-    run_state_machine_as_test(seed(0)(Session), settings=quick)
+    run_state_machine_as_test(session, settings=quick)

@@ -36,11 +36,6 @@ CHANGED = [
     ("release_1/corpus_lists.*", ".concordance('the king", lambda lines: None),
     # Names that were given as a range now outlive a selection.
     ("release_2/documents_vectors.*", ".select(", lambda hits: [score for _, score in hits]),
-    # A gap is now shown, and counts as a token of the text.
-    ("*/corpus_*gaps*", ".concordance(", lambda lines: [line[0] for line in lines]),
-    ("*/corpus_*gaps*", ".collocations(", lambda rows: [row[:3] for row in rows]),
-    ("*/corpus_*gaps*", ".collocates(", lambda rows: [[*row[:2], row[3]] for row in rows]),
-    ("*/corpus_*gaps*", ".frequencies(", lambda rows: [[*row[:2], row[3]] for row in rows]),
 ]
 
 
