@@ -42,10 +42,25 @@ def test_on_a_random_split_the_score_does_not_follow_frequency(halves):
     assert abs(scores.mean()) < 0.5 < scores.std() < 1.5
 
 
-@pytest.mark.parametrize("window", [3, (0, 1), None])
+def test_a_word_that_only_became_rare_has_not_changed():
+    before, after = documents(300, 1), documents(300, 2)
+    pieces = [  # each word with its neighbours, so that some can go and leave the rest alone
+        [words[at - 2 : at + 3] for words in side for at in range(2, 198, 5)]
+        for side in (before, after)
+    ]
+    kept = [piece for row, piece in enumerate(pieces[1]) if "w0" not in piece or row % 40 == 0]
+    found = firth.changes(Corpus.from_tokens(pieces[0]), Corpus.from_tokens(kept), permutations=20)
+    [row] = [row for row in found if row.word == "w0"]
+    assert row.before > 20 * row.after
+    assert abs(row.score) < 3
+
+
+@pytest.mark.parametrize("window", [3, (0, 1)])
 def test_the_similarity_is_that_of_two_fitted_spaces(halves, window):
     shared = Corpus.concat(halves).prune(min_count=40).vocabulary
-    first, second = (WordSpace.fit(half, window=window, vocabulary=shared) for half in halves)
+    first, second = (
+        WordSpace.fit(half, window=window, decay="flat", vocabulary=shared) for half in halves
+    )
     found = firth.changes(*halves, window=window, min_count=40, permutations=2)
     counts = dict(
         zip(shared, zip(*(s.vocabulary.counts for s in (first, second)), strict=True), strict=True)

@@ -778,7 +778,7 @@ class DocumentSpace(space.Space):
 
     def _groups(self, groups: Any) -> Any:
         """Look up a ``groups`` argument that names a label."""
-        return self.labels[groups] if isinstance(groups, str | int) else groups
+        return self.labels.column(groups) if isinstance(groups, str | int) else groups
 
     def _refitted(
         self,

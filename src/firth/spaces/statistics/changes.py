@@ -1,6 +1,5 @@
 """The words whose company differs between two corpora by more than chance would have it."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +8,7 @@ from firth.arrays import Array
 from firth.engine.core.checks import whole_number
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import Progress, check_progress, run, thread_count
-from firth.engine.count.counting import cooccurrence
-from firth.engine.count.tokens import Decay, WindowLike, window_reach
+from firth.engine.count.tokens import WindowLike, check_window
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.weighting import ppmi
 from firth.errors import Argument, InvalidValueError, UnknownNameError
@@ -20,10 +18,11 @@ from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.statistics.collocates import counts_near, radii_in
 from firth.spaces.statistics.comparison import Aligned, aligned_corpora
+from firth.spaces.statistics.dealing import Dealer
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.occurrences import occurrences
 from firth.text.corpus.queries import Query
-from firth.text.encode.renumbering import Segment, ids_by_order, join, take_rows
+from firth.text.encode.renumbering import Segment, ids_by_order, join
 from firth.text.vocabulary import spell
 
 _ROUNDING = 1e-6  # of a cosine in float32: a smaller spread is no real one
@@ -78,7 +77,7 @@ def changes(
     before: Corpus,
     after: Corpus,
     *,
-    window: WindowLike = 2,
+    window: int | tuple[int, int] = 2,
     min_count: int = 20,
     permutations: int = 40,
     seed: int = 0,
@@ -88,15 +87,15 @@ def changes(
 ) -> Ranking[Change]:
     """Rank words by how much their contexts differ between two corpora, measured against chance.
 
-    A word gets a vector from each corpus, as from `WordSpace.fit`, over the words that occur
-    ``min_count`` times in both together. A rare word's two vectors differ by chance alone. So the
-    documents are pooled, dealt out at random into two parts of about the corpora's sizes, and
-    fitted again. `changed_contexts` shows what lies behind a score.
+    A word gets a PPMI vector from each corpus, over the words that occur ``min_count`` times in
+    both together. Its two vectors differ by chance alone, the more so the rarer it is in either.
+    So the documents are pooled, dealt out at random until the word has about its real count in
+    each part, and fitted again. `changed_contexts` shows what lies behind a score.
 
     Args:
         before: A corpus of two or more documents, and better of dozens.
         after: Another, split by the same rules.
-        window: As for `cooccurrence`.
+        window: A radius, or ``(left, right)``. The call holds 4 bytes a token for each position.
         min_count: Words that are rarer in either corpus are not ranked.
         permutations: How many times to deal. More give steadier scores.
         seed: Of the deals.
@@ -114,8 +113,7 @@ def changes(
     'mouse'
     """
     threads, progress = thread_count(threads), check_progress(progress)
-    decay: Decay = "flat" if window is None else "harmonic"
-    window_reach(window, decay)
+    check_window(window, "flat", 0)
     min_count, k = max(whole_number("min_count", min_count), 1), optional_k(k)
     permutations = whole_number("permutations", permutations, minimum=2)
     random = np.random.default_rng(whole_number("seed", seed))
@@ -135,16 +133,23 @@ def changes(
             "no word occurs ", Argument("min_count", min_count), " times in each corpus; lower it"
         )
     tokens, offsets = _pooled((before, after), places, contexts, len(words), threads)
-    count = partial(cooccurrence, window=window, n_types=len(contexts), decay=decay)
-    whole = count(tokens, offsets=offsets, threads=threads)
+    radii = max(radii_in(corpus, window) for corpus in (before, after))
+    dealer, side = (
+        Dealer(tokens, offsets, len(contexts), radii, threads),
+        counts.sum(axis=1).argmin(),
+    )
+    whole = dealer.counts(np.arange(len(dealer.documents)))
 
-    def similarities(documents: Array) -> Array:
-        ids, bounds = take_rows(tokens, offsets, documents, 1)
-        part = count(ids, offsets=bounds, threads=1)
+    def similarities(random: np.random.Generator | None) -> Array:
+        """Count the smaller corpus, or a deal like it. The other is what is left of the whole."""
+        if random is None:
+            part = dealer.counts(np.flatnonzero((dealer.documents >= len(before)) == side))
+        else:
+            part = dealer.counts(dealer.deal(counts[side, contexts], random))
         return _cosines(whole - part, part)[rows]
 
-    deals = _deals(np.diff(offsets), len(before), permutations, random)
-    found, *dealt = run(similarities, [(deal,) for deal in deals], threads, progress)
+    jobs = [(each,) for each in (None, *random.spawn(permutations))]
+    found, *dealt = run(similarities, jobs, threads, progress)
     by_chance, spread = np.mean(dealt, axis=0), np.std(dealt, axis=0, ddof=1)
     differences = np.where(np.abs(by_chance - found) > _ROUNDING, by_chance - found, 0)
     scores = differences / np.maximum(spread, _ROUNDING)
@@ -232,17 +237,6 @@ def _pooled(
         strict=True,
     )
     return np.concatenate(tokens), offsets_of(np.concatenate([np.diff(each) for each in offsets]))
-
-
-def _deals(sizes: Array, n_before: int, n_deals: int, random: np.random.Generator) -> list[Array]:
-    """Return the documents of the smaller corpus, and then random sets of about as many tokens."""
-    own = min(np.split(np.arange(len(sizes)), [n_before]), key=lambda rows: sizes[rows].sum())
-    deals, wanted = [own], sizes[own].sum()
-    for _ in range(n_deals):
-        order = random.permutation(np.flatnonzero(sizes))
-        misses = np.abs(np.cumsum(sizes[order])[: max(len(order) - 1, 1)] - wanted)
-        deals.append(np.sort(order[: misses.argmin() + 1]))
-    return deals
 
 
 def _cosines(*counts: Any) -> Array:
