@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,10 +24,11 @@ def test_scores_agree_with_the_formulas(measure, texts, span, min_count):
     assert collocations(corpus, span=span, measure=measure, min_count=min_count, k=3) == found[:3]
 
 
-def test_a_gap_parts_words_and_is_no_token():
+def test_a_gap_parts_words_and_counts_as_a_token():
     tokenizer = Tokenizer(stopwords=["of"])
-    corpus = Corpus.from_texts(["king of spain new york"], tokenizer=tokenizer, keep_positions=True)
-    assert collocations(corpus, min_count=1) == [("new", "york", 1, 2), ("spain", "new", 1, 2)]
+    corpus = Corpus.from_texts(["king of spain new york"], tokenizer=tokenizer)
+    pmi = pytest.approx(math.log2(5))
+    assert collocations(corpus, min_count=1) == [("new", "york", 1, pmi), ("spain", "new", 1, pmi)]
 
 
 @pytest.mark.parametrize("span", [1, 3])

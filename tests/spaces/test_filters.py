@@ -94,6 +94,16 @@ def test_a_part_of_a_name_is_no_perfect_match():
     assert part < 0.5
 
 
+def test_groups_are_equal_by_value():
+    days = np.array(["2020-05-01", "2020-05-02", "2020-05-01"], "M8[D]")
+    space = firth.DocumentSpace.fit(firth.Corpus.from_texts(["wit"] * 3, labels={"day": days}))
+    assert space.clusters(groups="day") == space.clusters(groups=days.astype("M8[ns]")) == [[0, 2]]
+    found = space.match(["wit"], groups=(days[1:2].astype("M8[s]"), "day"))
+    assert found.pairs() == [(0, 1, pytest.approx(1))]
+    with pytest.raises(ValueError, match="missing or blank"):
+        space.duplicates(groups=["", "", "a"])
+
+
 def test_match_within_groups(fit):
     space, labels = fit(weighting="bm25"), np.arange(60) % 2
     found = space.match(QUERIES[:2], groups=([1, 0], labels))

@@ -81,7 +81,8 @@ def test_a_given_vocabulary_is_neither_pruned_nor_renumbered(texts):
     space = WordSpace.fit(Corpus.from_tokens(texts), window=1, weighting="count", vocabulary=words)
     assert space.vocabulary.words == space.contexts == words
     assert space.vocabulary.counts.tolist() == [sum(t.count(w) for t in texts) for w in words]
-    np.testing.assert_array_equal(dense(space), naive.window_counts(texts, words, [1]))
+    expected = naive.window_counts(texts, [*words, *"defgh"], [1])  # the others keep their places
+    np.testing.assert_array_equal(dense(space), expected[:4, :4])
 
 
 def test_a_whole_document_window_needs_no_other_option():

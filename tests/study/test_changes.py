@@ -81,7 +81,9 @@ def test_only_the_seed_changes_the_result(halves):
 
 def test_equal_documents_score_nothing():
     corpus = Corpus.from_texts(["a b c a"] * 4)
-    assert [row.score for row in firth.changes(corpus, corpus, min_count=1)] == [0, 0, 0]
+    assert [row.score for row in firth.changes(corpus, corpus, min_count=1)] == pytest.approx(
+        [0] * 3, abs=1e-3
+    )
 
 
 def test_contexts_are_gained_and_lost():

@@ -25,7 +25,8 @@ from firth.text.corpus.queries import Query
 from firth.text.encode.renumbering import Segment, ids_by_order, join
 from firth.text.vocabulary import spell
 
-_ROUNDING = 1e-6  # of a cosine in float32: a smaller spread is no real one
+_LEAST_SPREAD = 0.01
+"""A word in a fixed phrase hardly varies, and the slightest shift would rank it first."""
 
 
 @public
@@ -109,8 +110,8 @@ def changes(
 
     >>> old = Corpus.from_texts(["a mouse ran", "we click a link", "a dog ran"] * 20)
     >>> new = Corpus.from_texts(["we click a mouse", "we click a link", "a dog ran"] * 20)
-    >>> changes(old, new, k=1)[0].word
-    'mouse'
+    >>> sorted(row.word for row in changes(old, new) if row.score > 4)
+    ['click', 'mouse', 'ran']
     """
     threads, progress = thread_count(threads), check_progress(progress)
     check_window(window, "flat", 0)
@@ -151,8 +152,7 @@ def changes(
     jobs = [(each,) for each in (None, *random.spawn(permutations))]
     found, *dealt = run(similarities, jobs, threads, progress)
     by_chance, spread = np.mean(dealt, axis=0), np.std(dealt, axis=0, ddof=1)
-    differences = np.where(np.abs(by_chance - found) > _ROUNDING, by_chance - found, 0)
-    scores = differences / np.maximum(spread, _ROUNDING)
+    scores = (by_chance - found) / np.maximum(spread, _LEAST_SPREAD)
     order = best_first(scores, k)
     ids = contexts[rows[order]]
     columns = scores[order], found[order], by_chance[order], *counts[:, ids]
