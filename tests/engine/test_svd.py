@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from firth import cooccurrence, ppmi, svd
-from firth.engine.svd.cholesky_qr import blocks, smallest_value
+from firth.engine.svd.cholesky_qr import blocks
 from tests.matrices import SIGNED, scrambled, tables, zipf_table, zipf_tokens
 
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -54,10 +54,10 @@ def test_a_steep_spectrum_keeps_its_small_values(form, dtype, shape, orders):
 
 @forms
 @dtypes
-@pytest.mark.parametrize("rank", [0, 1, 7])
+@pytest.mark.parametrize("rank", [0, 1, 7, 20])
 def test_values_past_the_rank_are_zero(form, dtype, rank):
     random = np.random.default_rng(rank)
-    table = random.integers(0, 4, (300, rank)) @ random.integers(0, 4, (rank, 150))
+    table = random.integers(0, 4, (300, rank)) @ random.integers(0, 4, (rank, 170))
     u, s, vt = svd(form(table.astype(dtype)), 20)
     assert_well_formed(u, s, vt, dtype)
     assert np.count_nonzero(s) == rank
@@ -82,18 +82,52 @@ def test_the_unit_does_not_matter(form, unit):
     assert abs(scaled - before).max() == 0
 
 
-@pytest.mark.parametrize("dim", [48, 100])
-def test_as_accurate_as_scikit_learn(dim):
-    extmath = pytest.importorskip("sklearn.utils.extmath")
-    weights = ppmi(cooccurrence(zipf_tokens(60_000, 1500)))
-    theirs = extmath.randomized_svd(weights, dim, n_oversamples=30, n_iter=4, random_state=0)[1]
-    assert np.square(svd(weights, dim)[1]).sum() >= np.square(theirs).sum()
+def residuals(table, u, s, vt):
+    sides = table @ vt.T - u * s, table.T @ u - vt.T * s
+    return np.maximum(*(np.linalg.norm(side, axis=0) for side in sides)) / s
+
+
+@dtypes
+@pytest.mark.parametrize(("dim", "tolerance"), [(2, 1e-4), (48, 0.01), (48, 1e-4)])
+def test_it_converges_to_the_tolerance(dtype, dim, tolerance):
+    weights = ppmi(cooccurrence(zipf_tokens(30_000, 700))).astype(dtype)
+    u, s, vt = svd(weights, dim, tolerance=tolerance)
+    assert_well_formed(u, s, vt, dtype)
+    assert residuals(weights, u, s, vt).max() <= tolerance
+    exact = np.linalg.svdvals(weights.toarray())[:dim]
+    np.testing.assert_allclose(s, exact, rtol=max(tolerance / 10, 1e-5))
+
+
+@dtypes
+@pytest.mark.parametrize("spread", [0, 1e-6, 1e-3])
+@pytest.mark.parametrize("ties", [33, 90])
+def test_a_value_is_found_as_often_as_it_occurs(dtype, ties, spread):
+    values = np.r_[3, 2 + spread * np.linspace(1, 0, ties), 1 / np.arange(1, 900) ** 0.3]
+    u, s, vt = svd(sparse.diags_array(values, dtype=dtype), 100)
+    assert_well_formed(u, s, vt, dtype)
+    np.testing.assert_allclose(s, values[:100], rtol=2e-3)
+
+
+def test_a_flat_spectrum_takes_restarts_and_warns_if_they_run_out(monkeypatch):
+    table = sparse.diags_array(np.linspace(2, 1, 3_000))
+    u, s, vt = svd(table, 5, tolerance=1e-6)
+    assert residuals(table, u, s, vt).max() <= 1e-6
+    np.testing.assert_allclose(s, table.diagonal()[:5], rtol=1e-8)
+    monkeypatch.setattr("firth.engine.svd.lanczos._MOST_RESTARTS", 1)
+    with pytest.warns(UserWarning, match="short of tolerance=1e-06"):
+        assert_well_formed(*svd(table, 5, tolerance=1e-6), np.float64)
+
+
+@pytest.mark.parametrize("tolerance", [0, 2, np.nan])
+def test_the_tolerance_is_a_share(tolerance):
+    with pytest.raises(ValueError, match="tolerance must be"):
+        svd([[1.0]], 1, tolerance=tolerance)
 
 
 @forms
 def test_a_seed_gives_one_result_on_any_threads(form, tiny_tasks):
-    table = form(zipf_table(900, 300, 20, signed=True))
-    assert len(blocks(300, 128**2 // 2)) > 1  # or every thread count would run one task
+    table = form(zipf_table(900, 500, 20, signed=True))
+    assert len(blocks(500, 4 * 64 * 32)) > 1  # or every thread count would run one task
     with ThreadPoolExecutor(3) as pool:
         first, *others = pool.map(lambda n: svd(table, 60, threads=n), [1, 2, 5])
     for other in others:
@@ -104,8 +138,9 @@ def test_a_seed_gives_one_result_on_any_threads(form, tiny_tasks):
 
 def test_progress_runs_to_its_total():
     calls = []
-    svd(zipf_table(200, 100, 9), 3, progress=lambda *call: calls.append(call))
-    assert calls == [(done, len(calls)) for done in range(1, len(calls) + 1)]
+    svd(zipf_table(300, 200, 9), 3, progress=lambda *call: calls.append(call))
+    assert calls == sorted(calls)
+    assert {total for _, total in calls} == {calls[-1][0]}
     assert len(calls) > 1
 
 
@@ -122,15 +157,6 @@ def test_progress_runs_to_its_total():
 def test_bad_arguments_are_named(x, dim, error, message):
     with pytest.raises(error, match=message):
         svd(x, dim)
-
-
-@pytest.mark.parametrize("size", [1, 30, 131])
-def test_the_smallest_value_is_estimated_from_just_above(size):
-    values = np.linspace(3, 1, size)
-    triangle = np.linalg.qr(with_spectrum(values, (size, size)))[1]
-    assert 0.999 <= smallest_value(triangle) / values[-1] <= 1.1
-    triangle[-1] = 0
-    assert smallest_value(triangle) == 0
 
 
 @dtypes

@@ -1,5 +1,7 @@
 """Cholesky QR of tall-and-skinny matrices, with the same result for any number of threads."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from firth.arrays import Array
@@ -10,14 +12,16 @@ _MOST_PASSES = 7
 _FEWEST_ROWS = 256  # BLAS slows down on less
 _TINY = 48  # rows for which one call to LAPACK beats several cheaper ones
 _POWER_STEPS = 6
-_NEGLIGIBLE = 1e-12
+_MOST_CONDITION = 100  # of the Gram matrix in the last pass
 
 
 def blocks(n_rows: int, products_per_row: int) -> list[Range]:
     """Cut rows into tasks for BLAS. The cuts ignore the threads, because rounding follows them."""
     cost = (SMALLEST_TASK * LARGEST_TASK) ** 0.5
     step = max(_FEWEST_ROWS, int(cost * _BLAS_SPEED) // max(products_per_row, 1))
-    return [(first, min(first + step, n_rows)) for first in range(0, n_rows, step)]
+    parts = -(-n_rows // step)
+    parts += parts % 2 if parts > 1 else 0
+    return list(pairwise(n_rows * part // max(parts, 1) for part in range(parts + 1)))
 
 
 def multiply(left: Array, right: Array, out: Array, threads: int) -> Array:
@@ -31,13 +35,13 @@ def multiply(left: Array, right: Array, out: Array, threads: int) -> Array:
     return out
 
 
-def orthonormalize(table: Array, threads: int, *, error: float) -> Array:
+def orthonormalize(table: Array, threads: int) -> Array:
     """Factor a table as ``Q @ R``: overwrite it with Q, and return the triangle R in float64.
 
-    Q's columns are orthonormal to within about ``error``. The Cholesky factor of the Gram matrix
-    gives R at the speed of a matrix product, but squares the condition number. So it is repeated,
-    with a heavier diagonal while the columns are nearly dependent. Small tables, and columns that
-    stay dependent, are left to Householder's method, which is slow but sure.
+    Q's columns are orthonormal to within a hundred roundings. The Cholesky factor of the Gram
+    matrix gives R at the speed of a matrix product, but squares the condition number. So it is
+    repeated, with a heavier diagonal while the columns are nearly dependent. Small tables, and
+    columns that stay dependent, are left to Householder's method, slow but sure.
     """
     width, eps = table.shape[1], float(np.finfo(table.dtype).eps)
     triangle = np.eye(width)
@@ -52,7 +56,7 @@ def orthonormalize(table: Array, threads: int, *, error: float) -> Array:
             inverse = _inverse(factor)
         multiply(table, inverse, table, threads)
         triangle = factor @ triangle
-        if eps * condition <= error:
+        if condition <= _MOST_CONDITION:
             return triangle
     table[:], factor = np.linalg.qr(table)
     return factor @ triangle
@@ -69,14 +73,6 @@ def _gram(table: Array, threads: int) -> Array:
         for part in run(lambda piece: piece.T @ piece, pieces, threads):
             total += part
     return total
-
-
-def smallest_value(triangle: Array) -> float:
-    """Estimate the smallest singular value of an upper triangle, from a little above."""
-    diagonal = np.abs(triangle.diagonal())
-    if diagonal.min() <= diagonal.max() * _NEGLIGIBLE:
-        return 0.0
-    return 1 / _norm(_inverse(triangle))
 
 
 def _cholesky(gram: Array) -> tuple[Array, Array, float]:

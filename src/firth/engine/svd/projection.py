@@ -7,12 +7,38 @@ import numpy as np
 from firth.arrays import Array, frozen
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory
-from firth.engine.core.matrices import aligned_zeros, csr_of
+from firth.engine.core.matrices import Matrix, aligned_zeros, matrix_of
 from firth.engine.core.threads import run, split
 from firth.engine.svd.cholesky_qr import blocks, multiply
 from firth.kernels.svd.product import PANEL_WIDTH, multiply_panel
 
 _LEAST_VARIANCE = 1e-4  # of the largest; whitening would blow less up from rounding alone
+
+
+class SparseProduct:
+    """Multiplies a sparse matrix by dense tables, a panel of their columns at a time."""
+
+    def __init__(self, matrix: Matrix, threads: int) -> None:
+        self.matrix, self.threads = matrix, threads
+        costs = matrix.csr.indptr + np.arange(matrix.n_rows + 1)
+        self.tasks = split(costs, threads, weight=PANEL_WIDTH / 8)
+        self.image, self.panel = (
+            aligned_zeros(size * PANEL_WIDTH, matrix.dtype).reshape(size, PANEL_WIDTH)
+            for size in matrix.shape
+        )
+
+    def __call__(self, dense: Array, out: Array) -> Array:
+        """Write the product to ``out``, and return that."""
+
+        def task(first: int, stop: int, panel: Array, columns: Array) -> None:
+            multiply_panel(self.matrix.csr, first, stop, panel, self.image)
+            columns[first:stop] = self.image[first:stop, : columns.shape[1]]
+
+        for at in range(0, dense.shape[1], PANEL_WIDTH):
+            columns = out[:, at : at + PANEL_WIDTH]
+            self.panel[:, : columns.shape[1]] = dense[:, at : at + PANEL_WIDTH]
+            run(task, [(*span, frozen(self.panel), columns) for span in self.tasks], self.threads)
+        return out
 
 
 def project(rows: Any, dense: Array, threads: int) -> Array:
@@ -22,22 +48,7 @@ def project(rows: Any, dense: Array, threads: int) -> Array:
     if rows.nnz < n_columns // 8:  # too few to repay copying ``dense`` into panels
         few: Array = rows.astype(dtype, copy=False) @ dense
         return few
-    csr, out = csr_of(rows, dtype), np.empty((n_rows, width), dtype)
-    tasks = split(csr.indptr + np.arange(n_rows + 1), threads, weight=PANEL_WIDTH / 8)
-    panel, image = (
-        aligned_zeros(size * PANEL_WIDTH, dtype).reshape(size, PANEL_WIDTH)
-        for size in (n_columns, n_rows)
-    )
-
-    def task(first: int, stop: int, columns: Array) -> None:
-        multiply_panel(csr, first, stop, frozen(panel), 0, image)
-        columns[first:stop] = image[first:stop, : columns.shape[1]]
-
-    for at in range(0, width, PANEL_WIDTH):
-        columns = out[:, at : at + PANEL_WIDTH]
-        panel[:, : columns.shape[1]] = dense[:, at : at + PANEL_WIDTH]
-        run(task, [(*span, columns) for span in tasks], threads)
-    return out
+    return SparseProduct(matrix_of(rows, dtype), threads)(dense, np.empty((n_rows, width), dtype))
 
 
 def to_unit(vectors: Array) -> Array:

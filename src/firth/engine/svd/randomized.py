@@ -9,42 +9,36 @@ from scipy import sparse
 
 from firth.arrays import Array, frozen
 from firth.engine.core.blas import serial_blas
-from firth.engine.core.checks import require_memory, whole_number
+from firth.engine.core.checks import positive_number, real_number, require_memory, whole_number
 from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
-from firth.engine.core.matrices import Matrix, aligned_zeros, transpose
-from firth.engine.core.threads import (
-    Progress,
-    Report,
-    check_progress,
-    run,
-    split,
-    split_evenly,
-    thread_count,
-)
-from firth.engine.svd.cholesky_qr import blocks, multiply, orthonormalize, smallest_value
-from firth.kernels.svd.product import PANEL_WIDTH, multiply_panel
+from firth.engine.core.matrices import Matrix, transpose
+from firth.engine.core.threads import Progress, check_progress, run, split_evenly, thread_count
+from firth.engine.svd.cholesky_qr import multiply, orthonormalize
+from firth.engine.svd.lanczos import STEPS, Operator, leading_vectors
+from firth.engine.svd.projection import SparseProduct
+from firth.errors import Argument
+from firth.messages import warn
+from firth.pickling import public
 
-Product: TypeAlias = Callable[[Array, Array], object]
+Product: TypeAlias = Callable[[Array, Array], Array]
 """Called as ``product(dense, out)``, it writes some matrix times ``dense`` to ``out``."""
 
-_ITERATIONS = 4
-_LEAST_OVERSAMPLING, _MOST_OVERSAMPLING = 16, 32  # columns; the last panel decides between them
 
-
+@public
 def svd(
     x: MatrixLike,
     dim: int,
     *,
+    tolerance: float = 0.01,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> tuple[Array, Array, Array]:
     """Return ``u, s, vt`` for the ``dim`` largest singular values: ``x`` is near ``u * s @ vt``.
 
-    The method is randomized subspace iteration, with shifts that hasten it where the spectrum is
-    flat. ``s`` descends, the columns of ``u`` and the rows of ``vt`` are orthonormal, and the
-    largest entry of each column of ``u`` is positive. Values past the rank of ``x`` are 0, and
-    ``dim`` is cut to the shorter side of ``x``. A ``seed`` gives one result for any ``threads``.
+    The method is block Lanczos. ``s`` descends, the columns of ``u`` and the rows of ``vt`` are
+    orthonormal, and the largest entry of each column of ``u`` is positive. Values past the rank of
+    ``x`` are 0, and ``dim`` is cut to the shorter side of ``x``.
 
     ``x`` is not changed. The call takes a transposed copy of a sparse ``x``, and about three
     times the memory of the result. Past a thousand or so, the time grows as the cube of ``dim``.
@@ -52,9 +46,10 @@ def svd(
     Args:
         x: Any SciPy sparse array or matrix, or a dense array, of finite numbers.
         dim: How many singular values to keep, at least 1.
+        tolerance: For each triplet, ``x @ v - s * u`` and ``x.T @ u - s * v`` are no longer than
+            this times ``s``, rounding aside. The values' errors go as its square. If some fifty
+            products for each dimension do not reach it, the call warns and returns what it has.
         seed: Picks the random start.
-        threads: How many threads to use; by default all cores.
-        progress: Called as ``progress(done, total)`` after each round.
 
     Returns:
         ``u`` of shape (rows, dim), ``s`` of shape (dim,) and ``vt`` of shape (dim, columns). They
@@ -75,6 +70,7 @@ def svd(
     """
     threads = thread_count(threads)
     dim = whole_number("dim", dim, minimum=1)
+    tolerance = real_number("tolerance", positive_number("tolerance", tolerance), maximum=1)
     seed = whole_number("seed", seed)
     progress = check_progress(progress)
     table = (check_sparse if sparse.issparse(x) else check_dense)("x", x, threads)
@@ -82,44 +78,32 @@ def svd(
     dim = min(dim, *shape)
     if dim == 0:
         return np.zeros((shape[0], 0), dtype), np.zeros(0, dtype), np.zeros((0, shape[1]), dtype)
-    width = _whole_panels(min(dim + _LEAST_OVERSAMPLING, *shape))
-    used = min(shape) if min(shape) <= width else min(dim + _MOST_OVERSAMPLING, width)
-    require_memory(2 * sum(shape) * width * dtype.itemsize, f"svd to {dim} dimensions")
+    require_memory(2 * sum(shape) * dim * dtype.itemsize, f"svd to {dim} dimensions")
 
-    threads = _useful_threads(table, width, threads)
     table, unit = _rescale(table)
     forward, backward = _products(table, threads)
     wide = shape[0] < shape[1]
     if wide:  # the basis lies on the shorter side, where it is cheaper to keep orthonormal
         forward, backward = backward, forward
-    basis, image = (_aligned_table(size, width, dtype) for size in sorted(shape))
+
+    def image_of(vectors: Array) -> Array:
+        return forward(vectors, np.empty((max(shape), vectors.shape[1]), dtype))
+
+    gram = Operator(lambda block: backward(image_of(block), block), min(shape), dtype)
     with serial_blas():
-        if len(basis) <= width:
-            np.fill_diagonal(basis, 1)
-        else:
-            _iterate(forward, backward, basis, image, used, seed, threads, progress)
-        forward(basis, image)
-        long, values, short = _decompose(image[:, :used], basis[:, :used], dim, threads)
+        basis, residual = leading_vectors(gram, dim, tolerance, seed, threads, progress)
+        long, values, short = _decompose(image_of(basis), basis, dim, threads)
+    if residual > tolerance:
+        warn(
+            f"the svd stopped at a residual of {residual:.2g}, short of ",
+            Argument("tolerance", tolerance),
+            ": its last singular values lie too close to the next",
+        )
     u, v = (short, long) if wide else (long, short)
     _fix_signs(u, v, threads)
     if progress is not None:
-        progress(_ITERATIONS + 1, _ITERATIONS + 1)
+        progress(STEPS, STEPS)
     return u, (values * unit).astype(dtype), v.T
-
-
-def _whole_panels(width: int) -> int:
-    return -(-width // PANEL_WIDTH) * PANEL_WIDTH
-
-
-def _useful_threads(table: Matrix | Array, width: int, threads: int) -> int:
-    """Return how many threads repay being started afresh for each of some thirty steps."""
-    nonzeros = table.csr.data.size if isinstance(table, Matrix) else table.size
-    steps = nonzeros + sum(table.shape) * width // 4
-    return min(threads, len(split_evenly(steps, threads, weight=width / PANEL_WIDTH)))
-
-
-def _aligned_table(n_rows: int, width: int, dtype: np.dtype[np.generic]) -> Array:
-    return aligned_zeros(n_rows * width, dtype).reshape(n_rows, width)
 
 
 def _rescale(table: Matrix | Array) -> tuple[Matrix | Array, float]:
@@ -137,64 +121,13 @@ def _rescale(table: Matrix | Array) -> tuple[Matrix | Array, float]:
 def _products(table: Matrix | Array, threads: int) -> tuple[Product, Product]:
     """Return the products with a table and with its transpose."""
     if isinstance(table, Matrix):
-        return (
-            partial(_multiply_sparse, table, threads=threads),
-            partial(_multiply_sparse, transpose(table, threads), threads=threads),
-        )
+        return SparseProduct(table, threads), SparseProduct(transpose(table, threads), threads)
     return partial(multiply, table, threads=threads), partial(multiply, table.T, threads=threads)
-
-
-def _multiply_sparse(matrix: Matrix, dense: Array, out: Array, threads: int) -> None:
-    # All threads work on one panel at a time, so that they share it in the cache.
-    costs = matrix.csr.indptr + np.arange(matrix.n_rows + 1)
-    tasks = split(costs, threads, weight=PANEL_WIDTH / 8)
-    columns = range(0, dense.shape[1], PANEL_WIDTH)
-    jobs = [(matrix.csr, *task, frozen(dense), at, out) for at in columns for task in tasks]
-    run(multiply_panel, jobs, threads)
-
-
-def _iterate(
-    forward: Product,
-    backward: Product,
-    basis: Array,
-    image: Array,
-    used: int,
-    seed: int,
-    threads: int,
-    progress: Report | None,
-) -> None:
-    """Make ``basis[:, :used]`` orthonormal, and nearly span the leading right singular vectors.
-
-    Each round multiplies by ``x.T @ x - shift``. A shift of half the smallest eigenvalue that the
-    basis holds centres the unwanted ones on 0, where they fade fastest.
-    """
-    product, tasks = np.empty_like(basis), blocks(len(basis), basis.shape[1] ** 2)
-    shift = 0.0
-
-    def start(first: int, stop: int) -> None:
-        np.random.default_rng([seed, first]).random(dtype=basis.dtype, out=basis[first:stop])
-        basis[first:stop] -= 0.5
-
-    def advance(first: int, stop: int) -> None:
-        basis[first:stop, :used] *= -shift
-        basis[first:stop, :used] += product[first:stop, :used]
-
-    run(start, tasks, threads)
-    for done in range(1, _ITERATIONS + 1):
-        forward(basis, image)
-        backward(image, product)
-        run(advance, tasks, threads)
-        error = _tolerance(basis) if done == _ITERATIONS else 0.01
-        triangle = orthonormalize(basis[:, :used], threads, error=error)
-        if done > 1:  # the random basis was not orthonormal, so it measured nothing
-            shift = max(shift, (smallest_value(triangle) + shift) / 2)
-        if progress is not None:
-            progress(done, _ITERATIONS + 1)
 
 
 def _decompose(image: Array, basis: Array, dim: int, threads: int) -> tuple[Array, Array, Array]:
     """Return the leading singular vectors and values of ``image @ basis.T``."""
-    left, values, right = np.linalg.svd(orthonormalize(image, threads, error=_tolerance(image)))
+    left, values, right = np.linalg.svd(orthonormalize(image, threads))
     values[values <= values[0] * np.finfo(image.dtype).eps * 4] = 0
     long, short = (
         multiply(side, turn[:, :dim], np.empty((len(side), dim), side.dtype), threads)
@@ -212,7 +145,3 @@ def _fix_signs(u: Array, v: Array, threads: int) -> None:
     extremes = np.vstack(run(lambda rows: (rows.max(axis=0), rows.min(axis=0)), us, threads))
     signs = np.where(extremes.max(axis=0) >= -extremes.min(axis=0), 1, -1).astype(u.dtype)
     run(lambda rows: np.multiply(rows, signs, out=rows), us + vs, threads)
-
-
-def _tolerance(table: Array) -> float:
-    return 100 * float(np.finfo(table.dtype).eps)
