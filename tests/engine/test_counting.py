@@ -19,6 +19,11 @@ def corpora(draw):
     return tokens, offsets_of([len(document) for document in documents]), n_types
 
 
+def sort_short_rows(monkeypatch, ratio):
+    monkeypatch.setattr("firth.engine.count.row_plans.MOST_CACHED_TYPES", 0)
+    monkeypatch.setattr("firth.engine.count.row_plans.TYPES_PER_SORTED", ratio)
+
+
 @given(corpora(), WINDOWS, st.sampled_from(["flat", "harmonic", "linear", "listed"]), st.data())
 def test_windows_agree_with_naive(tiny_tasks, corpus, window, decay, data):
     tokens, offsets, n_types = corpus
@@ -26,6 +31,24 @@ def test_windows_agree_with_naive(tiny_tasks, corpus, window, decay, data):
         decay = [data.draw(st.sampled_from([0, 1, 3, 0.1])) for _ in range(np.max(window))]
     counts = cooccurrence(tokens, window, offsets=offsets, n_types=n_types, decay=decay, threads=3)
     assert_matrix(counts, naive.cooccurrence(tokens, window, offsets, n_types, decay), np.float32)
+
+
+@given(corpora(), WINDOWS, st.sampled_from(["flat", "harmonic"]), st.sampled_from([2, 10]))
+def test_sorted_rows_agree_with_naive(tiny_tasks, monkeypatch, corpus, window, decay, ratio):
+    sort_short_rows(monkeypatch, ratio)
+    tokens, offsets, n_types = corpus
+    monkeypatch.setattr("firth.engine.count.row_plans._narrowed", lambda ids, threads: ids)
+    counts = cooccurrence(tokens, window, offsets=offsets, n_types=n_types, decay=decay, threads=3)
+    assert_matrix(counts, naive.cooccurrence(tokens, window, offsets, n_types, decay), np.float32)
+
+
+@pytest.mark.parametrize("times", [None, np.arange(9_000) // 2])
+def test_a_large_vocabulary_counts_as_a_small_one(times):
+    tokens, n_types = zipf_tokens(9_000, 3_000), 3_000 * 400
+    counts = cooccurrence(np.maximum(tokens * 400, -1), 2, n_types=n_types, times=times)
+    expected = cooccurrence(tokens, 2, n_types=3_000, times=times)
+    assert counts.nnz == expected.nnz
+    assert_same_bits(counts[::400, ::400], expected)
 
 
 @given(corpora())
@@ -66,7 +89,7 @@ def test_common_words_are_summed_in_pieces(tiny_tasks, monkeypatch, decay):
     assert_same_bits(one, many)
 
 
-@pytest.mark.parametrize("n_types", [4095, 4096, 4097, 262_143, 262_144, 600_000])
+@pytest.mark.parametrize("n_types", [4095, 4096, 4097, 65_535, 65_536, 262_143, 262_144, 600_000])
 def test_ids_at_every_boundary_of_the_tally(n_types):
     edges = [edge + step for edge in (2, 64, 4096, 262_144, n_types) for step in (-2, -1, 0)]
     ids = np.unique([edge for edge in edges if edge < n_types])
@@ -166,3 +189,16 @@ def test_a_result_too_large_for_memory_is_refused(monkeypatch):
             cooccurrence(np.arange(1000), window)
     with pytest.raises(MemoryError, match="n_types=1000001"):
         cooccurrence([10**6])
+
+
+def test_the_result_needs_no_more_addresses_than_the_system_gives(monkeypatch):
+    tokens, empty = np.arange(3_000) // 100, np.empty
+    expected = cooccurrence(tokens, 5)
+
+    def scarce(size, dtype=float):
+        if dtype is np.uint8 and size > 3_000:
+            raise MemoryError
+        return empty(size, dtype)
+
+    monkeypatch.setattr(np, "empty", scarce)
+    assert_same_bits(cooccurrence(tokens, 5), expected)

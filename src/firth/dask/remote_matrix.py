@@ -20,9 +20,11 @@ from firth.engine.weight.schemes import Idf, Norm, Pmi, Tf, TfIdf
 from firth.errors import Argument, InvalidTypeError
 from firth.formats.atomic import PathLike, as_path
 from firth.messages import counted
+from firth.pickling import public
 from firth.spaces.saving import load_rows, map_vectors
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class Matrix:
     """Blocks of whole rows on a cluster. A `Corpus` makes one, and so does `load`.
@@ -109,6 +111,7 @@ class Matrix:
         return f"<Matrix of {rows} by {columns}, in {counted(len(self.blocks), 'block')}>"
 
 
+@public
 def ppmi(
     counts: Matrix,
     *,
@@ -126,7 +129,6 @@ def ppmi(
         shift: Lowers every weight by its logarithm.
         add_k: Is added to every cell for the sums and the probabilities.
         base: The base of the logarithm.
-        progress: Is told the tasks done, and their total.
 
     Returns:
         The weights, in the same blocks.
@@ -144,6 +146,7 @@ def ppmi(
     return _weigh(Pmi(alpha, shift, add_k, base), counts, progress)
 
 
+@public
 def tfidf(
     counts: Matrix,
     *,
@@ -159,7 +162,6 @@ def tfidf(
         tf: ``"log10"``, ``"raw"``, ``"binary"`` or ``"sublinear"``.
         idf: A scheme of `firth.idf`, or a weight for each term.
         norm: ``"l2"`` or ``"l1"`` to scale the rows afterwards.
-        progress: Is told the tasks done, and their total.
 
     Returns:
         The weights, in the same blocks.

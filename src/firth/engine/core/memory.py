@@ -117,9 +117,8 @@ class Spool:
         )
         try:
             for first in range(0, len(values), step):
-                self._file.write(
-                    np.ascontiguousarray(values[first : first + step], self.dtype).data
-                )
+                piece = np.ascontiguousarray(values[first : first + step], self.dtype)
+                self._file.write(piece.view(np.uint8).data)
             self._file.flush()
         except OSError as error:
             problem = f"{error.strerror} for temporary files"

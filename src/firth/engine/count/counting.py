@@ -11,18 +11,21 @@ from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.threads import Progress
 from firth.engine.count.row_plans import count_rows, plan_cooccurrence, plan_documents
 from firth.engine.count.shards import cooccurrence_on_disk, document_term_on_disk
-from firth.engine.count.tokens import Decay, WindowLike, check_tokens
+from firth.engine.count.tokens import Decay, WindowLike, check_times, check_tokens
 from firth.errors import InvalidTypeError
+from firth.pickling import public
 
 BYTES_PER_TYPE = 48  # the tables by word that every count needs, whatever the corpus
 
 
+@public
 def cooccurrence(
     tokens: ArrayLike,
     window: WindowLike = 5,
     *,
     offsets: ArrayLike | None = None,
     n_types: int | None = None,
+    times: ArrayLike | None = None,
     decay: Decay = "flat",
     dtype: DTypeLike = np.float32,
     memory: Memory | None = None,
@@ -33,35 +36,39 @@ def cooccurrence(
 
     Cell ``[w, c]`` sums, over each occurrence of ``w``, the weight of each other position in its
     window that holds ``c``. Sums are made in integers or float64 and rounded once. Beyond the
-    result, counting takes one more copy of it and 4 to 12 bytes a token.
+    result, counting takes 4 to 12 bytes a token.
 
     Args:
         tokens: Word ids. Id -1 is a gap, which keeps its position and counts nothing.
         window: A radius, ``(left, right)``, or ``None`` for the whole document.
         offsets: Where documents start, from 0 to ``len(tokens)``. No window crosses one.
         n_types: The size of the vocabulary; by default the largest id plus 1.
+        times: A number or a date for each token, ascending within a document. The window is then
+            a span of time, a number or a ``timedelta``, and a pair counts if it is at most so far
+            apart. Tokens of one time lie on both sides of each other. The decay must be flat.
         decay: The weight at distance d, with r the larger radius: ``"flat"`` 1, ``"harmonic"``
             1/d, ``"linear"`` (r - d + 1)/r, or a list of r weights.
         dtype: The type of the cells. An integer type is exact or raises.
-        memory: The most that the call may allocate, in bytes or as a size such as ``"2GB"``. The
-            counts then go through temporary files, and the result stays memory-mapped on them.
-        threads: How many threads to use; by default all cores.
-        progress: Is called as ``progress(done, total)`` while the work runs.
 
     Returns:
         A ``csr_array`` of ``n_types`` words by ``n_types`` contexts.
 
     Raises:
-        ValueError: An id or an offset is out of range, or a count does not fit ``dtype``.
+        ValueError: An id or an offset is out of range, a time is missing or out of order, or a
+            count does not fit ``dtype``.
         TypeError: The ids or the offsets are not integers.
         MemoryError: The counts cannot fit this machine; set ``memory``.
 
     >>> cooccurrence([0, 1, 0], window=2, dtype=int).toarray()
     array([[2, 2],
            [2, 0]])
+    >>> cooccurrence([0, 1, 0], window=30, times=[1, 20, 90], dtype=int).toarray()
+    array([[0, 1],
+           [1, 0]])
     """
     resources = check_resources(threads, memory, progress)
-    return count_windows(tokens, offsets, n_types, window, decay, check_dtype(dtype), resources)
+    dtype = check_dtype(dtype)
+    return count_windows(tokens, offsets, n_types, window, decay, dtype, resources, times)
 
 
 def count_windows(
@@ -72,16 +79,21 @@ def count_windows(
     decay: Decay,
     dtype: np.dtype[Any],
     resources: Resources,
+    times: ArrayLike | None = None,
 ) -> csr_array:
     """Do `cooccurrence` within resources that are already checked."""
     threads, limit, progress = resources
     corpus = check_tokens(tokens, offsets, n_types, threads, on_disk=limit is not None)
     require_memory(BYTES_PER_TYPE * corpus.n_types, f"counting with n_types={corpus.n_types}")
+    if times is not None:
+        times = check_times(times, corpus, on_disk=limit is not None)
     if limit is not None:
-        return cooccurrence_on_disk(corpus, window, decay, dtype, resources)
-    return count_rows(plan_cooccurrence(corpus, window, decay, threads), dtype, threads, progress)
+        return cooccurrence_on_disk(corpus, times, window, decay, dtype, resources)
+    plan = plan_cooccurrence(corpus, window, decay, threads, times=times)
+    return count_rows(plan, dtype, threads, progress)
 
 
+@public
 def document_term(
     tokens: ArrayLike,
     offsets: ArrayLike,
@@ -94,16 +106,11 @@ def document_term(
 ) -> csr_array:
     """Count each word in each document. The transpose is the term-document matrix.
 
-    Beyond the result, counting takes one more copy of it.
-
     Args:
         tokens: Word ids. Id -1 is a gap, which counts nothing.
         offsets: Where documents start, from 0 to ``len(tokens)``.
         n_types: The size of the vocabulary; by default the largest id plus 1.
         dtype: The type of the cells. An integer type is exact or raises.
-        memory: The most that the call may allocate, as for `cooccurrence`.
-        threads: How many threads to use; by default all cores.
-        progress: Is called as ``progress(done, total)`` while the work runs.
 
     Returns:
         A ``csr_array`` of documents by ``n_types`` terms.

@@ -1,7 +1,8 @@
 """Plan how the rows of a matrix of counts are made, and make them."""
 
+import threading
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,26 +11,48 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array, frozen
-from firth.engine.core.checks import require_memory
+from firth.engine.core import checks
 from firth.engine.core.matrices import (
     count_pieces,
     cursors_for,
-    empty_csr,
+    index_dtype,
     matrix_of,
     offsets_of,
     to_csr,
     transpose,
 )
-from firth.engine.core.threads import Progress, Range, map_ahead, per_thread, run, split
+from firth.engine.core.threads import (
+    Progress,
+    Range,
+    map_ahead,
+    per_thread,
+    run,
+    split,
+    split_evenly,
+)
+from firth.engine.count.times import as_ticks, check_span
 from firth.engine.count.tokens import Decay, Tokens, WindowLike, check_window, window_reach
-from firth.errors import Argument, InvalidValueError
+from firth.errors import Argument, InvalidValueError, TooLargeError
+from firth.kernels.count import positions
 from firth.kernels.count import windows as kernels
-from firth.kernels.count.accumulator import Accumulator, Block, accumulator_size, new_accumulator
-from firth.kernels.count.windows import Occurrences, Presummed, Window
+from firth.kernels.count.accumulator import (
+    CountedRows,
+    SparseAccumulator,
+    accumulator_size,
+    new_accumulator,
+)
+from firth.kernels.count.positions import PositionIndex
+from firth.kernels.count.sorted_windows import count_sorted_windows, new_buffers
+from firth.kernels.count.windows import IndexedWindows, Presummed
+from firth.kernels.csr import Csr
 
 CELL_COST = 4  # writing a cell out, against adding one to it
+BLOCK_COST = 4  # makes tasks so short that their blocks stay in the cache until they are copied
 ROW_PIECE = 1 << 22  # additions
 PIECE_PER_TYPE = 16  # so that a piece outweighs its table
+USABLE_MEMORY = 0.75
+MOST_CACHED_TYPES = 1 << 18  # past this, short rows are quicker to sort than to accumulate
+TYPES_PER_SORTED = 2048  # in a longer row, enough contexts repeat to favour the accumulator
 MOST_PRESUMMED = 256
 SUMS_PER_OCCURRENCE = 8  # bounds the tables of presummed words, however wide the window
 
@@ -37,7 +60,7 @@ SUMS_PER_OCCURRENCE = 8  # bounds the tables of presummed words, however wide th
 class RowPlan(NamedTuple):
     """How to count the rows of a matrix."""
 
-    kernel: Callable[[int, int, Accumulator, Block], int]
+    kernel: Callable[[int, int, SparseAccumulator, CountedRows], int]
     """A counting kernel, still to be given its rows, its scratch and its block."""
     additions: Array
     """How many additions each row takes, which also bounds its cells."""
@@ -49,94 +72,127 @@ class RowPlan(NamedTuple):
 
 
 def plan_cooccurrence(
-    corpus: Tokens, window: WindowLike, decay: Decay, threads: int, centres: Range | None = None
+    corpus: Tokens,
+    window: WindowLike,
+    decay: Decay,
+    threads: int,
+    centres: Range | None = None,
+    times: Array | None = None,
 ) -> RowPlan:
     """Plan to count the windows around all the tokens, or around a range of them."""
+    if times is not None:
+        spans = check_span(window, decay, times.dtype)
+        return _plan_time_windows(corpus, as_ticks(times), spans, centres, threads)
     if not window_reach(window, decay):
         return _plan_document_contexts(corpus, threads)
-    shape, divisor = check_window(window, decay, corpus.longest_document)
-    by_piece = _count_words(corpus, centres or (0, len(corpus.ids)), threads)
-    return _plan_windows(corpus, by_piece, shape, divisor, threads)
+    (left, right, weights), divisor = check_window(window, decay, corpus.longest_document)
+    index, pieces = _empty_index(corpus, centres, left, right, threads)
+    run(positions.index_windows, [(*text, (left, right), own) for *text, own in pieces], threads)
+    frequencies = np.diff(index.starts)
+    ceiling = float(frequencies.max(initial=0) * weights.sum())
+    windows = IndexedWindows(corpus.ids, index, weights, left, own=0)
+    plan = _plan_windows(windows, frequencies * len(weights), ceiling, threads)
+    return plan._replace(divisor=divisor)
 
 
-class WordCounts(NamedTuple):
-    """Pieces of the tokens, and how often each word occurs in each."""
-
-    pieces: list[Range]
-    counts: Array
-
-
-def _count_words(corpus: Tokens, centres: Range, threads: int) -> WordCounts:
-    """Count the words in pieces that can then be indexed side by side."""
-    first, size = centres[0], centres[1] - centres[0]
-    parts = count_pieces(size, corpus.n_types, threads)
-    pieces = list(pairwise(first + size * part // parts for part in range(parts + 1)))
-    counts = np.zeros((len(pieces), corpus.n_types + 1), np.int64)
-    jobs = [(corpus.ids[slice(*piece)], row) for piece, row in zip(pieces, counts, strict=True)]
-    run(kernels.count_words, jobs, threads)
-    return WordCounts(pieces, counts[:, 1:])
-
-
-def _plan_windows(
-    corpus: Tokens, by_piece: WordCounts, window: Window, divisor: float, threads: int
+def _plan_time_windows(
+    corpus: Tokens, ticks: Array, spans: Array, centres: Range | None, threads: int
 ) -> RowPlan:
-    """Index where each word occurs, and plan to count their rows."""
-    frequencies = by_piece.counts.sum(axis=0)
-    ceiling = float(frequencies.max(initial=0) * window.weights.sum())
-    sums_dtype = sums_dtype_for(ceiling) if (window.weights % 1 == 0).all() else np.float64
-    window = window._replace(weights=frozen(np.minimum(window.weights, ceiling).astype(sums_dtype)))
+    index, pieces = _empty_index(corpus, centres, 0, corpus.longest_document, threads)
+    sizes = np.zeros((len(pieces), corpus.n_types + 1), np.int64)
+    jobs = [(*text, ticks, spans, sizes[at], own) for at, (*text, own) in enumerate(pieces)]
+    widest = max(run(positions.index_time_windows, jobs, threads), default=0)
+    windows = IndexedWindows(corpus.ids, index, np.ones(widest, np.uint8), left=0, own=1)
+    additions = sizes[:, 1:].sum(axis=0)
+    return _plan_windows(windows, additions, float(additions.max(initial=0)), threads)
 
-    entry_bits = len(corpus.ids).bit_length() + 2 * window.reach_bits
-    if entry_bits > 63:
-        reach = max(window.left, window.right)
+
+def _empty_index(
+    corpus: Tokens, centres: Range | None, left: int, right: int, threads: int
+) -> tuple[PositionIndex, list[tuple[Array, Array, int, int, PositionIndex]]]:
+    """Allocate an index for windows of at most these radii, and cut the work of filling it.
+
+    A piece is the tokens, the offsets, a range, and the index with that range's cursors.
+    """
+    ids, offsets, bits = corpus.ids, corpus.offsets, (left.bit_length(), right.bit_length())
+    if (entry_bits := len(ids).bit_length() + sum(bits)) > 63:
         raise InvalidValueError(
-            Argument("window", reach),
-            " is too wide; ",
+            Argument("window"),
+            f" is too wide for {len(ids):,} tokens; ",
             Argument("window", None),
             " counts whole documents",
         )
-    starts = offsets_of(frequencies)
+    first, stop = centres or (0, len(ids))
+    parts = count_pieces(stop - first, corpus.n_types, threads)
+    pieces = list(pairwise(first + (stop - first) * part // parts for part in range(parts + 1)))
+    counts = np.zeros((parts, corpus.n_types + 1), np.int64)
+    jobs = [(ids[slice(*piece)], counts[at]) for at, piece in enumerate(pieces)]
+    run(positions.count_words, jobs, threads)
+    starts = offsets_of(counts[:, 1:].sum(axis=0))
     entries = np.empty(starts[-1], np.uint32 if entry_bits <= 32 else np.int64)
-
-    def index_piece(piece: Range, cursors: Array) -> None:
-        offsets = corpus.offsets[np.searchsorted(corpus.offsets, piece[0], side="right") - 1 :]
-        index = Occurrences(cursors, entries)
-        kernels.index_occurrences(corpus.ids, offsets, *piece, window, index)
-
-    if entries.size:
-        run(
-            index_piece,
-            list(zip(by_piece.pieces, cursors_for(by_piece.counts), strict=True)),
-            threads,
-        )
-    index, additions = Occurrences(starts, entries), frequencies * (window.left + window.right)
-    presummed = _presum(corpus, index, window, additions, threads)
-    additions[presummed.places >= 0] = corpus.n_types
-    count = partial(kernels.count_windows, corpus.ids, index, window, presummed)
-    return RowPlan(count, additions, corpus.n_types, ceiling, sums_dtype, divisor)
+    index = PositionIndex(starts, entries, *bits)
+    return index, [
+        (ids, offsets[offsets.searchsorted(a, "right") - 1 :], a, b, index._replace(starts=cursors))
+        for (a, b), cursors in zip(pieces, cursors_for(counts[:, 1:]), strict=True)
+        if entries.size
+    ]
 
 
-def _presum(
-    corpus: Tokens, index: Occurrences, window: Window, additions: Array, threads: int
-) -> Presummed:
+def _plan_windows(
+    windows: IndexedWindows, additions: Array, ceiling: float, threads: int
+) -> RowPlan:
+    """Plan to count the windows in an index. ``additions`` becomes the plan's."""
+    n_types, is_whole = len(additions), (windows.weights % 1 == 0).all()
+    sums_dtype = sums_dtype_for(ceiling) if is_whole else np.float64
+    usual = sums_dtype is np.uint32  # the quicker ways are for this alone: each type compiles anew
+    windows = windows._replace(
+        tokens=_narrowed(windows.tokens, threads) if usual and n_types < 2**16 else windows.tokens,
+        weights=frozen(np.minimum(windows.weights, ceiling).astype(sums_dtype)),
+    )
+    presummed = _presum(windows, additions, threads)
+    additions[presummed.places >= 0] = accumulator_size(n_types)
+    buffers = per_thread(new_buffers)
+
+    def count(*rows: Any) -> int:
+        if usual and n_types > MOST_CACHED_TYPES:
+            most = n_types // TYPES_PER_SORTED
+            return count_sorted_windows(windows, additions, presummed, most, buffers(), *rows)
+        return kernels.count_windows(windows, additions, presummed, *rows)
+
+    return RowPlan(count, additions, n_types, ceiling, sums_dtype)
+
+
+def _narrowed(ids: Array, threads: int) -> Array:
+    """Return the ids as uint16. They are read at random, so half the bytes are much quicker."""
+    narrow = np.empty(len(ids), np.uint16)
+    jobs = [(narrow[a:b], ids[a:b], "unsafe") for a, b in split_evenly(len(ids), threads)]
+    run(np.copyto, jobs, threads)
+    return frozen(narrow)
+
+
+def _presum(windows: IndexedWindows, additions: Array, threads: int) -> Presummed:
     """Sum the rows that would be long tasks in pieces, which do not depend on the threads."""
-    dtype, piece = window.weights.dtype.type, max(ROW_PIECE, PIECE_PER_TYPE * corpus.n_types)
-    by_width = (window.left + window.right) * corpus.n_types // SUMS_PER_OCCURRENCE
-    words = np.flatnonzero(additions > max(piece, by_width, additions.sum() // MOST_PRESUMMED))
-    places = np.full(corpus.n_types, -1, np.int16)
+    starts, n_types, dtype = windows.positions.starts, len(additions), windows.weights.dtype.type
+    piece, width = (
+        max(ROW_PIECE, PIECE_PER_TYPE * n_types),
+        additions.sum() // max(starts[-1], 1),
+    )
+    least = max(piece, width * n_types // SUMS_PER_OCCURRENCE, additions.sum() // MOST_PRESUMMED)
+    words = np.flatnonzero(additions > least)
+    places = np.full(n_types, -1, np.int16)
     places[words] = np.arange(len(words))
-    sums = np.zeros((len(words), accumulator_size(corpus.n_types)), dtype)
+    sums = np.zeros((len(words), accumulator_size(n_types)), dtype)
     jobs = [
-        (place, entries)
+        (place, *entries)
         for place, word in enumerate(words)
-        for entries in np.array_split(
-            index.entries[index.starts[word] : index.starts[word + 1]], additions[word] // piece + 1
+        for entries in pairwise(
+            np.linspace(starts[word], starts[word + 1], additions[word] // piece + 2, dtype=int)
         )
     ]
 
-    def add_piece(job: tuple[int, Array]) -> tuple[int, Array]:
-        accumulator = new_accumulator(corpus.n_types, dtype)
-        kernels.add_windows(corpus.ids, job[1], window, accumulator)
+    def add_piece(job: tuple[int, int, int]) -> tuple[int, Array]:
+        accumulator = new_accumulator(n_types, dtype)
+        kernels.add_windows(windows, *job[1:], accumulator)
         return job[0], accumulator.sums
 
     with closing(map_ahead(add_piece, jobs, threads)) as parts:
@@ -147,15 +203,16 @@ def _presum(
 
 def plan_documents(corpus: Tokens) -> RowPlan:
     """Plan to count the words of each document."""
+    lengths = np.diff(corpus.offsets)
     count = partial(kernels.count_documents, corpus.ids, corpus.offsets)
-    longest = corpus.longest_document
-    return RowPlan(count, np.diff(corpus.offsets), corpus.n_types, longest, sums_dtype_for(longest))
+    longest = int(lengths.max(initial=0))
+    return RowPlan(count, lengths, corpus.n_types, longest, sums_dtype_for(longest))
 
 
 def _plan_document_contexts(corpus: Tokens, threads: int) -> RowPlan:
     bags = matrix_of(count_rows(plan_documents(corpus), np.dtype(np.int64), threads), np.int64)
     widest = int(np.diff(bags.csr.indptr).max(initial=0))
-    require_memory(
+    checks.require_memory(
         8 * widest**2, Argument("window", None), f" on a document of {widest:,} different words"
     )
     postings = transpose(bags, threads).csr
@@ -188,12 +245,10 @@ def row_counter(
     early, late = (plan.divisor, 1.0) if usual else (1.0, plan.divisor)
 
     def count(first: int, stop: int) -> tuple[Array, Array]:
-        capacity = room[first:stop].sum()
+        capacity = room[first:stop].sum() + 1
         indices, data = np.empty(capacity, np.uint32), np.empty(capacity, block_dtype)
-        size = plan.kernel(first, stop, accumulator(), Block(indices, data, sizes, early))
-        indices.resize(size, refcheck=False)  # hands the unused end back without a copy
-        data.resize(size, refcheck=False)
-        return indices, _converted(data if late == 1 else data / late, dtype)
+        size = plan.kernel(first, stop, accumulator(), CountedRows(indices, data, sizes, early))
+        return indices[:size], _converted(data[:size] if late == 1 else data[:size] / late, dtype)
 
     return count, sizes, room
 
@@ -201,34 +256,48 @@ def row_counter(
 def count_rows(
     plan: RowPlan, dtype: np.dtype[Any], threads: int, progress: Progress | None = None
 ) -> csr_array:
-    """Count blocks of rows on threads, and join them."""
-    sizes, blocks = _count_blocks(plan, dtype, threads, progress)
-    n_columns = plan.n_columns
-    del plan  # its position index makes way for the result, unless the caller holds on to it
-    out = empty_csr(sizes, n_columns, dtype)
+    """Count blocks of rows on threads. Each joins the result once those before it are counted."""
+    count, sizes, room = row_counter(plan, dtype)
+    jobs = split(offsets_of(plan.additions + CELL_COST * room), threads, weight=BLOCK_COST)
+    indices, data = _reserve(int(room.sum()), dtype)
+    lock, ends = threading.Lock(), [0]
+    waiting: dict[int, tuple[Array, Array]] = {}
 
-    def join(first: int, stop: int) -> None:
-        cells = slice(out.indptr[first], out.indptr[stop])
-        out.indices[cells], out.data[cells] = blocks.pop((first, stop))
+    def task(number: int) -> None:
+        waiting[number] = count(*jobs[number])
+        while True:
+            with lock:
+                if (block := waiting.pop(len(ends) - 1, None)) is None:
+                    return
+                cells = slice(ends[-1], ends[-1] + len(block[0]))
+                ends.append(cells.stop)
+            if cells.stop > len(data):
+                raise TooLargeError(
+                    f"this matrix of counts needs at least {cells.stop:,} cells, which is more "
+                    "than this machine can hold; set ",
+                    Argument("memory"),
+                )
+            indices[cells], data[cells] = block
 
-    run(join, sorted(blocks), threads)
-    return to_csr(out, n_columns)
+    run(task, [(number,) for number in range(len(jobs))], threads, progress)
+    indices.resize(ends[-1], refcheck=False)  # hands the unused end back without a copy
+    data.resize(ends[-1], refcheck=False)
+    wide = indices.astype(index_dtype(len(data), len(sizes), plan.n_columns), copy=False)
+    return to_csr(Csr(offsets_of(sizes), wide, data), plan.n_columns)
 
 
-def _count_blocks(
-    plan: RowPlan, dtype: np.dtype[Any], threads: int, progress: Progress | None
-) -> tuple[Array, dict[Range, tuple[Array, Array]]]:
-    count_block, sizes, room = row_counter(plan, dtype)
-    block_bytes: list[int] = []
+def _reserve(n_cells: int, dtype: np.dtype[Any]) -> tuple[Array, Array]:
+    """Allocate so many columns and values, or as many as the system allows with room to spare.
 
-    def count(first: int, stop: int) -> tuple[Array, Array]:
-        block = count_block(first, stop)
-        block_bytes.append(sum(cells.nbytes for cells in block))
-        require_memory(2 * sum(block_bytes), "this matrix of counts")
-        return block
-
-    jobs = split(offsets_of(plan.additions + CELL_COST * room), threads)
-    return sizes, dict(zip(jobs, run(count, jobs, threads, progress), strict=True))
+    Pages take no memory until they are written, so an upper bound costs only addresses.
+    """
+    cell_bytes = 4 + dtype.itemsize
+    n_cells = int(min(n_cells, USABLE_MEMORY * checks.installed_memory() / cell_bytes))
+    while True:
+        with suppress(MemoryError):
+            np.empty(int(n_cells * cell_bytes / USABLE_MEMORY), np.uint8)
+            return np.empty(n_cells, np.uint32), np.empty(n_cells, dtype)
+        n_cells = int(n_cells * USABLE_MEMORY)
 
 
 def _converted(data: Array, dtype: np.dtype[Any]) -> Array:

@@ -4,7 +4,7 @@ A shard's counts stay whole numbers, neither divided nor rounded, until all have
 result has the same bits wherever the corpus is cut. Only sums of fractions depend on their order.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from firth.arrays import frozen
+from firth.arrays import Array, frozen
 from firth.engine.core.matrices import freeze, offsets_of
 from firth.engine.core.memory import Blocks, Budget, Cells, Resources, spool_csr, spool_rows
 from firth.engine.core.threads import LARGEST_TASK, Range, Report, map_ahead, split_at_most, stage
@@ -27,6 +27,7 @@ from firth.engine.count.row_plans import (
     row_counter,
     sums_dtype_for,
 )
+from firth.engine.count.times import as_ticks, check_span
 from firth.engine.count.tokens import Decay, Tokens, WindowLike, window_reach
 from firth.kernels.count.shard_sums import add_shards
 from firth.kernels.csr import Csr
@@ -62,6 +63,7 @@ def plan_sum(stack: Csr, shape: tuple[int, int], ceiling: float, divisor: float)
 
 def cooccurrence_on_disk(
     corpus: Tokens,
+    times: Array | None,
     window: WindowLike,
     decay: Decay,
     dtype: np.dtype[Any],
@@ -69,14 +71,22 @@ def cooccurrence_on_disk(
 ) -> csr_array:
     """Write the raw sums of each shard to disk, and then their total. The corpus is read once."""
     budget, n_types, progress = _budget(corpus, resources), corpus.n_types, resources.progress
-    reach = window_reach(window, decay)
+    if times is None:
+        reach = window_reach(window, decay)
+        ticks: Any = range(len(corpus.ids))
+        sides: Any = reach, reach
+    else:
+        reach, ticks = WIDE, as_ticks(times)
+        sides = check_span(window, decay, times.dtype)
     cost = BYTES_PER_TOKEN + max(min(reach, WIDE) - NARROW, 0) if reach else BYTES_PER_BAGGED_TOKEN
     spans = list(_spans(corpus, budget, cost, whole=not reach))
     ceilings, divisors = [], []
 
     def plan_shard(span: Range) -> RowPlan:
-        shard, centres = _with_margins(corpus, span, reach)
-        return plan_cooccurrence(shard, window, decay, budget.threads, centres)
+        shard, (first, stop) = _with_margins(corpus, span, ticks, *sides)
+        centres = span[0] - first, span[1] - first
+        own_times = None if times is None else times[first:stop]
+        return plan_cooccurrence(shard, window, decay, budget.threads, centres, own_times)
 
     def raw_blocks() -> Blocks:
         for number, span in enumerate(spans):
@@ -135,14 +145,22 @@ def _spans(corpus: Tokens, budget: Budget, token_cost: int, *, whole: bool) -> I
     return pairwise([0, *sorted({*cuts} - {0, size}), size])
 
 
-def _with_margins(corpus: Tokens, span: Range, reach: int) -> tuple[Tokens, Range]:
-    """Return a span and the tokens that its windows reach, and where the span lies in those."""
-    first, stop = max(span[0] - reach, 0), min(span[1] + reach, len(corpus.ids))
-    offsets = corpus.offsets
+def _with_margins(
+    corpus: Tokens, span: Range, ticks: Any, before: Any, after: Any
+) -> tuple[Tokens, Range]:
+    """Return a span and the tokens that its windows reach, and where all those lie.
+
+    ``ticks`` are the tokens' times or their positions, and the window is in the same unit.
+    """
+    (low, high), offsets = span, corpus.offsets
+    start = int(offsets[offsets.searchsorted(low, "right") - 1])
+    earlier, later = range(start, low), range(high, offsets[offsets.searchsorted(high)])
+    with np.errstate(over="ignore"):  # ticks wrap around, and their differences back
+        first = start + bisect_left(earlier, True, key=lambda at: ticks[low] - ticks[at] <= before)
+        stop = high + bisect_left(later, True, key=lambda at: ticks[at] - ticks[high - 1] > after)
     inner = offsets[offsets.searchsorted(first, "right") : offsets.searchsorted(stop)]
     bounds = frozen(np.concatenate([[first], inner, [stop]]) - first)
-    shard = Tokens(corpus.ids[first:stop], bounds, corpus.n_types)
-    return shard, (span[0] - first, span[1] - first)
+    return Tokens(corpus.ids[first:stop], bounds, corpus.n_types), (first, stop)
 
 
 def _blocks(plan: RowPlan, dtype: np.dtype[Any], budget: Budget, progress: Report | None) -> Blocks:

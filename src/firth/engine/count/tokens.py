@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from firth.arrays import Array, frozen
 from firth.engine.core.checks import MAX_ID, choice, count_array, number_array, whole_number
 from firth.engine.core.memory import spooled
 from firth.engine.core.threads import run, split_evenly
+from firth.engine.count.times import TimeSpan, as_times, check_order, is_duration, stored_dtype
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
-from firth.kernels.count.windows import Window
 
-WindowLike: TypeAlias = int | tuple[int, int] | None
+WindowLike: TypeAlias = TimeSpan | tuple[TimeSpan, TimeSpan] | None
 Decay: TypeAlias = Literal["flat", "harmonic", "linear"] | Sequence[float] | Array
 
 WIDEST_EXACT = 20  # up to this radius, 1/d is summed in whole numbers over a common denominator
@@ -30,6 +30,14 @@ class Tokens(NamedTuple):
     @property
     def longest_document(self) -> int:
         return int(np.diff(self.offsets).max(initial=0))
+
+
+class Window(NamedTuple):
+    """How many positions a window reaches, and the weight of each, the centre's being 0."""
+
+    left: int
+    right: int
+    weights: Array
 
 
 def check_tokens(
@@ -65,7 +73,18 @@ def check_tokens(
     )
 
 
-def _converted(values: Array, dtype: type[np.generic], on_disk: bool) -> Array:
+def check_times(times: ArrayLike, corpus: Tokens, *, on_disk: bool = False) -> Array:
+    """Return a read-only time for each token, in a `stored_dtype`."""
+    given, size = as_times("times", times), len(corpus.ids)
+    if len(given) != size:
+        raise InvalidValueError(
+            Argument("times"), f" must have a value for each of {size:,} tokens, not {len(given):,}"
+        )
+    check_order(given, corpus.offsets)
+    return _converted(given, stored_dtype(given.dtype), on_disk)
+
+
+def _converted(values: Array, dtype: DTypeLike, on_disk: bool) -> Array:
     if on_disk and not (values.dtype == dtype and values.flags.c_contiguous):
         values = spooled([values], dtype)
     return frozen(values.astype(dtype, copy=False))
@@ -117,7 +136,7 @@ def check_window(window: WindowLike, decay: Decay, longest_document: int) -> tup
     else:
         weights, divisor = radius + 1.0 - distances, float(radius)
     weights[left] = 0
-    return Window(left, right, weights, max(left, right).bit_length()), divisor
+    return Window(left, right, weights), divisor
 
 
 def window_reach(window: WindowLike, decay: Decay) -> int:
@@ -133,6 +152,10 @@ def window_reach(window: WindowLike, decay: Decay) -> int:
 
 
 def _radii(window: object) -> tuple[int, int]:
+    if any(map(is_duration, window if isinstance(window, tuple | list) else [window])):
+        raise InvalidTypeError(
+            Argument("window", window), " is a span of time, but the tokens have no times"
+        )
     if not isinstance(window, tuple | list):
         radius = whole_number("window", window, minimum=1)
         return radius, radius

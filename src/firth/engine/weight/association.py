@@ -13,6 +13,7 @@ from firth.engine.weight.schemes import SCORE_COST, Association, Measure
 from firth.engine.weight.transform import Counts
 from firth.errors import InvalidValueError
 from firth.kernels.weight.measures import MEASURES, score_tables
+from firth.pickling import public
 
 WHOLE_TABLE_MEASURES = ("llr", "chi2", "signed_llr")
 """The measures that also read the cases that hold neither member of a pair."""
@@ -20,6 +21,7 @@ WHOLE_TABLE_MEASURES = ("llr", "chi2", "signed_llr")
 _SLACK = 1e-6  # of a sum of counts, which may have been rounded to float32
 
 
+@public
 def association(
     counts: MatrixLike,
     measure: Measure,
@@ -45,8 +47,6 @@ def association(
     Args:
         counts: A table of counts, which is not changed.
         measure: One of the names above.
-        memory: The most that the call may allocate, as for `ppmi`.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         A ``csr_array`` with a finite score for each count that is not zero.
@@ -63,6 +63,7 @@ def association(
     return weighting.fit(checked).apply(checked)
 
 
+@public
 def association_from_counts(
     together: ArrayLike,
     first: ArrayLike,
@@ -84,7 +85,6 @@ def association_from_counts(
         total: The size of the sample.
         measure: One of the measures of `association`.
         base: The base of PMI's logarithm.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         A score for each pair, in float64. Four numbers give a number.

@@ -38,8 +38,10 @@ from firth.engine.weight.transform import Counts, apply
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.csr import Csr
 from firth.kernels.weight import formulas as kernels
+from firth.pickling import public
 
 
+@public
 def ppmi(
     counts: MatrixLike,
     *,
@@ -69,7 +71,6 @@ def ppmi(
             duplicates. Clipped cells stay as stored zeros. Extra memory follows rows plus columns.
         memory: The most that the call may allocate, as for `cooccurrence`. A new result then goes
             to temporary files.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.
@@ -85,6 +86,7 @@ def ppmi(
     return _weigh(Pmi(alpha, shift, add_k, base), counts, inplace, check_resources(threads, memory))
 
 
+@public
 def pmi(
     counts: MatrixLike,
     *,
@@ -105,8 +107,6 @@ def pmi(
         add_k: Is added to every cell for the sums and the probabilities, as for `ppmi`.
         base: The base of the logarithm.
         inplace: Overwrite ``counts.data``, as for `ppmi`.
-        memory: The most that the call may allocate, as for `ppmi`.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.
@@ -123,6 +123,7 @@ def pmi(
     return _weigh(weighting, counts, inplace, check_resources(threads, memory))
 
 
+@public
 def idf(
     counts: MatrixLike | None = None,
     scheme: Idf = "log10",
@@ -139,7 +140,6 @@ def idf(
             ln((1 + N)/(1 + df)) + 1.
         df: Published document frequencies, to use with ``n_documents`` instead of ``counts``.
         n_documents: The size of the collection that ``df`` comes from.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         One weight for each term.
@@ -166,6 +166,7 @@ def idf(
     return inverse_frequencies(frequencies, n_documents, scheme)
 
 
+@public
 def tfidf(
     counts: MatrixLike,
     *,
@@ -184,8 +185,6 @@ def tfidf(
         idf: A scheme of `idf`, or a vector with a weight for each term.
         norm: ``"l2"`` or ``"l1"`` to `normalize` the rows afterwards.
         inplace: Overwrite ``counts.data``, as for `ppmi`.
-        memory: The most that the call may allocate, as for `ppmi`.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.
@@ -201,6 +200,7 @@ def tfidf(
     return _weigh(TfIdf.of(tf, idf, norm), counts, inplace, check_resources(threads, memory))
 
 
+@public
 def bm25(
     counts: MatrixLike,
     *,
@@ -220,8 +220,6 @@ def bm25(
         k1: How slowly repeats of a term saturate. At 0, only its presence counts.
         b: How much a document's length counts against it, from 0 to 1.
         inplace: Overwrite ``counts.data``, as for `ppmi`.
-        memory: The most that the call may allocate, as for `ppmi`.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.
@@ -242,6 +240,7 @@ def _weigh(weighting: Weighting, x: MatrixLike, inplace: bool, resources: Resour
     return weighting.fit(counts).apply(counts)
 
 
+@public
 def normalize(
     x: MatrixLike, norm: Norm = "l2", *, inplace: bool = False, threads: int | None = None
 ) -> csr_array | Array:
@@ -251,7 +250,6 @@ def normalize(
         x: A sparse or dense matrix.
         norm: ``"l2"`` for the Euclidean length, or ``"l1"`` for the sum of absolute values.
         inplace: Overwrite ``x``, which is then float CSR or a C-ordered float array.
-        threads: How many threads to use; by default all cores.
 
     Returns:
         A ``csr_array`` for sparse input and an array for dense, or with ``inplace`` ``x`` itself.

@@ -2,13 +2,18 @@
 
 from firth.arrays import Array
 from firth.kernels.compiler.jit import kernel, unsigned
-from firth.kernels.count.accumulator import Accumulator, Block, flush, is_short, mark
+from firth.kernels.count.accumulator import CountedRows, SparseAccumulator, flush, is_short, mark
 from firth.kernels.csr import Csr, nonzeros
 
 
 @kernel
 def add_shards(
-    stack: Csr, additions: Array, first: int, stop: int, accumulator: Accumulator, out: Block
+    stack: Csr,
+    additions: Array,
+    first: int,
+    stop: int,
+    accumulator: SparseAccumulator,
+    out: CountedRows,
 ) -> int:
     """Sum some rows of stacked matrices of one shape, as a counting kernel would.
 

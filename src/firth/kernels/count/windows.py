@@ -1,8 +1,8 @@
 """Count windows and documents one output row at a time.
 
-Each row is summed in an order that the corpus alone fixes, so there is nothing to hash or sort, and
-the bits do not depend on the threads. Tokens are int32 in ``[-1, n_types)``. Each ``count_`` kernel
-of rows returns how many nonzeros it wrote to its block, which must have room for them.
+Each row is summed in an order that the corpus alone fixes, so the bits do not depend on the
+threads. Tokens lie in ``[-1, n_types)``, and are int32 or, for windows, wrapped around to uint16.
+Each ``count_`` kernel returns how many nonzeros it wrote.
 """
 
 from typing import NamedTuple
@@ -10,31 +10,20 @@ from typing import NamedTuple
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
-from firth.kernels.count.accumulator import Accumulator, Block, flush, is_short, mark
+from firth.kernels.count.accumulator import CountedRows, SparseAccumulator, flush, is_short, mark
+from firth.kernels.count.positions import LOOKAHEAD, PositionIndex, unpack
 from firth.kernels.csr import Csr, nonzeros
 
-LOOKAHEAD = 56  # occurrences; enough to hide one trip to main memory
 
+class IndexedWindows(NamedTuple):
+    """The windows to count. An entry's position has the place ``left`` among the ``weights``."""
 
-class Window(NamedTuple):
-    """How far a window reaches, and the weight of each position in it, the centre's being 0."""
-
-    left: int
-    right: int
+    tokens: Array
+    positions: PositionIndex
     weights: Array
-    reach_bits: int
-    """How many bits hold either radius."""
-
-
-class Occurrences(NamedTuple):
-    """The position index: where each word occurs, in corpus order.
-
-    An entry packs ``position | left | right``, the radii already cut at the document's ends, so
-    that counting never looks for a boundary.
-    """
-
-    starts: Array
-    entries: Array
+    left: int
+    own: int
+    """The weight that a token's pair with itself gets that way, which is taken off again."""
 
 
 class Presummed(NamedTuple):
@@ -46,99 +35,91 @@ class Presummed(NamedTuple):
 
 
 @kernel
-def count_words(tokens: Array, counts: Array) -> None:
-    """Add each id's frequency to ``counts[id + 1]``."""
-    for token in tokens:
-        counts[unsigned(token + 1)] += 1
-
-
-@kernel
-def index_occurrences(
-    tokens: Array, offsets: Array, first: int, stop: int, window: Window, index: Occurrences
-) -> None:
-    """Enter ``tokens[first:stop]``, using ``index.starts`` as cursors, which advance.
-
-    ``offsets`` begins with the document that holds ``first``.
-    """
-    cursors, n_words = index.starts, unsigned(index.starts.size)
-    for document in range(offsets.size - 1):
-        start, end = offsets[document], offsets[document + 1]
-        if start >= stop:
-            break
-        for position in range(max(start, first), min(end, stop)):
-            ahead = tokens[unsigned(min(position + LOOKAHEAD, stop - 1))]
-            prefetch(index.entries, cursors[min(unsigned(ahead), n_words - unsigned(1))])
-            word = unsigned(tokens[unsigned(position)])
-            if word < n_words:
-                entry = position << window.reach_bits | min(window.left, position - start)
-                entry = entry << window.reach_bits | min(window.right, end - 1 - position)
-                index.entries[unsigned(cursors[word])] = entry
-                cursors[word] += 1
-
-
-@kernel
 def count_windows(
-    tokens: Array,
-    index: Occurrences,
-    window: Window,
+    windows: IndexedWindows,
+    additions: Array,
     presummed: Presummed,
     first: int,
     stop: int,
-    accumulator: Accumulator,
-    out: Block,
+    accumulator: SparseAccumulator,
+    out: CountedRows,
 ) -> int:
-    """Count the rows of the words from ``first`` to ``stop``."""
+    """Count the rows of the words from ``first`` to ``stop``, which take at most ``additions``."""
     size = 0
     for word in range(first, stop):
-        start, end = index.starts[word], index.starts[word + 1]
-        place = presummed.places[word]
-        short = place < 0 and is_short(accumulator, (end - start) * window.weights.size)
-        if place >= 0:
-            for slot in span(0, accumulator.sums.size):
-                accumulator.sums[slot] = presummed.sums[place, slot]
-        elif short:  # two copies of the loop, so that the hot one holds no test
-            _add_windows(tokens, index.entries, start, end, window, accumulator, True)
-        else:
-            _add_windows(tokens, index.entries, start, end, window, accumulator, False)
-        size = flush(accumulator, short, out, word, size)
+        size = count_row(windows, additions, presummed, word, accumulator, out, size)
     return size
 
 
+@inline
+def count_row(
+    windows: IndexedWindows,
+    additions: Array,
+    presummed: Presummed,
+    word: int,
+    accumulator: SparseAccumulator,
+    out: CountedRows,
+    size: int,
+) -> int:
+    """Write one word's row after ``size`` nonzeros, and return their new number."""
+    start, end = windows.positions.starts[word], windows.positions.starts[word + 1]
+    place = presummed.places[word]
+    short = place < 0 and is_short(accumulator, additions[word])
+    if place >= 0:
+        for slot in span(0, accumulator.sums.size):
+            accumulator.sums[slot] = presummed.sums[place, slot]
+    elif short:  # two copies of the loop, so that the hot one holds no test
+        _add_windows(windows, start, end, accumulator, True)
+    else:
+        _add_windows(windows, start, end, accumulator, False)
+    if windows.own:
+        accumulator.sums[word + 1] -= windows.own * (end - start)
+    return flush(accumulator, short, out, word, size)
+
+
 @kernel
-def add_windows(tokens: Array, entries: Array, window: Window, accumulator: Accumulator) -> None:
-    """Add the windows around some occurrences to an accumulator, without marking them."""
-    _add_windows(tokens, entries, 0, entries.size, window, accumulator, False)
+def add_windows(
+    windows: IndexedWindows, start: int, end: int, accumulator: SparseAccumulator
+) -> None:
+    """Add the windows of some entries to an accumulator, without marking them."""
+    _add_windows(windows, start, end, accumulator, False)
 
 
 @inline
 def _add_windows(
-    tokens: Array,
-    entries: Array,
-    start: int,
-    end: int,
-    window: Window,
-    accumulator: Accumulator,
-    marking: bool,
+    windows: IndexedWindows, start: int, end: int, accumulator: SparseAccumulator, marking: bool
 ) -> None:
-    bits = window.reach_bits & 31
-    mask = (1 << bits) - 1
     for at in range(start, end):
-        ahead = signed(entries[unsigned(min(at + LOOKAHEAD, entries.size - 1))]) >> 2 * bits
-        prefetch(tokens, ahead - window.left)
-        prefetch(tokens, ahead)
-        prefetch(tokens, ahead + window.right)
-        entry = signed(entries[unsigned(at)])
-        origin = (entry >> 2 * bits) - window.left
-        for step in span(window.left - (entry >> bits & mask), window.left + (entry & mask) + 1):
-            slot = unsigned(tokens[unsigned(origin) + step] + 1)
-            accumulator.sums[slot] += window.weights[step]
+        origin, first, stop = locate(windows, at)
+        for place in span(first, stop):
+            slot = unsigned(windows.tokens.dtype.type(windows.tokens[origin + place] + 1))
+            accumulator.sums[slot] += windows.weights[place]
             if marking:
                 mark(accumulator, slot)
 
 
+@inline
+def locate(windows: IndexedWindows, at: int) -> tuple[int, int, int]:
+    """Return the position of an entry's place 0, as unsigned, and the range of its places.
+
+    This also starts to load the tokens of a later entry.
+    """
+    index = windows.positions
+    position, left, right = unpack(index, min(at + LOOKAHEAD, index.entries.size - 1))
+    prefetch(windows.tokens, position - windows.left)
+    prefetch(windows.tokens, position + right)
+    position, left, right = unpack(index, at)
+    return unsigned(position - windows.left), windows.left - left, windows.left + right + 1
+
+
 @kernel
 def count_documents(
-    tokens: Array, offsets: Array, first: int, stop: int, accumulator: Accumulator, out: Block
+    tokens: Array,
+    offsets: Array,
+    first: int,
+    stop: int,
+    accumulator: SparseAccumulator,
+    out: CountedRows,
 ) -> int:
     """Count the words of the documents from ``first`` to ``stop``."""
     size = 0
@@ -172,8 +153,8 @@ def count_contexts(
     additions: Array,
     first: int,
     stop: int,
-    accumulator: Accumulator,
-    out: Block,
+    accumulator: SparseAccumulator,
+    out: CountedRows,
 ) -> int:
     """Count whole documents as windows: ``bags.T @ bags``, less each token's pair with itself."""
     size = 0
