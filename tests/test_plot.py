@@ -173,3 +173,38 @@ def test_groups_differ(size):
     ax = firth.plot.scatter(numbered_documents(size), {t: [n] for n, t in enumerate(titles)})
     assert len({tuple(each.get_facecolor()[0]) for each in ax.collections}) == size
     assert len(set(texts(ax.get_legend().texts))) == size
+
+
+WARS = ["war war", "war and peace now", "peace"]
+
+
+@pytest.mark.parametrize(
+    ("values", "places"),
+    [
+        ([1000, 999, None], [999, 1000]),
+        (["1000", "999", ""], [999, 1000]),
+        (["2020-06-01", "2020-05-01", None], np.array(["2020-05", "2020-06"], "datetime64[us]")),
+        (
+            np.array(["2021", "2020", "NaT"], "datetime64[D]"),
+            np.array(["2020", "2021"], "datetime64"),
+        ),
+    ],
+)
+def test_a_trend_runs_along_numbers_and_dates(values, places):
+    corpus = firth.Corpus.from_texts(WARS, labels={"$when": values})
+    ax = firth.plot.trend(corpus, ["War", "and peace"], "$when")
+    ax.figure.draw_without_rendering()
+    np.testing.assert_array_equal(ax.lines[0].get_xdata(), places)
+    assert [line.get_ydata().tolist() for line in ax.lines] == [[250_000, 1e6], [250_000, 0]]
+    assert texts(ax.get_legend().texts) == ["War", "and peace"]
+    assert ax.get_title("right") == "2 of 3 documents"
+
+
+def test_a_trend_joins_no_values_that_have_no_order():
+    corpus = firth.Corpus.from_texts(WARS)
+    ax = firth.plot.trend(corpus, ["war"], ["whig", "tory", "whig"])
+    assert not ax.lines
+    assert texts(ax.get_xticklabels()) == ["tory", "whig"]
+    assert [bar.get_height() for bar in ax.patches] == pytest.approx([250_000, 2e6 / 3])
+    with pytest.raises(ValueError, match="by must hold numbers"):
+        firth.plot.trend(corpus, ["war"], [None] * 3)

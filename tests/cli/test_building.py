@@ -24,6 +24,7 @@ def assert_saved(expected, path="model.npz"):
         ("--min-count 1 --window 2 --decay 1,.3", {"min_count": 1, "window": 2, "decay": [1, 0.3]}),
         ("--min-count 1 --alpha 1 --shift 1.5", {"min_count": 1, "alpha": 1, "shift": 1.5}),
         ("--min-count 2 --subsample 0", {"min_count": 2, "subsample": None}),
+        ("--min-count 1 --add-k 2", {"min_count": 1, "add_k": 2}),
         ("--weighting t --decay linear", {"weighting": "t", "decay": "linear"}),
     ],
 )

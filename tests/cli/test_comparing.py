@@ -90,3 +90,23 @@ def test_a_blank_group_is_named(shell):
     message = shell.error("duplicates a.csv --column text --name-column id --groups g")
     assert "'g'" in message
     assert "document 'y'" in message
+
+
+@pytest.mark.parametrize("more", ["", "--metric jaccard", "--memory 30MB"])
+def test_texts_too_short_for_an_ngram_are_compared_whole(shell, more):
+    lines = ["Thank you!", "a b c d e f", "", "thank you", "thank you all", "a b c d e f", ""]
+    options = f"- --ngrams 5 {more}"
+    assert shell.rows(f"clusters {options}", "\n".join(lines)) == [(0, 1), (0, 5), (1, 0), (1, 3)]
+    assert {row[:2] for row in shell.rows(f"duplicates {options}", "\n".join(lines))} == {
+        (0, 3),
+        (1, 5),
+    }
+    assert shell.rows(f"clusters {options}", "yes\nno\nyes") == [(0, 0), (0, 2)]
+
+
+def test_short_texts_keep_to_their_groups_and_a_model_counts_them(shell):
+    table = "- --column name --name-column id --ngrams 3"
+    assert shell.rows(f"clusters {table}", FIRMS) == [(0, "a"), (0, "b")]
+    assert shell.rows(f"clusters {table} --groups town", FIRMS) == []
+    shell(f"index {table} -o firms.npz", FIRMS)
+    assert "2 of 3 documents" in shell.run("clusters firms.npz").err

@@ -67,3 +67,18 @@ def test_sentences(shell):
     Path("a.txt").write_text("Dr. Lee came.\nLee left.")
     rows = shell.rows("vocabulary a.txt --unit sentence")
     assert rows[0] == ("lee", 2, 2)
+
+
+def test_the_language_of_sentences(shell):
+    text = "Sie kam am 3. Mai nach Ulm."
+    assert len(shell.rows("labels - --unit sentence --language german", text)) == 1
+    assert "--language" in shell.error("labels - --language german", text)
+
+
+def test_columns_of_conllu(shell):
+    rows = ["1\tDogs\tdog\tNOUN", "2\tbarked\tbark\tVERB"]
+    Path("a.conllu").write_text("".join(row + "\t_" * 6 + "\n" for row in rows) + "\n")
+    assert words(shell, "a.conllu --column lemma --column upos") == ["bark/VERB", "dog/NOUN"]
+    shell("index a.conllu --column lemma -o index.npz")
+    assert "2 documents" in shell("add index.npz a.conllu --column lemma -o index.npz")
+    assert "a.conllu" in shell.error("match index.npz a.conllu --column lemma")

@@ -1,5 +1,7 @@
+import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import firth
@@ -110,3 +112,150 @@ def test_add_takes_a_saved_corpus_and_keeps_names_apart(shell):
     shell("encode texts -o saved.npz")
     assert "5 documents" in shell("add index.npz saved.npz -o more.npz")
     assert "'1' is already taken" in shell.error("add index.npz - -o more.npz", "a dog")
+
+
+def test_select_invert_leaves_no_word_of_the_removed_document(shell):
+    Path("texts/secret.txt").write_text("the cat has xyzzyitis")
+    shell("index texts -o all.npz")
+    shell("select all.npz secret --invert -o rest.npz")
+    assert b"xyzzyitis" in Path("all.npz").read_bytes()
+    assert b"xyzzyitis" not in Path("rest.npz").read_bytes()
+    assert b"secret" not in Path("rest.npz").read_bytes()
+
+
+@pytest.mark.parametrize("form", ["csv", "tsv", "json"])
+@pytest.mark.parametrize(
+    ("text", "splitting", "merged"),
+    [
+        ("horses agreed", "--stemmer english", "hors_agre"),
+        ("@bob says", r"--pattern '\S+'", "@bob_says"),
+        ("from -17", r"--pattern '\S+'", "from_-17"),
+        ('"a, b"', r"--pattern '\S+'", '"a,_b"'),
+    ],
+)
+def test_what_collocations_wrote_is_merged(shell, form, text, splitting, merged):
+    pairs = shell(f"collocations - {splitting} --min-count 1 --{form}", text)
+    Path(f"pairs.{form}").write_text(pairs)
+    [(word, *_)] = shell.rows(f"vocabulary - {splitting} --phrases pairs.{form}", text)
+    assert word == merged
+
+
+def test_new_text_is_kept_beside_a_corpus_that_keeps_its_own(shell, plays):
+    shell("encode plays -o old.npz --keep-text")
+    shell("encode old.npz lines.txt -o all.npz")
+    assert shell("text all.npz lear") == f"{PLAYS['tragedy/lear']}\n"
+    assert shell("text all.npz 4").startswith("the cat drinks")
+    shell("encode texts -o bare.npz")
+    assert "bare.npz has kept no text" in shell.error("encode bare.npz - -o m --keep-text")
+
+
+def test_new_text_keeps_gaps_as_the_saved_text_does(shell):
+    closed = firth.Corpus.from_texts(
+        ["cat and dog"],
+        tokenizer=firth.Tokenizer(stopwords=["and"], ngrams=(2, 2)),
+        keep_positions=False,
+    )
+    closed.save("old.npz")
+    firth.DocumentSpace.fit(closed).save("index.npz")
+    assert shell.rows("vocabulary old.npz -", "cat and dog") == [("cat dog", 2, 2)]
+    shell("add index.npz - -o index.npz", "cat and dog")
+    assert shell.rows("similarity index.npz 0 1") == [(0, 1, pytest.approx(1))]
+
+
+@pytest.mark.parametrize(
+    "listed", ["the\t6000\nlove\t3\n", "the 6000\nlove 3\n", "word,count\nThe,6000\nlove,3\n"]
+)
+def test_keyness_against_a_frequency_list(shell, plays, listed):
+    Path("list.txt").write_text(listed)
+    expected = firth.keyness(plays[0], {"the": 6000, "love": 3}, min_count=2)
+    assert ("the", 1, 6000) in [row[:3] for row in expected]
+    line = "keyness plays --target folder=comedy --reference-files list.txt --min-count 2"
+    assert sorted(shell.rows(line)) == sorted(expected)
+    assert "cannot go with a frequency list" in shell.error(f"{line} --reference-files lines.txt")
+    assert "--reference has no effect" in shell.error(f"{line} --reference folder=tragedy")
+
+
+def test_a_table_is_compared_with_what_frequencies_wrote(shell):
+    Path("a.csv").write_text("text,count\n@bob wit,1\nwit,2\n")
+    reading = r"a.csv --column text --pattern '\S+'"
+    Path("list.csv").write_text(shell(f"frequencies {reading} --csv"))
+    for reference in ("list.csv", "a.csv"):
+        found = shell.rows(f"keyness {reading} --reference-files {reference} --min-count 1")
+        assert sorted(row[:3] for row in found) == [("@bob", 1, 1), ("wit", 2, 2)]
+
+
+def test_text_is_split_as_the_saved_corpus_that_it_is_compared_with(shell):
+    shell("encode - -o dogs.npz --stemmer english", "dogs")
+    [row] = shell.rows("keyness dogs.npz --reference-files - --min-count 1", "dogs")
+    assert row[:3] == ("dog", 1, 1)
+
+
+def test_welch_and_collocates_in_a_whole_document(shell, plays):
+    found = shell.rows("keyness plays --target folder=comedy --measure welch --min-count 2")
+    assert sorted(found) == sorted(firth.keyness(*plays, measure="welch", min_count=2))
+    line = "collocates plays/comedy love --window document --min-count 1 --among -"
+    expected = firth.collocates(plays[0], "love", window=None, min_count=1, among=["york", "wit"])
+    assert shell.rows(line, "york\nwit") == expected != []
+
+
+def test_changes(shell):
+    rng = random.Random(0)
+    for period, meaning in (("early", "cheese cat tail"), ("late", "click screen pad")):
+        Path("eras", period).mkdir(parents=True)
+        for number in range(8):
+            words = [
+                w
+                for _ in range(9)
+                for w in ("mouse", *rng.sample(meaning.split(), 2), *rng.sample("abcdef", 6))
+            ]
+            Path("eras", period, f"{period}{number}.txt").write_text(" ".join(words))
+    whole = firth.Corpus.from_files("eras")
+    sides = [whole.select(whole.labels["folder"] == period) for period in ("early", "late")]
+    expected = firth.changes(*sides, permutations=9, seed=1, k=2)
+    assert expected[0].word == "mouse"
+    assert (
+        shell.rows("changes eras --before folder=early --permutations 9 --seed 1 -k 2") == expected
+    )
+    assert shell.rows("changes eras/early eras/late -k 1")[0][0] == "mouse"
+    contexts = firth.changed_contexts(*sides, "mouse")
+    assert shell.rows("changes eras --before folder=early --word mouse -k 1") == [
+        contexts[0],
+        contexts[-1],
+    ]
+    assert "give two FILES" in shell.error("changes eras")
+    assert "--seed has no effect" in shell.error("changes eras/early eras/late -w mouse --seed 1")
+
+
+def test_frequencies_by_a_label_and_of_given_words(shell):
+    Path("a.csv").write_text("year,text\n1815,war and peace now\n1812,war war\n")
+    line = "frequencies a.csv --column text -w war -w 'and peace'"
+    assert [row[:2] for row in shell.rows(line)] == [("war", 3), ("and peace", 1)]
+    assert shell(f"{line} --by year --tsv").splitlines() == [
+        "year\twar\tand peace",
+        "1812\t1000000.0\t0.0",
+        "1815\t250000.0\t250000.0",
+    ]
+    assert shell.objects(f"{line} --by year")[0] == {
+        "label": "1812",
+        "word": "war",
+        "per_million": 1e6,
+    }
+
+
+def test_typed_names_and_labels_are_typed_as_they_are_printed(shell):
+    days = np.array(["2020-05-01", "2021-06-02"], "datetime64[ns]")
+    labels = {"day": days, "year": [2020.0, 2021.0]}
+    corpus = firth.Corpus.from_texts(
+        ["wit", "wit war"], names=[7, 0], labels=labels, keep_text=True
+    )
+    corpus.save("corpus.npz")
+    shell("index corpus.npz -o index.npz")
+    assert shell.rows("labels corpus.npz")[0] == (7, str(days[0]), 2020)
+    assert shell("text corpus.npz 0") == "wit war\n"
+    assert shell.rows("similar index.npz 7")[0][0] == 0
+    for where in ("day=2021-06-02", f"day={days[1]}", "year=2021"):
+        assert [row[0] for row in shell.rows(f"search index.npz wit --where {where}")] == [0]
+    found = shell.rows("match index.npz - --column text --groups day", "day,text\n2021-06-02,wit")
+    assert [row[2] for row in found] == [0]
+    shell("index corpus.npz --group day -o days.npz")
+    assert shell.rows("keywords days.npz 2020-05-01")[0][0] == "wit"

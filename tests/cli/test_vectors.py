@@ -55,3 +55,10 @@ def test_the_ratings_column_is_named(built):
     assert "unclear which is the rating; --column" in built.error("evaluate words.npz pairs.csv")
     scores = [built.rows(f"evaluate words.npz pairs.csv --column {c}")[0][1] for c in ("x", 3)]
     np.testing.assert_allclose(scores, [1, -1])
+
+
+def test_a_word_cut_inside_a_character(shell):
+    Path("cut.bin").write_bytes(b"1 2\ncaf\xc3 " + np.ones(2, "<f4").tobytes() + b"\n")
+    assert "--errors" in shell.error("import word2vec cut.bin -o m --binary")
+    shell("import word2vec cut.bin -o m --binary --errors replace")
+    assert firth.load("m").vocabulary.words == ["caf\ufffd"]
