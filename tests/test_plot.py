@@ -208,3 +208,9 @@ def test_a_trend_joins_no_values_that_have_no_order():
     assert [bar.get_height() for bar in ax.patches] == pytest.approx([250_000, 2e6 / 3])
     with pytest.raises(ValueError, match="by must hold numbers"):
         firth.plot.trend(corpus, ["war"], [None] * 3)
+
+
+def test_a_signed_score_decides_the_side_of_a_keyword():
+    signs = {"wit": (9, 1), "fool": (5, -1), "war": (-4, -1), "king": (-3, -1)}
+    keywords = [firth.Keyword(word, 1, 1, *pair) for word, pair in signs.items()]
+    assert [bar.get_width() for bar in firth.plot.keyness(keywords).patches] == [9, 5, -3, -4]

@@ -259,3 +259,13 @@ def test_typed_names_and_labels_are_typed_as_they_are_printed(shell):
     assert [row[2] for row in found] == [0]
     shell("index corpus.npz --group day -o days.npz")
     assert shell.rows("keywords days.npz 2020-05-01")[0][0] == "wit"
+
+
+@pytest.mark.parametrize(
+    ("value", "rows"),
+    [("900..1900", [0, 1]), ("..999", [0, 2]), ("1900..", [1]), ("", [3]), ("1..2", [4])],
+)
+def test_a_condition_may_be_a_range(shell, value, rows):
+    table = "id,year,text\n0,900,a\n1,1900,a\n2,-44,a\n3,,a\n4,1..2,a\n"
+    found = shell.rows(f"labels - --column text --name-column id --where year={value}", table)
+    assert [int(row[0]) for row in found] == rows

@@ -8,6 +8,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 
 import typer
@@ -23,6 +24,7 @@ MISTAKES = (FirthError, MemoryError, OSError, typer.TyperException)
 # Each module adds its commands, which the help lists in this order.
 for _module in ("start", "build", "ask", "bulk", "duplicates", "study", "exchange"):
     import_module(f"firth.cli.commands.{_module}")
+_built = cache(typer.main.get_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not (sys.argv[1:] if arguments is None else arguments):
         arguments = ["--help"]
     gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of any compilation
-    run, root = Invocation(), typer.main.get_command(app)
+    run, root = Invocation(), _built(app)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", InputWarning)

@@ -2,17 +2,21 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, is_dataclass
 from inspect import Parameter
-from typing import Annotated, Any, TypeVar, is_typeddict
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args, is_typeddict
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+from typer.models import OptionInfo
 
 import firth
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
+_METAVARS = {bool: "", int: "N", float: "X", Path: "FILE"}
 OPTION_NAMES: set[str] = set()
 """The parameters of all commands, spelled as in the library."""
 
@@ -39,10 +43,9 @@ app = typer.Typer(
 )
 
 
-def option(help: str, *names: str, metavar: str = "", **settings: Any) -> Any:
+def option(help: str, *names: str, **settings: Any) -> Any:
     """Declare an option. ``show_default`` may spell out the library's default."""
-    metavar = metavar or "N" * ("min" in settings)
-    return typer.Option(*names, help=help, metavar=metavar, **settings)
+    return typer.Option(*names, help=help, **settings)
 
 
 def flag(name: str) -> str:
@@ -74,10 +77,14 @@ def _show_version(wanted: bool) -> None:
 
 
 Debug = Annotated[
-    bool, option("Show a traceback with an error.", "--debug", callback=_set_debug, is_eager=True)
+    bool,
+    option(
+        "Show a traceback with an error.", "--debug", callback=_set_debug, is_eager=True, metavar=""
+    ),
 ]
 Version = Annotated[
-    bool, option("Show the version.", "--version", callback=_show_version, is_eager=True)
+    bool,
+    option("Show the version.", "--version", callback=_show_version, is_eager=True, metavar=""),
 ]
 
 
@@ -105,7 +112,7 @@ def command(
 
     def add(function: Function) -> Function:
         debug = Parameter("debug", Parameter.KEYWORD_ONLY, default=False, annotation=Debug)
-        flat = {each.name: each for each in [*_flattened(function), debug]}
+        flat = {each.name: _completed(each) for each in [*_flattened(function), debug]}
 
         def call(**values: object) -> None:
             _called(function, values)
@@ -132,6 +139,21 @@ def _flattened(group: Any) -> Iterator[Parameter]:
             yield from _flattened(each.annotation)
         else:
             yield each.replace(kind=Parameter.KEYWORD_ONLY)
+
+
+def _completed(parameter: Parameter) -> Parameter:
+    """Work out from an option's type what its declaration leaves unsaid."""
+    kind, declared = get_args(parameter.annotation)
+    if not isinstance(declared := copy(declared), OptionInfo):
+        return parameter
+    kinds = (kind, *get_args(kind))
+    if declared.metavar is None:
+        declared.metavar = next((_METAVARS[each] for each in kinds if each in _METAVARS), "NAME")
+    if bool in kinds and declared.default is ...:
+        declared.default = flag(parameter.name)  # which spares it a twin that starts with --no-
+    if Any in kinds and declared.parser is None:
+        declared.parser = str
+    return parameter.replace(annotation=Annotated[kind, declared])
 
 
 def _called(group: Any, values: Mapping[str, object]) -> object:

@@ -3,25 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 import typer
 
 import firth
+from firth.cli import models, options
 from firth.cli.app import flag, option, refuse
 from firth.cli.filters import conditions, matching
-from firth.cli.options import (
-    Files,
-    KeepPositions,
-    LabelColumns,
-    Threads,
-    Where,
-    label_option,
-    number,
-    pair,
-)
+from firth.cli.options import Threads, label_option, number, pair
 from firth.cli.scale import IN_MEMORY, Site
 from firth.cli.terminal import stage
 from firth.cli.texts import TextSource, is_saved
@@ -45,29 +37,23 @@ class TokenizerOptions(TypedDict, total=False):
         bool,
         _splitting("Ignore letter case.", "--lowercase/--no-lowercase", show_default="lowercase"),
     ]
-    strip_accents: Annotated[
-        bool, _splitting("Take accents and vowel points off letters.", "--strip-accents")
-    ]
+    strip_accents: Annotated[bool, _splitting("Take accents and vowel points off letters.")]
     joiners: Annotated[
         str, _splitting("""Characters to keep inside words, such as "'-".""", metavar="CHARS")
     ]
     stopwords: Annotated[
         Any,
         _splitting(
-            "Words to leave out: a file, or a language such as english.",
-            metavar="FILE|NAME",
-            parser=str,
+            "Words to leave out: a file, or a language such as english.", metavar="FILE|NAME"
         ),
     ]
-    stemmer: Annotated[
-        str, _splitting("Cut words to their stems in a language, such as german.", metavar="NAME")
-    ]
+    stemmer: Annotated[str, _splitting("Cut words to their stems in a language, such as german.")]
     pattern: Annotated[
         str, _splitting("A regular expression whose matches are the words.", metavar="REGEX")
     ]
     analyzer: Annotated[
         Literal["word", "char"],
-        _splitting("What --ngrams counts: word or char.", metavar="NAME", show_default="word"),
+        _splitting("What --ngrams counts: word or char.", show_default="word"),
     ]
     ngrams: Annotated[
         Any, _splitting("The sizes of n-grams, such as 3 or 1,2.", metavar="N[,N]", parser=_sizes)
@@ -105,33 +91,19 @@ class CorpusSource:
         may_be_empty: bool = False,
     ) -> list["firth.Corpus"]:
         """Join each list of files into a corpus. Text is split as any saved corpus or model was."""
-        names = [name for files in sides for name in files]
-        saved = {name: self._load(name, site) for name in names if is_saved(name)}
-        if saved.keys() == set(names):
-            refuse(
-                [*self.text.reading, *filter(kept.get, ["label_columns", "keep_text"])],
-                "has no effect on a saved corpus",
-            )
-        bare = [name for name, corpus in saved.items() if corpus.contents.text is None]
-        if bare and kept.get("keep_text"):
-            raise InvalidValueError(f"--keep-text has no effect, since {bare[0]} has kept no text")
-        if saved and not bare:
-            kept["keep_text"] = True  # or the saved text would be lost
+        saved = {name: self._load(name, site) for name in filter(is_saved, chain(*sides))}
+        if saved.keys() == set(chain(*sides)):
+            unused = filter(kept.get, ["label_columns", "keep_text"])
+            refuse([*self.text.reading, *unused], "has no effect on a saved corpus")
         tokenizer = self._tokenizer(saved) if like is None else like.tokenizer
-        for model in [*saved.values(), like] if kept.get("keep_positions") is None else ():
-            if model is not None and model.tokenization.drops_words:
-                kept["keep_positions"] = model.tokenization.keep_positions_option
+        kept = _kept_beside(kept, saved, like)
         self.text.check_lists()
 
         def joined(files: list[str]) -> "firth.Corpus":
             parts: list[firth.Corpus] = []
             for names in (list(run) for _, run in groupby(files, saved.__contains__)):
-                is_text = names[0] not in saved
-                parts += (
-                    [self._read(names, tokenizer, kept, site)]
-                    if is_text
-                    else map(saved.__getitem__, names)
-                )
+                loaded = [saved[name] for name in names if name in saved]
+                parts += loaded or [self._read(names, tokenizer, kept, site)]
             if len(parts) > 1:
                 with site.scratch() as to:
                     parts = [firth.Corpus.concat(parts, to=to, threads=self.threads)]
@@ -144,48 +116,33 @@ class CorpusSource:
     def _read(
         self, files: list[str], tokenizer: "firth.Tokenizer | None", kept: Kept, site: Site
     ) -> Any:
-        options = self.text.reading
+        how, gaps = self.text.reading, kept.get("keep_positions")
         with stage("Reading", self.threads) as work:
-            if site.client is None:
-                with site.scratch() as to:
-                    return firth.Corpus.from_files(
-                        files, **options, **kept, tokenizer=tokenizer, to=to, **work
-                    )
-            from firth.dask import Corpus
+            if site.client is not None:
+                from firth import dask
 
-            gaps, progress = kept.get("keep_positions"), work["progress"]
-            return Corpus.from_files(
-                site.client,
-                files,
-                **options,
-                tokenizer=tokenizer,
-                keep_positions=gaps,
-                progress=progress,
-            )
+                read = partial(dask.Corpus.from_files, site.client, progress=work["progress"])
+                return read(files, **how, tokenizer=tokenizer, keep_positions=gaps)
+            with site.scratch() as to:
+                return firth.Corpus.from_files(
+                    files, **how, **kept, tokenizer=tokenizer, to=to, **work
+                )
 
     def _load(self, name: str, site: Site) -> "firth.Corpus":
         if site.client is not None:
-            raise InvalidValueError(
-                f"{name} is a saved file, and --scheduler needs the text itself"
-            )
-        if not isinstance(
-            corpus := firth.load(name, mmap=True, threads=self.threads), firth.Corpus
-        ):
-            raise InvalidValueError(
-                f"{name} is a model, which holds no text; give the files it was made from"
-            )
-        return corpus
+            raise InvalidValueError(f"{name} is a saved file; --scheduler needs the text itself")
+        return models.load_corpus(name, self.threads)
 
     def _tokenizer(self, saved: dict[str, "firth.Corpus"]) -> "firth.Tokenizer | None":
-        options = self.splitting.copy()
-        if "stopwords" in options:
-            options["stopwords"] = self._stop_words(options["stopwords"])
-        tokenizer = firth.Tokenizer(**options) if options else None  # tagged files take none
+        given = self.splitting.copy()
+        if "stopwords" in given:
+            given["stopwords"] = self._stop_words(given["stopwords"])
+        tokenizer = firth.Tokenizer(**given) if given else None  # tagged files take none
         for name, corpus in saved.items():
-            if options and corpus.tokenizer != tokenizer:
+            if given and corpus.tokenizer != tokenizer:
                 raise InvalidValueError(
                     f"{name} is already split into words, in another way; "
-                    f"leave out {', '.join(map(flag, options))}, or start from the text"
+                    f"leave out {', '.join(map(flag, given))}, or start from the text"
                 )
         return next((corpus.tokenizer for corpus in saved.values() if corpus.tokenizer), tokenizer)
 
@@ -208,15 +165,13 @@ class CorpusSource:
 class Subset:
     """Files, and the calls of `select`, `merge_phrases` and `group` on their corpus."""
 
-    files: Files
+    files: options.Files
     source: CorpusSource
-    label_columns: LabelColumns = None
-    where: Where = None
+    label_columns: options.LabelColumns = None
+    where: options.Where = None
     phrases: Annotated[
         str | None,
-        label_option(
-            "Merge these: one a line, or a table from 'firth collocations'.", metavar="FILE"
-        ),
+        label_option("Merge these: one a line, or from 'firth collocations'.", metavar="FILE"),
     ] = None
     group: Annotated[
         str | None, label_option("Join the documents that share this label.", metavar="LABEL")
@@ -286,7 +241,7 @@ class Pruning:
     """The call of `Corpus.prune`."""
 
     limits: PruningOptions
-    keep_positions: KeepPositions = None
+    keep_positions: options.KeepPositions = None
     threads: Threads = None
 
     def __call__(self, corpus: "firth.Corpus", site: Site) -> "firth.Corpus":
@@ -305,6 +260,19 @@ class Pruning:
             limits = " ".join(f"{flag(name)} {value}" for name, value in self.limits.items())
             raise InvalidValueError(f"no word is left by {limits}")
         return corpus
+
+
+def _kept_beside(
+    kept: Kept, saved: dict[str, "firth.Corpus"], like: "firth.DocumentSpace | None"
+) -> Kept:
+    """Let new text keep what the saved text keeps, which would else be lost or not fit."""
+    bare = [name for name, corpus in saved.items() if corpus.contents.text is None]
+    if bare and kept.get("keep_text"):
+        raise InvalidValueError(f"--keep-text has no effect, since {bare[0]} has kept no text")
+    rules = [model.tokenization for model in (*saved.values(), like) if model is not None]
+    if kept.get("keep_positions") is None and rules and rules[0].drops_words:
+        kept = kept | {"keep_positions": rules[0].keep_positions_option}
+    return kept | {"keep_text": True} if saved and not bare else kept
 
 
 def title(files: list[str]) -> str:

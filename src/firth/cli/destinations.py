@@ -16,7 +16,7 @@ from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
 from firth.messages import counted
 
-OutputFile = Annotated[Path, option("The file to write.", "-o", "--output", metavar="FILE")]
+OutputFile = Annotated[Path, option("The file to write.", "-o", "--output")]
 
 
 class CorpusSize(NamedTuple):

@@ -1,5 +1,6 @@
 """The options that choose documents, and say which are compared."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from firth.arrays import Array
     from firth.text.corpus.labels import Labels
 
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+_RANGE = re.compile(rf"({_NUMBER})?\.\.({_NUMBER})?")
+
 
 @dataclass
 class Among:
@@ -26,9 +30,7 @@ class Among:
 
     among: Annotated[
         str | None,
-        comparing_option(
-            "Find only the words or documents in this list, one a line.", metavar="FILE"
-        ),
+        comparing_option("Find only the words or documents of this list.", metavar="FILE"),
     ] = None
     where: Where = None
 
@@ -81,13 +83,23 @@ def matching(labelled: "firth.Corpus | firth.DocumentSpace", typed: list[str] | 
     mask = np.ones(len(labelled), bool)
     for label, allowed in conditions(typed).items():
         column = labelled.labels.column(label).factorized
-        wanted = [None if value == "" else value for value in models.meant(column.values, allowed)]
-        if unknown := [value for value in wanted if value not in column.values]:
-            values = excerpts(["" if value is None else spelled(value) for value in column.values])
-            raise InvalidValueError(
-                f"no document has {label}={unknown[0] or ''}; the values are {values}"
-            )
-        mask &= np.array([value in wanted for value in column.values])[column.codes]
+        admitted = [_admitted(label, column.values, text) for text in allowed]
+        mask &= np.any(admitted, axis=0)[column.codes]
     if not mask.any():
         raise InvalidValueError(f"no document has all of {', '.join(typed or ())}")
     return mask
+
+
+def _admitted(label: str, values: Sequence[Hashable], typed: str) -> list[bool]:
+    """Tell which values a text spells or, in the form ``1900..1950``, has within its range."""
+    texts = ["" if value is None else spelled(value) for value in values]
+    wanted = spelled(models.meant(values, [typed])[0])
+    admitted = [text == wanted for text in texts]
+    if not any(admitted) and (span := _RANGE.fullmatch(typed)):
+        low, high = float(span[1] or "-inf"), float(span[2] or "inf")
+        admitted = [bool(re.fullmatch(_NUMBER, t)) and low <= float(t) <= high for t in texts]
+    if not any(admitted):
+        raise InvalidValueError(
+            f"no document has {label}={typed}; the values are {excerpts(texts)}"
+        )
+    return admitted

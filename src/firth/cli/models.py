@@ -29,6 +29,13 @@ def load(path: str, threads: int | None = None) -> "firth.Corpus | AnySpace":
         return firth.load(path, mmap=True, threads=threads)
 
 
+def load_corpus(path: str, threads: int | None = None) -> "firth.Corpus":
+    """Return a saved corpus."""
+    if not isinstance(saved := load(path, threads), firth.Corpus):
+        raise InvalidValueError(f"{path} is a model, which holds no text; give its files instead")
+    return saved
+
+
 def load_space(path: str, threads: int | None = None) -> AnySpace:
     """Return a model of words or of documents."""
     if isinstance(saved := load(path, threads), firth.Corpus):

@@ -53,16 +53,14 @@ Document = Annotated[str, typer.Argument(metavar="DOCUMENT", help="Its name or r
 Best = Annotated[int, option("How many results.", "-k", min=1)]
 AllOrBest = Annotated[int | None, option("How many results.", "-k", min=1, show_default="all")]
 Threads = Annotated[int | None, option("How many threads.", min=1, show_default="all cores")]
-ByRow = Annotated[bool, option("Take documents by row number, from 0, and not by name.", "--row")]
-Method = Annotated[
-    Literal["add", "mul"], option("add for 3CosAdd, or mul for 3CosMul.", metavar="NAME")
-]
-KeepText = Annotated[bool, option("Keep the text as written, for concordances.", "--keep-text")]
+ByRow = Annotated[bool, option("Take documents by row number, from 0, and not by name.")]
+Method = Annotated[Literal["add", "mul"], option("add for 3CosAdd, or mul for 3CosMul.")]
+KeepText = Annotated[bool, option("Keep the text as written, for concordances.")]
 KeepPositions = Annotated[
-    bool | None, option("Leave a gap for each word left out, even under PPMI.", "--keep-positions")
+    bool | None, option("Leave a gap for each word left out, even under PPMI.")
 ]
 LabelColumns = Annotated[
-    list[str] | None, label_option("A column to keep as a label. May be repeated.", metavar="NAME")
+    list[str] | None, label_option("A column to keep as a label. May be repeated.")
 ]
 Where = Annotated[
     list[str] | None,
@@ -75,11 +73,9 @@ Window = Annotated[
     ),
 ]
 MetricOption = Annotated[
-    Literal["cosine", "dot", "jaccard"], comparing_option("cosine, dot or jaccard.", metavar="NAME")
+    Literal["cosine", "dot", "jaccard"], comparing_option("cosine, dot or jaccard.")
 ]
-Shrink = Annotated[
-    float, comparing_option("Add this to the denominator of the score.", metavar="X")
-]
+Shrink = Annotated[float, comparing_option("Add this to the denominator of the score.")]
 Groups = Annotated[
     str | None,
     comparing_option("Compare only documents that agree in this label.", metavar="LABEL"),
@@ -87,9 +83,7 @@ Groups = Annotated[
 Decay = Annotated[
     Any,
     counting_option(
-        "How distance weighs: flat, harmonic, linear, or a list such as 1,0.5.",
-        metavar="NAME",
-        parser=_decay,
+        "How distance weighs: flat, harmonic, linear, or a list such as 1,0.5.", parser=_decay
     ),
 ]
 
@@ -104,10 +98,6 @@ def radii(window: Any, decay: object = None) -> tuple[int, int] | None:
 class PpmiOptions(TypedDict, total=False):
     """The arguments of `ppmi`."""
 
-    add_k: Annotated[float, counting_option("PPMI adds this to every count.", metavar="X")]
-    alpha: Annotated[
-        float, counting_option("PPMI's smoothing of contexts.", metavar="X", show_default="0.75")
-    ]
-    shift: Annotated[
-        float, counting_option("PPMI loses the logarithm of this.", metavar="X", show_default="1")
-    ]
+    add_k: Annotated[float, counting_option("PPMI adds this to every count.")]
+    alpha: Annotated[float, counting_option("PPMI's smoothing of contexts.", show_default="0.75")]
+    shift: Annotated[float, counting_option("PPMI loses the logarithm of this.", show_default="1")]

@@ -34,9 +34,9 @@ _format = partial(option, rich_help_panel="Output")
 class Output:
     """The form of a command's results, which is a table unless an option says otherwise."""
 
-    json: Annotated[bool, _format("Write an array of objects.", "--json")] = False
-    csv: Annotated[bool, _format("Write comma-separated values.", "--csv")] = False
-    tsv: Annotated[bool, _format("Write tab-separated values.", "--tsv")] = False
+    json: Annotated[bool, _format("Write an array of objects.")] = False
+    csv: Annotated[bool, _format("Write comma-separated values.")] = False
+    tsv: Annotated[bool, _format("Write tab-separated values.")] = False
 
     def __post_init__(self) -> None:
         if self.json + self.csv + self.tsv > 1:

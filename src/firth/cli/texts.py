@@ -19,6 +19,7 @@ from firth.errors import InvalidValueError
 if TYPE_CHECKING:
     from firth.text.corpus.labels import Labels
 
+_PAIR = ("first", "second")  # the columns of a collocation
 _reading = partial(option, rich_help_panel="Reading files")
 
 
@@ -32,30 +33,20 @@ class ReadingOptions(TypedDict, total=False):
     unit: Annotated[
         Literal["line", "paragraph", "sentence", "file"],
         _reading(
-            "line, paragraph, sentence or file. By default a file gives lines, and a folder files.",
-            metavar="NAME",
+            "line, paragraph, sentence or file. By default a file gives lines, and a folder files."
         ),
     ]
     language: Annotated[
-        str,
-        _reading(
-            "That of the sentences, such as german.",
-            metavar="NAME",
-            show_default="the stemmer's or the stop list's",
-        ),
+        str, _reading("That of the sentences, if not the stemmer's or stop list's.")
     ]
     column: Annotated[
         list[Any],
         _reading(
             "Take this column of CSV, TSV, JSON, Parquet or CoNLL-U: a name such as lemma, a path "
-            "such as meta.body, or a position from 0. Repeat it to join several.",
-            metavar="NAME",
-            parser=str,
+            "such as meta.body, or a position from 0. Repeat it to join several."
         ),
     ]
-    name_column: Annotated[
-        Any, _reading("The column that names each document.", metavar="NAME", parser=str)
-    ]
+    name_column: Annotated[Any, _reading("The column that names each document.")]
     delimiter: Annotated[
         str,
         _reading("What separates cells, if not , or ; or tab.", metavar="CHAR", parser=_delimiter),
@@ -64,15 +55,8 @@ class ReadingOptions(TypedDict, total=False):
         bool,
         _reading("Whether quotes enclose cells, if that is unclear.", "--quoting/--no-quoting"),
     ]
-    encoding: Annotated[
-        str, _reading("Such as cp1252 or utf-16.", metavar="NAME", show_default="utf-8")
-    ]
-    errors: Annotated[
-        str,
-        _reading(
-            "replace or ignore bytes that do not decode.", metavar="NAME", show_default="strict"
-        ),
-    ]
+    encoding: Annotated[str, _reading("Such as cp1252 or utf-16.", show_default="utf-8")]
+    errors: Annotated[str, _reading("replace or ignore bytes that do not decode.")]
 
 
 @dataclass
@@ -81,14 +65,11 @@ class TextSource:
 
     reading: ReadingOptions
     no_header: Annotated[
-        bool, _reading("The first row is a record, and columns are positions.", "--no-header")
+        bool, _reading("The first row is a record, and columns are positions.")
     ] = False
-    list_encoding: Annotated[
-        str | None,
-        _reading(
-            "That of lists of words, if it differs.", metavar="NAME", show_default="--encoding"
-        ),
-    ] = None
+    list_encoding: Annotated[str | None, _reading("That of lists of words, if not --encoding.")] = (
+        None
+    )
 
     def __post_init__(self) -> None:
         self._has_lists = False
@@ -108,9 +89,7 @@ class TextSource:
         from firth.text.io.options import ReadOptions
 
         if saved := next(filter(is_saved, files), None):
-            raise InvalidValueError(
-                f"{saved} is a saved file, and this command needs the text itself"
-            )
+            raise InvalidValueError(f"{saved} is a saved file; this command needs the text itself")
         self.check_lists()
         options = ReadOptions(**self.reading, label_columns=self.columns(None, [label]))
         reader = FileReader(files, options, space.tokenizer)
@@ -159,19 +138,11 @@ class TextSource:
 
         if Path(name).suffix.lower() not in (".csv", ".tsv", ".json"):
             return self.lines(name)
-        quoting = None if name.lower().endswith(".json") else True
+        quoting, columns = None if name.lower().endswith(".json") else True, {"phrases": _PAIR}
         encoding, errors = self._decoding("utf-8-sig")
-        table = read_columns(
-            name,
-            {"phrases": ["first", "second"]},
-            quoting=quoting,
-            encoding=encoding,
-            errors=errors,
-        )
-        return [
-            tuple(unguarded(str(word or "")) for word in pair)
-            for pair in zip(*table.values(), strict=True)
-        ]
+        table = read_columns(name, columns, quoting=quoting, encoding=encoding, errors=errors)
+        sides = ([unguarded(str(word or "")) for word in side] for side in table.values())
+        return list(zip(*sides, strict=True))
 
     def check_lists(self) -> None:
         """Refuse ``--list-encoding`` if no list has been read."""
@@ -185,9 +156,8 @@ class TextSource:
             return False
         first = str(self.reading["column"][0]).partition(".")[0].casefold()
         with suppress(InvalidValueError):  # it is no table
-            return first.isdecimal() or first in map(
-                str.casefold, column_names(name, *self._decoding())
-            )
+            header = column_names(name, *self._decoding())
+            return first.isdecimal() or first in map(str.casefold, header)
         return False
 
     def _decoding(self, encoding: str | None = None) -> tuple[str, str]:

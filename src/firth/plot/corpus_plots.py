@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -69,8 +70,9 @@ def keyness(
     if len(titles := shortened(strings("names", names))) != 2:
         raise InvalidValueError(f"names must name the two corpora, not be {names!r}")
     strongest = sorted(keywords, key=lambda keyword: -abs(keyword.score))
-    ours = [keyword for keyword in strongest if keyword.log_ratio > 0][:k]
-    theirs = [keyword for keyword in strongest if keyword.log_ratio < 0][:k][::-1]
+    sides = _sides(strongest)
+    ours = list(compress(strongest, sides > 0))[:k]
+    theirs = list(compress(strongest, sides < 0))[:k][::-1]
     shown = ours + theirs
 
     ax = ax or new_axes(6.4, 1.2 + 0.26 * max(len(shown), 1))
@@ -93,6 +95,17 @@ def keyness(
         text.set(**PLAIN)
     remark(ax, share(len(shown), len(keywords), "word"))
     return ax
+
+
+def _sides(keywords: list[Keyword]) -> Array:
+    """Return 1 for a word of the target, and -1 for one of the reference.
+
+    A signed score says which. It mostly agrees with the counts, but under Welch's t a long
+    document can tip those the other way. Other scores leave it to the counts.
+    """
+    scores, ratios = np.sign([(each.score, each.log_ratio) for each in keywords]).reshape(-1, 2).T
+    is_signed = (scores < 0).any() and np.mean(scores == ratios) > 2 / 3
+    return scores if is_signed else ratios
 
 
 @public

@@ -246,7 +246,8 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
     ax = ax or new_axes(6.4, 1.4 + 0.3 * max(len(parts), 1))
     ax.bar_label(ax.barh(range(len(parts)), shares), fmt="{:#.2g}", padding=3, size="small")
     ax.set_yticks(range(len(parts)), shortened(part.name for part in parts), **PLAIN)
-    ax.set_title(f"{first} and {second}: cosine {total:.3f}", **PLAIN)
+    gap = " " if len(first + second) < 30 else "\n"
+    ax.set_title(f"{first} and{gap}{second}: cosine {total:.3f}", **PLAIN)
     drawn = share(len(parts), len(whole), noun) or "these"
     shown = f"part of the cosine; {drawn} add up to {sum(shares):.3f}"
     ax.set_xlabel(shown if parts else f"they share no {noun}")

@@ -20,15 +20,14 @@ First = Annotated[str, typer.Argument(metavar="A", help="A word, or a document's
 Second = Annotated[str, typer.Argument(metavar="B", help="Another.")]
 Down = Annotated[list[str] | None, typer.Argument(metavar="ROWS", help="Words or documents.")]
 Across = Annotated[
-    list[str] | None,
-    option("A context or term. May be repeated.", "-c", "--columns", metavar="NAME"),
+    list[str] | None, option("A context or term. May be repeated.", "-c", "--columns")
 ]
 
 
 class StepOptions(PpmiOptions, total=False):
     """The arguments of `ppmi_steps`."""
 
-    base: Annotated[float, option("The base of PPMI's logarithm.", metavar="X")]
+    base: Annotated[float, option("The base of PPMI's logarithm.")]
 
 
 @command(_PANEL)
@@ -38,14 +37,13 @@ def similar(
         list[str],
         typer.Argument(metavar="NAME", help="A document's name or row, or words to add up."),
     ],
-    *,
+    among: filters.Among,
+    form: Output,
     negative: Annotated[
         list[str] | None, option("A word to subtract. May be repeated.", metavar="WORD")
     ] = None,
     k: Best = 10,
-    among: filters.Among,
     row: ByRow = False,
-    form: Output,
 ) -> None:
     """List the words or documents most like one."""
     space = models.load_space(model)
@@ -63,10 +61,9 @@ def similar(
 def search(
     model: Model,
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="One or more words.")],
-    *,
-    k: Best = 10,
     among: filters.Among,
     form: Output,
+    k: Best = 10,
 ) -> None:
     """List the documents that best match a query."""
     space = models.load_documents(model)
@@ -75,29 +72,21 @@ def search(
 
 @command(_PANEL)
 def associates(
-    model: Model,
-    word: Annotated[str, typer.Argument(metavar="WORD")],
-    *,
-    k: Best = 10,
-    form: Output,
+    model: Model, word: Annotated[str, typer.Argument(metavar="WORD")], form: Output, k: Best = 10
 ) -> None:
     """List the contexts that weigh most for a word."""
     form.show(_SCORED, models.load_words(model).associates(word, k))
 
 
 @command(_PANEL)
-def keywords(
-    model: Model, name: Document, *, k: Best = 10, row: ByRow = False, form: Output
-) -> None:
+def keywords(model: Model, name: Document, form: Output, k: Best = 10, row: ByRow = False) -> None:
     """List the terms that weigh most in a document."""
     space = models.load_documents(model)
     form.show(_SCORED, space.keywords(models.chosen(space, [name], row)[0], k))
 
 
 @command(_PANEL)
-def similarity(
-    model: Model, one: First, other: Second, *, row: ByRow = False, form: Output
-) -> None:
+def similarity(model: Model, one: First, other: Second, form: Output, row: ByRow = False) -> None:
     """Give the cosine of two words or documents."""
     space = models.load_space(model)
     a, b = models.chosen(space, [one, other], row)
@@ -110,13 +99,7 @@ def similarity(
 
 @command(_PANEL)
 def explain(
-    model: Model,
-    one: First,
-    other: Second,
-    *,
-    k: AllOrBest = None,
-    row: ByRow = False,
-    form: Output,
+    model: Model, one: First, other: Second, form: Output, k: AllOrBest = None, row: ByRow = False
 ) -> None:
     """List the contexts or terms behind a cosine, with shares that add up to it."""
     space = models.load_space(model)
@@ -128,10 +111,9 @@ def explain(
 def analogy(
     model: Model,
     words: Annotated[tuple[str, str, str], typer.Argument(metavar="A B C", help="Three words.")],
-    *,
+    form: Output,
     k: Best = 10,
     method: Method = "add",
-    form: Output,
 ) -> None:
     """Complete "A is to B as C is to ..."."""
     form.show(_SCORED, models.load_words(model).analogy(*words, k, method))
@@ -139,7 +121,7 @@ def analogy(
 
 @command(_PANEL)
 def vector(
-    model: Model, words: Annotated[list[str], typer.Argument(metavar="WORDS")], *, form: Output
+    model: Model, words: Annotated[list[str], typer.Argument(metavar="WORDS")], form: Output
 ) -> None:
     """Print the vectors of some words."""
     space = models.load_words(model)
@@ -148,7 +130,7 @@ def vector(
 
 @command(_PANEL)
 def table(
-    model: Model, rows: Down = None, *, columns: Across = None, row: ByRow = False, form: Output
+    model: Model, form: Output, rows: Down = None, columns: Across = None, row: ByRow = False
 ) -> None:
     """Show the weights in some rows and columns, by default the first few."""
     space = models.load_space(model)
@@ -158,12 +140,11 @@ def table(
 @command(_PANEL)
 def steps(
     model: Model,
-    rows: Down = None,
-    *,
-    columns: Across = None,
     options: StepOptions,
-    row: ByRow = False,
     form: Output,
+    rows: Down = None,
+    columns: Across = None,
+    row: ByRow = False,
 ) -> None:
     """Show the working: of tf-idf, or of PPMI from a model with --weighting count."""
     space = models.load_space(model)
@@ -182,7 +163,7 @@ def steps(
 
 
 @command(_PANEL)
-def info(model: Model, *, form: Output) -> None:
+def info(model: Model, form: Output) -> None:
     """Describe a saved model or corpus."""
     saved = models.load(model)
     facts: dict[str, object] = {"kind": type(saved).__name__}

@@ -27,7 +27,7 @@ class WordWeightOptions(options.PpmiOptions, total=False):
 
     weighting: Annotated[
         Literal["ppmi", "count", Measure],
-        counting_option(f"ppmi, count, {MEASURE_NAMES}", metavar="NAME", show_default="ppmi"),
+        counting_option(f"ppmi, count, {MEASURE_NAMES}", show_default="ppmi"),
     ]
 
 
@@ -36,13 +36,12 @@ class CountingOptions(TypedDict, total=False):
 
     decay: options.Decay
     subsample: Annotated[
-        float, counting_option("Discount words above this frequency, or none at 0.", metavar="X")
+        float, counting_option("Discount words above this frequency, or none at 0.")
     ]
     positional: Annotated[
         bool,
         counting_option(
-            "Keep contexts apart by side and nearness, to tell similar words from related ones.",
-            "--positional",
+            "Keep contexts apart by side and nearness, to tell similar words from related ones."
         ),
     ]
 
@@ -52,22 +51,18 @@ class TermWeightOptions(TypedDict, total=False):
 
     weighting: Annotated[
         Literal["tfidf", "bm25", "count"],
-        counting_option("tfidf, bm25 or count.", metavar="NAME", show_default="tfidf"),
+        counting_option("tfidf, bm25 or count.", show_default="tfidf"),
     ]
     tf: Annotated[
         Literal["sublinear", "log10", "raw", "binary"],
-        counting_option(
-            "sublinear, log10, raw or binary.", metavar="NAME", show_default="sublinear"
-        ),
+        counting_option("sublinear, log10, raw or binary.", show_default="sublinear"),
     ]
     idf: Annotated[
         Literal["smooth", "log10", "ln", "log2"],
-        counting_option("smooth, log10, ln or log2.", metavar="NAME", show_default="smooth"),
+        counting_option("smooth, log10, ln or log2.", show_default="smooth"),
     ]
-    k1: Annotated[float, counting_option("BM25's saturation.", metavar="X", show_default="1.5")]
-    b: Annotated[
-        float, counting_option("BM25's regard for length.", metavar="X", show_default="0.75")
-    ]
+    k1: Annotated[float, counting_option("BM25's saturation.", show_default="1.5")]
+    b: Annotated[float, counting_option("BM25's regard for length.", show_default="0.75")]
 
 
 class SvdOptions(TypedDict, total=False):
@@ -80,15 +75,9 @@ class SvdOptions(TypedDict, total=False):
 class WordSvdOptions(TypedDict, total=False):
     """The further arguments of `WordSpace.reduce`."""
 
-    singular_power: Annotated[
-        float, _dense("The power of the singular values.", metavar="X", min=0)
-    ]
-    add_contexts: Annotated[
-        float, _dense("How much of the context vectors to add.", metavar="X", min=0)
-    ]
-    subwords: Annotated[
-        bool, _dense("Let spelling help rare words, and unknown ones.", "--subwords")
-    ]
+    singular_power: Annotated[float, _dense("The power of the singular values.", min=0)]
+    add_contexts: Annotated[float, _dense("How much of the context vectors to add.", min=0)]
+    subwords: Annotated[bool, _dense("Let spelling help rare words, and unknown ones.")]
 
 
 @command(_PANEL)
@@ -209,7 +198,7 @@ def select(
         list[str] | None, typer.Argument(metavar="NAMES", help="Documents, by name or row.")
     ] = None,
     where: options.Where = None,
-    invert: Annotated[bool, option("Keep all the other documents.", "--invert")] = False,
+    invert: Annotated[bool, option("Keep all the other documents.")] = False,
     row: options.ByRow = False,
     threads: Threads = None,
 ) -> None:

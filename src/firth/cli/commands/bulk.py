@@ -18,7 +18,7 @@ from firth.results.display import spelled
 
 _PANEL = "Ask in bulk"
 
-Threshold = Annotated[float | None, option("The lowest score to report.", metavar="X")]
+Threshold = Annotated[float | None, option("The lowest score to report.")]
 
 
 class NeighborOptions(TypedDict, total=False):
@@ -45,17 +45,16 @@ class AnalogyOptions(TypedDict, total=False):
 @command(_PANEL)
 def neighbors(
     model: Model,
+    options: NeighborOptions,
+    among: filters.Among,
+    scale: Scale,
+    form: Output,
     words: Annotated[
         list[str] | None, typer.Argument(metavar="WORDS", help="Only these, in a model of words.")
     ] = None,
-    *,
     k: Best = 10,
-    options: NeighborOptions,
-    among: filters.Among,
     groups: Groups = None,
-    scale: Scale,
     threads: Threads = None,
-    form: Output,
 ) -> None:
     """List the nearest neighbours of every word or document."""
     if scale.scheduler is not None and (words or scale.memory):
@@ -85,14 +84,13 @@ def neighbors(
 def match(
     model: Model,
     files: Texts,
-    *,
+    among: filters.Among,
+    source: TextSource,
+    form: Output,
     k: Best = 10,
     threshold: Threshold = None,
-    among: filters.Among,
     groups: Groups = None,
-    source: TextSource,
     threads: Threads = None,
-    form: Output,
 ) -> None:
     """List the documents that best match each of many texts."""
     space = models.load_documents(model, threads)
@@ -110,18 +108,17 @@ def match(
 def classify(
     model: Model,
     files: Texts,
-    *,
+    voting: VotingOption,
+    source: TextSource,
+    form: Output,
     labels: Annotated[str, option("The label to predict.", metavar="LABEL")] = "folder",
     method: Annotated[
-        Literal["centroid", "neighbors"], option("centroid or neighbors.", metavar="NAME")
+        Literal["centroid", "neighbors"], option("centroid or neighbors.")
     ] = "centroid",
-    voting: VotingOption,
     accuracy: Annotated[
-        bool, option("Score the predictions against the texts' own label.", "--accuracy")
+        bool, option("Score the predictions against the texts' own label.")
     ] = False,
-    source: TextSource,
     threads: Threads = None,
-    form: Output,
 ) -> None:
     """Label texts by the documents that they resemble.
 
@@ -147,7 +144,7 @@ def classify(
 
 @command(_PANEL)
 def transform(
-    model: Model, files: Texts, *, source: TextSource, threads: Threads = None, form: Output
+    model: Model, files: Texts, source: TextSource, form: Output, threads: Threads = None
 ) -> None:
     """List the weight of each term in new texts, under a model of documents."""
     from scipy.sparse import csr_array
@@ -167,7 +164,7 @@ def transform(
 
 @command(_PANEL)
 def embed(
-    model: Model, files: Texts, *, source: TextSource, threads: Threads = None, form: Output
+    model: Model, files: Texts, source: TextSource, form: Output, threads: Threads = None
 ) -> None:
     """Print a vector for each text: the mean of its words' vectors, weighed by rarity."""
     space = models.load_words(model, threads)
@@ -183,16 +180,13 @@ def evaluate(
     files: Annotated[
         list[str], typer.Argument(metavar="FILES", help="Lines of two words and a rating.")
     ],
-    *,
-    analogies: Annotated[bool, option("The lines hold four words instead.", "--analogies")] = False,
     options: AnalogyOptions,
-    column: Annotated[
-        str | None, option("The rating's column: its name, or its position from 0.", metavar="NAME")
-    ] = None,
-    encoding: Annotated[
-        str, option("Such as cp1252.", metavar="NAME", show_default="utf-8")
-    ] = "utf-8-sig",
     form: Output,
+    analogies: Annotated[bool, option("The lines hold four words instead.")] = False,
+    column: Annotated[
+        str | None, option("The rating's column: its name, or its position from 0.")
+    ] = None,
+    encoding: Annotated[str, option("Such as cp1252.", show_default="utf-8")] = "utf-8-sig",
 ) -> None:
     """Score a model of words against people's ratings, or on analogies."""
     if not analogies:
@@ -209,9 +203,8 @@ def evaluate(
 
     with stage("Scoring"):
         rows = list(map(scored, files))
-    form.show(
-        ["file", "accuracy" if analogies else "spearman", "coverage", "covered", "total"], rows
-    )
+    measure = "accuracy" if analogies else "spearman"
+    form.show(["file", measure, "coverage", "covered", "total"], rows)
 
 
 def _alike(read: list[Any], saved: list[Any]) -> tuple[list[str | None], list[str | None]]:

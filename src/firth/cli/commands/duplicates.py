@@ -43,7 +43,7 @@ class Compared:
     ]
     source: CorpusSource
     scale: Scale
-    threshold: Annotated[float, option("The lowest score of a pair.", metavar="X")] = 0.9
+    threshold: Annotated[float, option("The lowest score of a pair.")] = 0.9
     metric: MetricOption = "cosine"
     groups: Groups = None
 

@@ -24,10 +24,10 @@ _export = subcommands("export", "Write word2vec's vectors, or GloVe's counts.", 
 class Word2vecOptions(TypedDict, total=False):
     """The arguments of `load_word2vec`."""
 
-    binary: Annotated[bool, option("Read the binary form.", "--binary")]
+    binary: Annotated[bool, option("Read the binary form.")]
     max_size: Annotated[int, option("Read so many of the first words.", min=1)]
-    encoding: Annotated[str, option("Such as latin-1.", metavar="NAME")]
-    errors: Annotated[str, option("replace or ignore bytes that do not decode.", metavar="NAME")]
+    encoding: Annotated[str, option("Such as latin-1.")]
+    errors: Annotated[str, option("replace or ignore bytes that do not decode.")]
 
 
 @command(_PANEL, _import, "word2vec")
@@ -48,7 +48,7 @@ def import_word2vec(
 def export_word2vec(
     model: Model,
     output: OutputFile,
-    binary: Annotated[bool, option("Write the binary form.", "--binary")] = False,
+    binary: Annotated[bool, option("Write the binary form.")] = False,
 ) -> None:
     """Write a dense model of words in word2vec's format."""
     check_export(output, [model])
@@ -64,8 +64,8 @@ def export_word2vec(
 @command(_PANEL, _export)
 def glove(
     files: Files,
-    output: Annotated[Path, option("The file of counts.", "-o", "--output", metavar="FILE")],
-    vocab_file: Annotated[Path, option("The file of words.", metavar="FILE")],
+    output: Annotated[Path, option("The file of counts.", "-o", "--output")],
+    vocab_file: Annotated[Path, option("The file of words.")],
     source: CorpusSource,
     prune: Pruning,
     window: Window = "5",

@@ -19,10 +19,9 @@ _PANEL = "Look at text"
 _side = partial(option, metavar="LABEL=VALUE")
 
 Word = Annotated[str, typer.Argument(metavar="WORD", help="A word, a phrase or a pattern.")]
-Scoring = Annotated[Measure, option(MEASURE_NAMES, metavar="NAME")]
+Scoring = Annotated[Measure, option(MEASURE_NAMES)]
 Match = Annotated[
-    Literal["exact", "glob", "regex"],
-    option("How to read WORD: exact, glob (lov*) or regex.", metavar="NAME"),
+    Literal["exact", "glob", "regex"], option("How to read WORD: exact, glob (lov*) or regex.")
 ]
 
 
@@ -154,8 +153,7 @@ def keyness(
         option("Compare with this text or frequency list. May be repeated.", metavar="FILE"),
     ] = None,
     measure: Annotated[
-        Literal["welch", Measure],
-        option(f"welch for many documents, {MEASURE_NAMES}", metavar="NAME"),
+        Literal["welch", Measure], option(f"welch for many documents, {MEASURE_NAMES}")
     ] = "signed_llr",
     min_count: Annotated[int, option("The fewest occurrences, in both together.", min=0)] = 5,
     k: AllOrBest = None,
@@ -183,7 +181,7 @@ def changes(
     shuffling: ShufflingOptions,
     counting: ChangeOptions,
     before: Annotated[
-        list[str] | None, _side("The earlier documents, such as folder=1800s.")
+        list[str] | None, _side("The earlier documents, such as year=..1899.")
     ] = None,
     after: Annotated[list[str] | None, _side("The later ones; by default the others.")] = None,
     word: Annotated[
@@ -245,8 +243,7 @@ def text(
     name: options.Document,
 ) -> None:
     """Show a document of a saved corpus as it was written."""
-    if not isinstance(saved := models.load(corpus), firth.Corpus):
-        raise InvalidValueError(f"{corpus} is a model, which holds no text")
+    saved = models.load_corpus(corpus)
     is_name = saved.row_names.find(models.meant(saved.names, [name])[0])
     by_row = not is_name and models.position(name) in range(len(saved))
     for line in saved.text(models.chosen(saved, [name], by_row)[0]).splitlines():
@@ -265,6 +262,5 @@ def _two_sides(
         raise InvalidValueError(
             f"every document has {', '.join(these or ())}, so none is left to compare with"
         )
-    return corpora[0].select(chosen, threads=subset.threads), corpora[-1].select(
-        others, threads=subset.threads
-    )
+    threads = subset.threads
+    return corpora[0].select(chosen, threads=threads), corpora[-1].select(others, threads=threads)
