@@ -167,11 +167,12 @@ def test_a_numpy_integer_as_the_width(width):
     assert_same(HashingVectorizer(n_features=width, norm=None).transform(TRAIN), expected)
 
 
-def test_every_character_splits_and_lowers_as_in_scikit_learn():
+@pytest.mark.parametrize("pattern", [r"(?u)\b\w\w+\b", "[a-z0-9ßσ]{2,}", "[^A-Zéς ]+"])
+def test_every_character_splits_and_lowers_as_in_scikit_learn(pattern):
     characters = list(map(chr, range(sys.maxunicode + 1)))
     cased = [c for c in characters if c.lower() != c]
     documents = [f"x{c}y {c} z{c}" for c in cased + characters[:0x3100] + characters[::101]]
-    mine, reference = CountVectorizer(), text.CountVectorizer()
+    mine, reference = (kind(token_pattern=pattern) for kind in PAIRS[0])
     assert (mine.fit_transform(documents) != reference.fit_transform(documents)).nnz == 0
     assert mine.vocabulary_ == reference.vocabulary_
 

@@ -20,7 +20,7 @@ from firth.text.encode import blocks, ngrams, streams
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.blocks import Block, in_texts
 from firth.text.encode.interning import Chunk, SharedLexicon
-from firth.text.encode.patterns import Runs, runs_of, scanner_of
+from firth.text.encode.patterns import runs_of, scanner_of
 from firth.text.encode.renumbering import gather
 from firth.text.encode.scanning import prepared, spliced
 from firth.text.encode.streams import Encoded, Reading
@@ -91,15 +91,12 @@ def features_of(vectorizer: Any, parent: type, documents: Iterable[Any], threads
         stop_list=frozenset(w for w in vectorizer.get_stop_words() or () if isinstance(w, str)),
         ngrams=sizes,
     )
-    if analyzer.lowers_text and not vectorizer.strip_accents and _ignores_case(analyzer.runs):
-        analyzer = replace(analyzer, spell=str.lower, prepared_bytes=_LOWERED_IN_CONTEXT)
+    only_lowers = analyzer.lowers_text and not vectorizer.strip_accents
+    if only_lowers and analyzer.runs is not None and analyzer.runs.test is None:
+        # Tokens are then lowered after they are found, once for each distinct one.
+        runs = runs_of(vectorizer.token_pattern, lowered=True)
+        analyzer = replace(analyzer, runs=runs, spell=str.lower, prepared_bytes=_LOWERED_IN_CONTEXT)
     return streams.encode(pieces, in_texts, analyzer, reading)
-
-
-def _ignores_case(runs: Runs | None) -> bool:
-    """Tell whether tokens can be lowered after they are found, once for each distinct one."""
-    caseless = map(scanner_of, (r"\w", r"(?u)\w", r"\S"))
-    return runs is not None and runs.test is None and runs.scanner in caseless
 
 
 def _pieces(vectorizer: Any, documents: Iterable[Any]) -> Iterator[bytes]:

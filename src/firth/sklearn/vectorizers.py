@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from copy import copy
 from numbers import Integral
+from operator import call
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils import validation
 
 from firth.arrays import Array
 from firth.engine.core.memory import check_resources
-from firth.engine.core.threads import thread_count
+from firth.engine.core.threads import run, thread_count
 from firth.engine.count.counting import document_term
 from firth.engine.weight.schemes import TfIdf
 from firth.engine.weight.transform import Counts
@@ -26,12 +27,22 @@ from firth.text.encode.renumbering import count_words, ids_by_order, renumber
 from firth.text.encode.streams import Encoded
 
 _FLOATS = (np.float32, np.float64)
+_TERMS_AT_ONCE = 1 << 12
 
 
 class _Counted(NamedTuple):
     """Stands for documents whose counts are known, on their way through scikit-learn's tf-idf."""
 
     counts: Any
+
+
+def _numbered(features: Encoded, order: Array) -> dict[str, int]:
+    """Return a vocabulary. It is filled in steps, between which threads that count get the GIL."""
+    vocabulary: dict[str, int] = {}
+    for first in range(0, len(order), _TERMS_AT_ONCE):
+        terms = features.terms.strings(order[first : first + _TERMS_AT_ONCE])
+        vocabulary.update(zip(terms, range(first, len(order)), strict=False))
+    return vocabulary
 
 
 @public
@@ -81,9 +92,11 @@ class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
         self._rehearse()
         features = features_of(self, text.CountVectorizer, raw_documents, threads)
         order = self._choose_terms(features, threads)
-        self.vocabulary_ = dict(zip(features.terms.strings(order), range(len(order)), strict=True))
+        new_ids = ids_by_order(order, len(features.terms), True)
+        jobs = [(self._count, features, new_ids, len(order), threads), (_numbered, features, order)]
+        counts, self.vocabulary_ = run(call, jobs, threads if len(order) > _TERMS_AT_ONCE else 1)
         self.fixed_vocabulary_ = False
-        return self._count(features, ids_by_order(order, len(features.terms), True), threads)
+        return in_sparse_interface(counts)
 
     def transform(self, raw_documents: Iterable[Any]) -> Any:
         """Count the terms of the vocabulary.
@@ -108,7 +121,8 @@ class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
         super().transform([])  # raises and warns as scikit-learn does
         features = features_of(self, text.CountVectorizer, raw_documents, threads)
         terms = features.terms.strings(np.arange(len(features.terms)))
-        return self._count(features, ids_under(terms, self.vocabulary_, True), threads)
+        new_ids = ids_under(terms, self.vocabulary_, True)
+        return in_sparse_interface(self._count(features, new_ids, len(self.vocabulary_), threads))
 
     def _rehearse(self) -> None:
         """Let scikit-learn check the parameters and warn, by fitting a copy on nothing."""
@@ -159,16 +173,14 @@ class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
     def _dtype(self) -> np.dtype[Any]:
         return np.dtype(np.intc if self.dtype is None else self.dtype)
 
-    def _count(self, features: Encoded, new_ids: Array, threads: int) -> Any:
+    def _count(self, features: Encoded, new_ids: Array, n_terms: int, threads: int) -> Any:
         tokens, offsets, dtype = features.tokens, features.offsets, self._dtype()
         renumber(tokens, offsets, new_ids, threads, out=tokens)
         exact = dtype if dtype in _FLOATS else np.dtype(np.int64)
-        counts = document_term(
-            tokens, offsets, n_types=len(self.vocabulary_), dtype=exact, threads=threads
-        )
+        counts = document_term(tokens, offsets, n_types=n_terms, dtype=exact, threads=threads)
         if self.binary:
             counts.data.fill(1)
-        return in_sparse_interface(counts.astype(dtype, copy=False))
+        return counts.astype(dtype, copy=False)
 
 
 @public

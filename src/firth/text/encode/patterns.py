@@ -33,8 +33,10 @@ class Runs(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def runs_of(pattern: str) -> Runs | None:
+def runs_of(pattern: str, lowered: bool = False) -> Runs | None:
     r"""Return the runs that are a pattern's matches, or ``None`` if it needs the ``re`` module.
+
+    With ``lowered``, each character is judged by its small letter.
 
     >>> runs_of(r"\b\w\w+\b").shortest, runs_of("[A-Za-z]{3,}").shortest, runs_of(r"\w+'s")
     (2, 3, None)
@@ -46,7 +48,7 @@ def runs_of(pattern: str) -> Runs | None:
     if not shortest:
         return None
     if not parts["bounded"] or members == r"\w":
-        return Runs(scanner_of(flags + members), shortest)
+        return Runs(scanner_of(flags + members, lowered), shortest)
     # Between two \b, a class of word characters matches the whole words that hold nothing else.
     if re.search(flags + members, _other_than_word_characters(flags)):
         return None
@@ -68,10 +70,10 @@ def spelled_out(pattern: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def scanner_of(members: str) -> Scanner:
+def scanner_of(members: str, lowered: bool = False) -> Scanner:
     """Return a scanner for the runs of a class of characters."""
-    is_member = re.compile(members).match
-    return Scanner(lambda character: WORD if is_member(character) else SPACE)
+    is_member, spell = re.compile(members).match, str.lower if lowered else str
+    return Scanner(lambda character: WORD if is_member(spell(character)) else SPACE)
 
 
 @cache
