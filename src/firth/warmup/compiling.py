@@ -1,18 +1,12 @@
 """Share the recipes out among processes, since Numba compiles on one thread in each."""
 
-import os
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from pathlib import Path
-from typing import cast
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from firth.engine.core.threads import Progress, run, thread_count
-from firth.kernels.compiler.cache_folders import was_compiled
+from firth.kernels.compiler.elsewhere import end, is_cached, start_recipe
 from firth.kernels.compiler.interpreter import JIT_IS_OFF, stop_interpreting
-from firth.kernels.compiler.jit import Kernel
 from firth.kernels.search.query_loop import search_queries
 from firth.pickling import public
 from firth.warmup import count_recipes, search_recipes, text_recipes, weight_recipes
@@ -34,7 +28,6 @@ def compile(*, threads: int | None = None, progress: Progress | None = None) -> 
 
     Args:
         threads: How many processes compile at once; by default one for each core.
-        progress: Called as ``progress(done, total)``.
 
     Raises:
         TypeError: An argument has the wrong type.
@@ -60,29 +53,18 @@ def compile(*, threads: int | None = None, progress: Progress | None = None) -> 
 @contextmanager
 def compiling_elsewhere(name: str) -> Iterator[None]:
     """Run a recipe in another process during a block, and wait for it at the end."""
-    helper = None
-    if sys.executable and not hasattr(sys, "frozen"):  # or it is an application, and not Python
-        paths = [str(Path(__file__).parents[2]), *filter(None, sys.path)]
-        with suppress(OSError):
-            helper = subprocess.Popen(
-                [sys.executable, "-P", "-m", "firth.warmup", name],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
+    process = start_recipe(name)
     try:
         yield
-        if helper is not None:
-            helper.wait()
+        if process is not None:
+            process.wait()
     finally:
-        if helper is not None:
-            helper.kill()
-            helper.wait()
+        if process is not None:
+            end(process)
 
 
 def preparing_the_demo(threads: int | None) -> AbstractContextManager[None]:
     """Compile the demo's slowest kernel on another core, if it is needed and there is one."""
-    search = cast("Kernel", search_queries).function
-    if thread_count(threads) == 1 or JIT_IS_OFF or was_compiled(search):
+    if thread_count(threads) == 1 or JIT_IS_OFF or is_cached(search_queries):
         return nullcontext()
     return compiling_elsewhere("term_at_a_time, float32 by float32")

@@ -5,5 +5,5 @@
 - To run it as Python: `interpreter`, with its `scalars`.
 - To compile it: `native`, with its `pipeline`, `numba_types` and `notice`. Numba is not imported
   until `native` is.
-- To keep it: `cache` and `cache_folders`.
+- To keep it: `cache` and `cache_folders`, which other processes may fill from `elsewhere`.
 """

@@ -15,6 +15,7 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.kernels.compiler.cache_folders import was_compiled
+from firth.kernels.compiler.elsewhere import wait_for
 from firth.kernels.compiler.intrinsics import Intrinsic
 from firth.kernels.compiler.jit import TURN, Choice, Routine
 from firth.kernels.compiler.processor import numba_setting
@@ -70,6 +71,12 @@ class _Account:
 
 _account = _Account()
 _left: float | None = None  # of the allowance, which the first kernel sets
+_began_cold = False
+
+
+def began_cold() -> bool:
+    """Tell whether the cache lacked the first kernel that this process ran."""
+    return _began_cold
 
 
 def stop_interpreting() -> None:
@@ -85,17 +92,19 @@ def attempt(kernel: Routine, arguments: tuple[Any, ...]) -> tuple[bool, Any]:
     If it did not, its arrays are as they were, and no later call is interpreted. So machine code
     never runs beside Python, which could not take back writes to arrays that they share.
     """
-    global _left
+    global _left, _began_cold
     if _jit_is_off():
         return True, interpret(kernel, arguments)
     if _left is None:
-        _left = ALLOWANCE if was_compiled(kernel.function) else COLD_ALLOWANCE
+        _began_cold = not was_compiled(kernel.function)
+        _left = COLD_ALLOWANCE if _began_cold else ALLOWANCE
     if STEPS_PER_ITEM * _size(arguments[0]) < _left:
         with suppress(_Spent, ArithmeticError):  # machine code has an answer even for 1 // 0
             result = interpret(kernel, arguments, _left)
             _left = _account.steps
             return True, result
     _left = 0
+    wait_for(kernel)
     return False, None
 
 
