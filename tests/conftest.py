@@ -1,3 +1,4 @@
+import gc
 import os
 import pkgutil
 from contextlib import suppress
@@ -34,21 +35,33 @@ def data():
     return Path(os.environ["FIRTH_DATA"])
 
 
-@pytest.fixture(autouse=interpreter.JIT_IS_OFF)
-def small_enough_for_python(monkeypatch):
-    """Skip the rest of a test once its kernels have taken so many steps."""
-    left = PYTHON_STEPS
+class SmallEnoughForPython:
+    """With the JIT off, skips the rest of a test once its kernels have taken too many steps."""
 
-    def attempt(kernel, arguments):
-        nonlocal left
+    @pytest.hookimpl(tryfirst=True)  # so that its fixtures count too
+    def pytest_runtest_setup(self):
+        self.left = PYTHON_STEPS
+
+    def attempt(self, kernel, arguments):
         if 4 * interpreter.STEPS_PER_ITEM * interpreter._size(arguments[0]) < PYTHON_STEPS:
             with suppress(interpreter._Spent):
-                result = interpreter.interpret(kernel, arguments, left)
-                left = interpreter._account.steps
+                result = interpreter.interpret(kernel, arguments, self.left)
+                self.left = interpreter._account.steps
                 return True, result
         pytest.skip("too large for Python")
 
-    monkeypatch.setattr(interpreter, "attempt", attempt)
+    def pytest_collection_finish(self):
+        interpreter.attempt = self.attempt
+
+
+def pytest_configure(config):
+    if interpreter.JIT_IS_OFF:
+        config.pluginmanager.register(SmallEnoughForPython())
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # or each full collection would walk through every module and test
 
 
 @pytest.fixture(autouse=True)
