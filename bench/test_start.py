@@ -24,6 +24,13 @@ TABLE = """import firth
 weights = firth.ppmi([[3, 0, 1, 0, 2], [0, 4, 0, 1, 1], [3, 0, 2, 0, 2], [0, 1, 0, 5, 0]])
 assert firth.cosine_topk(weights, k=1).indices[0, 0] == 2
 """
+ARTICLES = """import sys, firth
+with open(sys.argv[1], encoding="utf-8") as lines:
+    corpus = firth.Corpus.from_texts(list(lines))
+documents = firth.DocumentSpace.fit(corpus)
+assert documents.search("the moon orbits the earth")
+assert documents.neighbors(10).indices.max() > 0
+"""
 
 
 def python(code):
@@ -57,3 +64,23 @@ def test_start(name, benchmark, record, tmp_path, tmp_path_factory):
     benchmark.pedantic(subprocess.run, [command], options | {"check": True}, rounds=rounds)
     assert any(cache.rglob("*.kernel")) == (warm or name == "cold")
     record(f"start_{name}", "firth", title=title)
+
+
+@pytest.mark.timing
+@pytest.mark.parametrize("cache", ["empty", "full"])
+def test_first_job(cache, run, benchmark, record, tmp_path):
+    texts = run.inputs.texts[:5000]
+    (path := tmp_path / "articles.txt").write_text("\n".join(texts), encoding="utf-8")
+    kernels = tmp_path / "kernels"
+
+    def job():
+        env = os.environ | {"NUMBA_CACHE_DIR": str(kernels)}
+        subprocess.run([*python(ARTICLES), path], env=env, check=True)
+
+    benchmark.group = "start"
+    if cache == "full":
+        benchmark.pedantic(job, warmup_rounds=1, rounds=5)
+    else:
+        benchmark.pedantic(job, rounds=1)
+    title = f"{len(texts):,} articles to a search and their neighbours, {cache} cache"
+    record(f"start_articles_{cache}", "firth", title=title)

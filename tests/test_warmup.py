@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import firth.kernels
+from firth.engine.core import first_job
 from firth.engine.search.drivers import query_loop
 from firth.engine.search.plans import prefix_filter
 from firth.kernels.compiler.interpreter import JIT_IS_OFF, interpret
@@ -59,3 +60,15 @@ def test_a_key_stands_for_one_signature(monkeypatch):
     for recipe in search_recipes.RECIPES.values():
         recipe()
     assert {len(each) for each in signatures.values()} == {1}
+
+
+def test_a_first_job_names_a_recipe_that_reaches_its_kernel(monkeypatch):
+    reached = []
+
+    def call(kernel, *arguments):
+        reached.append(kernel)
+        return interpret(kernel, arguments)
+
+    monkeypatch.setattr(Kernel, "__call__", call)
+    RECIPES[first_job.RECIPE]()
+    assert first_job.filter_sparse in reached

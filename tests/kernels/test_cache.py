@@ -143,6 +143,14 @@ def test_processes_that_compile_at_once_all_get_right_answers(install):
     assert install.call(value=1.5, before="assert last(np.ones(1, int), 0) == 3") == "3.5 cached"
 
 
+@pytest.mark.parametrize(("recipe", "expected"), [("last", "3 cached"), ("unknown", "3 compiled")])
+def test_a_kernel_is_awaited_from_the_process_that_compiles_it(install, recipe, expected):
+    recipes = "import sys\nassert sys.argv[1] == 'last'" + CALL.format(value=1, size=1, before="")
+    (install.kernels.parent / "warmup/__main__.py").write_text(recipes)
+    ahead = "from firth.kernels.compiler.elsewhere import compile_ahead as ahead"
+    assert install.call(before=f"{ahead}; ahead(last, {recipe!r})") == expected
+
+
 def test_a_damaged_file_is_replaced(install):
     install.call()
     [path] = install.files()

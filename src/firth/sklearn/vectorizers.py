@@ -21,8 +21,8 @@ from firth.errors import InvalidValueError
 from firth.pickling import public
 from firth.sklearn.conventions import Estimator, in_sparse_interface, init_with_threads
 from firth.sklearn.features import features_of, suits_kernels
+from firth.text.corpus.numbering import ids_under
 from firth.text.encode.lexicon import Lexicon, by_count
-from firth.text.encode.numbering import ids_under
 from firth.text.encode.renumbering import count_words, ids_by_order, renumber
 from firth.text.encode.streams import Encoded
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
+from firth.engine.core.first_job import prepare_for_neighbors
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Progress
 from firth.engine.count.counting import count_terms, count_windows
@@ -74,6 +75,7 @@ def window_counts(
     if not isinstance(corpus, Corpus):
         shards = corpus.shards.renumbered(new_ids, len(words), close_gaps=close_gaps)
         return shards.cooccurrence(window, decay, _DTYPE, progress).gather()
+    prepare_for_neighbors(len(corpus.tokens), resources)
     segment = Segment(corpus.tokens, corpus.offsets, new_ids, close_gaps)
     ids, offsets = join([segment], threads) if limit is None else spool_segment(segment, threads)
     return count_windows(ids, offsets, len(words), window, decay, _DTYPE, resources)
@@ -82,5 +84,6 @@ def window_counts(
 def term_counts(corpus: AnyCorpus, resources: Resources) -> csr_array:
     """Return the document-term counts of a corpus."""
     if isinstance(corpus, Corpus):
+        prepare_for_neighbors(len(corpus.tokens), resources)
         return count_terms(corpus.tokens, corpus.offsets, len(corpus.vocabulary), _DTYPE, resources)
     return corpus.document_term(progress=resources.progress).gather()
