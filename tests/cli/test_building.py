@@ -155,3 +155,11 @@ def test_documents_named_by_numbers_go_by_name_or_by_row(shell):
     shell("index items.csv -o m --column text --name-column id")
     assert shell.rows("keywords m 0")[0][0] == "wit"
     assert shell.rows("keywords m 0 --row")[0][0] == "fool"
+
+
+def test_stop_words_leave_gaps_unless_asked_not_to(shell):
+    line, text = "collocations - --stopwords english --min-count 1", "house of representatives"
+    assert shell.rows(line, text) == []
+    assert shell.rows(f"{line} --no-keep-positions", text)[0][:2] == ("house", "representatives")
+    shell("encode - -o gaps.npz --stopwords english", text)
+    assert "0 cells" in shell("export glove gaps.npz - -o a --vocab-file b --window 1", text)

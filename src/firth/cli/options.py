@@ -57,7 +57,11 @@ ByRow = Annotated[bool, option("Take documents by row number, from 0, and not by
 Method = Annotated[Literal["add", "mul"], option("add for 3CosAdd, or mul for 3CosMul.")]
 KeepText = Annotated[bool, option("Keep the text as written, for concordances.")]
 KeepPositions = Annotated[
-    bool | None, option("Leave a gap for each word left out, even under PPMI.")
+    bool | None,
+    option(
+        "Keep a gap for each word left out even under PPMI, or close the text up for good.",
+        "--keep-positions/--no-keep-positions",
+    ),
 ]
 LabelColumns = Annotated[
     list[str] | None, label_option("A column to keep as a label. May be repeated.")

@@ -107,6 +107,8 @@ class TextSource:
         """Return the lines of a list that are not blank. ``encoding`` replaces ``--encoding``."""
         from firth.text.io.tables.lists import read_lines
 
+        if is_saved(name):
+            raise InvalidValueError(f"{name} is a saved file, and not a list")
         return [line for line in read_lines(name, *self._decoding(encoding)) if line.strip()]
 
     def words(self, name: str) -> list[str]:

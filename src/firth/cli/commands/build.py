@@ -1,5 +1,6 @@
 """Commands that write a corpus or a model."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Literal, TypedDict
 
@@ -19,6 +20,7 @@ from firth.errors import InvalidValueError
 
 _PANEL = "Build a model"
 _MIN_COUNT = 5  # as in WordSpace.fit
+_OPTIONS_OF = {"ppmi": ("alpha", "shift", "add_k"), "tfidf": ("tf", "idf"), "bm25": ("k1", "b")}
 _dense = partial(option, rich_help_panel="Dense vectors")
 
 
@@ -105,6 +107,7 @@ def words(
     from firth.spaces.words.weights import check_weighting
 
     window = options.radii(window, counting.get("decay"))
+    _check_used(weights, weights.get("weighting", "ppmi"))
     check_weighting(**weights)
     if "dim" not in svd:
         refuse([*svd, *word_svd], "needs --dim")
@@ -146,6 +149,7 @@ def index(
     """Build a model of documents, to search and compare them."""
     from firth.spaces.documents.term_weights import check_weighting
 
+    _check_used(weights, weights.get("weighting", "tfidf"))
     check_weighting(**weights)
     destination.check(*subset.inputs)
     with scale.site() as site:
@@ -232,6 +236,13 @@ def terms(model: Model, destination: Destination, threads: Threads = None) -> No
     """Turn a model of documents into one of words, whose contexts are the documents."""
     destination.check(model)
     destination.save(models.load_documents(model, threads).terms(threads=threads))
+
+
+def _check_used(given: Iterable[str], weighting: str) -> None:
+    """Refuse another weighting's options even at their defaults, which the library cannot tell."""
+    for other, own in _OPTIONS_OF.items():
+        if other != weighting:
+            refuse((name for name in given if name in own), f"needs --weighting {other}")
 
 
 def _reduced(

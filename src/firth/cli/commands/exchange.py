@@ -13,6 +13,7 @@ from firth.cli.destinations import CorpusSize, Destination, OutputFile, check_ex
 from firth.cli.options import Decay, Files, Model, Threads, Window, radii
 from firth.cli.scale import Memory, Site
 from firth.cli.terminal import say, stage
+from firth.cli.texts import is_saved
 from firth.errors import InvalidValueError
 
 _PANEL = "Other tools"
@@ -80,8 +81,10 @@ def glove(
     for path in (output, vocab_file):
         check_export(path, [*files, source.splitting.get("stopwords")])
     site = Site(memory)
-    prune.keep_positions = bool(prune.keep_positions)  # GloVe closes up over the words it lacks
-    [corpus] = source.corpora([files], {"keep_positions": prune.keep_positions}, site)
+    asked = prune.keep_positions
+    prune.keep_positions = bool(asked)  # GloVe closes up over the words that it lacks
+    gaps = asked if any(map(is_saved, files)) else bool(asked)
+    [corpus] = source.corpora([files], {"keep_positions": gaps}, site)
     read, corpus = CorpusSize.of(corpus), prune(corpus, site)
     with stage("Counting", threads) as work:
         counts = corpus.cooccurrence(window, decay=decay, dtype=float, memory=memory, **work)
