@@ -105,6 +105,14 @@ def test_a_join_says_which_documents_are_empty(join):
         assert join(DocumentSpace.fit(Corpus.from_texts(texts, tokenizer=shingles))) == []
 
 
+def test_duplicates_by_containment_have_a_direction():
+    space = DocumentSpace.fit(Corpus.from_texts(["a b c d", "a b"], names=["whole", "part"]))
+    assert space.duplicates(0.5, metric="containment") == [
+        ("part", "whole", 1),
+        ("whole", "part", 0.5),
+    ]
+
+
 def test_duplicates_lists_each_pair_once(corpus):
     space = DocumentSpace.fit(corpus)
     cosines = naive.cosines(*[space.vectors.toarray().astype(float)] * 2)

@@ -1,6 +1,7 @@
 """What words and documents have in common: named rows, compared by their cosines."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -13,7 +14,7 @@ from firth.engine.core.checks import whole_number
 from firth.engine.core.columns import Column
 from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.matrices import without_zeros
-from firth.engine.core.rows import Names, Selection
+from firth.engine.core.rows import Name, Names, Selection
 from firth.engine.core.threads import thread_count
 from firth.engine.search.cosine import cosine
 from firth.engine.search.index import Database
@@ -22,7 +23,7 @@ from firth.engine.search.results import Neighbors
 from firth.engine.weight.weighting import normalize
 from firth.errors import Argument, InvalidValueError
 from firth.formats.stored import Stored
-from firth.results.ranking import Name, Ranking, named, optional_k, ranking_of
+from firth.results.ranking import Ranking, named, optional_k, ranking_of
 from firth.results.records import Scored, Table, ranked
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
@@ -55,7 +56,7 @@ class Space(Stored):
 
     @cached_property
     def column_sets(self) -> Any:
-        """The rows that Jaccard compares."""
+        """The rows that are compared as sets."""
         return self.vectors
 
     @cached_property
@@ -153,7 +154,7 @@ class Space(Stored):
 
     def _named(self, found: Neighbors, queries: Sequence[Name] | None) -> Neighbors:
         """Return neighbours among this space's rows with their names, and those of the queries."""
-        return Neighbors(found.indices, found.scores, len(self), self.row_names.names, queries)
+        return replace(found, names=self.row_names.names, query_names=queries)
 
     def _nearest(self, name: Name, k: int, among: Selection | None = None) -> Ranking[Scored]:
         """Return the other rows that have the highest positive cosines with a row."""

@@ -7,14 +7,18 @@ import numpy as np
 from scipy import sparse
 
 from firth.arrays import Array
-from firth.results.ranking import Name, Ranking, best_first, named, ranking_of
+from firth.engine.core.rows import Name
+from firth.engine.search.metrics import MetricName, check_metric
+from firth.results.ranking import Ranking, best_first, named, ranking_of
 from firth.results.records import Pair
 
 
-def named_pairs(names: Sequence[Name], both: sparse.csr_array) -> Ranking[Pair]:
-    """Return the result of `firth.pairs` on one matrix by name, with each pair once."""
-    pairs = sparse.triu(both, 1)
-    order = best_first(pairs.data, None)
+def named_pairs(
+    names: Sequence[Name], both: sparse.csr_array, metric: MetricName = "cosine"
+) -> Ranking[Pair]:
+    """Return the result of `firth.pairs` on one matrix by name: once a pair, if it is symmetric."""
+    pairs = sparse.triu(both, 1) if check_metric(metric).symmetric else both.tocoo()
+    order = best_first(-pairs.data if str(metric) == "euclidean" else pairs.data, None)
     first, second = (named(names, rows[order]) for rows in pairs.coords)
     return ranking_of(Pair, first, second, pairs.data[order].tolist())
 

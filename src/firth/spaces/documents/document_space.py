@@ -14,7 +14,7 @@ from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.matrices import Matrix, check_width, matrix_of, transpose, without_zeros
 from firth.engine.core.memory import Memory, Resources, check_resources
-from firth.engine.core.rows import Names, Selection
+from firth.engine.core.rows import Name, Names, Selection
 from firth.engine.core.threads import Progress, check_progress, thread_count
 from firth.engine.search import api as searches
 from firth.engine.search.filters import GroupsLike
@@ -25,7 +25,7 @@ from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.formats.archive import Reader, Writer
 from firth.messages import counted, excerpt, excerpts, warn
 from firth.pickling import public
-from firth.results.ranking import Name, Ranking, named
+from firth.results.ranking import Ranking, named
 from firth.results.records import Pair, Scored
 from firth.spaces import corpus_counts, members, space
 from firth.spaces.documents import classification, updates
@@ -205,6 +205,11 @@ class DocumentSpace(space.Space):
     def weighting(self) -> TermWeighting:
         """``"tfidf"``, ``"bm25"`` or ``"count"``."""
         return self.fitting.weights.weighting
+
+    @property
+    def query_metric(self) -> MetricName:
+        """What scores a query: ``"dot"`` in a sparse space under BM25, and else ``"cosine"``."""
+        return "dot" if self.weighting == "bm25" and self.fitting.basis is None else "cosine"
 
     @property
     def labels(self) -> Labels:
@@ -476,7 +481,7 @@ class DocumentSpace(space.Space):
 
         Args:
             k: How many neighbours to find for each.
-            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on the sets of terms, as for `topk`.
+            metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare the sets of terms.
             shrink: Is added to the denominator of a cosine or a Jaccard.
             threshold: The lowest score to report.
             among: The documents that may be found: a mask, row numbers or names.
@@ -524,14 +529,15 @@ class DocumentSpace(space.Space):
 
         Args:
             threshold: The lowest score to report.
-            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on the sets of terms, as for `topk`.
+            metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare the sets of terms.
             shrink: Is added to the denominator of a cosine or a Jaccard.
             groups: The name of a label, or a value for each document. Only documents with equal
                 values are compared.
             memory: The most that the search may allocate, as for `pairs`. The list comes on top.
 
         Returns:
-            ``(first, second, score)`` for each pair, once, best first.
+            ``(first, second, score)`` for each pair, once, best first. Under containment the order
+            matters: the score is the share of ``first`` that ``second`` has.
 
         Raises:
             ValueError: An option is out of range, a label is missing, or ``memory`` is too little.
@@ -554,7 +560,7 @@ class DocumentSpace(space.Space):
             progress=progress,
         )
         _warn_of_empty(self, metric)
-        return named_pairs(self.names, pairs)
+        return named_pairs(self.names, pairs, metric)
 
     def clusters(
         self,
@@ -570,7 +576,7 @@ class DocumentSpace(space.Space):
 
         Args:
             threshold: The lowest score that links two documents.
-            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on the sets of terms, as for `topk`.
+            metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare the sets of terms.
             groups: The name of a label, or a value for each document. Only documents with equal
                 values are compared.
 
@@ -742,7 +748,7 @@ class DocumentSpace(space.Space):
 
     @cached_property
     def column_sets(self) -> Any:
-        """The rows that Jaccard compares, which also hold the terms that weigh nothing."""
+        """The rows that are compared as sets, which also hold the terms that weigh nothing."""
         counts = self.fitting.counts
         if counts is None or counts.pattern is None:
             return self.vectors
@@ -762,11 +768,6 @@ class DocumentSpace(space.Space):
         absent: Array = df == 0  # but these counts may have been given with another table
         absent[self.vectors.indices if basis is None else basis.any(axis=1)] = False
         return absent
-
-    @property
-    def query_metric(self) -> MetricName:
-        """What scores a query: ``"dot"`` in a sparse space under BM25, and else ``"cosine"``."""
-        return "dot" if self.weighting == "bm25" and self.fitting.basis is None else "cosine"
 
     def _query_rows(
         self, texts: Texts, with_unseen: bool, threads: int | None

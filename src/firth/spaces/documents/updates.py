@@ -10,12 +10,11 @@ from scipy.sparse import csr_array
 from firth.arrays import Array
 from firth.engine.core.columns import keys_of
 from firth.engine.core.matrices import column_sizes, index_dtype, matrix_of, offsets_of
-from firth.engine.core.rows import checked_names, joined_names
+from firth.engine.core.rows import Name, checked_names, joined_names
 from firth.engine.core.threads import SMALLEST_TASK, run
 from firth.engine.weight.marginals import marginals
 from firth.errors import InvalidValueError
 from firth.messages import counted, excerpt, excerpts, warn
-from firth.results.ranking import Name
 from firth.spaces.documents.fitting import Fitting
 from firth.spaces.documents.queries import counts_under
 from firth.text.corpus.contents import Contents, counted_words

@@ -203,7 +203,7 @@ def changed_contexts(
             raise UnknownNameError(f"{excerpt(word)} does not occur in ", Argument(name))
         found = counts_near(corpus, hits, *radii)
         near[side, places[side]], sizes[side] = found[:-1], found.sum()
-        drawn[side] = near[side] > counts[side] * (sizes[side] / len(corpus.tokens))
+        drawn[side] = near[side] > counts[side] * (sizes[side] / corpus.contents.sizes().sum())
     ids = np.flatnonzero((near.sum(axis=0) >= max(min_count, 1)) & counts.any(axis=0))
     table = near[1, ids], near[:, ids].sum(axis=0), sizes[1], max(sizes.sum(), 1)
     scores = association_from_counts(*table, measure="signed_llr", threads=threads)

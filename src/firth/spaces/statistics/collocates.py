@@ -1,5 +1,6 @@
 """The words that keep company with one word."""
 
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,8 @@ def collocates(
     hits = occurrences(corpus.contents, word, match, threads)
     near, everywhere = counts_near(corpus, hits, left, right), np.asarray(corpus.vocabulary.counts)
     ids = np.flatnonzero((near[:-1] >= max(min_count, 1)) & wanted)
-    counts, own, n_near, n_words = near[ids], everywhere[ids], near.sum(), len(corpus.tokens)
+    counts, own = near[ids], everywhere[ids]
+    n_near, n_words = near.sum(), corpus.contents.sizes().sum()
     if measure in ("dice", "logdice"):  # windows that overlap could take Dice above 1
         mean = (own + len(hits.rows)) / 2
         table = np.minimum(counts, mean), mean, mean, mean
@@ -125,17 +127,24 @@ def radii_in(corpus: Corpus, window: WindowLike) -> tuple[int, int]:
 def counts_near(corpus: Corpus, hits: Hits, left: int, right: int) -> Array:
     """Return how often each word lies in the window of a match, and last how often a gap does."""
     firsts, ends = corpus.offsets[hits.rows], corpus.offsets[hits.rows + 1]
-    starts, stops = np.maximum(hits.starts - left, firsts), np.minimum(hits.stops + right, ends)
-    # Windows that are cut to the same stretch, as to a whole document, are read once.
-    new = np.flatnonzero(np.diff(starts, prepend=-1) | np.diff(stops, prepend=-1))
-    times = np.append(np.diff(new, append=len(starts)), np.full(len(starts), -1))  # less the match
-    starts, stops = np.append(starts[new], hits.starts), np.append(stops[new], hits.stops)
-    sizes = stops - starts
-    counts = np.zeros(len(corpus.vocabulary) + 1, np.int64)
-    for first, stop in split_at_most(offsets_of(sizes), LARGEST_TASK // 8):
-        part = slice(first, stop)
+    if min(left, right) >= (ends - firsts).max(initial=0) - 1:  # each document is read only once
+        rows, times = np.unique(hits.rows, return_counts=True)
+        counts = _counts_in(corpus, corpus.offsets[rows], corpus.offsets[rows + 1], times)
+        counts -= _counts_in(corpus, hits.starts, hits.stops)
+    else:
+        starts = np.append(np.maximum(hits.starts - left, firsts), hits.stops)
+        stops = np.append(hits.starts, np.minimum(hits.stops + right, ends))
+        counts = _counts_in(corpus, starts, stops)
+    counts[-1] *= corpus.tokenization.counts_gaps
+    return counts
+
+
+def _counts_in(corpus: Corpus, starts: Array, stops: Array, times: Array | None = None) -> Array:
+    """Count the words in some stretches of a corpus, each of them once or so many times."""
+    counts, sizes = np.zeros(len(corpus.contents.words) + 1, np.int64), stops - starts
+    for part in starmap(slice, split_at_most(offsets_of(sizes), LARGEST_TASK // 8)):
         tokens = gather(corpus.tokens, starts[part], stops[part], 1)
-        np.add.at(counts, tokens, np.repeat(times[part], sizes[part]))
+        np.add.at(counts, tokens, 1 if times is None else np.repeat(times[part], sizes[part]))
     return counts
 
 

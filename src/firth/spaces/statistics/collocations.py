@@ -90,7 +90,8 @@ def collocations(
         table = counts, rows[first], columns[second], total
     else:
         occurrences = np.asarray(corpus.vocabulary.counts)
-        table = counts / span, occurrences[first], occurrences[second], corpus.n_tokens
+        total = corpus.contents.sizes().sum()
+        table = counts / span, occurrences[first], occurrences[second], total
     scores = association_from_counts(*table, measure=measure, threads=threads)
 
     order, words = best_first(scores, k), corpus.vocabulary.words

@@ -99,10 +99,11 @@ def keyness(
     else:
         check_corpus(reference, "reference")
         words, counts, places = aligned_corpora(target, reference, threads)
-        size = len(reference.tokens)
+        size = int(reference.contents.sizes().sum())
     if not counts.any(axis=1).all():
         raise InvalidValueError(f"{'reference' if counts[0].any() else 'target'} holds no words")
-    ids, own_size = np.flatnonzero(counts.sum(axis=0) >= max(min_count, 1)), len(target.tokens)
+    ids = np.flatnonzero(counts.sum(axis=0) >= max(min_count, 1))
+    own_size = int(target.contents.sizes().sum())
     ours, theirs = counts[:, ids]
     if measure == "welch":
         sides = zip(("target", "reference"), (target, reference), places, strict=True)
@@ -138,7 +139,7 @@ def _frequency_list(counts: Any, target: Corpus) -> tuple[WordCounts, int]:
 
 def _mean_rates(argument: str, corpus: Any, places: Array, n_words: int, threads: int) -> Array:
     """Return each word's mean relative frequency in the documents, and that mean's variance."""
-    sizes = np.diff(corpus.offsets)
+    sizes = corpus.contents.sizes()
     if (n := np.count_nonzero(sizes)) < 2:
         raise InvalidValueError(
             Argument("measure", "welch"),

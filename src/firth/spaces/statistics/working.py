@@ -10,13 +10,13 @@ from scipy import sparse
 from firth.engine.core.checks import log_of_base
 from firth.engine.core.frames import import_pandas
 from firth.engine.core.memory import check_resources
+from firth.engine.core.rows import Name
 from firth.engine.weight.schemes import Pmi
 from firth.engine.weight.transform import Counts
 from firth.engine.weight.weighting import tfidf
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.messages import counted
 from firth.pickling import public
-from firth.results.ranking import Name
 from firth.results.records import Table
 from firth.spaces.documents.document_space import DocumentSpace, term_counts_of
 from firth.spaces.space import Space, excerpt_of

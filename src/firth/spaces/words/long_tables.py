@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 from firth.engine.core import checks
 from firth.engine.core.columns import Column, Factor
+from firth.engine.core.rows import Name
 from firth.errors import Argument, InvalidValueError
-from firth.results.ranking import Name, named
+from firth.results.ranking import named
 from firth.spaces.words.settings import WordSettings
 from firth.text.vocabulary import Vocabulary
 

@@ -13,7 +13,7 @@ from firth.arrays import Array
 from firth.engine.core import checks
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.memory import Memory, check_resources
-from firth.engine.core.rows import Names, Rows, Selection
+from firth.engine.core.rows import Name, Names, Rows, Selection
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.tokens import Decay, WindowLike
 from firth.engine.search.api import topk
@@ -28,7 +28,7 @@ from firth.formats.atomic import PathLike
 from firth.formats.word2vec import write_word2vec
 from firth.messages import counted
 from firth.pickling import public
-from firth.results.ranking import Name, Ranking, named
+from firth.results.ranking import Ranking, named
 from firth.results.records import Scored, ranked
 from firth.spaces import corpus_counts, members, space
 from firth.spaces.words import embedding
@@ -458,7 +458,7 @@ class WordSpace(space.Space):
         Args:
             k: How many neighbours to find for each.
             words: The words to ask for; by default all.
-            metric: ``"cosine"``, ``"dot"``, or ``"jaccard"`` on sets of contexts, as for `topk`.
+            metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare sets of contexts.
             shrink: Is added to the denominator of a cosine or a Jaccard.
             threshold: The lowest score to report.
             among: The words that may be found: a mask, row numbers or words.
