@@ -116,6 +116,35 @@ def counter_keyness(inputs, threads):
     return call
 
 
+def long_documents(inputs):
+    """A tenth of the text as 233 documents: the size of the State of the Union addresses."""
+    corpus = inputs.tenth.corpus
+    return corpus.group(np.arange(len(corpus)) * 233 // len(corpus))
+
+
+def our_changes(corpus, threads):
+    first = np.arange(len(corpus)) < len(corpus) // 2
+    return lambda: firth.changes(corpus.select(first), corpus.select(~first), threads=threads)
+
+
+def refitting_halves(corpus, threads):
+    """The cosines of the real split, and of forty others."""
+    first, words = np.arange(len(corpus)) < len(corpus) // 2, corpus.prune(min_count=20).vocabulary
+    options = {"window": 2, "decay": "flat", "vocabulary": words, "threads": threads}
+    masks = [first, *map(np.random.default_rng(0).permutation, [first] * 40)]
+
+    def cosines(mask):
+        halves = (firth.WordSpace.fit(corpus.select(m), **options).vectors for m in (mask, ~mask))
+        return dict(zip(words, firth.cosine(*halves, paired=True, threads=threads), strict=True))
+
+    return lambda: list(map(cosines, masks))
+
+
+def same_similarities(corpus, ours, theirs):
+    expected = [theirs[0][row.word] for row in ours]
+    assert_allclose([row.similarity for row in ours], expected, atol=1e-4)
+
+
 @lru_cache(maxsize=1)
 def phrases_of(inputs):
     return firth.collocations(inputs.corpus, measure="npmi", k=inputs.scaled(20_000))
@@ -186,6 +215,7 @@ COLLOCATES = Contest(our_collocates, {"Counter": counter_collocates}, same_collo
 KEYNESS = Contest(
     our_keyness, {"Counter and SciPy": counter_keyness}, lambda _, *both: same_rows(*both)
 )
+CHANGES = Contest(our_changes, {"firth, fresh fits": refitting_halves}, same_similarities)
 MERGING = Contest(our_merging, {"gensim": gensim_merging}, same_tokens)
 KEEPING = Contest(reading(True), {"firth, without": reading(False)}, same_corpus, text_limit)
 ADDING = Contest(our_adding, {"firth, a fresh fit": fitting_afresh}, same_space)
@@ -197,6 +227,7 @@ JOBS = group(
     Job("study_text", "concordance, as written", Contest(our_concordance(True), LISTS, same_lines)),
     Job("study_collocates", "collocates of one word", COLLOCATES),
     Job("study_keyness", "keyness between two halves", KEYNESS),
+    Job("study_changes", "changes, with forty deals", CHANGES, long_documents),
     Job("study_phrases", "merging 20,000 phrases", MERGING),
     Job("study_keep", "reading with keep_text", KEEPING, lambda i: i.texts),
     Job("study_add", "adding 1% to an index", ADDING, lambda i: i.texts),

@@ -1,7 +1,7 @@
 """What a `WordSpace` remembers of how it was made."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class WordSettings(NamedTuple):
 
     def with_window(self, window: WindowLike, decay: Decay) -> Self:
         """Return the settings with a checked window and decay."""
-        radii = np.ravel(window or 0).tolist()
+        radii = np.ravel(cast("Any", window) or 0).tolist()
         plain: Any = "document" if window is None else radii if len(set(radii)) > 1 else radii[0]
         weights = decay if isinstance(decay, str) else np.asarray(decay, float).tolist()
         return self._replace(window=plain, decay=weights)
