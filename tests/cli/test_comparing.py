@@ -110,3 +110,18 @@ def test_short_texts_keep_to_their_groups_and_a_model_counts_them(shell):
     assert shell.rows(f"clusters {table} --groups town", FIRMS) == []
     shell(f"index {table} -o firms.npz", FIRMS)
     assert "2 of 3 documents" in shell.run("clusters firms.npz").err
+
+
+def test_containment_has_a_direction(shell):
+    assert shell.rows("duplicates - --metric containment", "a b c d\na b") == [(1, 0, 1)]
+
+
+def test_names_that_were_guarded_are_found_again(shell):
+    shell("index - -o m --column text --name-column id", "id,text\n@bob,wit\n-17,wit\nc,wit war\n")
+    lines = shell("search m wit -k 2 --tsv").splitlines()[1:]
+    names = [line.split("\t")[0] for line in lines]
+    assert names == ["'@bob", "-17"]
+    assert [row[0] for row in shell.rows("search m wit --among -", "\n".join(names))] == [
+        "@bob",
+        "-17",
+    ]

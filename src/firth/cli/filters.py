@@ -11,6 +11,7 @@ import typer
 import firth
 from firth.cli import models
 from firth.cli.options import Where, comparing_option
+from firth.cli.output import unguarded
 from firth.cli.texts import TextSource
 from firth.errors import InvalidValueError
 from firth.messages import excerpts
@@ -39,7 +40,9 @@ class Among:
         mask = None
         if self.among is not None:
             lines = (source or TextSource({})).lines(self.among, "utf-8-sig")
-            mask = space.row_names.mask("among", models.meant(space.row_names.names, lines))
+            mask = space.row_names.mask(
+                "among", models.meant(space.row_names.names, map(unguarded, lines))
+            )
         if self.where:
             labelled = matching(models.documents_for("--where", space), self.where)
             mask = labelled if mask is None else mask & labelled

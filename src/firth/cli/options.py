@@ -77,7 +77,8 @@ Window = Annotated[
     ),
 ]
 MetricOption = Annotated[
-    Literal["cosine", "dot", "jaccard"], comparing_option("cosine, dot or jaccard.")
+    Literal["cosine", "dot", "jaccard", "containment"],
+    comparing_option("cosine, dot, jaccard or containment."),
 ]
 Shrink = Annotated[float, comparing_option("Add this to the denominator of the score.")]
 Groups = Annotated[

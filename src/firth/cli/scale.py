@@ -67,7 +67,7 @@ class Site(NamedTuple):
 
         if compared_rows(space, metric) is not space.vectors:
             raise InvalidValueError(
-                f"some terms of {path} weigh 0, and --metric jaccard would miss them under "
+                f"some terms of {path} weigh 0, and --metric {metric} would miss them under "
                 "--scheduler; build the model with --weighting count"
             )
         return dask.Matrix.load(self.client, path)

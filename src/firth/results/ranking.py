@@ -1,22 +1,21 @@
 """Lists of named tuples that print as tables."""
 
 import gc
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice, repeat
 from operator import length_hint
-from typing import Any, Self, SupportsIndex, TypeAlias, TypeVar, overload
+from typing import Any, Self, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.checks import whole_number
 from firth.engine.core.frames import import_pandas
+from firth.engine.core.rows import Name
 from firth.pickling import public
 from firth.results.display import as_html, as_text
 
-Name: TypeAlias = Hashable
-"""A word, or a document's name or row number."""
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
 _BATCH = 1 << 14  # records

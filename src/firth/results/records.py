@@ -9,9 +9,10 @@ from numpy.typing import DTypeLike
 
 from firth.arrays import Array
 from firth.engine.core.frames import import_pandas
+from firth.engine.core.rows import Name
 from firth.pickling import public
 from firth.results.display import Grid, as_html, as_text, spelled
-from firth.results.ranking import Name, Ranking, best_first, named, ranking_of
+from firth.results.ranking import Ranking, best_first, named, ranking_of
 
 
 @public

@@ -73,7 +73,9 @@ class Compared:
         [corpus] = source.corpora([self.files], kept, Site(memory), may_be_empty=shingled)
         if (short := short_texts(corpus)) is not None:
             warnings.filterwarnings("ignore", "no term has any weight", InputWarning)
-        weighting: Literal["count", "tfidf"] = "count" if self.metric == "jaccard" else "tfidf"
+        weighting: Literal["count", "tfidf"] = (
+            "tfidf" if self.metric in ("cosine", "dot") else "count"
+        )
         with stage("Counting and weighing", source.threads) as work:
             return [
                 firth.DocumentSpace.fit(each, weighting=weighting, memory=memory, **work)
@@ -97,7 +99,7 @@ def duplicates(compared: Compared, form: Output, shrink: Shrink = 0.0) -> None:
 
             x = site.matrix(compared.files[0], space, compared.metric)
             both = pairs(x, **options, shrink=shrink, progress=work["progress"])
-            found += [named_pairs(space.names, both)]
+            found += [named_pairs(space.names, both, compared.metric)]
     form.show(firth.Pair._fields, merge(*found, key=lambda pair: -pair.score))
 
 
