@@ -28,6 +28,10 @@ from .errors import MissingPackageError as MissingPackageError
 from .errors import OutOfRangeError as OutOfRangeError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnknownNameError as UnknownNameError
+from .jobs.containment import contained as contained
+from .jobs.deduplication import deduplicate as deduplicate
+from .jobs.linkage import Link as Link
+from .jobs.linkage import link as link
 from .results.ranking import Ranking as Ranking
 from .results.records import Pair as Pair
 from .results.records import Scored as Scored

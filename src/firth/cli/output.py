@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import dropwhile, islice
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated, Any, TypeAlias
 
@@ -49,8 +50,7 @@ class Output:
 
     def show(self, fields: Row, rows: Iterable[Row], right: Container[int] = ()) -> None:
         """Write some rows. A table sets columns in ``right`` flush."""
-        remaining = iter(rows)
-        batches = iter(lambda: list(islice(remaining, BATCH)), [])
+        batches = _batches(rows)
         if self.is_table:
             write(_table(fields, batches, right))
         elif self.json:
@@ -81,6 +81,25 @@ class Output:
             for at in values.nonzero()[0].tolist()
         )
         self.show(["name", "context", "weight"], weights)
+
+
+def write_rows(path: Path, fields: Row, rows: Iterable[Row]) -> None:
+    """Write a file whole or not at all: as JSON or TSV if its name says so, and else as CSV."""
+    from firth.formats.atomic import atomic_write
+
+    suffix, batches = path.suffix.lower(), _batches(rows)
+    pieces = (
+        _json(fields, batches)
+        if suffix == ".json"
+        else _delimited(fields, batches, tabs=suffix == ".tsv")
+    )
+    with atomic_write(path) as file:
+        file.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    remaining = iter(rows)
+    return iter(lambda: list(islice(remaining, BATCH)), [])
 
 
 def cells(table: "firth.Table") -> Iterator[Row]:

@@ -18,6 +18,7 @@ from firth.errors import InvalidValueError
 
 if TYPE_CHECKING:
     from firth.text.corpus.labels import Labels
+    from firth.text.io.files import FileReader
 
 _PAIR = ("first", "second")  # the columns of a collocation
 _reading = partial(option, rich_help_panel="Reading files")
@@ -27,7 +28,22 @@ def _delimiter(text: str) -> str:
     return "\t" if text in ("tab", r"\t") else text
 
 
-class ReadingOptions(TypedDict, total=False):
+class TableOptions(TypedDict, total=False):
+    """How a file is decoded, and a table cut into cells."""
+
+    delimiter: Annotated[
+        str,
+        _reading("What separates cells, if not , or ; or tab.", metavar="CHAR", parser=_delimiter),
+    ]
+    quoting: Annotated[
+        bool,
+        _reading("Whether quotes enclose cells, if that is unclear.", "--quoting/--no-quoting"),
+    ]
+    encoding: Annotated[str, _reading("Such as cp1252 or utf-16.", show_default="utf-8")]
+    errors: Annotated[str, _reading("replace or ignore bytes that do not decode.")]
+
+
+class ReadingOptions(TableOptions, total=False):
     """How `Corpus.from_files` cuts files into documents."""
 
     unit: Annotated[
@@ -47,16 +63,6 @@ class ReadingOptions(TypedDict, total=False):
         ),
     ]
     name_column: Annotated[Any, _reading("The column that names each document.")]
-    delimiter: Annotated[
-        str,
-        _reading("What separates cells, if not , or ; or tab.", metavar="CHAR", parser=_delimiter),
-    ]
-    quoting: Annotated[
-        bool,
-        _reading("Whether quotes enclose cells, if that is unclear.", "--quoting/--no-quoting"),
-    ]
-    encoding: Annotated[str, _reading("Such as cp1252 or utf-16.", show_default="utf-8")]
-    errors: Annotated[str, _reading("replace or ignore bytes that do not decode.")]
 
 
 @dataclass
@@ -85,16 +91,25 @@ class TextSource:
     ) -> tuple[list[str], Sequence[Hashable], "Labels"]:
         """Return documents as written, their names or a range, and their labels, ``label`` too."""
         from firth.text.corpus.reading import labels_of_files
+
+        reader = self.reader(files, label, space.tokenizer)
+        texts = list(reader.texts())
+        return texts, reader.names() or range(len(texts)), labels_of_files(reader)
+
+    def reader(
+        self, files: list[str], label: str | None = None, tokenizer: "firth.Tokenizer | None" = None
+    ) -> "FileReader":
+        """Return what reads some files of text, and lists a label of theirs."""
         from firth.text.io.files import FileReader
         from firth.text.io.options import ReadOptions
 
         if saved := next(filter(is_saved, files), None):
-            raise InvalidValueError(f"{saved} is a saved file; this command needs the text itself")
+            raise InvalidValueError(
+                f"{saved} is a saved file, and this command needs the text itself"
+            )
         self.check_lists()
         options = ReadOptions(**self.reading, label_columns=self.columns(None, [label]))
-        reader = FileReader(files, options, space.tokenizer)
-        texts = list(reader.texts())
-        return texts, reader.names() or range(len(texts)), labels_of_files(reader)
+        return FileReader(files, options, tokenizer)
 
     def columns(self, given: list[str] | None, needed: Iterable[str | None]) -> tuple[Any, ...]:
         """Return ``--label-columns``, or else the columns of the labels that other options name."""

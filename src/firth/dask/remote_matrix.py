@@ -197,3 +197,11 @@ def check_remote(name: str, matrix: object) -> None:
             f" must be a firth.dask.Matrix, not {type(matrix).__name__}; the function of "
             "the same name in firth takes a matrix on this machine",
         )
+
+
+def scattered(client: Client, x: sparse.csr_array) -> Matrix:
+    """Send the rows of a matrix to the workers, a block at a time."""
+    bounds = x.indptr.astype(np.int64) * (x.dtype.itemsize + 4)
+    spans = split_at_most(bounds, part_bytes(client, None, bounds[-1])) or [(0, 0)]
+    blocks = [client.scatter([x[slice(*span)]], hash=False)[0] for span in spans]
+    return Matrix(blocks, np.array([0, *(stop for _, stop in spans)]), x.shape[1], x.dtype)

@@ -1,16 +1,17 @@
 """The result of a top-k search."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from firth.arrays import Array
+from firth.arrays import Array, frozen
 from firth.engine.core.frames import data_frame
 from firth.engine.core.matrices import offsets_of
 from firth.errors import Argument, InvalidValueError
+from firth.kernels.search.matching import match_greedily
 from firth.pickling import public
 
 
@@ -46,7 +47,28 @@ class Neighbors:
         >>> Neighbors(np.array([[2, -1]]), np.array([[0.5, -np.inf]]), 3).pairs()
         [(0, 2, 0.5)]
         """
-        return list(zip(*(column.tolist() for column in self._used()), strict=True))
+        return list(zip(*(column.tolist() for column in used_slots(self)), strict=True))
+
+    def one_to_one(self) -> "Neighbors":
+        """Give each query at most one of its neighbours, so that no row is used twice.
+
+        The best pair is taken first, then the best of those that are left, and so on. Search with
+        a ``k`` of 10 or more, so that a query whose first choice is taken has others.
+
+        Returns:
+            The same queries, with one slot each.
+
+        >>> found = Neighbors(np.array([[0, 1], [0, 1]]), np.array([[0.8, 0.7], [0.9, 0.1]]), 2)
+        >>> found.one_to_one().pairs()
+        [(0, 1, 0.7), (1, 0, 0.9)]
+        """
+        queries, rows, scores = used_slots(self)
+        order, chosen = np.argsort(-scores, kind="stable"), np.full(len(self.indices), -1)
+        pairs = frozen(queries[order]), frozen(rows[order].astype(np.int64))
+        match_greedily(*pairs, chosen, np.zeros(self.n_candidates, bool))
+        slots = np.append(order, -1)[chosen, None]
+        indices = np.append(rows, rows.dtype.type(-1))[slots]
+        return replace(self, indices=indices, scores=np.append(scores, np.float32(-np.inf))[slots])
 
     def to_csr(self, distance: bool = False, symmetric: bool = False) -> csr_array:
         """Return the used slots as a matrix, such as a graph for UMAP or HDBSCAN.
@@ -75,7 +97,7 @@ class Neighbors:
                 f" needs rows that were searched against themselves, but here {shape[0]:,} "
                 f"were searched against {shape[1]:,}",
             )
-        queries, found, scores = self._used()
+        queries, found, scores = used_slots(self)
         if symmetric:
             cells = np.concatenate([queries * shape[1] + found, found * shape[1] + queries])
             cells, firsts = np.unique(cells, return_index=True)
@@ -103,7 +125,7 @@ class Neighbors:
         0  history   comedy    0.8
         1   comedy  history    0.8
         """
-        queries, found, scores = self._used()
+        queries, found, scores = used_slots(self)
         return data_frame(
             {
                 "query": _named(self.query_names, queries),
@@ -112,15 +134,17 @@ class Neighbors:
             }
         )
 
-    def _used(self) -> tuple[Array, Array, Array]:
-        used = self.indices >= 0
-        return used.nonzero()[0], self.indices[used], self.scores[used]
-
     def __repr__(self) -> str:
         n_queries, k = self.indices.shape
         rows = "1 row" if self.n_candidates == 1 else f"{self.n_candidates:,} rows"
         queries = "1 query" if n_queries == 1 else f"{n_queries:,} queries"
         return f"<Neighbors: the top {k:,} of {rows} for {queries}>"
+
+
+def used_slots(found: Neighbors) -> tuple[Array, Array, Array]:
+    """Return the query, the row and the score of each used slot."""
+    used = found.indices >= 0
+    return used.nonzero()[0], found.indices[used], found.scores[used]
 
 
 def _named(names: Sequence[Hashable] | None, rows: Array) -> Array | list[Hashable]:

@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -23,11 +23,15 @@ from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.blocks import Block, Place
 from firth.text.encode.interning import Chunk, NormalisingLexicon, SharedLexicon
 from firth.text.encode.lexicon import Lexicon, spans_of
+from firth.text.encode.patterns import Runs
 from firth.text.encode.scanning import prepared
 from firth.text.encode.shingles import Shingles
 
 SHORT = 1000  # up to this many characters, Python is done before the kernels are set up
 
+_MOST_UNKNOWN = 400_000  # words that `map_documents` remembers
+
+T = TypeVar("T")
 Chunks: TypeAlias = Generator[Chunk, None, None]
 
 
@@ -95,27 +99,58 @@ def _words(
 ) -> Chunks:
     """Yield the words of each block."""
 
-    def number(job: tuple[Spans, Array, int]) -> Chunk:
-        tokens, ends, first = job
-        if analyzer.longest_token is not None:
-            _check_sizes(tokens, ends, analyzer.longest_token, lambda row: place(first + row))
-        return shared.encode(tokens, ends)
+    def number(job: tuple[Block, tuple[Spans, Array] | None]) -> Chunk:
+        return _numbered(job[0], place, analyzer, shared, job[1])
 
-    def split(block: Block) -> tuple[Spans, Array, int]:
+    def split(block: Block) -> tuple[Spans, Array]:
         token_lists = list(map(analyzer.tokens, block.documents()))
         ends = offsets_of(list(map(len, token_lists)))[1:]
-        return spans_of(list(chain.from_iterable(token_lists))), ends, block.first
+        return spans_of(list(chain.from_iterable(token_lists))), ends
 
-    if analyzer.runs is None:  # in the caller's thread, since a user's function may need that
-        return map_ahead(number, map(split, blocks.blocks_of(pieces, place, whole=True)), threads)
-    scanner = analyzer.runs.scanner
+    in_python = analyzer.runs is None  # in the caller's thread, as a user's function may need that
+    whole = analyzer.runs is None or bool(analyzer.runs.scanner.tokens(" \n\t"))
+    cut = blocks.blocks_of(pieces, place, whole=whole)
+    return map_ahead(number, ((each, split(each) if in_python else None) for each in cut), threads)
 
-    def scan(block: Block) -> Chunk:
+
+def _numbered(
+    block: Block,
+    place: Place,
+    analyzer: Analyzer,
+    shared: SharedLexicon,
+    split: tuple[Spans, Array] | None = None,
+) -> Chunk:
+    """Number the words of a block, which the scanner finds unless they are ``split`` already."""
+    if split is None:
         text = prepared(block.text, analyzer.lowers_text, analyzer.prepare, analyzer.prepared_bytes)
-        return number((*scanner.split(text), block.first))
+        split = cast("Runs", analyzer.runs).scanner.split(text)
+    if analyzer.longest_token is not None:
+        _check_sizes(*split, analyzer.longest_token, lambda row: place(block.first + row))
+    return shared.encode(*split)
 
-    whole = bool(scanner.tokens(" \n\t"))
-    return map_ahead(scan, blocks.blocks_of(pieces, place, whole=whole), threads)
+
+def map_documents(
+    task: Callable[[Chunk], T],
+    pieces: Iterable[bytes],
+    place: Place,
+    analyzer: Analyzer,
+    known: Spans,
+    threads: int,
+) -> Generator[T, None, None]:
+    """Yield what a task makes of each block of whole documents, in memory that does not grow.
+
+    The ``known`` words keep their ids, and others get higher ones, which differ between blocks.
+    """
+
+    def jobs() -> Iterator[tuple[Block, SharedLexicon]]:
+        shared = None
+        for block in blocks.blocks_of(pieces, place, whole=True):
+            if shared is None or len(shared.lexicon) > len(known.edges) + _MOST_UNKNOWN:
+                shared = NormalisingLexicon(analyzer)
+                shared.lexicon.add(known)
+            yield block, shared
+
+    return map_ahead(lambda job: task(_numbered(job[0], place, analyzer, job[1])), jobs(), threads)
 
 
 def _check_sizes(tokens: Spans, ends: Array, limit: int, place: Place) -> None:

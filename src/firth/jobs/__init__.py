@@ -1,0 +1,1 @@
+"""Whole jobs on data, each a short composition of the layers below."""

@@ -1,0 +1,262 @@
+"""Match the records of one table with those of another."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from firth.arrays import Array
+from firth.engine.core.checks import flag, positive_number
+from firth.engine.core.columns import Column, check_comparable
+from firth.engine.core.threads import Progress
+from firth.engine.search.api import topk
+from firth.engine.search.options import check_options
+from firth.engine.search.results import Neighbors, used_slots
+from firth.engine.weight.weighting import normalize, tfidf
+from firth.errors import Argument, InvalidValueError
+from firth.pickling import public
+from firth.results.ranking import Ranking, best_first, named, ranking_of
+from firth.text.corpus.corpus import Corpus
+from firth.text.io.options import ColumnKey, checked_keys
+from firth.text.io.tables.columns import read_columns
+from firth.text.tokenizer.tokenizer import Tokenizer
+
+Fields: TypeAlias = ColumnKey | Sequence[ColumnKey] | Mapping[ColumnKey, float]
+Columns: TypeAlias = Mapping[ColumnKey, Any]
+
+_TRIGRAMS = Tokenizer(analyzer="char", ngrams=(3, 3), strip_accents=True)
+_INSIDE_A_WORD = re.compile(r"[-./'’_‐‑](?<=\w.)(?=\w)")  # so that KX-TG1032 is KXTG1032
+_FIRST_K, _MOST_SLOTS = 8, 1 << 23  # for all the rows that are still without a partner
+
+
+@public
+class Link(NamedTuple):
+    """Two records that probably describe one thing.
+
+    Attributes:
+        left: The name of the record in the left table, or its row number.
+        right: Likewise, in the right table.
+        score: The cosine of their weighted trigrams.
+
+    >>> Link("a17", "b4", 0.93).right
+    'b4'
+    """
+
+    left: Hashable
+    right: Hashable
+    score: float
+
+
+@public
+def link(
+    left: Any,
+    right: Any,
+    *,
+    on: Fields,
+    name_column: ColumnKey | None = None,
+    k: int = 1,
+    threshold: float | None = None,
+    groups: ColumnKey | None = None,
+    one_to_one: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Ranking[Link]:
+    """Find, for each record of one table, the records of another that are most like it.
+
+    Each field becomes its set of character trigrams, weighed by one idf over both tables, and
+    without case, accents or the punctuation inside words. The fields are added up at the lengths
+    of their weights, so a model number still meets itself in another field.
+
+    Args:
+        left: A data frame, or one or more CSV, TSV, JSON or Parquet files.
+        right: Another, with the same columns.
+        on: The column to compare, a list of them, or a mapping from columns to their weights.
+        name_column: The column that names each record; by default records go by their row numbers.
+        k: How many records to find for each of ``left``.
+        threshold: The lowest score to report. By default any shared trigram will do.
+        groups: A column in which two records must agree, unless either leaves it blank.
+        one_to_one: Use no record twice. The best pair is taken first, then the best of those that
+            are left, and so on.
+
+    Returns:
+        ``(left, right, score)`` for each pair, best first.
+
+    Raises:
+        InvalidValueError: A column is missing, an option is out of range, or the two tables hold
+            their groups in different types.
+
+    >>> import pandas
+    >>> typed = pandas.DataFrame({"firm": ["Millar Brothers", "Muller and Sons"]})
+    >>> register = pandas.DataFrame({"firm": ["Müller & Sons Ltd", "Miller Brothers Ltd"]})
+    >>> [pair[:2] for pair in link(typed, register, on="firm")]
+    [(0, 1), (1, 0)]
+    """
+    how = check_linking(on, name_column, k, threshold, groups, one_to_one, threads, progress)
+    return linked(read_columns(left, how.columns), read_columns(right, how.columns), how)
+
+
+class Linking(NamedTuple):
+    """The checked options of `link`."""
+
+    weights: dict[ColumnKey, float]
+    name_column: ColumnKey | None
+    k: int
+    threshold: float | None
+    groups: ColumnKey | None
+    one_to_one: bool
+    threads: int
+    progress: Progress | None
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The columns that each argument names."""
+        return {"on": list(self.weights), "name_column": self.name_column, "groups": self.groups}
+
+
+def check_linking(
+    on: Fields,
+    name_column: ColumnKey | None,
+    k: int,
+    threshold: float | None,
+    groups: ColumnKey | None,
+    one_to_one: bool,
+    threads: int | None,
+    progress: Progress | None,
+) -> Linking:
+    """Check the options, before any table is read."""
+    keys = checked_keys("on", list(on) if isinstance(on, Mapping) else on)
+    if not keys or len(set(keys)) < len(keys):
+        raise InvalidValueError(Argument("on"), " must name at least one column, and each once")
+    weights = {
+        key: positive_number(f"the weight of {key!r}", on[key]) if isinstance(on, Mapping) else 1.0
+        for key in keys
+    }
+    options = check_options(k=k, threshold=threshold, threads=threads, progress=progress)
+    if flag("one_to_one", one_to_one) and options.k > 1:
+        raise InvalidValueError(Argument("k", k), " cannot go with ", Argument("one_to_one", True))
+    return Linking(
+        weights, name_column, options.k, threshold, groups, one_to_one, options.threads, progress
+    )
+
+
+def linked(left: Columns, right: Columns, how: Linking) -> Ranking[Link]:
+    """Link two tables that have been read."""
+    sizes = [len(table[next(iter(how.weights))]) for table in (left, right)]
+    ids = np.split(_group_ids(left, right, how.groups, sum(sizes)), sizes[:1])
+    vectors = _vectors(left, right, how)
+    sides = _Side(vectors[: sizes[0]], ids[0]), _Side(vectors[sizes[0] :], ids[1])
+    if how.one_to_one:
+        rows, partners, scores = _assigned(*sides, how)
+    else:
+        rows, partners, scores = used_slots(_nearest(*sides, min(how.k, max(sizes[1], 1)), how))
+    order = best_first(scores, None)
+    left_names, right_names = (
+        range(size) if how.name_column is None else _column(table, how.name_column).listed
+        for table, size in zip((left, right), sizes, strict=True)
+    )
+    names = named(left_names, rows[order]), named(right_names, partners[order])
+    return ranking_of(Link, *names, scores[order].tolist())
+
+
+class _Side(NamedTuple):
+    vectors: csr_array
+    groups: Array
+    """The number of each record's group, or -1 if it may be in any."""
+
+    def take(self, rows: Array) -> "_Side":
+        return (
+            self if len(rows) == len(self.groups) else _Side(self.vectors[rows], self.groups[rows])
+        )
+
+
+def _column(table: Columns, key: ColumnKey) -> Column:
+    return Column.of(f"the column {key!r}", table[key])
+
+
+def _group_ids(left: Columns, right: Columns, key: ColumnKey | None, size: int) -> Array:
+    if key is None:
+        return np.full(size, -1)
+    sides = [_column(table, key).factorized for table in (left, right)]
+    check_comparable(f"the column {key!r}", *sides)
+    both = Column.joined(sides).factorized
+    return np.where(both.missing, -1, both.codes.astype(np.int64))
+
+
+def _vectors(left: Columns, right: Columns, how: Linking) -> csr_array:
+    """Return a row for each record of both tables."""
+    cells = [
+        _text(value)
+        for key in how.weights
+        for each in (left, right)
+        for value in _column(each, key).listed
+    ]
+    counts = Corpus.from_texts(cells, tokenizer=_TRIGRAMS, threads=how.threads).document_term()
+    weights = tfidf(counts, tf="binary", idf="smooth", inplace=True, threads=how.threads)
+    unit: csr_array = normalize(weights, inplace=True, threads=how.threads)
+    if len(how.weights) == 1:
+        return unit
+    size, heaviest = len(cells) // len(how.weights), max(how.weights.values())
+    fields = enumerate(how.weights.values())
+    return sum(unit[at * size : (at + 1) * size] * (weight / heaviest) for at, weight in fields)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        is_whole = isinstance(value, float) and value.is_integer()  # as pandas holds some integers
+        value = "" if value is None else str(int(value) if is_whole else value)  # type: ignore[call-overload]
+    return _INSIDE_A_WORD.sub("", value)
+
+
+def _nearest(left: _Side, right: _Side, k: int, how: Linking) -> Neighbors:
+    """Search within the groups, and apart from that among the records that have none."""
+    blank, any_group = left.groups < 0, right.groups < 0
+    indices, scores = np.full((len(blank), 2, k), -1), np.full((len(blank), 2, k), -np.inf, "f4")
+    searches = [(blank, any_group | True, 0), (~blank, any_group, 0), (~blank, ~any_group, 1)]
+    for queries, candidates, by_group in searches:
+        rows, others = np.flatnonzero(queries), np.flatnonzero(candidates)
+        if len(rows) and len(others):
+            x, y = left.take(rows), right.take(others)
+            found = topk(
+                x.vectors,
+                y.vectors,
+                k=k,
+                threshold=how.threshold,
+                groups=(x.groups, y.groups) if by_group else None,
+                threads=how.threads,
+                progress=how.progress,
+            )
+            indices[rows, by_group] = np.append(others, -1)[found.indices]
+            scores[rows, by_group] = found.scores
+    indices, scores = indices.reshape(-1, 2 * k), scores.reshape(-1, 2 * k)
+    best = np.lexsort((indices, -scores))[:, :k] if (~blank).any() else np.arange(k)[None]
+    tables = (np.take_along_axis(table, best, 1) for table in (indices, scores))
+    return Neighbors(*tables, len(any_group))
+
+
+def _assigned(left: _Side, right: _Side, how: Linking) -> tuple[Array, Array, Array]:
+    """Take pairs best first from all that there are, though only the top k of each row are found.
+
+    A row whose k are all taken may have a further one, at up to its last score. So only the pairs
+    that come before that are sure, and the other rows are searched again, for more.
+    """
+    partners, scores = np.full(len(left.groups), -1), np.zeros(len(left.groups), np.float32)
+    rows, free, k = np.arange(len(partners)), np.arange(len(right.groups)), _FIRST_K
+    while len(rows) and len(free):
+        found = _nearest(left.take(rows), right.take(free), min(k, len(free)), how)
+        chosen = found.one_to_one()
+        matched, own = chosen.indices[:, 0] >= 0, chosen.scores[:, 0]
+        lasts = np.where(matched | (k >= len(free)), -np.inf, found.scores[:, -1])
+        doubt = lasts.argmax()
+        sure = matched & ((own > lasts[doubt]) | (own == lasts[doubt]) & (rows < rows[doubt]))
+        partners[rows[sure]], scores[rows[sure]] = free[chosen.indices[sure, 0]], own[sure]
+        if lasts[doubt] == -np.inf:
+            break
+        rows, free = (
+            rows[~sure & (found.indices[:, 0] >= 0)],
+            np.delete(free, chosen.indices[sure, 0]),
+        )
+        k = max(min(8 * k, _MOST_SLOTS // len(rows)), _FIRST_K)
+    rows = np.flatnonzero(partners >= 0)
+    return rows, partners[rows], scores[rows]

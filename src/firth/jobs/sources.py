@@ -1,0 +1,47 @@
+"""Where the texts of a job come from."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from firth.engine.core.checks import check_iterable
+from firth.engine.core.memory import Resources
+from firth.engine.core.threads import Report
+from firth.text.encode import streams
+from firth.text.encode.blocks import Place, in_texts
+from firth.text.encode.streams import Encoded, Reading
+from firth.text.io.arrow import pieces_of_column
+from firth.text.io.files import FileReader
+from firth.text.io.options import ReadOptions
+from firth.text.tokenizer.tokenizer import Tokenizer
+
+Texts: TypeAlias = Iterable[str] | os.PathLike[str] | FileReader
+"""Strings, a column of pandas, Polars or Arrow, or the ``Path`` of a file or a folder."""
+
+WORDS = Tokenizer().steps
+
+
+def opened(argument: str, texts: Any) -> Texts:
+    """Check an argument that gives texts, without reading any."""
+    is_list = isinstance(texts, list | tuple) and texts
+    if isinstance(texts, os.PathLike) or (is_list and isinstance(texts[0], os.PathLike)):
+        return FileReader(texts, ReadOptions())
+    if not isinstance(texts, FileReader):
+        check_iterable(argument, texts, "strings")
+    return texts  # type: ignore[no-any-return]
+
+
+def pieces_of(texts: Texts, progress: Report | None = None) -> tuple[Iterable[bytes], Place]:
+    """Return opened texts as the scanner takes them. Only files report their progress."""
+    if isinstance(texts, FileReader):
+        return texts.pieces(progress), texts.place
+    return pieces_of_column(texts), in_texts
+
+
+def words_of(texts: Texts, resources: Resources) -> Encoded:
+    """Number the words of opened texts. Under a memory limit the ids are on disk."""
+    folder = None if resources.limit is None else Path(tempfile.gettempdir())
+    reading = Reading(resources.threads, folder)
+    return streams.encode(*pieces_of(texts, resources.progress), WORDS, reading)
