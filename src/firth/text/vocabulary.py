@@ -115,6 +115,10 @@ class Vocabulary(Pickled):
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
 
+    def __sizeof__(self) -> int:
+        """Dask places and spills objects by this."""
+        return 150 * len(self)  # a string, its place in a list and a dictionary, and its counts
+
     def __repr__(self) -> str:
         shown = [*map(repr, spell(self, np.arange(min(8, len(self))))), *["..."] * (len(self) > 8)]
         return f"<Vocabulary of {counted(len(self), 'word')}: [{', '.join(shown)}]>"

@@ -43,8 +43,8 @@ class Column:
             column = given
         elif isinstance(given, range):
             column = cls(given)
-        elif type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind in "biu":
-            distinct, codes = np.unique(given, return_inverse=True)
+        elif _holds_integers(given):
+            distinct, codes = np.unique(np.asarray(given), return_inverse=True)
             column = cls(distinct.tolist(), codes)
         else:
             check_iterable(argument, given, f"values, one for each {noun}")
@@ -181,6 +181,13 @@ def key_of(value: Any) -> Hashable:
     time = _numpy_time(value)
     coarse = time.astype(f"{time.dtype.kind}8[us]")  # nanoseconds span only six centuries
     return time.dtype.kind, int(coarse.astype(np.int64)), (time - coarse) / np.timedelta64(1, "ns")
+
+
+def _holds_integers(values: Any) -> bool:
+    """Tell whether values are a vector of NumPy's, which can be numbered without a list."""
+    dtype = getattr(values, "dtype", None)
+    is_vector = isinstance(dtype, np.dtype) and values.ndim == 1 and not np.ma.isMaskedArray(values)
+    return is_vector and values.dtype.kind in "biu"
 
 
 def _numpy_time(value: Any) -> Any:

@@ -117,13 +117,19 @@ class Names:
         names: The plain value of each row's name.
         noun: What a row is, for messages.
         respell: Gives the name to try for a string that is not listed as it is.
+        numerals: Whether the names are the digits of integers, which then stand for them.
     """
 
     def __init__(
-        self, names: Sequence[Name], noun: str, respell: Callable[[str], str] | None = None
+        self,
+        names: Sequence[Name],
+        noun: str,
+        respell: Callable[[str], str] | None = None,
+        *,
+        numerals: bool = False,
     ) -> None:
         self.names, self.noun, self._respell = names, noun, respell
-        self._asked = False
+        self._numerals, self._asked = numerals, False
 
     def __len__(self) -> int:
         return len(self.names)
@@ -143,7 +149,7 @@ class Names:
             return [self._unambiguous(int(name))] if 0 <= name < len(self) else []
         if isinstance(name, np.integer):
             raise self._two_readings(f"the NumPy integer {name}", "int(...)")
-        return self._named(name)
+        return self._named(str(name) if self._numerals else name)
 
     def row(self, name: Name) -> int:
         """Return the one row that a name leads to."""
@@ -289,7 +295,7 @@ class Names:
     @cached_property
     def _numbers_are_names(self) -> bool:
         if self.names == range(len(self)) or not self._types & {int, float}:
-            return False
+            return self._numerals
         return any(
             type(name) in (int, float) and name != row for row, name in enumerate(self.names)
         )

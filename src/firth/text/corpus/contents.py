@@ -9,7 +9,9 @@ from firth.arrays import Array, frozen
 from firth.engine.core.columns import Factor
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.rows import Names, joined_names
+from firth.engine.count.times import is_duration
 from firth.errors import Argument, InvalidValueError
+from firth.kernels.text.id_mapping import DROP, GAP
 from firth.messages import warn
 from firth.text.corpus import numbering
 from firth.text.corpus.kept_text import KeptText
@@ -32,6 +34,22 @@ class Contents(NamedTuple):
     text: KeptText | None = None
     selected: bool = False
     """Whether documents were taken out, whose words may still be listed."""
+    times: Array | None = None
+    """When each token happened, ascending within a document."""
+
+    def times_for(self, window: object) -> Array | None:
+        """Return the times, if a window is a span of them and does not count positions."""
+        sides = window if isinstance(window, tuple | list) else [window]
+        if not any(map(is_duration, sides)):
+            is_span = self.times is not None and self.times.dtype.kind in "iuf"
+            return self.times if is_span and window is not None else None
+        if self.times is None:
+            raise InvalidValueError(
+                Argument("window", window),
+                " is a span of time, and this corpus has no times; read it with ",
+                "Corpus.from_events(..., time=...)",
+            )
+        return self.times
 
     def sizes(self) -> Array:
         """Return how many tokens of the text each document has, for rates and totals."""
@@ -71,6 +89,7 @@ def selected(contents: Contents, rows: Array, names: Names, threads: int) -> Con
         labels=contents.labels.take(rows),
         text=contents.text and contents.text.take(rows, threads),
         selected=True,
+        times=_times_of(contents, rows),
     )
 
 
@@ -80,7 +99,12 @@ def grouped(contents: Contents, groups: Factor, threads: int) -> Contents:
     firsts = offsets_of(np.bincount(groups.codes.astype(np.int64)))
     tokens, offsets = take_rows(contents.tokens, contents.offsets, rows, threads)
     text = contents.text and contents.text.take(rows, threads)
+    if (times := _times_of(contents, rows)) is not None:
+        owners = np.repeat(np.arange(len(firsts) - 1), np.diff(offsets[firsts]))
+        order = np.lexsort((times, owners))
+        tokens, times = tokens[order], frozen(times[order])
     return contents._replace(
+        times=times,
         tokens=frozen(tokens),
         offsets=frozen(offsets[firsts]),
         words=recounted(contents.words),
@@ -90,6 +114,14 @@ def grouped(contents: Contents, groups: Factor, threads: int) -> Contents:
     )
 
 
+def _times_of(contents: Contents, rows: Array) -> Array | None:
+    if contents.times is None:
+        return None
+    sizes = np.diff(contents.offsets)[rows]
+    shifts = np.repeat(contents.offsets[rows] - offsets_of(sizes)[:-1], sizes)
+    return frozen(contents.times[shifts + np.arange(len(shifts))])
+
+
 def pruned(
     contents: Contents, limits: numbering.Limits, keep_positions: bool | None, threads: int
 ) -> Draft:
@@ -97,6 +129,9 @@ def pruned(
     ids, words, rules = numbering.pruned_by(
         contents.tokenization, contents.words, len(contents.names), limits, keep_positions, threads
     )
+    if contents.times is not None:
+        kept = np.append(ids, GAP)[contents.tokens] != DROP
+        contents = contents._replace(times=frozen(contents.times[kept]))
     return Draft.renumbering(contents._replace(words=words, tokenization=rules), ids)
 
 
@@ -118,7 +153,12 @@ def concatenated(parts: Sequence[Contents], threads: int) -> Draft:
             "only some of the corpora keep their text, so the result has none; read all with ",
             Argument("keep_text", True),
         )
+    times = [part.times for part in parts if part.times is not None]
+    kinds = {each.dtype.kind if each.dtype.kind in "mM" else "number" for each in times}
+    if 0 < len(times) < len(parts) or len(kinds) > 1:
+        raise InvalidValueError("corpora must all have dates, all numbers as times, or no times")
     whole = parts[0]._replace(
+        times=frozen(np.concatenate(times)) if times else None,
         words=words,
         tokenization=rules,
         names=joined_names([part.names for part in parts]),

@@ -1,5 +1,6 @@
 """Documents as one array of word ids."""
 
+import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
@@ -34,6 +35,7 @@ from firth.text.corpus.contents import (
     pruned,
     selected,
 )
+from firth.text.corpus.events import read_events
 from firth.text.corpus.frequencies import Frequency, commonest, frequencies_of, given, rates_by
 from firth.text.corpus.labels import ByLabel, Labels, LabelsLike
 from firth.text.corpus.merging import merged
@@ -46,6 +48,7 @@ from firth.text.io.files import FileReader
 from firth.text.io.folders import Paths
 from firth.text.io.options import ColumnKey, ReadOptions, Unit
 from firth.text.io.sentences import sentence_language
+from firth.text.io.tables.columns import read_columns
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, spell
@@ -279,6 +282,44 @@ class Corpus(Stored):
         return cls._of(reading.read_files(reader, how, progress), threads)
 
     @classmethod
+    def from_events(
+        cls,
+        table: Any,
+        *,
+        document: ColumnKey,
+        item: ColumnKey,
+        time: ColumnKey | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """Make a document of each user, basket or patient in a log, with its items as words.
+
+        Args:
+            table: A data frame, or one or more CSV, TSV, JSON or Parquet files, with a row for each
+                event.
+            document: The column whose values name the documents, in the order of their first rows.
+            item: The column of strings or integers. An integer becomes the word of its digits, and
+                can be asked for as either.
+            time: A column of dates or numbers to sort each document by; without it, events keep the
+                table's order. With dates, a window may be a ``timedelta`` in place of a number of
+                positions. With numbers, every window is a span in their unit.
+
+        Returns:
+            The corpus, which has no tokenizer.
+
+        Raises:
+            InvalidValueError: A column is missing or has an empty cell, or a time cannot be read.
+
+        >>> import pandas
+        >>> log = pandas.DataFrame({"user": [7, 7, 7], "film": [30, 10, 20], "day": [9, 1, 2]})
+        >>> corpus = Corpus.from_events(log, document="user", item="film", time="day")
+        >>> corpus.vocabulary.words, corpus.cooccurrence(3, dtype=int).toarray().tolist()
+        (['10', '20', '30'], [[0, 1, 0], [1, 0, 0], [0, 0, 0]])
+        """
+        threads = thread_count(threads)
+        columns = read_columns(table, {"document": document, "item": item, "time": time})
+        return cls._of(read_events(columns, document, item, time, threads), threads)
+
+    @classmethod
     def concat(
         cls, corpora: Iterable[Self], *, to: PathLike | None = None, threads: int | None = None
     ) -> Self:
@@ -356,6 +397,10 @@ class Corpus(Stored):
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def __sizeof__(self) -> int:
+        """Dask places and spills objects by this."""
+        return self.tokens.nbytes + self.offsets.nbytes + sys.getsizeof(self.contents.words)
 
     def __repr__(self) -> str:
         return (
@@ -486,7 +531,8 @@ class Corpus(Stored):
         """Count how often each word has each other in its window, as `firth.cooccurrence` does.
 
         Args:
-            window: A radius, ``(left, right)``, or ``None`` for the whole document.
+            window: A radius, ``(left, right)``, or ``None`` for the whole document. In a corpus
+                `from_events`, it may be a span of time.
             decay: The weight by distance: ``"flat"``, ``"harmonic"``, ``"linear"`` or a list.
             dtype: The type of the counts. An integer type is exact or raises.
 
@@ -505,6 +551,7 @@ class Corpus(Stored):
             window,
             offsets=self.offsets,
             n_types=len(self.contents.words),
+            times=self.contents.times_for(window),
             decay=decay,
             dtype=dtype,
             memory=memory,

@@ -22,6 +22,8 @@ def merged(contents: Contents, pairs: Iterable[str | Sequence[Any]], threads: in
             Argument("ngrams"),
             " or characters",
         )
+    if contents.times is not None:
+        raise InvalidValueError("a phrase would have no one time; read the events without time")
     check_iterable("pairs", pairs, "phrases")
     phrases = Phrases(frozenset(filter(None, (_phrase(contents, given) for given in pairs))))
     lexicon = Lexicon(len(contents.words))

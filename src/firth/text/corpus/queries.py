@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import compress
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+import numpy as np
+
 from firth.engine.core.checks import choice
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.text.id_mapping import GAP
@@ -43,6 +45,8 @@ class _Wild(str):
 
 def pattern_of(contents: Contents, query: Query, match: Match) -> Pattern:
     """Check a query, and read it by the rules of a corpus."""
+    if contents.tokenization.integers and not isinstance(query, str):
+        query = contents.tokenization.features(np.ravel(query), ())
     if not isinstance(query, str | list | tuple):
         raise InvalidTypeError(f"word must be a string or a list of tokens, not {excerpt(query)}")
     query = query if isinstance(query, str) else strings("word", query)

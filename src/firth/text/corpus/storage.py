@@ -8,7 +8,9 @@ import numpy as np
 from firth.arrays import Array, frozen
 from firth.engine.core.memory import Spool, spooled
 from firth.engine.core.threads import thread_count
+from firth.engine.count.times import as_times
 from firth.engine.count.tokens import check_tokens
+from firth.errors import InvalidValueError
 from firth.formats import archive
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike, check_destination
@@ -56,7 +58,11 @@ def _write(file: Writer, draft: Draft, offsets: Spool, threads: int) -> None:
 
 
 def _write_description(file: Writer, contents: Contents) -> None:
-    file.manifest("corpus", **contents.tokenization.manifest(file), selected=contents.selected)
+    times, rules = contents.times, contents.tokenization.manifest(file)
+    time_type = None if times is None else times.dtype.str
+    file.manifest("corpus", **rules, selected=contents.selected, times=time_type)
+    if times is not None:
+        file.array("times", times)
     write_words(file, contents.words)
     write_names(file, "names", contents.names)
     contents.labels.write(file)
@@ -78,7 +84,16 @@ def read_contents(file: Reader) -> Contents:
             rules = replace(rules, gaps=stop_gaps is not False, keep_positions=True)
         labels, text = Labels.read(file, len(names)), KeptText.read(file, len(names))
         selected = bool(file.manifest.get("selected"))
-    return Contents(frozen(tokens), frozen(offsets), words, rules, names, labels, text, selected)
+        times = _times(file, offsets) if file.manifest.get("times") else None
+    arrays = frozen(tokens), frozen(offsets)
+    return Contents(*arrays, words, rules, names, labels, text, selected, times)
+
+
+def _times(file: Reader, offsets: Array) -> Array:
+    times = as_times("times.npy", file.array("times", file.manifest["times"]))
+    if len(times) != offsets[-1]:
+        raise InvalidValueError("times.npy must hold a time for each token")
+    return frozen(times)
 
 
 def _ids(file: Reader) -> tuple[Array, Array]:

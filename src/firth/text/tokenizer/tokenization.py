@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import metadata
 from typing import Any, Literal, Self, TypeAlias, get_args
 
+import numpy as np
+
 from firth.engine.core.checks import choice, flag
+from firth.engine.core.rows import Names
 from firth.errors import Argument, InvalidValueError
 from firth.formats.archive import Reader, Writer
 from firth.messages import excerpt, warn
@@ -40,6 +43,7 @@ class Tokenization:
         token_phrases: What has been merged, if there is no tokenizer to know it.
         counts_gaps: Whether gaps are shown, and add to the size of the text. Before version 3 of
             the format they did not.
+        integers: Whether the words are the digits of integers, which may stand for them.
         versions: Those of the stemmer and of Unicode, if the documents were read before loading.
     """
 
@@ -49,6 +53,7 @@ class Tokenization:
     vocabulary: Closure = "open"
     token_phrases: tuple[Phrases, ...] = ()
     counts_gaps: bool = True
+    integers: bool = False
     versions: dict[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
@@ -97,6 +102,8 @@ class Tokenization:
         """
         if self.analyzer is not None:
             return self.analyzer.features(text)
+        if self.integers and isinstance(text, list | tuple | np.ndarray):
+            text = [str(item) if isinstance(item, int | np.integer) else item for item in text]
         if isinstance(text, str):
             pieces, text = merged_words(self.phrases, text.split()), []
             for piece in pieces:
@@ -117,6 +124,10 @@ class Tokenization:
             if len(words) > 1 and len(merged := merged_words(self.phrases, words)) == 1:
                 return merged[0]
         return lowered
+
+    def names(self, words: Sequence[Hashable], noun: str) -> Names:
+        """Return what finds some words, however they are typed."""
+        return Names(words, noun, self.spelling, numerals=self.integers)
 
     def joined(
         self,
@@ -161,6 +172,7 @@ class Tokenization:
             vocabulary=max(
                 self.vocabulary, other.vocabulary, key=("open", "given", "pruned").index
             ),
+            integers=self.integers and other.integers,
             versions=other.versions | self.versions,
         )
 
@@ -205,6 +217,7 @@ class Tokenization:
             "vocabulary": self.vocabulary,
             "phrases": as_lists(self.token_phrases),
             "counts_gaps": self.counts_gaps,
+            "integers": self.integers,
             "versions": _versions(self.tokenizer) | self.versions,
         }
         return {"tokenizer": saved_settings(self.tokenizer, file), "tokenization": rules}
@@ -223,6 +236,7 @@ class Tokenization:
                 choice("vocabulary", saved["vocabulary"], get_args(Closure)),
                 Phrases.restored(saved["phrases"]),
                 flag("counts_gaps", saved["counts_gaps"]),
+                flag("integers", saved["integers"]),
                 versions,
             )
         for name, now in _versions(tokenizer).items():
@@ -261,5 +275,6 @@ def _before_version_3(file: Reader) -> State:
         "vocabulary": "pruned" if saved.get("closed_vocabulary") else "open",
         "phrases": saved.get("phrases", ()),
         "counts_gaps": False,
+        "integers": False,
         "versions": {},
     }
