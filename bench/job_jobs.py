@@ -1,6 +1,13 @@
 """Whole jobs, from texts to the answer that a user wants."""
 
+import os
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from rensa import RMinHash, RMinHashLSH
 from scipy import sparse
@@ -10,7 +17,7 @@ import firth
 from bench.contests import Contest, Job, group
 from bench.inputs import evenly, split
 
-SHINGLE, JACCARD = 5, 0.8
+SHINGLE, JACCARD, GRAM = 5, 0.8, 8
 PERMUTATIONS, BANDS = 128, 16  # 95% of the pairs at the threshold become candidates
 BATCH = 1_000  # texts whose shingles are held at once
 
@@ -21,9 +28,8 @@ def shingle_counts(texts, threads):
     return firth.DocumentSpace.fit(corpus, weighting="count", threads=threads)
 
 
-def clusters(inputs, threads):
-    options = {"metric": "jaccard", "threads": threads}
-    return lambda: shingle_counts(inputs.texts, threads).clusters(JACCARD, **options)
+def deduplicated(inputs, threads):
+    return lambda: firth.deduplicate(inputs.texts, threshold=JACCARD, threads=threads)
 
 
 def shingles(text):
@@ -71,7 +77,14 @@ def exact_clusters(inputs, ours, theirs):
 
     scored = shingle_counts(inputs.texts, None).duplicates(JACCARD, metric="jaccard")
     true, (_, guessed) = {pair[:2] for pair in scored}, theirs
-    assert ours == components(true, len(inputs.texts))
+    stays = np.arange(len(ours))
+    for cluster in components(true, len(inputs.texts)):
+        stays[cluster] = cluster[0]
+    short = {}
+    for row, text in enumerate(inputs.texts):
+        if len(text) < 1_000 and 0 < len(words := split(text)) < SHINGLE:
+            stays[row] = short.setdefault(tuple(words), row)
+    assert_array_equal(ours, stays)
     sample = [scored[at] for at in evenly(len(scored), 2_000)]
     assert_allclose([jaccard(a, b) for a, b, _ in sample], [pair.score for pair in sample], 1e-6)
     assert_array_equal([jaccard(*pair) < JACCARD for pair in guessed - true], True)
@@ -80,13 +93,91 @@ def exact_clusters(inputs, ours, theirs):
     return {"note": f"misses {missed:,} of {len(true):,} pairs, and adds {wrong:,} false ones"}
 
 
-def twelve_times_the_text(inputs, found):
-    return 12 * sum(len(text.encode()) for text in inputs.texts)
+def six_times_the_text(inputs, found):
+    return 6 * sum(len(text.encode()) for text in inputs.texts)
 
 
-CLUSTERS = Contest(clusters, {"rensa": minhash_clusters}, exact_clusters, twelve_times_the_text)
+class Overlap(NamedTuple):
+    """Test sentences, and the documents to find them in."""
+
+    tests: list[str]
+    documents: list[str]
+
+    @classmethod
+    def of(cls, inputs):
+        """Take TurkCorpus if it is at hand, and else stretches of the documents, some changed."""
+        turk = Path(os.environ.get("FIRTH_DATA", ""), "turk-sentences.txt")
+        if turk.exists() and inputs.scale == 1:
+            return cls(turk.read_text("utf-8").splitlines(), inputs.texts)
+        tests = [split(inputs.texts[row])[3:25] for row in evenly(len(inputs.texts), 2_000)]
+        changed = ([*words[:-1], "exeunt"] if at % 3 else words for at, words in enumerate(tests))
+        return cls([" ".join(words) for words in changed if len(words) >= GRAM], inputs.texts)
+
+
+def contained(overlap, threads):
+    return lambda: firth.contained(*overlap, threads=threads)
+
+
+def python_sets(overlap, threads):
+    def grams(text):
+        words = split(text)
+        return zip(*(words[skip:] for skip in range(GRAM)), strict=False)
+
+    def call():
+        tests, owners = [set(grams(text)) for text in overlap.tests], {}
+        for test, own in enumerate(tests):
+            for gram in own:
+                owners.setdefault(gram, []).append(test)
+        best, sought = {}, set(owners)
+        for row, text in enumerate(overlap.documents):
+            held = Counter(t for gram in sought.intersection(grams(text)) for t in owners[gram])
+            for test, count in held.items():
+                if (share := count / len(tests[test])) >= 0.8 and share > best.get(test, (0, 0))[1]:
+                    best[test] = row, share
+        return sorted((test, *found) for test, found in best.items())
+
+    return call
+
+
+def same_containment(overlap, ours, theirs):
+    found = [hit for hit in ours.pairs() if len(split(overlap.tests[hit[0]])) >= GRAM]
+    assert_allclose(found, theirs, 1e-6)
+    whole = sum(share == 1 for _, _, share in found)
+    return {"note": f"{whole:,} of {len(overlap.tests):,} lie whole in a document"}
+
+
+def name_tables(inputs):
+    """Two tables of the same names, of which the left has each with a letter dropped."""
+    names = list(dict.fromkeys(inputs.name_texts))[: inputs.scaled(50_000)]
+    slipped = [name[: len(name) // 2] + name[len(name) // 2 + 1 :] for name in names]
+    return pd.DataFrame({"name": slipped}), pd.DataFrame({"name": names})
+
+
+def link(tables, threads):
+    return lambda: firth.link(*tables, on="name", threshold=0.6, threads=threads)
+
+
+def grouper(tables, threads):
+    match_strings = pytest.importorskip("string_grouper").match_strings
+    options = {"min_similarity": 0.6, "max_n_matches": 1, "number_of_processes": threads}
+    return lambda: match_strings(tables[0]["name"], tables[1]["name"], **options)
+
+
+def as_many_right(tables, ours, theirs):
+    """The two weigh trigrams differently, so each is judged by the true matches."""
+    right = sum(pair.left == pair.right for pair in ours)
+    rival = int((theirs["left_index"] == theirs["right_index"]).sum())
+    assert right >= 0.95 * rival > 0
+    return {"note": f"{right:,} of {len(tables[0]):,} right, against {rival:,}"}
+
+
+DEDUPLICATE = Contest(deduplicated, {"rensa": minhash_clusters}, exact_clusters, six_times_the_text)
+CONTAINED = Contest(contained, {"Python's sets": python_sets}, same_containment, lambda *_: 300e6)
+LINK = Contest(link, {"string_grouper": grouper}, as_many_right)
 
 JOBS = group(
-    "Pairs above a threshold",
-    Job("near_duplicates", "texts to clusters, word 5-grams, Jaccard 0.8", CLUSTERS),
+    "Whole jobs",
+    Job("near_duplicates", "deduplicate texts, word 5-grams, Jaccard 0.8", DEDUPLICATE),
+    Job("contained", "find test sentences in documents, word 8-grams", CONTAINED, Overlap.of),
+    Job("link", "link two tables of names, from 0.6", LINK, name_tables),
 )

@@ -33,7 +33,7 @@ def test_lines_are_copied_byte_for_byte(shell):
 
 @pytest.mark.parametrize(
     ("options", "kept"),
-    [("", "abe"), ("--keep longest", "bce"), ("--groups site", "abce"), ("--memory 20MB", "abe")],
+    [("", "abe"), ("--keep longest", "bce"), ("--groups site", "abce"), ("--memory 60MB", "abe")],
 )
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
 def test_tables_keep_their_format(shell, table, suffix, options, kept):

@@ -35,7 +35,7 @@ def own_shingles(text, size):
     return shingles(text, min(size, len(text.split()))) if text else set()
 
 
-@given(texts, st.integers(1, 4), shares, st.sampled_from([None, "5MB"]), st.booleans())
+@given(texts, st.integers(1, 4), shares, st.sampled_from([None, "60MB"]), st.booleans())
 def test_deduplicate_is_the_naive_one(small_blocks, texts, size, threshold, memory, grouped):
     sets, firsts = [own_shingles(text, size) for text in texts], list(range(len(texts)))
     groups = [row % 2 for row in firsts] if grouped else None

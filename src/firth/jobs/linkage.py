@@ -212,7 +212,7 @@ def _text(value: object) -> str:
 def _nearest(left: _Side, right: _Side, k: int, how: Linking) -> Neighbors:
     """Search within the groups, and apart from that among the records that have none."""
     blank, any_group = left.groups < 0, right.groups < 0
-    indices, scores = np.full((len(blank), 2, k), -1), np.full((len(blank), 2, k), -np.inf, "f4")
+    indices, scores = np.full((len(blank), 2 * k), -1), np.full((len(blank), 2 * k), -np.inf, "f4")
     searches = [(blank, any_group | True, 0), (~blank, any_group, 0), (~blank, ~any_group, 1)]
     for queries, candidates, by_group in searches:
         rows, others = np.flatnonzero(queries), np.flatnonzero(candidates)
@@ -227,12 +227,13 @@ def _nearest(left: _Side, right: _Side, k: int, how: Linking) -> Neighbors:
                 threads=how.threads,
                 progress=how.progress,
             )
-            indices[rows, by_group] = np.append(others, -1)[found.indices]
-            scores[rows, by_group] = found.scores
-    indices, scores = indices.reshape(-1, 2 * k), scores.reshape(-1, 2 * k)
-    best = np.lexsort((indices, -scores))[:, :k] if (~blank).any() else np.arange(k)[None]
-    tables = (np.take_along_axis(table, best, 1) for table in (indices, scores))
-    return Neighbors(*tables, len(any_group))
+            slots = rows, slice(by_group * k, (by_group + 1) * k)
+            indices[slots], scores[slots] = np.append(others, -1)[found.indices], found.scores
+    if blank.all():
+        return Neighbors(indices[:, :k], scores[:, :k], len(any_group))
+    best = np.lexsort((indices, -scores))[:, :k]
+    indices, scores = (np.take_along_axis(table, best, 1) for table in (indices, scores))
+    return Neighbors(indices, scores, len(any_group))
 
 
 def _assigned(left: _Side, right: _Side, how: Linking) -> tuple[Array, Array, Array]:

@@ -32,6 +32,11 @@ def _reading() -> Any:
     return [(each.tokens, each.offsets, each.vocabulary.words) for each in corpora], hashes, found
 
 
+def _cleaning() -> Any:
+    found = firth.Neighbors(np.array([[0], [0]]), np.ones((2, 1)), 1)
+    return firth.deduplicate(2 * TEXTS, ngrams=2, threads=1), found.one_to_one().indices
+
+
 def _loading_vectors() -> Any:
     with TemporaryDirectory() as folder:
         (path := Path(folder, "vectors.txt")).write_text("king 0.25 -1e-3\n")
@@ -40,5 +45,6 @@ def _loading_vectors() -> Any:
 
 RECIPES: dict[str, Callable[[], object]] = {
     "reading": _reading,
+    "cleaning": _cleaning,
     "loading vectors": _loading_vectors,
 }

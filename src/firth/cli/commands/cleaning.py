@@ -1,5 +1,6 @@
 """Commands that clean a data set, and that link two tables."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -9,7 +10,8 @@ import typer
 import firth
 from firth.cli import destinations
 from firth.cli.app import command, option
-from firth.cli.options import Best, Destination, Groups, Threads
+from firth.cli.destinations import OutputFile
+from firth.cli.options import Best, Groups, Threads
 from firth.cli.output import Output, write_rows
 from firth.cli.scale import Scale, Site
 from firth.cli.terminal import say, stage
@@ -35,7 +37,7 @@ TestsColumn = Annotated[
 def dedup(
     files: Annotated[list[str], typer.Argument(metavar="FILES", help="Lines, or tables.")],
     *,
-    output: Destination,
+    output: OutputFile,
     threshold: Share = 0.8,
     ngrams: Size = 5,
     keep: Annotated[
@@ -77,8 +79,8 @@ def dedup(
         cluster_ids, lengths = _clusters(reader, overlap, groups, site, threads)
     held = np.full(len(lengths), -1)
     if tests is not None:
-        with stage("Looking for the tests") as progress:
-            resources = check_resources(threads, None, progress)
+        with stage("Looking for the tests", threads) as work:
+            resources = check_resources(**work)
             again = reader.over(reader.sources)
             held = containing(tests, again, overlap._replace(ngrams=NGRAMS), resources)
     kept_for = survivors(cluster_ids, np.where(held < 0, lengths * (keep == "longest"), -1))
@@ -88,7 +90,7 @@ def dedup(
         if report is not None:
             _report(report, reader, tests, np.flatnonzero(~stays), kept_for, held)
 
-    n_held, n_kept = np.count_nonzero(held >= 0), np.count_nonzero(stays)
+    n_held, n_kept = int((held >= 0).sum()), int(stays.sum())
     tested = "" if tests is None else f", and {n_held:,} that contain a text of {against}"
     dropped = counted(len(held) - n_kept - n_held, "near-duplicate")
     say(f"Read {counted(len(held), 'record')}. Dropped {dropped}{tested}.")
@@ -103,10 +105,10 @@ def _clusters(
     from firth.jobs.deduplication import shingled
     from firth.text.corpus.reading import labels_of_files
 
-    with stage("Reading") as progress:
-        sets, lengths = shingled(reader, overlap, check_resources(threads, site.memory, progress))
+    with stage("Reading", threads) as work:
+        sets, lengths = shingled(reader, overlap, check_resources(memory=site.memory, **work))
     groups = None if label is None else labels_of_files(reader)[label]
-    with stage("Searching") as progress:
+    with stage("Searching", threads) as work:
         if site.client is None:
             search, x = partial(firth.clusters, memory=site.memory, threads=threads), sets
         else:
@@ -114,7 +116,11 @@ def _clusters(
 
             search, x = partial(firth.dask.clusters), scattered(site.client, sets)
         found = search(
-            x, threshold=overlap.threshold, metric="jaccard", groups=groups, progress=progress
+            x,
+            threshold=overlap.threshold,
+            metric="jaccard",
+            groups=groups,
+            progress=work["progress"],
         )
     return found, lengths
 
@@ -127,11 +133,11 @@ def _report(
     kept_for: "Array",
     held: "Array",
 ) -> None:
-    def described(source: "FileReader") -> Any:
+    def described(source: "FileReader") -> Callable[[int], tuple[object, ...]]:
         names = source.names()
         return lambda row: (row, None if names is None else names[row], source.place(row))
 
-    own, tested = described(reader), tests and described(tests)
+    own, tested = described(reader), described(tests or reader)
     rows = (
         (*own(row), "copy", *own(int(kept_for[row])))
         if held[row] < 0
@@ -174,16 +180,8 @@ def contained(
     """Find short texts, such as those of a test set, inside documents."""
     documents = text.reader([*within, *(more or ())])  # a shell puts the rest of a glob there
     texts = list(_tests(tests, tests_column, text).texts())
-    with stage("Searching") as progress:
-        found = firth.contained(
-            texts,
-            documents,
-            threshold=threshold,
-            ngrams=ngrams,
-            k=k,
-            threads=threads,
-            progress=progress,
-        )
+    with stage("Searching", threads) as work:
+        found = firth.contained(texts, documents, threshold=threshold, ngrams=ngrams, k=k, **work)
     names = found.names or range(found.n_candidates)
     rows = ((at, texts[at], names[row], documents.place(row), s) for at, row, s in found.pairs())
     form.show(["query", "text", "name", "place", "score"], rows)
@@ -217,10 +215,8 @@ def link(
 
     if len(weights := dict(map(_weighted, on))) < len(on):
         raise typer.BadParameter("--on names a column twice")
-    with stage("Linking") as progress:
-        how = check_linking(
-            weights, name_column, k, threshold, groups, one_to_one, threads, progress
-        )
+    with stage("Linking", threads) as work:
+        how = check_linking(weights, name_column, k, threshold, groups, one_to_one, **work)
         first, second = (read_columns(name, how.columns, **table) for name in (left, right))
         found = linked(first, second, how)
     form.show(firth.Link._fields, found)

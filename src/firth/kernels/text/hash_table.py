@@ -23,7 +23,7 @@ class Spans(NamedTuple):
     edges: Array
 
 
-class Table(NamedTuple):
+class HashTable(NamedTuple):
     """Open addressing. The number of slots is a power of two, above the room for words."""
 
     slots: Array
@@ -47,7 +47,7 @@ def bounds_of(words: Spans, word: int) -> tuple[int, int]:
 
 
 @kernel
-def intern(words: Spans, table: Table, n_known: int, ids: Array) -> tuple[int, int]:
+def intern(words: Spans, table: HashTable, n_known: int, ids: Array) -> tuple[int, int]:
     """Write the id of each word, giving the next free ids to new ones, until the table is full.
 
     Returns how many words were done, and how many the table then holds.
@@ -94,7 +94,7 @@ def _home(head: int, tail: int, slots: Array) -> int:
 
 
 @subroutine
-def _fetch(words: Spans, first: int, stop: int, table: Table, homes: Array) -> None:
+def _fetch(words: Spans, first: int, stop: int, table: HashTable, homes: Array) -> None:
     """Start loading the slots and keys of some words, all at once. ``homes`` is scratch."""
     for word in range(first, stop):
         start, end = bounds_of(words, word)

@@ -12,7 +12,15 @@ from firth.engine.core.checks import MAX_ID
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run
 from firth.errors import InvalidValueError
-from firth.kernels.text.hash_table import KEY_BYTES, Spans, Table, intern, join, measure, sort_keys
+from firth.kernels.text.hash_table import (
+    KEY_BYTES,
+    HashTable,
+    Spans,
+    intern,
+    join,
+    measure,
+    sort_keys,
+)
 
 _SLOTS_PER_WORD = 2
 _BYTES_PER_WORD = 16  # only a first guess
@@ -99,10 +107,12 @@ def _chosen(words: Spans, ids: Array) -> Spans:
     return Spans(words.text, frozen(words.edges.reshape(-1, 2)[ids].ravel()))
 
 
-def _empty_table(room: int, n_bytes: int) -> Table:
+def _empty_table(room: int, n_bytes: int) -> HashTable:
     room = 1 << max(room - 1, 63).bit_length()
     words = Spans(np.empty(n_bytes + 1024, np.uint8), np.empty(2 * room, np.int64))
-    return Table(np.full(_SLOTS_PER_WORD * room, -1, np.int32), np.empty(2 * room, np.int64), words)
+    return HashTable(
+        np.full(_SLOTS_PER_WORD * room, -1, np.int32), np.empty(2 * room, np.int64), words
+    )
 
 
 def spans_of(words: Sequence[str], surrogates: str = "surrogatepass") -> Spans:
