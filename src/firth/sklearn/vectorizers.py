@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from copy import copy
+from itertools import repeat
 from numbers import Integral
 from operator import call
 from typing import Any, NamedTuple, Self
@@ -21,7 +22,6 @@ from firth.errors import InvalidValueError
 from firth.pickling import public
 from firth.sklearn.conventions import Estimator, in_sparse_interface, init_with_threads
 from firth.sklearn.features import features_of, suits_kernels
-from firth.text.corpus.numbering import ids_under
 from firth.text.encode.lexicon import Lexicon, by_count
 from firth.text.encode.renumbering import count_words, ids_by_order, renumber
 from firth.text.encode.streams import Encoded
@@ -121,7 +121,7 @@ class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
         super().transform([])  # raises and warns as scikit-learn does
         features = features_of(self, text.CountVectorizer, raw_documents, threads)
         terms = features.terms.strings(np.arange(len(features.terms)))
-        new_ids = ids_under(terms, self.vocabulary_, True)
+        new_ids = np.fromiter(map(self.vocabulary_.get, terms, repeat(-1)), np.int32, len(terms))
         return in_sparse_interface(self._count(features, new_ids, len(self.vocabulary_), threads))
 
     def _rehearse(self) -> None:
