@@ -7,6 +7,7 @@ import numba
 import numpy as np
 import pytest
 
+from firth.kernels.compiler.byte_products import INSTRUCTION
 from firth.kernels.compiler.interpreter import JIT_IS_OFF
 from firth.kernels.compiler.jit import subroutine
 from firth.kernels.compiler.native import translate
@@ -19,6 +20,8 @@ Tile = namedtuple("Tile", "values zero")
 LONGS, HALVES, PAIRS, SINGLES, DOUBLES = (
     np.zeros(1, code) for code in ("i8", "u2", "i4", "f4", "f8")
 )
+WORDS = dense_filter.Words(PAIRS, PAIRS, SINGLES, SINGLES)
+PACKED = dense_filter.DenseFilter(WORDS, WORDS, 0, 0)
 REGISTER = {16: "xmm", 32: "ymm", 64: "[yz]mm"}[VECTOR_BYTES]
 
 # A loop, its arguments, and its multiplication on x86 and in NEON.
@@ -30,10 +33,16 @@ LOOPS = {
         r"umull2?\b.*\.4s",
     ),
     "dense": (
-        dense_filter._multiply,
-        (dense_filter.DenseFilter(PAIRS, PAIRS, 0), 0, 0, HALVES),
+        dense_filter._estimate_tile,
+        (PACKED, 0, 0, 0, HALVES),
         "(pmaddwd|pdpwssd)" if VECTOR_BYTES > 16 else "(pmaddwd|pmul)",
         r"sm(ull|lal)2?\b.*\.4s",
+    ),
+    "bytes": (
+        dense_filter._bound_tile,
+        (PACKED, 0, 0, 0, HALVES),
+        "(pmaddwd|pmul\\w+)" if INSTRUCTION == "plain" else INSTRUCTION,
+        r"sdot\b.*\.16b" if INSTRUCTION == "sdot" else r"(mul|mla)l?2?\b.*\.(4s|8h)",
     ),
     "exact": (
         exact_join._add_heads,

@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 import firth.kernels
 from firth.kernels import sums
+from firth.kernels.compiler.byte_products import add_quad_products, add_sums, from_int32, saturated
 from firth.kernels.compiler.interpreter import interpret
 from firth.kernels.compiler.intrinsics import (
     Intrinsic,
@@ -53,6 +54,7 @@ from firth.kernels.compiler.simd import (
     store,
     widen,
 )
+from firth.kernels.compiler.stored_types import STORED_TYPES, load_stored
 from firth.kernels.csr import Csr
 from firth.kernels.sums import dot, gather_dot, sum_of, sum_of_squares
 
@@ -170,6 +172,36 @@ def integer_vectors(halves, pairs, levels, out):
 def test_vectors_of_integers(dtype, seed):
     dtypes = (dtype, np.int32, np.uint16, np.uint16)
     assert_twins(integer_vectors, *(numbers([seed, i], t) for i, t in enumerate(dtypes)))
+
+
+@kernel
+def byte_vectors(quads, floats, levels):
+    a, b, c = load(quads, 0, WIDTH), load(quads, WIDTH, WIDTH), load(quads, 2 * WIDTH, WIDTH)
+    store(quads, 0, add_quad_products(a, b, c))
+    store(quads, WIDTH, add_sums(a, b))
+    store(levels, 0, saturated(load(floats, 0, WIDTH)))
+    store(floats, 0, from_int32(c))
+
+
+@given(seeds)
+def test_vectors_of_bytes(seed):
+    floats = numbers(seed, np.float32) * 1000
+    assert_twins(byte_vectors, numbers(seed, np.int32), floats, np.zeros(WIDTH, np.uint16))
+
+
+@kernel
+def stored_numbers(raw, code, out):
+    store(out, 0, load_stored(raw, code, 1, WIDTH))
+    store(out, WIDTH, load_stored(raw, code, WIDTH + 1, 1))
+
+
+@pytest.mark.parametrize("dtype", STORED_TYPES, ids=str)
+@given(seed=seeds)
+def test_numbers_of_a_type_given_at_run_time(dtype, seed):
+    values, code, out = numbers(seed, dtype), STORED_TYPES.index(dtype), np.zeros(WIDTH + 1)
+    assert_twins(stored_numbers, values.view(np.uint8), code, out)
+    stored_numbers(values.view(np.uint8), code, out)
+    np.testing.assert_array_equal(out, values[1 : WIDTH + 2])
 
 
 @kernel

@@ -48,7 +48,7 @@ def _run(plan: Plan, request: Request) -> Any:
 def _planning(dtype: Any) -> list[Any]:
     """Reach the kernels that come before a plan and after it."""
     rows, found = np.tile(table(dtype, 2), (6, 1)), list[Any]()
-    for x in (rows, compressed(rows)):
+    for x in (rows.astype(np.int8), rows, compressed(rows)):
         request = make_request(*check_sides(x, None, _TOP), _TOP)
         found += [
             surplus_copies(request.queries, 2, 1),

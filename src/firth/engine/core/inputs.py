@@ -35,6 +35,16 @@ def float_dtype(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float32 if single else np.float64)
 
 
+def is_narrow(x: Any) -> bool:
+    """Tell whether rows are dense, and of a small type that a search reads as it is."""
+    return isinstance(x, np.ndarray) and x.dtype.type in (np.float16, np.int8, np.uint8)
+
+
+def score_dtype(*sides: Any) -> np.dtype[Any]:
+    """Return the dtype of the scores between some matrices."""
+    return float_dtype(*(side.dtype for side in sides if not is_narrow(side)))
+
+
 def check_sparse(
     name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
 ) -> Matrix:
@@ -113,11 +123,15 @@ def check_writable(name: str, values: Array) -> None:
         raise InvalidValueError(f"inplace=True needs the values of {name} to be C-contiguous")
 
 
-def check_dense(name: str, x: MatrixLike, threads: int) -> Array:
-    """Return a read-only, C-ordered table of finite floats, sharing the caller's where it can."""
+def check_dense(name: str, x: MatrixLike, threads: int, *, narrow: bool = False) -> Array:
+    """Return a read-only, C-ordered table of finite floats, sharing the caller's where it can.
+
+    With ``narrow``, a table that `is_narrow` keeps its type.
+    """
     array = _two_dimensional(name, number_array(name, x))
-    table = frozen(np.asarray(array, float_dtype(array.dtype), order="C"))
-    return _finite(name, table, threads)
+    dtype = array.dtype.type if narrow and is_narrow(array) else float_dtype(array.dtype)
+    table = frozen(np.asarray(array, dtype, order="C"))
+    return _finite(name, table, threads) if table.dtype.kind == "f" else table
 
 
 def check_large_dense(name: str, x: MatrixLike, threads: int) -> Array:

@@ -8,7 +8,7 @@ from scipy import sparse
 from firth.arrays import Array
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory
-from firth.engine.core.inputs import MatrixLike, as_rows, float_dtype
+from firth.engine.core.inputs import MatrixLike, as_rows, score_dtype
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run, split, thread_count
 from firth.engine.search.metrics import Cosine
@@ -61,7 +61,7 @@ def cosine(
     if paired and n_rows != n_others:
         raise InvalidValueError(f"paired=True, but a has {n_rows} rows and b has {n_others}")
 
-    dtype, others = float_dtype(first.dtype, second.dtype), measure("b", second, Cosine(), threads)
+    dtype, others = score_dtype(first, second), measure("b", second, Cosine(), threads)
     left, right = _unit_rows(measure("a", first, Cosine(), threads, others)), _unit_rows(others)
     scores: Array
     if paired:
@@ -77,7 +77,7 @@ def _unit_rows(rows: Operand) -> Any:
     matrix, scales = rows.matrix, rows.scales
     indptr, indices, values = matrix.csr
     if rows.dense:
-        return values.reshape(matrix.shape) * scales[:, None]
+        return rows.table * scales[:, None]
     unit = values * np.repeat(scales, np.diff(indptr))
     return sparse.csr_array((unit, indices.astype(np.int64), indptr), matrix.shape)
 

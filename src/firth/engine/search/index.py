@@ -28,7 +28,8 @@ LARGEST_INDEXED = 1 << 22  # values; an index of so few takes no more than the b
 class Database:
     """What an `Index` or a space searches: its own copy of the rows, as postings lists or packed.
 
-    Large memory-mapped rows stay ``on_disk`` if they ``may_stay``, and each search reads them anew.
+    A ``lasting`` one is built for very many searches. Otherwise large memory-mapped rows stay
+    ``on_disk``, and each search reads them anew.
     """
 
     def __init__(
@@ -38,20 +39,23 @@ class Database:
         *,
         shrink: float = 0.0,
         threads: int | None = None,
-        may_stay: bool = True,
+        lasting: bool = False,
     ) -> None:
         threads, self.metric = thread_count(threads), check_metric(metric, shrink)
         self.dense = not sparse.issparse(y)
         values = y if self.dense else getattr(y, "data", ())
-        self.on_disk = may_stay and is_mapped(values) and np.size(values) > LARGEST_INDEXED
+        self.on_disk = not lasting and is_mapped(values) and np.size(values) > LARGEST_INDEXED
         rows = check_side("y", y, None if self.on_disk else self.dense, threads)
         self.shape = rows.shape
-        self.rows: Checked | Operand = rows if self.on_disk else self._indexed(rows, threads)
+        self.rows: Checked | Operand = rows
+        if not self.on_disk:
+            self.rows = self._indexed(rows, threads, lasting)
 
-    def _indexed(self, rows: Checked, threads: int) -> Operand:
+    def _indexed(self, rows: Checked, threads: int, lasting: bool) -> Operand:
         if not isinstance(rows, Matrix):
             operand = measure("y", frozen(rows.copy()), self.metric, threads)
-            operand.prepared.packed = dense_filter.pack(operand, threads)
+            packed = dense_filter.pack_for_index(operand, self.metric, threads, lasting=lasting)
+            operand.prepared.packed = packed
             return operand
         rows = rows._replace(csr=freeze(Csr(*(part.copy() for part in rows.csr))))
         operand = measure("y", rows, self.metric, threads)
@@ -123,7 +127,7 @@ class Index(Pickled):
         shrink: float = 0.0,
         threads: int | None = None,
     ) -> None:
-        self._database = Database(y, metric, shrink=shrink, threads=threads, may_stay=False)
+        self._database = Database(y, metric, shrink=shrink, threads=threads, lasting=True)
 
     def __len__(self) -> int:
         return int(self._database.shape[0])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,11 +11,14 @@ from scipy import sparse
 from firth.arrays import Array, frozen
 from firth.engine.core.checks import MAX_ID
 from firth.engine.core.inputs import (
+    PIECE,
     MatrixLike,
     check_dense,
     check_large,
     check_large_dense,
     check_sparse,
+    is_narrow,
+    score_dtype,
 )
 from firth.engine.core.matrices import Matrix, column_sizes, freeze, offsets_of
 from firth.engine.core.threads import run, split
@@ -23,15 +26,20 @@ from firth.engine.search.metrics import Metric
 from firth.engine.search.options import SearchOptions
 from firth.engine.search.results import Neighbors
 from firth.errors import InvalidValueError
+from firth.kernels.compiler.stored_types import STORED_TYPES
 from firth.kernels.csr import Csr
-from firth.kernels.search.plans.dense_filter import Packed
+from firth.kernels.search.dense_rows import DenseRows
 from firth.kernels.search.plans.max_score import CommonColumns, MaxScoreScratch
 from firth.kernels.search.plans.term_at_a_time import SparseAccumulator
 from firth.kernels.search.row_measures import copy_rows, measure_lengths
 from firth.kernels.search.scoring import Vectors
 from firth.kernels.weight.formulas import normalize_rows
 
+if TYPE_CHECKING:
+    from firth.engine.search.drivers.packing import Packed
+
 NO_INDICES = frozen(np.empty(0, np.uint32))
+_NO_VALUES = frozen(np.empty(0, np.float32))
 
 WIDEST = 16  # columns for each value; a part of a search that is wider drops those it does not use
 
@@ -55,7 +63,7 @@ class Prepared:
 
     postings: Csr | None = None
     common: CommonColumns | None = None
-    packed: Packed | None = None
+    packed: "Packed | None" = None
     scratch: list[Scratch] = field(default_factory=list)
     """Cleared scratch that no thread is using."""
 
@@ -77,7 +85,30 @@ class Operand:
 
     @property
     def vectors(self) -> Vectors:
-        return Vectors(self.matrix.csr, self.scales, self.sizes)
+        csr = self.matrix.csr
+        return Vectors(
+            csr._replace(data=_NO_VALUES) if self.dense else csr, self.scales, self.sizes
+        )
+
+    @property
+    def table(self) -> Array:
+        """Dense rows, in two dimensions."""
+        return self.matrix.csr.data.reshape(self.matrix.shape)
+
+    @property
+    def stored(self) -> DenseRows:
+        """Dense rows, as kernels read them."""
+        values = self.matrix.csr.data
+        row_bytes = values.itemsize * self.matrix.n_columns
+        return DenseRows(values.view(np.uint8), STORED_TYPES.index(values.dtype), row_bytes)
+
+    @property
+    def cells(self) -> Csr:
+        """The rows, for copying and comparing. Those of a narrow type are given as bytes."""
+        indptr, indices, values = csr = self.matrix.csr
+        if not is_narrow(values):
+            return csr
+        return Csr(frozen(indptr * values.itemsize), indices, values.view(np.uint8))
 
     @property
     def n_rows(self) -> int:
@@ -115,18 +146,22 @@ class Operand:
 
     def take(self, rows: Array, threads: int) -> "Operand":
         """Return a copy of some rows."""
-        csr, rows = self.matrix.csr, rows.astype(np.int64, copy=False)
+        csr, rows = self.cells, rows.astype(np.int64, copy=False)
         indptr = offsets_of(csr.indptr[rows + 1] - csr.indptr[rows])
         indices = np.empty(0 if self.dense else indptr[-1], np.uint32)
         out = Csr(indptr, indices, np.empty(indptr[-1], csr.data.dtype))
         run(copy_rows, [(csr, frozen(rows), *job, out) for job in split(indptr, threads)], threads)
+        dtype = self.matrix.dtype
+        out = Csr(indptr // (dtype.itemsize // csr.data.itemsize), indices, out.data.view(dtype))
         measures = self.lengths[rows], self.scales[rows], self.sizes[rows]
         return Operand(self.matrix._replace(csr=freeze(out)), self.dense, *measures, threads)
 
-    def as_sparse(self) -> "Operand":
-        """Return dense rows with a column for each value."""
+    def as_sparse(self, *others: Array) -> "Operand":
+        """Return dense rows with a column for each value, as floats that also hold ``others``."""
+        indptr, _, values = self.matrix.csr
         columns = np.tile(np.arange(self.matrix.n_columns, dtype=np.uint32), self.n_rows)
-        matrix = self.matrix._replace(csr=self.matrix.csr._replace(indices=frozen(columns)))
+        values = values.astype(score_dtype(values, *others), copy=False)
+        matrix = self.matrix._replace(csr=freeze(Csr(indptr, columns, values)))
         return replace(self, matrix=matrix, dense=False, prepared=Prepared())
 
     def as_queries(self, metric: Metric, unseen: Array | None) -> "Operand":
@@ -139,9 +174,7 @@ class Operand:
 
     def masked(self, wanted: Array) -> "Operand":
         """Return the same rows, of which only the ``wanted`` take part."""
-        return replace(
-            self, scales=self.scales * wanted, prepared=replace(self.prepared, packed=None)
-        )
+        return replace(self, scales=self.scales * wanted)
 
 
 def check_sides(
@@ -164,9 +197,10 @@ def check_side(name: str, x: MatrixLike, dense: bool | None, threads: int) -> Ch
     if dense is None:
         rows = (check_large if sparse.issparse(x) else check_large_dense)(name, x, threads)
     elif dense:
-        rows = check_dense(name, x.toarray() if sparse.issparse(x) else x, threads)
+        table = x.toarray() if sparse.issparse(x) else x
+        rows = check_dense(name, table, threads, narrow=table is x)
     else:
-        rows = check_sparse(name, x, threads)
+        rows = check_sparse(name, x.astype(np.float32) if is_narrow(x) else x, threads)
     if dense is not None and rows.shape[0] > MAX_ID:
         raise InvalidValueError(f"{name} may have at most {MAX_ID:,} rows, not {rows.shape[0]:,}")
     return rows
@@ -186,7 +220,7 @@ def measure(
     The values stay as they are, unless binary or extreme.
     """
     matrix, columns = rows if isinstance(rows, Matrix) else _flattened(rows), None
-    if against is not None:
+    if against is not None and matrix is rows:
         matrix = aligned(matrix, against)
     elif matrix is rows and matrix.n_columns > min(2**20 + matrix.csr.data.size, MAX_ID):
         columns = np.unique(matrix.csr.indices).astype(np.uint64)  # a table of all would dwarf it
@@ -197,7 +231,7 @@ def measure(
     if indices.dtype != np.uint32:
         indices = frozen(indices.astype(np.uint32))
     lengths, jobs = np.empty(matrix.n_rows), split(indptr, threads, weight=0.5)
-    while any(run(measure_lengths, [(indptr, values, *job, lengths) for job in jobs], threads)):
+    while any(run(_measure, [(indptr, values, *job, lengths) for job in jobs], threads)):
         if not metric.is_cosine:
             raise InvalidValueError(
                 f"{name} has a row whose length lies outside 1e-100 to 1e100, "
@@ -212,8 +246,20 @@ def measure(
     return Operand(matrix, not isinstance(rows, Matrix), *measures, threads, columns=columns)
 
 
+def _measure(indptr: Array, values: Array, first: int, stop: int, lengths: Array) -> bool:
+    """Call `measure_lengths`, on a piece at a time if the rows must be widened for it."""
+    if not is_narrow(values):
+        return measure_lengths(indptr, values, first, stop, lengths)
+    step = 4 * PIECE // (indptr[1] + 1) + 1
+    for start in range(first, stop, step):
+        end = min(start + step, stop)
+        piece = frozen(values[indptr[start] : indptr[end]].astype(np.float32))
+        measure_lengths(indptr, piece, 0, end - start, lengths[start:])
+    return False
+
+
 def aligned(queries: Matrix, candidates: Operand) -> Matrix:
-    """Give queries the candidates' columns, and a type that also holds their values."""
+    """Give sparse queries the candidates' columns, and a type that also holds their values."""
     if candidates.columns is not None:
         queries = _narrowed(queries, candidates.columns)
     if queries.dtype.itemsize >= (dtype := candidates.matrix.dtype).itemsize:

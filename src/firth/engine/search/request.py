@@ -9,6 +9,7 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.checks import require_memory
+from firth.engine.core.inputs import score_dtype
 from firth.engine.search.operands import Checked, Operand, compacted, measure
 from firth.engine.search.options import SearchOptions
 from firth.engine.search.results import Neighbors
@@ -54,9 +55,9 @@ class Request(SearchOptions):
     def signed(self) -> bool:
         return self.queries.matrix.signed or self.candidates.matrix.signed
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
-        return self.queries.matrix.dtype
+        return score_dtype(self.queries.matrix.csr.data, self.candidates.matrix.csr.data)
 
     @property
     def is_empty(self) -> bool:
@@ -103,7 +104,8 @@ class Request(SearchOptions):
         """Make one thread's scorer. Without ``rescoring``, it only carries the rows and rules."""
         queries, candidates = self.queries.vectors, self.candidates.vectors
         if self.candidates.dense:
-            return DenseScorer(queries, candidates, self.rules)
+            rows, widened = self.candidates.stored, np.empty(self.queries.matrix.n_columns)
+            return DenseScorer(queries, candidates, self.rules, self.queries.stored, rows, widened)
         width = self.queries.matrix.n_columns if rescoring else 0
         return SparseScorer(queries, candidates, self.rules, np.zeros(width, self.dtype))
 
@@ -137,7 +139,7 @@ class Request(SearchOptions):
 
     def as_sparse(self) -> "Request":
         """Return the request for dense rows with a column for each value."""
-        queries = self.queries.as_sparse()
+        queries = self.queries.as_sparse(self.candidates.table)
         candidates = queries if self.self_join else self.candidates.as_sparse()
         return replace(self, queries=queries, candidates=candidates)
 
@@ -154,14 +156,15 @@ def make_request(x: Checked, y: Checked | Operand | None, options: SearchOptions
         queries = measure("x", x, metric, threads, against=candidates)
     if options.unseen is not None or not metric.symmetric:
         queries = queries.as_queries(metric, options.unseen)
-    if metric.largest == np.inf and queries.matrix.dtype == np.float32:
+    request = Request(queries=queries, candidates=candidates, **vars(options))
+    if metric.largest == np.inf and request.dtype == np.float32:
         most = queries.longest * candidates.longest
         if most > LARGEST_SINGLE or (0 < most < SMALLEST_SINGLE and options.threshold is None):
             size = "large" if most > 1 else "small"
             raise InvalidValueError(
                 f"these dot products may be too {size} for float32; pass float64"
             )
-    return Request(queries=queries, candidates=candidates, **vars(options))
+    return request
 
 
 class Plan(Protocol):

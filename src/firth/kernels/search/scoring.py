@@ -8,13 +8,14 @@ from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import out_of_line, prefetch
 from firth.kernels.compiler.jit import by_class, inline, signed, subroutine, unsigned
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.sums import dot, gather_dot
+from firth.kernels.search.dense_rows import DenseRows, dot_row, prefetch_row, widen_row
+from firth.kernels.sums import gather_dot
 
 SMALLEST_STEP = 1.5e-45  # just over the gap between subnormal float32 numbers
 
 
 class Vectors(NamedTuple):
-    """Rows, and the two numbers for each that a `Formula` takes. Dense rows have no ``indices``."""
+    """Rows, and the two numbers for each that a `Formula` takes. Dense rows lie elsewhere."""
 
     csr: Csr
     scales: Array
@@ -59,11 +60,14 @@ class SparseScorer(NamedTuple):
 
 
 class DenseScorer(NamedTuple):
-    """Two sets of dense rows."""
+    """Two sets of dense rows, of any types, and one thread's room for a row in float64."""
 
     queries: Vectors
     candidates: Vectors
     rules: Rules
+    query_rows: DenseRows
+    candidate_rows: DenseRows
+    widened: Array
 
 
 @inline
@@ -174,11 +178,12 @@ def _rescore_sparse(scorer: SparseScorer, query: int, ids: Array, size: int, sco
 @subroutine
 def _rescore_dense(scorer: DenseScorer, query: int, ids: Array, size: int, scores: Array) -> None:
     out_of_line()
-    queries, candidates = scorer.queries.csr, scorer.candidates.csr
-    vector = queries.data[queries.indptr[query] : queries.indptr[query + 1]]
+    vector, rows = scorer.widened, scorer.candidate_rows
+    prefetch_row(rows, signed(ids[0]))
+    widen_row(scorer.query_rows, query, vector)
     for i in range(size):
-        prefetch(candidates.data, signed(ids[min(i + 2, size - 1)]) * vector.size)
-        total = dot(vector, candidates.data[signed(ids[i]) * vector.size :])
+        prefetch_row(rows, signed(ids[min(i + 1, size - 1)]))
+        total = dot_row(vector, rows, signed(ids[i]))
         scores[i] = _exact(scorer, query, signed(ids[i]), total)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
-from firth.engine.core.inputs import float_dtype
+from firth.engine.core.inputs import score_dtype
 from firth.engine.core.matrices import SCATTER_COST, Matrix, offsets_of
 from firth.engine.core.memory import Spool, mapped_csr, spooled
 from firth.engine.core.threads import Range, split_at_most, split_evenly
@@ -56,7 +56,7 @@ class Schedule(NamedTuple):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return float_dtype(self.x.dtype, self.y.dtype)
+        return score_dtype(self.x, self.y)
 
     def steps(self) -> Iterator[BlockPair]:
         """Yield the pairs of blocks to compare, each as a stage of the progress."""
@@ -141,7 +141,7 @@ def _schedule(x: Checked, y: Checked | None, options: SearchOptions) -> Schedule
         what = f"searching {n_candidates:,} rows of {width:,} columns"
         what += f" for the top {k:,}" * (k > n_candidates)
         threads, spare = limit.share_out(threads, shared, own, what)
-    per_cell = COPIES * (float_dtype(x.dtype, rows.dtype).itemsize + 4 * (n_sparse > 0))
+    per_cell = COPIES * (score_dtype(x, rows).itemsize + 4 * (n_sparse > 0))
     if narrow:  # each cell may have a column to itself
         per_cell += RENUMBERING_PER_CELL + TABLES_PER_COLUMN + THREAD_PER_COLUMN * threads
     costs = _costs(x, per_cell, BLOCK_PER_ROW + BLOCK_PER_SLOT * k)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from firth.engine.search.drivers.packing import Packing, pack, packed_filter
 from firth.engine.search.drivers.query_loop import Borrow, QueryLoop, own_to_thread
-from firth.engine.search.plans.dense_filter import PACK_COST, as_pairs, pack, rounding_error
+from firth.engine.search.plans.dense_filter import ready_refining_cost
 from firth.engine.search.request import Request, empty_entries
-from firth.kernels.search.plans.dense_filter import DenseFilter
 from firth.kernels.search.plans.packed_scan import PackedScan
 from firth.kernels.search.tiled_join.tiles import LANES
 
@@ -13,13 +13,13 @@ from firth.kernels.search.tiled_join.tiles import LANES
 SETUP_COST = 50_000
 QUERY_COST = 600
 ROW_COST = 0.3
-VALUE_COST = 0.025
+WORD_COST = 0.05
 
 
 def applies(request: Request) -> bool:
     """The score must be what the packed rows estimate."""
     ready = request.candidates.prepared.packed
-    return request.metric.is_cosine and (ready is None or not ready.centre.any())
+    return request.metric.is_cosine and (ready is None or not ready.packing.centre.any())
 
 
 def least_cost(request: Request) -> float:
@@ -27,25 +27,25 @@ def least_cost(request: Request) -> float:
 
 
 def plan(request: Request) -> QueryLoop:
-    queries, candidates = request.queries, request.candidates
-    ready, width, n_rows = (
-        candidates.prepared.packed,
-        queries.matrix.n_columns,
-        len(candidates.live),
-    )
+    queries, candidates, threads = request.queries, request.candidates, request.threads
+    ready, n_live = candidates.prepared.packed, len(candidates.live)
+    packing = ready.packing if ready else Packing(np.zeros(queries.matrix.n_columns))
+    n_rows = len(ready.ids) if ready else n_live
 
     def prepare() -> Borrow:
-        origin = np.zeros(width)
-        database = ready or pack(candidates, request.threads, origin)
-        stream = database if request.self_join else pack(queries, request.threads, origin)
-        packed = DenseFilter(as_pairs(database), as_pairs(stream), -(-width // 2))
+        database = ready or pack(candidates, packing, threads)
+        stream = database if request.self_join else pack(queries, packing, threads, lanes=False)
         positions = np.empty(queries.n_rows, np.int64)
         positions[queries.live] = np.arange(len(queries.live))
-        shared = request.scorer(), packed, candidates.live, positions, rounding_error(width)
+        shared = packed_filter(database, stream), database.ids, n_live < n_rows, positions
         size = -(-n_rows // LANES) * LANES
-        return own_to_thread(
-            lambda: PackedScan(*shared, np.empty(size, np.uint16), empty_entries(size + 1))
-        )
 
-    each = QUERY_COST + int(n_rows * (ROW_COST + VALUE_COST * width))
-    return QueryLoop(request, prepare, each, 0 if ready else PACK_COST * candidates.n_values)
+        def state() -> PackedScan:
+            scratch = np.empty(size, np.uint16), empty_entries(size + 1)
+            return PackedScan(request.scorer(), *shared, packing.error, *scratch)
+
+        return own_to_thread(state)
+
+    refining = ready_refining_cost(request, ready) / LANES if ready else 0
+    each = QUERY_COST + int(n_rows * (ROW_COST + WORD_COST * packing.n_words + refining))
+    return QueryLoop(request, prepare, each, 0 if ready else n_rows * packing.cost)

@@ -28,7 +28,8 @@ def surplus_copies(operand: Operand, keep: int, threads: int) -> tuple[Array, Ar
     rows, hashes = live[order], hashes[order]
     firsts, equal = rows[np.searchsorted(hashes, hashes)], np.empty(len(rows), bool)
     jobs = split_evenly(len(rows), threads, weight=operand.n_values / len(rows))
-    run(compare_rows, [(operand.matrix.csr, rows, firsts, *job, equal) for job in jobs], threads)
+    cells = operand.cells
+    run(compare_rows, [(cells, rows, firsts, *job, equal) for job in jobs], threads)
     rows, firsts = rows[equal], firsts[equal]
     surplus = _after_equals(firsts, keep)
     return (rows[surplus], firsts[surplus]) if surplus.any() else None
@@ -42,6 +43,6 @@ def _after_equals(values: Array, count: int) -> Array:
 
 
 def _hashes(operand: Operand, threads: int) -> Array:
-    rows, hashes = operand.matrix.csr, np.empty(operand.n_rows, np.uint64)
+    rows, hashes = operand.cells, np.empty(operand.n_rows, np.uint64)
     run(hash_rows, [(rows, *job, hashes) for job in split(rows.indptr, threads)], threads)
     return hashes

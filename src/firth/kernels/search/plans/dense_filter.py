@@ -1,19 +1,30 @@
-"""The quantized filter for dense rows: estimate every cosine in 16-bit integers.
+"""The quantized filter for dense rows: estimate every cosine in 16 bits, or bound it in 8.
 
-Unit rows are rounded to int16 and packed in groups of `GROUP`: for each pair of columns, an int32
-for each row of the group. One instruction then does twice the multiplications of a float32 one.
+Rows are packed in groups of `GROUP`: for each *word*, which is two columns as int16 or four as
+bytes, an int32 for each row of the group. `engine.search.drivers.packing` proves the bound.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import refer
-from firth.kernels.compiler.jit import kernel, span, subroutine, unsigned
+from firth.kernels.compiler.byte_products import add_quad_products, add_sums, from_int32, saturated
+from firth.kernels.compiler.intrinsics import out_of_line, refer, trailing_zeros
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.processor import VECTOR_BYTES
-from firth.kernels.compiler.simd import add_pair_products, high_halves, load, splat, store
+from firth.kernels.compiler.simd import (
+    add_pair_products,
+    high_halves,
+    load,
+    minimum,
+    multiply,
+    multiply_add,
+    splat,
+    store,
+)
+from firth.kernels.search.dense_rows import DenseRows, dot_row, prefetch_row, widen_row
 from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
@@ -21,88 +32,201 @@ from firth.kernels.search.tiled_join.candidate_generation import (
     generate_candidates,
     stream_end,
 )
-from firth.kernels.search.tiled_join.tiles import LANES, QuantizedTile, Sides
+from firth.kernels.search.tiled_join.tiles import LANES, QuantizedTile, Sides, hits, rows_to_test
 from firth.kernels.sums import dot, sum_of_squares
 
 UNIT = 32767
+ZERO, SCALE = 2**15, UNIT**2 / 2**16  # a cosine stands at ZERO + cosine * SCALE
+HIGHEST = ZERO + 2**14  # just over a cosine of 1
 GROUP = {64: 64, 32: 16, 16: 8}[VECTOR_BYTES]  # four rows of totals fill half of the registers
 STRIDE = 4  # streamed rows that share each load of the lanes
 
 
-class Packed(NamedTuple):
-    """Unit rows less a common centre, scaled back to length `UNIT`, and padded to whole blocks.
-
-    Rows that all point the same way keep their differences in 16 bits only without their centre.
-    """
+class Words(NamedTuple):
+    """The packed rows of one side, by position. Those in 16 bits have only ``values``."""
 
     values: Array
-    centre: Array
-    offsets: Array
-    """With ``spreads``, what restores a cosine, as `Quantized` describes."""
-    spreads: Array
+    """In groups, but for a stream of bytes, which lies row by row."""
+    starts: Array
+    """For each run of each streamed row, the first sums, which cancel the lanes' offset."""
+    steps: Array
+    slacks: Array
+    """A cosine times `SCALE` is at most ``step * step * product + slack * slack``."""
 
 
 class DenseFilter(NamedTuple):
-    """The packed values of both sides, as int32."""
+    """The packed rows of both sides."""
 
-    lanes: Array
-    stream: Array
-    n_pairs: int
-    """Pairs of columns."""
+    lanes: Words
+    stream: Words
+    n_words: int
+    n_runs: int
+    """Bytes are summed in so many equal runs of words. It is 0 for rows in 16 bits."""
+
+
+class DenseJoin(NamedTuple):
+    """Both sides as packed, and as stored, with their lengths; and one thread's room for a row."""
+
+    packed: DenseFilter
+    lanes: DenseRows
+    lane_lengths: Array
+    stream: DenseRows
+    stream_lengths: Array
+    widened: Array
 
 
 @kernel
 def pack_dense(
-    table: Array, lengths: Array, ids: Array, first: int, stop: int, residual: Array, out: Packed
+    rows: DenseRows,
+    lengths: Array,
+    ids: Array,
+    centre: Array,
+    first: int,
+    stop: int,
+    residual: Array,
+    values: Array,
+    centring: Array,
 ) -> None:
-    """Pack the rows ``ids[first:stop]`` into zeroed int16 of shape (groups, pairs, GROUP, 2).
+    """Pack the rows ``ids[first:stop]`` into zeroed int16 of shape (groups, words, GROUP, 2).
 
-    ``residual`` is scratch for one row.
+    The two rows of ``centring`` get their offsets and spreads. ``residual`` is scratch for one row.
     """
-    half = dot(out.centre, out.centre) / 2
+    half = dot(centre, centre) / 2
     for position in range(first, stop):
-        row, scale = table[ids[position]], 1 / lengths[ids[position]]
-        for column in span(0, row.size):
-            residual[column] = row[column] * scale - out.centre[column]
-        spread = math.sqrt(sum_of_squares(residual, 0, row.size))
-        out.offsets[position], out.spreads[position] = dot(residual, out.centre) + half, spread
+        widen_row(rows, ids[position], residual)
+        scale = 1 / lengths[ids[position]]
+        for column in span(0, residual.size):
+            residual[column] = residual[column] * scale - centre[column]
+        spread = math.sqrt(sum_of_squares(residual, 0, residual.size))
+        centring[0, position], centring[1, position] = dot(residual, centre) + half, spread
         group, lane = unsigned(position // GROUP), unsigned(position % GROUP)
         unit = UNIT / spread if spread > 1e-100 else 0.0
-        for column in span(0, row.size):
+        for column in span(0, residual.size):
             value = np.rint(residual[column] * unit)
-            out.values[group, column >> unsigned(1), lane, column & unsigned(1)] = value
+            values[group, column >> unsigned(1), lane, column & unsigned(1)] = value
 
 
 @kernel
-def filter_dense(
-    join: DenseFilter, tile: QuantizedTile, sides: Sides, job: Job, sink: Sink
-) -> None:
+def filter_dense(join: DenseJoin, tile: QuantizedTile, sides: Sides, job: Job, sink: Sink) -> None:
     """Estimate the pairs of one job, a block by a block, and pass on the best."""
     join, tile, sides, sink = refer(join), refer(tile), refer(sides), refer(sink)
     for block in range(job.first_lane, job.stop_lane, LANES):
         for first in range(job.first_row, stream_end(sides, job, block), LANES):
             stop = min(first + LANES, job.stop_row)
             for lane in range(0, LANES, GROUP):
-                for row in range(first, stop, STRIDE):
-                    _multiply(join, block + lane, row, tile.values[(row - first) * LANES + lane :])
+                if join.packed.n_runs:
+                    _bound_tile(join.packed, block + lane, first, stop, tile.values[lane:])
+                else:
+                    _estimate_tile(join.packed, block + lane, first, stop, tile.values[lane:])
+            if join.packed.n_runs and sink.lists.k:  # pairs are about to be scored in any case
+                _refine(join, tile, sides, sink, block, first, stop)
             generate_candidates(tile, sides, sink, block, first, stop)
     flush_pending(tile, sides, sink)
 
 
 @subroutine
-def _multiply(join: DenseFilter, lane: int, row: int, out: Array) -> None:
-    """The inner loop: write the quantized cosines of a group of lanes with `STRIDE` rows."""
-    lanes = join.lanes[lane * join.n_pairs :]
-    rows = join.stream[(row - row % GROUP) * join.n_pairs + row % GROUP :]
-    first = second = third = fourth = splat(np.int32(-(2**31)), GROUP)  # stands for a cosine of 0
-    for pair in range(join.n_pairs):
-        at = pair * GROUP
-        panel = load(lanes, at, GROUP)
-        first = add_pair_products(first, panel, splat(rows[unsigned(at)], GROUP))
-        second = add_pair_products(second, panel, splat(rows[unsigned(at + 1)], GROUP))
-        third = add_pair_products(third, panel, splat(rows[unsigned(at + 2)], GROUP))
-        fourth = add_pair_products(fourth, panel, splat(rows[unsigned(at + 3)], GROUP))
-    store(out, 0, high_halves(first))
-    store(out, LANES, high_halves(second))
-    store(out, 2 * LANES, high_halves(third))
-    store(out, 3 * LANES, high_halves(fourth))
+def _estimate_tile(packed: DenseFilter, lane: int, start: int, stop: int, out: Array) -> None:
+    """The inner loop in 16 bits: write the cosines of a group of lanes with some rows."""
+    out_of_line()
+    lanes = packed.lanes.values[lane * packed.n_words :]
+    for row in range(start, stop, STRIDE):
+        rows = packed.stream.values[(row - row % GROUP) * packed.n_words + row % GROUP :]
+        first = second = third = fourth = splat(np.int32(-(2**31)), GROUP)  # a cosine of 0
+        for word in range(packed.n_words):
+            at = word * GROUP
+            panel = load(lanes, at, GROUP)
+            first = add_pair_products(first, panel, splat(rows[unsigned(at)], GROUP))
+            second = add_pair_products(second, panel, splat(rows[unsigned(at + 1)], GROUP))
+            third = add_pair_products(third, panel, splat(rows[unsigned(at + 2)], GROUP))
+            fourth = add_pair_products(fourth, panel, splat(rows[unsigned(at + 3)], GROUP))
+        to = (row - start) * LANES
+        store(out, to, high_halves(first))
+        store(out, to + LANES, high_halves(second))
+        store(out, to + 2 * LANES, high_halves(third))
+        store(out, to + 3 * LANES, high_halves(fourth))
+
+
+@subroutine
+def _bound_tile(packed: DenseFilter, lane: int, start: int, stop: int, out: Array) -> None:
+    """The inner loop in 8 bits: write upper bounds on those cosines."""
+    out_of_line()
+    n_words, n_runs = packed.n_words, packed.n_runs
+    lanes, length = packed.lanes.values[lane * n_words :], n_words // n_runs
+    for row in range(start, stop, STRIDE):
+        rows, starts = packed.stream.values[row * n_words :], packed.stream.starts[row * n_runs :]
+        first = second = third = fourth = splat(np.int32(0), GROUP)
+        for run in range(n_runs):
+            a, b = _copies(starts, run), _copies(starts, n_runs + run)
+            c, d = _copies(starts, 2 * n_runs + run), _copies(starts, 3 * n_runs + run)
+            for word in range(run * length, (run + 1) * length):
+                panel = load(lanes, word * GROUP, GROUP)
+                a = add_quad_products(a, panel, _copies(rows, word))
+                b = add_quad_products(b, panel, _copies(rows, n_words + word))
+                c = add_quad_products(c, panel, _copies(rows, 2 * n_words + word))
+                d = add_quad_products(d, panel, _copies(rows, 3 * n_words + word))
+            first, second = add_sums(first, a), add_sums(second, b)
+            third, fourth = add_sums(third, c), add_sums(fourth, d)
+        to = (row - start) * LANES
+        store(out, to, upper_bounds(packed, lane, row, first))
+        store(out, to + LANES, upper_bounds(packed, lane, row + 1, second))
+        store(out, to + 2 * LANES, upper_bounds(packed, lane, row + 2, third))
+        store(out, to + 3 * LANES, upper_bounds(packed, lane, row + 3, fourth))
+
+
+@inline
+def _copies(values: Array, at: int) -> Any:
+    return splat(values[unsigned(at)], GROUP)
+
+
+@inline
+def upper_bounds(packed: DenseFilter, lane: int, row: int, products: Any) -> Any:
+    """Turn a row's products of bytes with a group of lanes into values no lower than the true."""
+    lanes, stream, at = packed.lanes, packed.stream, unsigned(row)
+    base = splat(np.float32(ZERO + 2), GROUP)  # 2 covers the roundings here
+    slacks = multiply_add(base, load(lanes.slacks, lane, GROUP), splat(stream.slacks[at], GROUP))
+    scaled = multiply(from_int32(products), load(lanes.steps, lane, GROUP))
+    bounds = multiply_add(slacks, scaled, splat(stream.steps[at], GROUP))
+    return minimum(saturated(bounds), splat(np.uint16(HIGHEST), GROUP))
+
+
+@subroutine
+def _refine(
+    join: DenseJoin,
+    tile: QuantizedTile,
+    sides: Sides,
+    sink: Sink,
+    block: int,
+    first: int,
+    stop: int,
+) -> None:
+    """Replace the upper bounds that reach a floor by the true values.
+
+    Floors only rise, so the other bounds will fail the same test again.
+    """
+    out_of_line()
+    masks, rules, n_rows = sink.masks, sink.rescorer.scorer.rules, 0
+    filled = ~unsigned(0) >> unsigned(max(0, block + LANES - sides.lanes.ids.size))
+    diagonal = first >= block and sides.lanes_query and sides.stream_queries
+    for i in span(0, rows_to_test(tile, block, first, stop, sink.rows)):
+        row = sink.rows[i]
+        for_lanes, for_row = hits(tile, sides, rules, block, row, (row - first) * LANES)
+        wanted = filled & ~unsigned(1) << unsigned(row - block) if diagonal else filled
+        if wanted & (for_lanes | for_row):
+            masks[n_rows, 0], masks[n_rows, 1] = row, wanted & (for_lanes | for_row)
+            prefetch_row(join.stream, signed(sides.stream.ids[row]))
+            n_rows += 1
+    for i in span(0, n_rows):
+        row, marked = signed(masks[i, 0]), masks[i, 1]
+        own = signed(sides.stream.ids[row])
+        widen_row(join.stream, own, join.widened)
+        while marked:
+            lane = block + signed(trailing_zeros(marked))
+            marked &= marked - unsigned(1)
+            other = signed(sides.lanes.ids[lane])
+            cosine = dot_row(join.widened, join.lanes, other)
+            cosine /= join.lane_lengths[other] * join.stream_lengths[own]
+            if not tile.plain and not tile.longest:  # the rows are centred
+                cosine -= np.float64(tile.lanes.offsets[lane]) + tile.stream.offsets[row]
+                cosine /= np.float64(tile.lanes.spreads[lane]) * tile.stream.spreads[row] + 1e-30
+            value = ZERO + max(-1.0, min(cosine, 1.0)) * SCALE
+            tile.values[(row - first) * LANES + lane - block] = value

@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import trailing_zeros
-from firth.kernels.compiler.jit import signed, subroutine, unsigned
+from firth.kernels.compiler.byte_products import add_quad_products, add_sums
+from firth.kernels.compiler.intrinsics import out_of_line, trailing_zeros
+from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import add_pair_products, at_least, high_halves, load, splat, store
-from firth.kernels.search.plans.dense_filter import GROUP, UNIT, DenseFilter
+from firth.kernels.search.plans.dense_filter import GROUP, SCALE, ZERO, DenseFilter, upper_bounds
 from firth.kernels.search.scoring import DenseScorer, most_excluded
 from firth.kernels.search.selection import Entries
 from firth.kernels.search.tiled_join.tiles import LANES, reached_by
-from firth.kernels.search.top_k import TopK, push_rescored
+from firth.kernels.search.top_k import TopK, push_rescored, raise_floor
+
+SPARE = 4  # so many times k of the highest bounds are scored first, to find a floor
 
 
 class PackedScan(NamedTuple):
@@ -25,10 +28,12 @@ class PackedScan(NamedTuple):
     packed: DenseFilter
     ids: Array
     """The candidate at each position."""
+    masked: bool
+    """Whether some of those take no part."""
     positions: Array
     """The position of each query that takes part."""
     error: int
-    """The most by which a quantized cosine can be off."""
+    """The most by which a quantized cosine can be off. One from bytes may be far too high."""
     values: Array
     """A uint16 for each position, in whole blocks."""
     batch: Entries
@@ -38,26 +43,63 @@ class PackedScan(NamedTuple):
 @subroutine
 def find_in_packed(search: PackedScan, query: int, end: int, top: TopK) -> None:
     """Push the candidates before ``end`` whose estimates come close enough to the k-th best."""
-    packed, values, rules = search.packed, search.values, search.scorer.rules
-    position, n_rows = search.positions[query], search.ids.size
-    row = packed.stream[(position - position % GROUP) * packed.n_pairs + position % GROUP :]
-    for lane in range(0, n_rows, GROUP):
-        lanes, total = packed.lanes[lane * packed.n_pairs :], splat(np.int32(-(2**31)), GROUP)
-        for at in range(0, packed.n_pairs * GROUP, GROUP):
-            total = add_pair_products(
-                total, load(lanes, at, GROUP), splat(row[unsigned(at)], GROUP)
-            )
-        store(values, lane, high_halves(total))
-    values[n_rows:] = 0
+    values, ids, error = search.values, search.ids, search.error
+    wanted = top.k + most_excluded(search.scorer.rules, query)
+    if search.packed.n_runs:
+        _bound(search.packed, search.positions[query], ids.size, values)
+    else:
+        _estimate(search.packed, search.positions[query], ids.size, values)
+    values[ids.size :] = 0
+    for at in span(0, ids.size if search.masked else 0):
+        values[at] *= search.scorer.candidates.scales[unsigned(ids[at])] != 0
 
-    floor = reached_by(values, top.k + most_excluded(rules, query), 1, 0)
-    least = signed(2**15 + rules.least * (UNIT**2 / 2**16))
-    cutoff, size = np.uint16(max(max(floor - search.error, least) - search.error, 1)), 0
+    if search.packed.n_runs:
+        _push_from(search, query, end, top, reached_by(values, SPARE * wanted, wanted, 0))
+        raise_floor(top)
+        cutoff = 0
+    else:
+        cutoff = reached_by(values, wanted, 1, 0) - 2 * error
+    _push_from(search, query, end, top, cutoff)
+
+
+@inline
+def _estimate(packed: DenseFilter, position: int, n_rows: int, out: Array) -> None:
+    row = packed.stream.values[(position - position % GROUP) * packed.n_words + position % GROUP :]
+    for lane in range(0, n_rows, GROUP):
+        lanes = packed.lanes.values[lane * packed.n_words :]
+        total = splat(np.int32(-(2**31)), GROUP)
+        for at in range(0, packed.n_words * GROUP, GROUP):
+            word = splat(row[unsigned(at)], GROUP)
+            total = add_pair_products(total, load(lanes, at, GROUP), word)
+        store(out, lane, high_halves(total))
+
+
+@inline
+def _bound(packed: DenseFilter, position: int, n_rows: int, out: Array) -> None:
+    row, length = packed.stream.values[position * packed.n_words :], packed.n_words // packed.n_runs
+    for lane in range(0, n_rows, GROUP):
+        lanes, total = packed.lanes.values[lane * packed.n_words :], splat(np.int32(0), GROUP)
+        for run in range(packed.n_runs):
+            sums = splat(packed.stream.starts[unsigned(position * packed.n_runs + run)], GROUP)
+            for at in range(run * length, (run + 1) * length):
+                word = splat(row[unsigned(at)], GROUP)
+                sums = add_quad_products(sums, load(lanes, at * GROUP, GROUP), word)
+            total = add_sums(total, sums)
+        store(out, lane, upper_bounds(packed, lane, position, total))
+
+
+@subroutine
+def _push_from(search: PackedScan, query: int, end: int, top: TopK, cutoff: int) -> None:
+    """Push the candidates whose values reach both a cutoff and the floor, and clear those."""
+    out_of_line()
+    values, size = search.values, 0
+    floor = signed(ZERO + max(top.floor[0], -1.0) * SCALE) - search.error
+    least = np.uint16(max(cutoff, floor))
     for first in range(0, values.size, LANES):
-        hits = at_least(load(values, first, LANES), splat(cutoff, LANES))
+        hits = at_least(load(values, first, LANES), splat(least, LANES))
         while hits:
-            candidate = search.ids[unsigned(first) + trailing_zeros(hits)]
+            position = unsigned(first) + trailing_zeros(hits)
             hits &= hits - unsigned(1)
-            search.batch.ids[unsigned(size)] = candidate
-            size += candidate < end
+            search.batch.ids[unsigned(size)], values[position] = search.ids[position], 0
+            size += search.ids[position] < end
     push_rescored(top, search.scorer, query, search.batch, size)
