@@ -63,6 +63,11 @@ def check_corpus(corpus: object, argument: str = "corpus") -> None:
         )
 
 
+def times_for(corpus: AnyCorpus, window: WindowLike) -> Array | None:
+    """Return the times of the tokens, if a window is a span of time."""
+    return corpus.contents.times_for(window) if isinstance(corpus, Corpus) else None
+
+
 def window_counts(
     corpus: AnyCorpus,
     numbering: Numbering,
@@ -78,7 +83,8 @@ def window_counts(
     prepare_for_neighbors(len(corpus.tokens), resources)
     segment = Segment(corpus.tokens, corpus.offsets, new_ids, close_gaps)
     ids, offsets = join([segment], threads) if limit is None else spool_segment(segment, threads)
-    return count_windows(ids, offsets, len(words), window, decay, _DTYPE, resources)
+    times = times_for(corpus, window)
+    return count_windows(ids, offsets, len(words), window, decay, _DTYPE, resources, times)
 
 
 def term_counts(corpus: AnyCorpus, resources: Resources) -> csr_array:

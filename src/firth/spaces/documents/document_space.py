@@ -226,7 +226,7 @@ class DocumentSpace(space.Space):
         """What finds a term, or a dimension."""
         if self.fitting.basis is not None:
             return Names(range(self.vectors.shape[1]), "dimension")
-        return Names(self.vocabulary.words, "term", self.tokenization.spelling)
+        return self.tokenization.names(self.vocabulary.words, "term")
 
     def __repr__(self) -> str:
         documents, terms = counted(len(self), "document"), counted(len(self.vocabulary), "term")

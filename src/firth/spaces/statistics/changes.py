@@ -114,11 +114,12 @@ def changes(
     ['click', 'mouse', 'ran']
     """
     threads, progress = thread_count(threads), check_progress(progress)
-    check_window(window, "flat", 0)
     min_count, k = max(whole_number("min_count", min_count), 1), optional_k(k)
     permutations = whole_number("permutations", permutations, minimum=2)
     random = np.random.default_rng(whole_number("seed", seed))
     words, counts, places = _aligned(before, after, threads)
+    radii = max(radii_in(corpus, window) for corpus in (before, after))
+    check_window(window, "flat", 0)  # which refuses whole documents
     for argument, corpus in (("before", before), ("after", after)):
         if np.count_nonzero(np.diff(corpus.offsets)) < 2:
             raise InvalidValueError(
@@ -134,7 +135,6 @@ def changes(
             "no word occurs ", Argument("min_count", min_count), " times in each corpus; lower it"
         )
     tokens, offsets = _pooled((before, after), places, contexts, len(words), threads)
-    radii = max(radii_in(corpus, window) for corpus in (before, after))
     dealer, side = (
         Dealer(tokens, offsets, len(contexts), radii, threads),
         counts.sum(axis=1).argmin(),

@@ -9,11 +9,12 @@ from firth.arrays import Array
 from firth.engine.core.checks import check_iterable, choice, whole_number
 from firth.engine.core.columns import as_list
 from firth.engine.core.matrices import offsets_of
-from firth.engine.core.rows import Names, Rows, Selection
+from firth.engine.core.rows import Rows, Selection
 from firth.engine.core.threads import LARGEST_TASK, split_at_most, thread_count
 from firth.engine.count.tokens import WindowLike, check_window
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.schemes import Measure
+from firth.errors import Argument, InvalidValueError
 from firth.kernels.weight.measures import MEASURES
 from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
@@ -117,6 +118,12 @@ def collocates(
 
 def radii_in(corpus: Corpus, window: WindowLike) -> tuple[int, int]:
     """Check a window, and return how far it can reach to the left and to the right."""
+    if corpus.contents.times_for(window) is not None:
+        raise InvalidValueError(
+            Argument("window", window),
+            " is a span of time in this corpus, and this call counts positions; WordSpace.fit and "
+            "Corpus.cooccurrence take such a span",
+        )
     longest = int(np.diff(corpus.offsets).max(initial=0))
     if window is None:
         return max(longest - 1, 0), max(longest - 1, 0)
@@ -150,8 +157,9 @@ def _counts_in(corpus: Corpus, starts: Array, stops: Array, times: Array | None 
 
 def _wanted(corpus: Corpus, among: Selection) -> Array:
     """Return a mask of some words. Those that the corpus lacks are near nothing."""
-    words = Names(corpus.vocabulary.words, "word", corpus.tokenization.spelling)
+    words = corpus.tokenization.names(corpus.vocabulary.words, "word")
     if not isinstance(among, Rows):
         check_iterable("among", among, "words")
-        among = [word for word in as_list(among) if not isinstance(word, str) or words.find(word)]
+        kinds = (str, int) if corpus.tokenization.integers else (str,)
+        among = [word for word in as_list(among) if type(word) not in kinds or words.find(word)]
     return words.mask("among", among)

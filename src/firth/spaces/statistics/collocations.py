@@ -7,6 +7,7 @@ import numpy as np
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.matrices import matrix_of
 from firth.engine.core.threads import Progress, thread_count
+from firth.engine.count.counting import cooccurrence
 from firth.engine.weight.association import WHOLE_TABLE_MEASURES, association_from_counts
 from firth.engine.weight.marginals import marginals
 from firth.engine.weight.schemes import Measure
@@ -81,7 +82,15 @@ def collocations(
     choice("measure", measure, MEASURES)
     min_count, k = whole_number("min_count", min_count), optional_k(k)
 
-    pairs = corpus.cooccurrence((0, span), dtype=np.float64, threads=threads, progress=progress)
+    pairs = cooccurrence(
+        corpus.tokens,
+        (0, span),
+        offsets=corpus.offsets,
+        n_types=len(corpus.contents.words),
+        dtype=np.float64,
+        threads=threads,
+        progress=progress,
+    )
     cells = np.flatnonzero(pairs.data >= min_count)
     first = np.repeat(np.arange(pairs.shape[0]), np.diff(np.searchsorted(cells, pairs.indptr)))
     second, counts = pairs.indices[cells], pairs.data[cells]

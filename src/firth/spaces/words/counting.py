@@ -13,7 +13,7 @@ from firth.engine.core.threads import stage
 from firth.engine.count.subsampling import discount_frequent
 from firth.engine.count.tokens import Decay, WindowLike, window_reach
 from firth.errors import Argument, InvalidValueError
-from firth.spaces.corpus_counts import AnyCorpus, Numbering, window_counts
+from firth.spaces.corpus_counts import AnyCorpus, Numbering, times_for, window_counts
 from firth.spaces.space import refuse_unused
 from firth.spaces.words.positional import Band, bands_of
 from firth.spaces.words.settings import WordSettings, occurrences
@@ -48,9 +48,15 @@ def check_counting(
     for_ppmi: bool,
 ) -> tuple[Counting, WordSettings]:
     """Check the options, and choose for those that are ``"auto"``."""
+    in_time = times_for(corpus, window) is not None
     if isinstance(decay, str) and decay == "auto":
-        decay = "harmonic" if for_ppmi and window is not None else "flat"
-    window_reach(window, decay)
+        decay = "harmonic" if for_ppmi and window is not None and not in_time else "flat"
+    if not in_time:
+        window_reach(window, decay)
+    elif positional:
+        raise InvalidValueError(
+            Argument("positional", True), " needs a window of positions, not a span of time"
+        )
     if subsample == "auto":
         subsample = "auto" if for_ppmi else None
     elif subsample is not None:
@@ -58,16 +64,19 @@ def check_counting(
     bands = [Band(window, decay)]
     if positional := checks.flag("positional", positional):
         bands = bands_of(window, decay, int(occurrences(corpus.vocabulary).sum()))
-    settings = WordSettings(subsample=subsample, positional=positional).with_window(window, decay)
+    settings = WordSettings(subsample=subsample, positional=positional).with_window(
+        window, decay, in_time
+    )
     return Counting(bands, subsample, positional), settings
 
 
 def closes_up(corpus: AnyCorpus, window: WindowLike, for_ppmi: bool, keep_positions: bool) -> bool:
     """Tell whether windows reach over the words that are left out. Only PPMI claims no count."""
     asked = checks.flag("keep_positions", keep_positions)
-    if window is None:
-        refuse_unused(Argument("window", None), keep_positions=(asked, False))
-    return for_ppmi and not (asked or corpus.tokenization.keep_positions)
+    in_time = times_for(corpus, window) is not None
+    if window is None or in_time:
+        refuse_unused(Argument("window", window), keep_positions=(asked, False))
+    return for_ppmi and not (in_time or asked or corpus.tokenization.keep_positions)
 
 
 def choose_words(

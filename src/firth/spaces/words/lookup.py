@@ -11,11 +11,12 @@ class WordNames(Names):
     """Words, which are looked up as they are, and then as the tokenizer spells them."""
 
     def __init__(self, words: Vocabulary, rules: Tokenization, settings: WordSettings) -> None:
-        super().__init__(words.words, "word", rules.spelling)
+        super().__init__(words.words, "word", rules.spelling, numerals=rules.integers)
         self._rules, self._settings = rules, settings
 
     def unknown(self, name: Name) -> str:
         """Say what left a word out, where that is known, and else offer close spellings."""
+        name = str(name) if self._rules.integers and type(name) is int else name
         if not isinstance(name, str):
             return super().unknown(name)
         rules, settings, start = self._rules, self._settings, f"unknown word {excerpt(name)}"

@@ -1,13 +1,13 @@
 """What a `WordSpace` remembers of how it was made."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Self, cast
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core import checks
-from firth.engine.count.tokens import Decay, WindowLike
+from firth.engine.count.tokens import Decay
 from firth.text.vocabulary import Vocabulary
 
 _RAREST = 5  # the count that is assumed for the last word of a vocabulary without counts
@@ -17,7 +17,7 @@ _QUIET = {"shift": 1, "add_k": 0, "subsample": "auto", "positional": False, "sub
 class WordSettings(NamedTuple):
     """Plain values for files, which are ``None`` if unknown."""
 
-    window: int | list[int] | Literal["document"] | None = None
+    window: int | str | list[int | str] | None = None
     decay: str | list[float] | None = None
     alpha: float | None = None
     shift: float | None = None
@@ -46,10 +46,11 @@ class WordSettings(NamedTuple):
         """Return the settings as a file holds them."""
         return dict(zip(self._fields[:-1], self[:-1], strict=True))
 
-    def with_window(self, window: WindowLike, decay: Decay) -> Self:
-        """Return the settings with a checked window and decay."""
-        radii = np.ravel(cast("Any", window) or 0).tolist()
-        plain: Any = "document" if window is None else radii if len(set(radii)) > 1 else radii[0]
+    def with_window(self, window: Any, decay: Decay, in_time: bool) -> Self:
+        """Return the settings with a checked window and decay. A span of time is kept as text."""
+        sides = window if isinstance(window, tuple | list) else [window]
+        radii = ["document" if n is None else str(n) if in_time else int(n) for n in sides]
+        plain: Any = radii if len(set(radii)) > 1 else radii[0]
         weights = decay if isinstance(decay, str) else np.asarray(decay, float).tolist()
         return self._replace(window=plain, decay=weights)
 

@@ -119,8 +119,8 @@ class WordSpace(space.Space):
             raise InvalidTypeError("sparse vectors need contexts to name their columns")
         else:
             self.vectors = check_dense("vectors", vectors, threads)
-        n_words, n_contexts = len(self.vocabulary), len(self.column_names.names)
-        space.check_shape(self.vectors, words=n_words, contexts=n_contexts)
+        width = self.vectors.shape[1] if self.contexts is None else len(self.contexts)
+        space.check_shape(self.vectors, words=len(self.vocabulary), contexts=width)
 
     @classmethod
     def fit(
@@ -150,8 +150,8 @@ class WordSpace(space.Space):
         Args:
             corpus: The text.
             window: As for `cooccurrence`. Radii of 1 to 3 find words that behave alike, and wider
-                ones words on the same topic.
-            decay: As for `cooccurrence`. ``"auto"`` is harmonic under PPMI, and else flat.
+                ones words on the same topic. In a corpus `from_events` it may be a span of time.
+            decay: As for `cooccurrence`. ``"auto"`` is harmonic for PPMI over positions, else flat.
             weighting: ``"ppmi"``, ``"count"`` or a measure of `association`.
             alpha: As for `ppmi`, and only with that weighting.
             shift: Likewise.
@@ -304,10 +304,10 @@ class WordSpace(space.Space):
         """
         scheme = check_weighting(weighting, alpha, shift, add_k)
         resources = check_resources(threads)
-        table, vocabulary, columns, settings = table_of_pairs(words, contexts, counts, min_count)
+        table, rows, columns, settings = table_of_pairs(words, contexts, counts, min_count)
         return cls(
             weigh(scheme, space.check_counts(table, threads), resources),
-            vocabulary,
+            rows,
             columns,
             tokenizer=tokenizer,
             weighting=weighting,
@@ -325,6 +325,8 @@ class WordSpace(space.Space):
         """What finds a context, or a dimension."""
         if self.contexts is None:
             return Names(range(self.vectors.shape[1]), "dimension")
+        if self.contexts == self.vocabulary.words:
+            return self.tokenization.names(self.contexts, "context")
         return Names(self.contexts, "context", self.tokenization.spelling)
 
     def __repr__(self) -> str:
@@ -704,6 +706,8 @@ class WordSpace(space.Space):
             return [self._look_up(query)]
         checks.check_iterable(argument, query, "words or vectors")
         parts = list(query)
+        if self.tokenization.integers and all(type(part) is int for part in parts):
+            return list(map(self._look_up, parts))
         if parts and all(isinstance(part, numbers.Number) for part in parts):
             parts = [parts]
         return [
