@@ -38,6 +38,9 @@ def data():
 class SmallEnoughForPython:
     """With the JIT off, skips the rest of a test once its kernels have taken too many steps."""
 
+    def pytest_collectstart(self):
+        self.left, interpreter.attempt = PYTHON_STEPS, self.attempt
+
     @pytest.hookimpl(tryfirst=True)  # so that its fixtures count too
     def pytest_runtest_setup(self):
         self.left = PYTHON_STEPS
@@ -48,10 +51,7 @@ class SmallEnoughForPython:
                 result = interpreter.interpret(kernel, arguments, self.left)
                 self.left = interpreter._account.steps
                 return True, result
-        pytest.skip("too large for Python")
-
-    def pytest_collection_finish(self):
-        interpreter.attempt = self.attempt
+        pytest.skip("too large for Python", allow_module_level=True)
 
 
 def pytest_configure(config):

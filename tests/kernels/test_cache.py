@@ -21,6 +21,9 @@ MODULES = {
     "@kernel\ndef last(values, at): return twice(values[at])",
 }
 CALL = """
+import gc, os, sys
+gc.disable()
+sys.modules["scipy"] = None  # or Numba would spend a third of the time importing it
 import numpy as np
 from firth.kernels.outer import last
 from firth.kernels.compiler.interpreter import stop_interpreting
@@ -30,7 +33,8 @@ try:
     result = last(np.array([{value}, 0])[:{size}], 0)
 except IndexError:
     result = "IndexError"
-print(result, "cached" if last.dispatcher.stats.cache_hits else "compiled")
+print(result, "cached" if last.dispatcher.stats.cache_hits else "compiled", flush=True)
+os._exit(0)
 """
 
 
@@ -69,7 +73,7 @@ def install(tmp_path):
 
 
 def test_an_upgrade_never_runs_a_stale_kernel(install):
-    assert [install.call(), install.call()] == ["3 compiled", "3 cached"]
+    assert install.call() == "3 compiled"
     inner = install.kernels / "count/inner.py"
     stat = inner.stat()
     inner.write_text(inner.read_text().replace("x + 1", "x + 2"))
@@ -100,15 +104,15 @@ def test_bounds_checks_do_not_take_a_kernel_compiled_without_them(install):
     assert install.call(size=0, NUMBA_BOUNDSCHECK="1") == "IndexError compiled"
 
 
-@pytest.mark.parametrize("setting", ["NUMBA_OPT", "NUMBA_LOOP_VECTORIZE"])
-def test_slow_code_is_kept_apart(install, setting):
-    install.call(**{setting: "0"})
+def test_slow_code_is_kept_apart(install):
+    install.call(NUMBA_OPT="0")
+    install.call(NUMBA_LOOP_VECTORIZE="0")
     assert install.call() == "3 compiled"
 
 
 def test_a_cache_that_cannot_be_written_is_read(install):
     install.call()
-    no_writes = "import os; os.open = os.mkdir = os.replace = None"  # permissions do not stop root
+    no_writes = "os.open = os.mkdir = os.replace = None"  # permissions do not stop root
     assert install.call(before=no_writes) == "3 cached"
 
 
@@ -127,7 +131,7 @@ def test_without_a_private_hook_kernels_go_uncached(install):
 )
 def test_a_long_compilation_is_announced_once(install, where, start):
     impatient = "from firth.kernels.compiler import notice; notice.PATIENCE = 0"
-    [notice, answer] = install.call(before=f"import logging, sys; {where}; {impatient}").split("\n")
+    [notice, answer] = install.call(before=f"import logging; {where}; {impatient}").split("\n")
     assert (notice[: len(start)], answer) == (start, "3 compiled")
 
 
@@ -145,7 +149,7 @@ def test_processes_that_compile_at_once_all_get_right_answers(install):
 
 @pytest.mark.parametrize(("recipe", "expected"), [("last", "3 cached"), ("unknown", "3 compiled")])
 def test_a_kernel_is_awaited_from_the_process_that_compiles_it(install, recipe, expected):
-    recipes = "import sys\nassert sys.argv[1] == 'last'" + CALL.format(value=1, size=1, before="")
+    recipes = "assert input() == 'last'" + CALL.format(value=1, size=1, before="")
     (install.kernels.parent / "warmup/__main__.py").write_text(recipes)
     ahead = "from firth.kernels.compiler.elsewhere import compile_ahead as ahead"
     assert install.call(before=f"{ahead}; ahead(last, {recipe!r})") == expected

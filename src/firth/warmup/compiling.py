@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 
-from firth.engine.core.threads import Progress, run, thread_count
-from firth.kernels.compiler.elsewhere import end, is_cached, start_recipe
+from firth.engine.core.threads import Progress, per_thread, run, thread_count
+from firth.kernels.compiler.elsewhere import RecipeProcess, compile_ahead
 from firth.kernels.compiler.interpreter import JIT_IS_OFF, stop_interpreting
 from firth.kernels.search.query_loop import search_queries
 from firth.pickling import public
@@ -37,34 +37,26 @@ def compile(*, threads: int | None = None, progress: Progress | None = None) -> 
     """
     threads, caller, elsewhere = thread_count(threads), threading.get_ident(), []
     stop_interpreting()
+    processes = ExitStack()
+    own_process = per_thread(lambda: processes.enter_context(closing(RecipeProcess())))
 
     def build(name: str) -> None:
         if threading.get_ident() == caller:
             RECIPES[name]()
-        else:
-            with compiling_elsewhere(name):
-                elsewhere.append(name)
+        else:  # one process takes many recipes, which share their compiled helpers
+            own_process().start(name)
+            own_process().wait()
+            elsewhere.append(name)
 
-    run(build, [(name,) for name in RECIPES], threads, progress)
-    for name in elsewhere:  # loads the kernels, or compiles them if the helper could not
+    with processes:
+        run(build, [(name,) for name in RECIPES], threads, progress)
+    for name in elsewhere:  # loads the kernels, or compiles them if that process could not
         RECIPES[name]()
 
 
 @contextmanager
-def compiling_elsewhere(name: str) -> Iterator[None]:
-    """Run a recipe in another process during a block, and wait for it at the end."""
-    process = start_recipe(name)
-    try:
-        yield
-        if process is not None:
-            process.wait()
-    finally:
-        if process is not None:
-            end(process)
-
-
-def preparing_the_demo(threads: int | None) -> AbstractContextManager[None]:
+def preparing_the_demo(threads: int | None) -> Iterator[None]:
     """Compile the demo's slowest kernel on another core, if it is needed and there is one."""
-    if thread_count(threads) == 1 or JIT_IS_OFF or is_cached(search_queries):
-        return nullcontext()
-    return compiling_elsewhere("term_at_a_time, float32 by float32")
+    if thread_count(threads) > 1 and not JIT_IS_OFF:
+        compile_ahead(search_queries, "term_at_a_time, float32 by float32")
+    yield
