@@ -6,6 +6,7 @@ from functools import partial
 
 import dask
 import dask.bag
+import dask.sizeof
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -16,6 +17,7 @@ import firth
 import firth.dask
 from firth.cli import main
 from firth.dask import file_shares, remote_corpus, remote_matrix, remote_search, steps
+from firth.engine.core.container import thread_limit
 from firth.engine.core.memory import is_mapped
 from firth.spaces.saving import load_rows
 from firth.text.io.files import FileReader
@@ -292,3 +294,14 @@ def test_the_whole_job_also_when_a_worker_is_killed(client, path, fatal_stage):
     assert_same_bits(terms.gather(), firth.tfidf(LOCAL.document_term()))
     assert len(killed) == (fatal_stage is not None)
     assert not set(killed) & set(client.nthreads())
+
+
+def test_dask_knows_the_size_of_a_corpus():
+    assert 4000 < dask.sizeof.sizeof(firth.Corpus.from_tokens([["red", "fox"] * 500])) < 6000
+
+
+def test_a_local_cluster_takes_no_threads_from_its_caller(client, monkeypatch):
+    monkeypatch.setattr("firth.engine.core.container._first_environment", dict)
+    assert os.environ["OMP_NUM_THREADS"] == "1"
+    assert thread_limit() > 1
+    assert client.submit(thread_limit).result() == 1
