@@ -3,8 +3,11 @@
 from collections import Counter
 from functools import lru_cache
 from itertools import chain, pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pytest
 from gensim.models.phrases import FrozenPhrases, Phrases
 from numpy.testing import assert_allclose
 from scipy.special import xlogy
@@ -22,9 +25,10 @@ def node(inputs):
     return "love" if "love" in words else words[min(500, len(words) - 1)]
 
 
-def our_concordance(keep_text):
+def our_concordance(keep_text, stopwords=()):
     def contestant(inputs, threads):
-        corpus, word = firth.Corpus.from_texts(inputs.texts, keep_text=keep_text), node(inputs)
+        options = {"keep_text": keep_text, "tokenizer": firth.Tokenizer(stopwords=stopwords)}
+        corpus, word = firth.Corpus.from_texts(inputs.texts, **options), node(inputs)
         return lambda: corpus.concordance(word, WINDOW, threads=threads)
 
     return contestant
@@ -210,6 +214,68 @@ def same_space(texts, ours, theirs):
     assert (ours.vectors[:, columns] != theirs.vectors).nnz == 0
 
 
+def equal(inputs, ours, theirs):
+    assert ours == theirs
+
+
+def reading_shingles(texts, threads):
+    tokenizer = firth.Tokenizer(ngrams=(8, 8))
+    return lambda: firth.Corpus.from_texts(texts, tokenizer=tokenizer, threads=threads)
+
+
+def asking_shingles(texts, threads):
+    """The first query, which builds the table of n-grams and the postings."""
+    documents = firth.DocumentSpace.fit(reading_shingles(texts, threads)(), threads=threads)
+    return lambda: documents.search(max(texts[:50], key=len), k=1)[0].score
+
+
+def saving_shingles(texts, threads):
+    documents = firth.DocumentSpace.fit(reading_shingles(texts, threads)(), threads=threads)
+
+    def call():
+        with TemporaryDirectory() as folder:
+            documents.save(path := Path(folder, "index.npz"))
+            return len(firth.load(path, mmap=True, threads=threads).vocabulary)
+
+    return call
+
+
+def a_million_names(inputs):
+    size = inputs.scaled(1_000_000)
+    ids = np.zeros(size, np.int32), np.arange(size + 1), ["word"]
+    return ids, [f"document-{row}" for row in range(size)]
+
+
+def misspelling(data, threads):
+    corpus = firth.Corpus(*data[0], names=data[1])
+
+    def call():
+        with pytest.raises(KeyError) as raised:
+            corpus.select(["documnt-123"])
+        return str(raised.value)
+
+    return call
+
+
+def listing_names(data, threads):
+    return lambda: {name: row for row, name in enumerate(data[1])}
+
+
+def offers_the_name(data, message, _):
+    assert "did you mean 'document-123'" in message
+
+
+READING = {"firth, reading them": reading_shingles}
+ASKING = Contest(
+    asking_shingles, READING, lambda _, score, __: assert_allclose(score, 1, 1e-5), overwrites=True
+)
+SAVING = Contest(saving_shingles, READING, lambda _, n, read: equal(_, n, len(read.vocabulary)))
+STOPPED = Contest(
+    our_concordance(True, "english"), {"firth, no list": our_concordance(True)}, equal
+)
+UNKNOWN = Contest(misspelling, {"a dictionary": listing_names}, offers_the_name, overwrites=True)
+
+
 LISTS = {"Python lists": list_concordance}
 COLLOCATES = Contest(our_collocates, {"Counter": counter_collocates}, same_collocates)
 KEYNESS = Contest(
@@ -225,11 +291,15 @@ JOBS = group(
     "Studying a corpus",
     Job("study_lines", "concordance of a word", Contest(our_concordance(False), LISTS, same_lines)),
     Job("study_text", "concordance, as written", Contest(our_concordance(True), LISTS, same_lines)),
+    Job("study_stopped", "concordance, as written, with a stop list", STOPPED),
     Job("study_collocates", "collocates of one word", COLLOCATES),
     Job("study_keyness", "keyness between two halves", KEYNESS),
     Job("study_changes", "changes, with forty deals", CHANGES, long_documents),
     Job("study_phrases", "merging 20,000 phrases", MERGING),
     Job("study_keep", "reading with keep_text", KEEPING, lambda i: i.texts),
     Job("study_add", "adding 1% to an index", ADDING, lambda i: i.texts),
+    Job("shingles_query", "first query of an index of word 8-grams", ASKING, lambda i: i.texts),
+    Job("shingles_save", "saving and opening that index", SAVING, lambda i: i.texts),
+    Job("unknown_name", "a misspelled name among a million", UNKNOWN, a_million_names),
 )
 # fmt: on
