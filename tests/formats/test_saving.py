@@ -1,4 +1,3 @@
-import datetime
 import json
 import pickle
 import tracemalloc
@@ -37,6 +36,7 @@ def test_a_model_comes_back_and_gives_the_same_bytes(kind, mapped, path, monkeyp
 
 
 @either_way
+@pytest.mark.filterwarnings("ignore:no term has any weight")
 @pytest.mark.parametrize("kind", ["tfidf", "bm25", "count"])
 def test_loaded_documents_answer_alike(kind, mapped, path):
     model = MODELS[kind]()
@@ -76,12 +76,17 @@ def test_large_arrays_stay_on_disk_only_if_asked(mapped, path):
 
 ANY_TEXT = st.text(st.sampled_from('a\0\n\r"\\ \ud83d\ude00😀\u2028é'), max_size=4)
 ANY_NAME = st.recursive(
-    ANY_TEXT | st.integers() | st.floats(allow_nan=False) | st.none() | st.booleans(),
+    st.one_of(
+        *(ANY_TEXT, st.integers(), st.floats(allow_nan=False), st.none(), st.booleans()),
+        *(st.dates(), st.datetimes(), st.times(), st.timedeltas()),
+        *(st.uuids(), st.decimals(allow_nan=False)),
+    ),
     lambda names: st.tuples(names, names),
     max_leaves=3,
 )
 
 
+@pytest.mark.filterwarnings("ignore:stopwords lists words")
 @given(st.lists(ANY_TEXT, unique=True), st.lists(ANY_NAME))
 def test_any_string_and_any_plain_name_comes_back(path, vocabulary, names):
     tokenizer = Tokenizer(stopwords=vocabulary)
@@ -93,8 +98,8 @@ def test_any_string_and_any_plain_name_comes_back(path, vocabulary, names):
 
 def test_numpy_names_become_plain_and_other_objects_are_refused(path):
     Corpus.from_texts(["a", "b"], names=[np.int64(7), np.str_("x")]).save(path)
-    with pytest.raises(TypeError, match=r"not the date datetime\.date.*convert the names with str"):
-        Corpus.from_texts(["a"], names=[datetime.date(1599, 1, 1)]).save(path)
+    with pytest.raises(TypeError, match=r"not the frozenset .*convert it with str"):
+        Corpus.from_texts(["a"], names=[frozenset()]).save(path)
     assert firth.load(path).names == [7, "x"]
 
 

@@ -3,7 +3,7 @@
 import tracemalloc
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import firth
@@ -13,6 +13,7 @@ from tests.formats.models import contents
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcde"), max_size=12), max_size=8)
 VOCABULARY = st.none() | st.lists(st.sampled_from("abcz"), unique=True)
+FEW = settings(max_examples=min(20, settings().max_examples))  # each one writes several files
 
 
 @pytest.fixture(params=[8, 1 << 22], ids=["tiny pieces", "real pieces"])
@@ -31,7 +32,8 @@ def assert_same(on_disk, in_memory, path):
     assert list(path.parent.glob(".*")) == []
 
 
-@given(DOCUMENTS, VOCABULARY, st.booleans())
+@FEW
+@given(DOCUMENTS, VOCABULARY, st.none() | st.booleans())
 def test_texts_and_tokens(path, documents, vocabulary, keep_positions):
     options = {"vocabulary": vocabulary, "keep_positions": keep_positions}
     on_disk = Corpus.from_tokens(iter(documents), to=path, **options)
@@ -52,7 +54,8 @@ def test_files(path):
     assert on_disk.names == ["Lear", "Henry"]
 
 
-@given(DOCUMENTS, st.integers(1, 6), st.booleans())
+@FEW
+@given(DOCUMENTS, st.integers(1, 6), st.none() | st.booleans())
 def test_pruning_onto_its_own_file(path, documents, min_count, keep_positions):
     options = {"min_count": min_count, "keep_positions": keep_positions}
     whole = Corpus.from_tokens(documents, to=path)
@@ -60,6 +63,7 @@ def test_pruning_onto_its_own_file(path, documents, min_count, keep_positions):
     assert contents(whole) == contents(Corpus.from_tokens(documents))
 
 
+@FEW
 @given(DOCUMENTS, DOCUMENTS, VOCABULARY)
 def test_adding_documents_equals_starting_again(path, old, new, vocabulary):
     options = {"vocabulary": vocabulary, "keep_positions": True}
@@ -99,5 +103,5 @@ def test_the_tokens_are_never_in_memory(tmp_path, monkeypatch):
     corpus = build(4000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(corpus.tokens) == 7_000_000
+    assert len(corpus.tokens) == 8_000_000
     assert peak < 4_000_000

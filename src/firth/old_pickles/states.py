@@ -55,7 +55,7 @@ class Metadata(NamedTuple):
     phrases: tuple[Any, ...] = ()
 
 
-class TermWeights(NamedTuple):
+class OldWeights(NamedTuple):
     weighting: str
     idf: Array | None
     tf: str
@@ -65,7 +65,7 @@ class TermWeights(NamedTuple):
     idf_scheme: str | None = None
 
 
-class WordSettings(NamedTuple):
+class OldSettings(NamedTuple):
     window: object = None
     decay: object = None
     alpha: float | None = None
@@ -76,6 +76,8 @@ class WordSettings(NamedTuple):
     subwords: bool = False
     phrases: tuple[Any, ...] = ()
 
+
+TermWeights, WordSettings = OldWeights, OldSettings
 
 # A model's tokenizer has been rebuilt before the model is, so its settings wait here, by its id.
 _SETTINGS: dict[int, State] = {}
@@ -147,7 +149,7 @@ def _corpus(
 
 
 def _word_space(state: State) -> firth.WordSpace:
-    contexts, settings = state.pop("contexts"), state.pop("_settings", WordSettings())
+    contexts, settings = state.pop("contexts"), state.pop("_settings", OldSettings())
     columns = "words" if contexts == state["vocabulary"].words else "contexts"
     members = _space(
         "word_space",
