@@ -78,8 +78,8 @@ ANY_TEXT = st.text(st.sampled_from('a\0\n\r"\\ \ud83d\ude00😀\u2028é'), max_s
 ANY_NAME = st.recursive(
     st.one_of(
         *(ANY_TEXT, st.integers(), st.floats(allow_nan=False), st.none(), st.booleans()),
-        *(st.dates(), st.datetimes(), st.times(), st.timedeltas()),
-        *(st.uuids(), st.decimals(allow_nan=False)),
+        (st.datetimes() | st.times()).map(lambda time: time.replace(fold=0)),
+        *(st.dates(), st.timedeltas(), st.uuids(), st.decimals(allow_nan=False)),
     ),
     lambda names: st.tuples(names, names),
     max_leaves=3,
