@@ -11,11 +11,12 @@ import sys
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 import firth
@@ -50,6 +51,11 @@ def rich():
 
 def listed():
     return Corpus.from_tokens([text.lower().split() for text in TEXTS])
+
+
+def events():
+    log = {"user": [7, 7, 7, 8, 8], "item": [10, 20, 10, 20, 30], "day": np.array(DAYS, "M8[s]")}
+    return Corpus.from_events(pd.DataFrame(log), document="user", item="item", time="day")
 
 
 def words(corpus=None, **options):
@@ -112,6 +118,7 @@ CORPORA = {
     "odd_names": lambda: read(names=[("a", 1), 2.5, None, 7, ("a", 1)]),
     "date_names": lambda: read(names=DAYS),
     "date_labels": lambda: read(labels={"day": DAYS}),
+    "events": events,
     "subclass": lambda: read(models.MyCorpus),
 }
 DOCUMENTS = {
@@ -143,6 +150,7 @@ WORDS = {
     "plain": words,
     "rich": lambda: words(rich(), weighting="count"),
     "lists_phrases": lambda: words(CORPORA["lists_phrases"]()),
+    "events": lambda: WordSpace.fit(events(), window=timedelta(1), min_count=1),
     "positional": lambda: words(positional=True),
     "dense": lambda: words().reduce(3),
     "subwords": lambda: words().reduce(3, subwords=True),
@@ -191,6 +199,8 @@ RESULTS = {
     "steps": lambda: firth.tfidf_steps(DOCUMENTS["plain"](), [0], ["fool"]),
     "pair_score": lambda: firth.PairScore(0.5, 1.0, 3, 3),
     "analogy_score": lambda: firth.AnalogyScore(0.5, 1.0, 2, 2, {"s": 0.5}),
+    "rows": lambda: firth.Rows([0, 2]),
+    "changes": lambda: firth.changes(read(), read(), min_count=2, permutations=3, k=2),
     "labels": lambda: rich().labels,
 }
 ERRORS = {
@@ -223,6 +233,7 @@ KINDS = {
         "firth.collocations(it, min_count=1, k=4)",
         "firth.collocates(it, 'king', window=2, min_count=1, k=4)",
         "it.cooccurrence(2).sum(axis=1)",
+        "it.cooccurrence(np.timedelta64(1, 'D'))",
         "it.frequencies(2)",
         "firth.Corpus.concat([it, it]).vocabulary.counts",
         "firth.WordSpace.fit(it, window=2, min_count=1).associates('king', 3)",
@@ -244,6 +255,7 @@ KINDS = {
         *MODEL, "it.weighting", "it.contexts and list(it.contexts)", "it.vectors.sum(axis=1)",
         *(f"it.most_similar({word!r}, 3)" for word in ("Fool", "New York", "_very_", "ﬁsh")),
         "it.associates('king', 3)",
+        "it.most_similar(10)",
         "it.similarity('kingly', 'fool')",
         "it.embed([HARD, 'new york fool']).sum(axis=1)",
         "it.reduce(2).similarity('king', 'fool')",
