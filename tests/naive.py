@@ -94,6 +94,8 @@ def cosine(a, b):
 
 
 def scores(x, y, metric="cosine", shrink=0):
+    if metric == "euclidean":  # negative, so that higher is better
+        return -np.array([np.linalg.norm(y - row, axis=1) for row in x]).reshape(len(x), len(y))
     if metric in ("jaccard", "containment"):
         x, y = (x != 0).astype(float), (y != 0).astype(float)
     products = x @ y.T
@@ -110,8 +112,11 @@ def admitted(x, y=None, threshold=None, among=None, exclude=None, groups=None, *
     """Every score, with -inf for the pairs that a search must leave out."""
     others = x if y is None else y
     table = scores(x, others, **metric)
-    counts = table > 1e-12 if threshold is None else table >= threshold - 1e-12
-    counts &= np.outer(x.any(axis=1), others.any(axis=1))
+    if metric.get("metric") == "euclidean":
+        counts = -table <= (np.inf if threshold is None else threshold * (1 + 1e-12))
+    else:
+        counts = table > 1e-12 if threshold is None else table >= threshold - 1e-12
+        counts &= np.outer(x.any(axis=1), others.any(axis=1))
     if y is None:
         np.fill_diagonal(counts, False)
     if among is not None:

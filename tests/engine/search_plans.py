@@ -1,6 +1,7 @@
 """Force each search algorithm in turn, and compare answers with a table of all scores."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -60,7 +61,7 @@ def form(request, monkeypatch, tiny_tasks, caplog):
         )
     monkeypatch.setattr(postings_filter, "TUNING", postings_filter.TUNING._replace(strip=128))
     failures = request.session.testsfailed
-    yield np.asarray if algorithm.dense else sparse.csr_array
+    yield sparse.csr_array if algorithm.dense is False else np.asarray
     forced = [record for record in caplog.get_records("call") if "it is forced" in record.args]
     assert forced or failures < request.session.testsfailed or JIT_IS_OFF, f"{name} never ran"
 
@@ -68,13 +69,17 @@ def form(request, monkeypatch, tiny_tasks, caplog):
 def assert_top(found, table, k, tolerance=1e-11):
     """The scores are the k best, each belongs to its neighbour, and the order follows the rule."""
     indices, scores = naive.top_k(table, k)
+    if found.are_distances:
+        found = replace(found, scores=-found.scores)
     np.testing.assert_allclose(found.scores, scores, atol=tolerance, rtol=tolerance)
     np.testing.assert_array_equal(found.indices < 0, indices < 0)
-    for row, (ids, values) in enumerate(zip(found.indices, found.scores, strict=True)):
-        ids, values = ids[ids >= 0], values[ids >= 0]
-        np.testing.assert_allclose(table[row, ids], values, atol=tolerance, rtol=tolerance)
-        ranked = list(zip(-values, ids, strict=True))
-        assert ranked == sorted(set(ranked))
+    ids, values = found.indices, found.scores
+    rows, ranks = np.nonzero(ids >= 0)
+    own = table[rows, ids[rows, ranks]]
+    np.testing.assert_allclose(own, values[rows, ranks], atol=tolerance, rtol=tolerance)
+    assert len(np.unique(rows * table.shape[1] + ids[rows, ranks])) == len(rows)
+    tied = (values[:, :-1] == values[:, 1:]) & (ids[:, :-1] < ids[:, 1:])
+    assert ((values[:, :-1] > values[:, 1:]) | tied)[ids[:, 1:] >= 0].all()
 
 
 def assert_pairs(found, table, tolerance=1e-11):

@@ -13,16 +13,17 @@ from scipy import sparse
 from firth import clusters, cosine_pairs, cosine_topk, pairs, topk
 from firth.engine.core.memory import is_mapped
 from tests.engine.test_memory_limit import tiny_budgets  # noqa: F401
-from tests.engine.test_search_options import near_copies, searches
+from tests.engine.test_search_options import METRICS, near_copies, searches
 from tests.matrices import assert_same_bits, assert_same_neighbors, within
 
 in_tiny_blocks = pytest.mark.usefixtures("tiny_budgets")
 forms = st.sampled_from([np.asarray, sparse.csr_array])
+metrics = [*METRICS, {"metric": "euclidean"}]
 limits = st.integers(1, 12_000)
 
 
 @in_tiny_blocks
-@given(forms, st.data(), searches(), st.sampled_from([1, 3, 20]), limits)
+@given(forms, st.data(), searches(metrics=metrics), st.sampled_from([1, 3, 20]), limits)
 def test_top_k(form, data, search, k, memory):
     x, y, options = search
     n_rows = len(x if y is None else y)
@@ -36,7 +37,7 @@ def test_top_k(form, data, search, k, memory):
 
 
 @in_tiny_blocks
-@given(forms, searches(), limits)
+@given(forms, searches(metrics=metrics), limits)
 def test_pairs(form, search, memory):
     x, y, options = search
     find = partial(pairs, form(x), y if y is None else form(y), **options)
@@ -44,7 +45,7 @@ def test_pairs(form, search, memory):
 
 
 @in_tiny_blocks
-@given(forms, searches(self_join=True), limits)
+@given(forms, searches(True, metrics), limits)
 def test_clusters(form, search, memory):
     x, _, options = search
     options.pop("shrink", None)

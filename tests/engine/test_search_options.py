@@ -50,18 +50,19 @@ def plans_and_metrics(without=()):
 
 
 @st.composite
-def searches(draw, self_join=False):
+def searches(draw, self_join=False, metrics=METRICS):
     """Two sides, a metric, groups, and a threshold that is often one of the scores exactly."""
     values, width = draw(st.sampled_from([COUNTS, SIGNED])), st.just(draw(st.integers(0, 9)))
     x = draw(tables(values, columns=width))
     y = None if self_join else draw(st.none() | tables(values, columns=width))
-    metric = draw(st.sampled_from(METRICS))
+    metric = draw(st.sampled_from(metrics))
     scores = naive.scores(x, x if y is None else y, **metric).ravel()
-    if "dot" not in metric.values():
+    if metric.get("metric") not in ("dot", "euclidean"):
         scores = scores.clip(-1, 1)
     threshold = draw(
         st.sampled_from([-np.inf, -1, 0, 0.21, 0.5, 0.77, 1, *scores[abs(scores) > 0.01]])
     )
+    threshold = abs(threshold) if "euclidean" in metric.values() else threshold
     labels = [
         arrays(int, len(side), elements=st.integers(0, 2)) for side in (x, y) if side is not None
     ]
@@ -224,7 +225,8 @@ def test_near_matches_first_and_a_full_search_for_the_rest(self_join, monkeypatc
 
 @pytest.mark.parametrize("metric", ["dot", "cosine"])
 @pytest.mark.parametrize("length", [2, 6, 40])
-def test_an_index_skips_common_columns_and_stays_exact(metric, length, plans_run):
+def test_an_index_skips_common_columns_and_stays_exact(metric, length, plans_run, monkeypatch):
+    monkeypatch.setattr("firth.engine.search.plans.max_score.FEWEST_ROWS", 0)
     y = bm25(np.ceil(3 * zipf_table(3001, 400, 25)))
     x, index = np.ceil(zipf_table(400 + 60, 400, length)[:60]), Index(y, metric=metric)
     x[:, np.argsort(-(y != 0).sum(axis=0))[:3]] = np.random.default_rng(0).integers(2, size=(60, 3))

@@ -16,7 +16,8 @@ QUERIES = np.ceil(zipf_table(200 + 24, 200, 6)[:24])
 
 
 @pytest.mark.parametrize("metric", ["dot", "cosine", "jaccard", "containment"])
-def test_queries_and_settings_change_from_call_to_call(metric):
+def test_queries_and_settings_change_from_call_to_call(metric, monkeypatch):
+    monkeypatch.setattr("firth.engine.search.plans.max_score.FEWEST_ROWS", 0)
     index, x = Index(ROWS, metric=metric), QUERIES.copy()
     x[3], x[4], x[5] = 0, 1, -x[5]  # empty, long and signed
     settings = [(5, None), (5, None), (5, 0.3), (1, 0.3), (2000, 0)]

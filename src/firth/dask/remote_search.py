@@ -44,8 +44,8 @@ def topk(
         x: The queries.
         y: The rows to find; by default the other rows of ``x``.
         k: How many rows to find for each query.
-        metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``.
-        shrink: Is added to the denominator of a cosine or a Jaccard.
+        metric: As for `firth.topk`.
+        shrink: Is added to the denominator, if there is one.
         threshold: The lowest score that counts. By default only positive scores do.
         among: A mask, or the numbers, of the rows that may be found.
         exclude: One row to leave out for each query, or a sparse matrix of such pairs.
@@ -73,7 +73,8 @@ def topk(
     best = [fold(grid.merged, [future for _, future in tasks]) for _, tasks in rows]
     parts = best[0].client.gather(finished(best, progress))
     indices, scores = np.vstack([p.indices for p in parts]), np.vstack([p.scores for p in parts])
-    return Neighbors(indices, scores, (x if y is None else y).shape[0])
+    n_rows = (x if y is None else y).shape[0]
+    return Neighbors(indices, scores, n_rows, are_distances=options.metric.is_distance)
 
 
 @public
@@ -93,8 +94,8 @@ def pairs(
         x: The rows.
         y: The rows to pair them with; by default those of ``x``.
         threshold: The lowest score that counts.
-        metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``.
-        shrink: Is added to the denominator of a cosine or a Jaccard.
+        metric: As for `firth.topk`.
+        shrink: Is added to the denominator, if there is one.
         groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
             labels are compared.
 
@@ -148,7 +149,7 @@ def clusters(
     Args:
         x: The rows.
         threshold: The lowest score that links two rows.
-        metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``.
+        metric: As for `firth.topk`.
         groups: A label for each row. Only rows with equal labels are compared.
 
     Returns:

@@ -1,6 +1,6 @@
-"""Drop-in replacements for scikit-learn's text vectorizers, and PPMI and BM25 as transformers.
+"""Drop-in replacements for scikit-learn's vectorizers and neighbour graph, and PPMI and BM25.
 
-The vectorizers are subclasses of scikit-learn's, so they take the same parameters and give the
+The replacements are subclasses of scikit-learn's, so they take the same parameters and give the
 same results. They use only its public members.
 """
 
@@ -14,6 +14,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 from firth.sklearn.hashing import HashingVectorizer
+from firth.sklearn.neighbors import KNeighborsTransformer
 from firth.sklearn.transformers import Bm25Transformer, PpmiTransformer
 from firth.sklearn.vectorizers import CountVectorizer, TfidfVectorizer
 
@@ -21,6 +22,7 @@ __all__ = [
     "Bm25Transformer",
     "CountVectorizer",
     "HashingVectorizer",
+    "KNeighborsTransformer",
     "PpmiTransformer",
     "TfidfTransformer",
     "TfidfVectorizer",

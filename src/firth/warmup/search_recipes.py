@@ -8,7 +8,7 @@ import numpy as np
 
 import firth
 from firth.engine.search.index import Database
-from firth.engine.search.operands import check_sides
+from firth.engine.search.operands import Operand, check_sides
 from firth.engine.search.options import check_options
 from firth.engine.search.planner import ALGORITHMS
 from firth.engine.search.plans import max_score, term_at_a_time
@@ -25,13 +25,15 @@ def _algorithm(name: str, dtypes: tuple[Any, Any]) -> list[Any]:
     algorithm, found, index = ALGORITHMS[name], [], None
     if name == "max_score":
         index = Database(compressed(table(dtypes[1], 2 * max_score.FEWEST_COMMON)), threads=1).rows
-    for dense in (False, True) if name == "exhaustive" else (algorithm.dense,):
+        assert isinstance(index, Operand) and index.prepared.postings
+        index.prepared.common = max_score.common_columns(index, index.prepared.postings)
+    for dense in (False, True) if algorithm.dense is None else (algorithm.dense,):
         for least in (0, -1) if algorithm.quantized and not dense else (0,):
             x, y = (table(dtype) + dtype(least) for dtype in dtypes)
             queries, rows = check_sides(x if dense else compressed(x), y, _TOP)
             for options in (_TOP, _PAIRS):
                 request = make_request(queries, rows if index is None else index, options)
-                if algorithm.module.applies(request):
+                if name == "exhaustive" or algorithm.module.applies(request):
                     found.append(_run(algorithm.module.plan(request), request))
     return found
 

@@ -35,19 +35,22 @@ def topk(
 ) -> Neighbors:
     """Find, for each row of ``x``, the ``k`` rows of ``y`` with the highest score. It is exact.
 
-    A zero row has no neighbours and is no one's. Filters apply before the choice, so all ``k``
-    slots are filled if enough rows count. Beyond the result, the call takes about twice the input,
-    and 18 k + 200 bytes a row.
+    A zero row has no neighbours and is no one's, except by distance. Filters apply before the
+    choice, so all ``k`` slots are filled if enough rows count. Beyond the result, the call takes
+    about twice the input, and 18 k + 200 bytes a row.
 
     Args:
         x: Sparse or dense rows, signed or not.
         y: The rows to search. By default those of ``x``, and then no row is its own neighbour.
         k: How many rows to find for each.
         metric: ``"cosine"`` is ``x . y / (|x| |y| + shrink)``, and ``"dot"`` is ``x . y``.
-            ``"jaccard"`` is ``shared / (union + shrink)``, counting the columns that are not zero.
+            ``"jaccard"`` is ``shared / (union + shrink)``, counting the columns that are not zero,
+            and ``"containment"`` is ``shared / (those of x + shrink)``. ``"euclidean"`` is
+            ``|x - y|``, and there the lowest is best.
         shrink: Makes rows with little evidence score less, as recommenders do.
         threshold: The lowest score that counts, with slack for rounding: 1 finds equal rows, and
-            -1 admits every cosine. By default only positive scores count.
+            ``-inf`` admits all. By default only positive scores count. For a distance it is the
+            greatest, and by default there is none.
         among: A mask, row numbers or `Rows`: the rows of ``y`` that may be found.
         exclude: One row of ``y`` to leave out for each query, or -1 for none; or a sparse matrix,
             queries by rows of ``y``, whose stored cells are left out.
@@ -106,9 +109,9 @@ def pairs(
     Args:
         x: Sparse or dense rows, signed or not.
         y: The rows to pair them with. By default those of ``x``.
-        threshold: The lowest score that counts, with slack for rounding.
-        metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``, as for `topk`.
-        shrink: Is added to the denominator of a cosine or a Jaccard.
+        threshold: The lowest score that counts, or the greatest distance, with slack for rounding.
+        metric: As for `topk`.
+        shrink: Is added to the denominator, if there is one.
         groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
             labels are compared.
         memory: Under it, the result stays on disk, memory-mapped.
@@ -157,8 +160,8 @@ def clusters(
 
     Args:
         x: Sparse or dense rows, signed or not.
-        threshold: The lowest score that links two rows, with slack for rounding.
-        metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``, as for `topk`.
+        threshold: The lowest score that links two rows, either way round, or the greatest distance.
+        metric: As for `topk`.
         groups: A label for each row. Only rows with equal labels are compared.
 
     Returns:

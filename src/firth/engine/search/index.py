@@ -59,8 +59,10 @@ class Database:
             return operand
         rows = rows._replace(csr=freeze(Csr(*(part.copy() for part in rows.csr))))
         operand = measure("y", rows, self.metric, threads)
+        if self.metric.is_distance:
+            return operand
         postings = operand.prepared.postings = transpose(operand.matrix, threads).csr
-        if self.metric.is_linear:
+        if self.metric.is_linear and operand.n_rows >= max_score.FEWEST_ROWS:
             operand.prepared.common = max_score.common_columns(operand, postings)
         return operand
 
@@ -106,8 +108,8 @@ class Index(Pickled):
 
     Args:
         y: Sparse or dense rows, signed or not.
-        metric: ``"cosine"``, ``"dot"`` or ``"jaccard"``, as for `topk`.
-        shrink: Is added to the denominator of a cosine or a Jaccard.
+        metric: As for `topk`.
+        shrink: Is added to the denominator, if there is one.
 
     Raises:
         ValueError: A value is not finite, or an option is out of range.
@@ -172,7 +174,7 @@ class Index(Pickled):
         Args:
             x: The queries, sparse or dense. A vector counts as one row.
             k: How many rows to find for each.
-            threshold: The lowest score that counts. By default only positive scores do.
+            threshold: The lowest score that counts, or the greatest distance, as for `topk`.
             among: A mask, row numbers or `Rows`: the rows that may be found.
             exclude: One row to leave out for each query, or -1 for none; or a sparse matrix,
                 queries by rows, whose stored cells are left out.

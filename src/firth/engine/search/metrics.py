@@ -15,7 +15,7 @@ from firth.engine.core.checks import choice, real_number
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.search.scoring import Formula
 
-MetricName: TypeAlias = Literal["cosine", "dot", "jaccard", "containment"]
+MetricName: TypeAlias = Literal["cosine", "dot", "jaccard", "containment", "euclidean"]
 BEYOND_ALL = 1e250  # any score; no row is longer than 1e100
 
 
@@ -34,6 +34,8 @@ class Metric:
     """Whether a pair scores alike both ways, so that a self-join need meet it only once."""
     shrinks: ClassVar[bool] = True
     """Whether there is a denominator for ``shrink`` to add to."""
+    is_distance: ClassVar[bool] = False
+    """Whether lower is better. Below the planner, scores are then negative distances."""
 
     @property
     def formula(self) -> Formula:
@@ -43,7 +45,7 @@ class Metric:
     @property
     def is_linear(self) -> bool:
         """Whether the score is the scaled dot product itself."""
-        return not (self.formula.union or self.formula.damping)
+        return not (self.formula.union or self.formula.damping or self.is_distance)
 
     @property
     def is_cosine(self) -> bool:
@@ -134,7 +136,33 @@ class Containment(Metric):
         return scales
 
 
-METRICS: dict[str, type[Metric]] = {kind.name: kind for kind in (Cosine, Dot, Jaccard, Containment)}
+class Euclidean(Metric):
+    """``|x - y|``. Zero rows take part."""
+
+    name = "euclidean"
+    shrinks = False
+    is_distance = True
+
+    @property
+    def formula(self) -> Formula:
+        return Formula(1.0, 0.0, 0.0, 1.0)
+
+    def scales(self, lengths: Array) -> Array:
+        return np.ones(len(lengths))
+
+    def sizes(self, lengths: Array, scales: Array) -> Array:
+        sizes: Array = lengths * lengths
+        return sizes
+
+    def check_threshold(self, threshold: object) -> float:
+        if isinstance(threshold, float | np.floating) and threshold == math.inf:
+            return BEYOND_ALL
+        return real_number("threshold", threshold, minimum=0)
+
+
+METRICS: dict[str, type[Metric]] = {
+    kind.name: kind for kind in (Cosine, Dot, Jaccard, Containment, Euclidean)
+}
 
 
 def check_metric(metric: str, shrink: object = 0.0) -> Metric:

@@ -22,7 +22,7 @@ from firth.engine.core.inputs import (
 )
 from firth.engine.core.matrices import Matrix, column_sizes, freeze, offsets_of
 from firth.engine.core.threads import run, split
-from firth.engine.search.metrics import Metric
+from firth.engine.search.metrics import Dot, Metric
 from firth.engine.search.options import SearchOptions
 from firth.engine.search.results import Neighbors
 from firth.errors import InvalidValueError
@@ -42,6 +42,8 @@ NO_INDICES = frozen(np.empty(0, np.uint32))
 _NO_VALUES = frozen(np.empty(0, np.float32))
 
 WIDEST = 16  # columns for each value; a part of a search that is wider drops those it does not use
+CENTRE_SAMPLE = 64  # rows
+FAR = 3  # times their spread; nearer rows do not repay a translated copy
 
 Checked: TypeAlias = Matrix | Array
 """Sparse or dense rows that have passed `check_side`."""
@@ -82,6 +84,8 @@ class Operand:
     prepared: Prepared = field(default_factory=Prepared)
     columns: Array | None = None
     """The columns that those of ``matrix`` stand for, if only the ones in use were kept."""
+    origin: Array | None = None
+    """For distances of dense rows that lie far out, the point that ``lengths`` are taken from."""
 
     @property
     def vectors(self) -> Vectors:
@@ -139,6 +143,11 @@ class Operand:
     def longest(self) -> float:
         return float(self.lengths.max(initial=0))
 
+    @cached_property
+    def shortest(self) -> float:
+        """For a distance, the least length of a row that takes part."""
+        return float(np.sqrt(self.sizes[self.live].min(initial=np.inf)))
+
     def sample(self, size: int) -> Array:
         """Return some of the rows that take part, in order, and the same ones every time."""
         size = min(size, len(self.live))
@@ -154,7 +163,16 @@ class Operand:
         dtype = self.matrix.dtype
         out = Csr(indptr // (dtype.itemsize // csr.data.itemsize), indices, out.data.view(dtype))
         measures = self.lengths[rows], self.scales[rows], self.sizes[rows]
-        return Operand(self.matrix._replace(csr=freeze(out)), self.dense, *measures, threads)
+        matrix = self.matrix._replace(csr=freeze(out))
+        return Operand(matrix, self.dense, *measures, threads, origin=self.origin)
+
+    def translated(self) -> "Operand":
+        """Return dense rows less their ``origin``, for a filter. Scores never come from these."""
+        return self if self.origin is None else self._translated
+
+    @cached_property
+    def _translated(self) -> "Operand":
+        return replace(self, matrix=_flattened(frozen(self.table - self.origin)), origin=None)
 
     def as_sparse(self, *others: Array) -> "Operand":
         """Return dense rows with a column for each value, as floats that also hold ``others``."""
@@ -243,7 +261,33 @@ def measure(
     signed, scales = matrix.signed and not metric.binary, metric.scales(lengths)
     matrix = Matrix(Csr(indptr, indices, values), matrix.n_columns, signed)
     measures = lengths, scales, metric.sizes(lengths, scales)
-    return Operand(matrix, not isinstance(rows, Matrix), *measures, threads, columns=columns)
+    operand = Operand(matrix, not isinstance(rows, Matrix), *measures, threads, columns=columns)
+    return _for_distances(name, operand, against) if metric.is_distance else operand
+
+
+def _for_distances(name: str, rows: Operand, against: Operand | None) -> Operand:
+    """Measure dense rows from amid the candidates, and let zero rows pass for short ones.
+
+    A filter's error grows with the lengths, which it divides by.
+    """
+    lengths = rows.lengths
+    if rows.dense:
+        rows.origin = _far_centre(rows.table) if against is None else against.origin
+    if rows.origin is not None:
+        lengths = measure(name, rows.translated().table, Dot(), rows.threads).lengths
+    shortest = lengths[lengths > 0].min() if lengths.any() else 1.0
+    return replace(rows, lengths=np.where(lengths > 0, lengths, shortest), sizes=lengths * lengths)
+
+
+def _far_centre(table: Array) -> Array | None:
+    """Return the median of some rows, if that is much nearer to them than the origin is."""
+    if len(table) < CENTRE_SAMPLE:
+        return None
+    sample = table[:: len(table) // CENTRE_SAMPLE]
+    sample = sample.astype(np.promote_types(sample.dtype, np.float32))
+    centre: Array = np.sort(sample, axis=0)[len(sample) // 2]
+    spread = np.median(np.square(sample - centre, dtype=float).sum(axis=1))
+    return centre if np.square(centre, dtype=float).sum() > FAR**2 * spread else None
 
 
 def _measure(indptr: Array, values: Array, first: int, stop: int, lengths: Array) -> bool:

@@ -13,7 +13,7 @@ from firth.engine.core.memory import Limit, Memory, check_resources
 from firth.engine.core.rows import Selection, row_mask
 from firth.engine.core.threads import Progress, Report, stage
 from firth.engine.search.filters import GroupIds, GroupsLike, check_exclude, check_groups
-from firth.engine.search.metrics import Metric, check_metric
+from firth.engine.search.metrics import BEYOND_ALL, Metric, check_metric
 from firth.errors import Argument
 
 BYTES_PER_PAIR = 40  # as found, joined, and in the result
@@ -76,8 +76,10 @@ class SearchOptions:
 
     def check_selective(self, n_pairs: int, signed: bool) -> None:
         """Refuse at once a threshold that lets in all of too many pairs."""
-        lowest = -self.metric.largest if signed and not self.metric.binary else 0
-        if self.groups is None and self.threshold is not None and self.threshold <= lowest:
+        metric, threshold = self.metric, self.threshold or 0
+        lowest = -min(metric.largest, BEYOND_ALL) if signed and not metric.binary else 0
+        takes_all = threshold >= BEYOND_ALL if metric.is_distance else threshold <= lowest
+        if takes_all and self.groups is None:
             self.check_room(n_pairs)
 
     def check_room(self, n_pairs: int) -> None:

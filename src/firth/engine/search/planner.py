@@ -61,26 +61,26 @@ class Algorithm(NamedTuple):
     """A row of `ALGORITHMS`."""
 
     module: PlanModule
-    dense: bool
-    """Which form of rows it is chosen for."""
+    dense: bool | None
+    """Which form of rows it takes; ``None`` for both."""
     tiled: bool = False
     """Whether it visits all pairs by tiles, and not one query at a time."""
     quantized: bool = False
     """Whether it estimates scores in 16 bits, and so must rescore all that lie close."""
 
     def serves(self, request: Request) -> bool:
-        return self.dense == request.candidates.dense and self.module.applies(request)
+        return self.dense in (None, request.candidates.dense) and self.module.applies(request)
 
 
 # A small request gets the first that serves it. The comments say where each wins.
 ALGORITHMS = {
     "max_score": Algorithm(max_score, dense=False),  # short queries on an index
     "term_at_a_time": Algorithm(term_at_a_time, dense=False),  # rows that seldom overlap
+    "exhaustive": Algorithm(exhaustive, dense=None),  # one dense query; small groups
     "prefix_filter": Algorithm(prefix_filter, dense=False),  # a high threshold
     "sparse_filter": Algorithm(sparse_filter, False, tiled=True, quantized=True),  # common columns
     "postings_filter": Algorithm(postings_filter, False, tiled=True, quantized=True),  # short rows
     "exact_join": Algorithm(exact_join, dense=False, tiled=True),  # a large k; close scores
-    "exhaustive": Algorithm(exhaustive, dense=True),  # one query; small groups, also sparse ones
     "packed_scan": Algorithm(packed_scan, dense=True, quantized=True),  # few queries, or few rows
     "dense_filter": Algorithm(dense_filter, dense=True, tiled=True, quantized=True),  # many of both
 }
@@ -101,7 +101,10 @@ def find_top(x: Checked, y: Checked | Operand | None, options: SearchOptions) ->
     """Return each query's best ``options.k`` candidates."""
     if isinstance(y, Operand) and (found := single_query.search(x, y, options)):
         return found
-    return _top(_request(x, y, options))
+    found = _top(_request(x, y, options))
+    if found.are_distances:
+        np.subtract(0, found.scores, out=found.scores)
+    return found
 
 
 def find_pairs(x: Checked, y: Checked | None, options: SearchOptions) -> csr_array:
@@ -111,7 +114,7 @@ def find_pairs(x: Checked, y: Checked | None, options: SearchOptions) -> csr_arr
 
 def each_pair(x: Checked, y: Checked | None, options: SearchOptions, consume: Consumer) -> None:
     """Hand over those pairs as they are found. A self-join gives each once, if symmetric."""
-    _join(_request(x, y, options), consume, spanning=False)
+    _each_pair(_request(x, y, options), consume)
 
 
 def find_clusters(x: Checked, y: Checked | None, options: SearchOptions) -> Array:
@@ -214,7 +217,8 @@ def _fill_all(request: Request, out: Neighbors) -> None:
         _search_again(request, floors <= near.outside, out)
         return
     choice = choose_plan(request)
-    if request.k <= MOST_NEAR and (first := _near_matches_first(request, choice.plan.cost)):
+    few = request.k <= MOST_NEAR and not request.metric.is_distance
+    if few and (first := _near_matches_first(request, choice.plan.cost)):
         _announced(request, first).top(out)
         _search_again(request, out.indices[:, -1] < 0, out)
     else:
@@ -260,13 +264,20 @@ def _pairs(request: Request) -> csr_array:
         scores = pairs.scores.astype(request.dtype)
         parts.append(Pairs(pairs.queries.copy(), pairs.candidates.copy(), scores))
 
-    _join(request, keep, spanning=False)
+    _each_pair(request, keep)
     shape = request.queries.n_rows, request.candidates.n_rows
     if not total:
         return csr_array(shape, dtype=request.dtype)
     if request.self_join:
         parts += [swapped(part) for part in parts]
     return matrix_of_pairs(parts, shape, request.threads)
+
+
+def _each_pair(request: Request, consume: Consumer) -> None:
+    def negate(pairs: Pairs) -> None:
+        consume(pairs._replace(scores=0 - pairs.scores))
+
+    _join(request, negate if request.metric.is_distance else consume, spanning=False)
 
 
 def _join(request: Request, consume: Consumer, *, spanning: bool) -> None:
@@ -283,7 +294,7 @@ def _join(request: Request, consume: Consumer, *, spanning: bool) -> None:
         len(request.queries.live) * len(request.candidates.live), request.signed
     )
     # Copies score the most that there is, if there is a most, so the first can stand for all.
-    bounded = request.metric.largest < math.inf
+    bounded = request.metric.largest < math.inf or request.metric.is_distance
     shortcut = spanning and request.self_join and bounded and not request.is_small
     if shortcut and (surplus := surplus_copies(request.queries, 1, request.threads)):
         logger.debug("setting aside %d copies", len(surplus[0]))

@@ -1,5 +1,6 @@
 """A search to run: its options, with both sides measured. And what an algorithm makes of one."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.checks import require_memory
 from firth.engine.core.inputs import score_dtype
+from firth.engine.search.metrics import BEYOND_ALL
 from firth.engine.search.operands import Checked, Operand, compacted, measure
 from firth.engine.search.options import SearchOptions
 from firth.engine.search.results import Neighbors
@@ -74,12 +76,23 @@ class Request(SearchOptions):
     def least(self) -> float:
         """The lowest score that counts. The slack on a positive threshold is relative to it."""
         single, threshold = self.dtype == np.float32, self.threshold
+        slack = SINGLE_SLACK if single else DOUBLE_SLACK
+        if self.metric.is_distance:
+            return -BEYOND_ALL if threshold is None else -min(threshold, BEYOND_ALL) * (1 + slack)
         noise = self._noise() if self.signed else 0.0
         if threshold is None:
             return max(noise, SMALLEST_SINGLE if single else SMALLEST_DOUBLE)
         if threshold > 0:
             noise = min(noise, SINGLE_SLACK * threshold)
-        return threshold - (SINGLE_SLACK if single else DOUBLE_SLACK) * abs(threshold) - noise
+        return threshold - slack * abs(threshold) - noise
+
+    @cached_property
+    def least_cosine(self) -> float:
+        """A cosine that every pair which counts has."""
+        if not self.metric.is_distance:
+            return self.metric.least_cosine(self.least)
+        shortest = self.queries.shortest * (1 - DOUBLE_SLACK)
+        return math.sqrt(1 - (self.least / shortest) ** 2) if -self.least < shortest else -1.0
 
     def _noise(self) -> float:
         """Return the score of the shortest rows, at a cosine of `CANCELLATION`."""
@@ -115,7 +128,7 @@ class Request(SearchOptions):
         if (size := n_queries * k * (8 + self.dtype.itemsize)) > NEGLIGIBLE_RESULT:
             require_memory(size, Argument("k", k), f" for {n_queries:,} rows")
         tables = np.empty(shape, np.int64), np.empty(shape, self.dtype)
-        return Neighbors(*tables, self.candidates.n_rows)
+        return Neighbors(*tables, self.candidates.n_rows, are_distances=self.metric.is_distance)
 
     def restricted(self, queries: Array | None, candidates: Array | None) -> "Request":
         """Return the request for some rows, in rising order, in place of ``among`` and ``groups``.
@@ -157,7 +170,10 @@ def make_request(x: Checked, y: Checked | Operand | None, options: SearchOptions
     if options.unseen is not None or not metric.symmetric:
         queries = queries.as_queries(metric, options.unseen)
     request = Request(queries=queries, candidates=candidates, **vars(options))
-    if metric.largest == np.inf and request.dtype == np.float32:
+    single = request.dtype == np.float32
+    if single and metric.is_distance and queries.longest + candidates.longest > LARGEST_SINGLE:
+        raise InvalidValueError("these distances may be too large for float32; pass float64")
+    if single and metric.name == "dot":
         most = queries.longest * candidates.longest
         if most > LARGEST_SINGLE or (0 < most < SMALLEST_SINGLE and options.threshold is None):
             size = "large" if most > 1 else "small"

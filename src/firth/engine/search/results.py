@@ -26,6 +26,7 @@ class Neighbors:
         n_candidates: The number of rows that were searched.
         names: The names of those rows, if a space was searched.
         query_names: The names of the queries, if they have any.
+        are_distances: Whether the scores are distances: lowest first, and ``inf`` if unused.
 
     >>> from firth import topk
     >>> topk([[1, 0], [1, 1], [0, 1]], k=2)
@@ -37,6 +38,7 @@ class Neighbors:
     n_candidates: int
     names: Sequence[Hashable] | None = None
     query_names: Sequence[Hashable] | None = None
+    are_distances: bool = False
 
     def pairs(self) -> list[tuple[int, int, float]]:
         """List the used slots, query by query and best first.
@@ -74,8 +76,8 @@ class Neighbors:
         """Return the used slots as a matrix, such as a graph for UMAP or HDBSCAN.
 
         Args:
-            distance: Store ``1 - score``, which suits a cosine or a Jaccard. A distance of 0 is
-                stored like any other.
+            distance: Store ``1 - score``, which suits a cosine or a Jaccard, unless the scores are
+                distances already. A distance of 0 is stored like any other.
             symmetric: Link two rows both ways if either found the other.
 
         Returns:
@@ -104,7 +106,8 @@ class Neighbors:
             (queries, found), scores = np.divmod(cells, shape[1]), np.tile(scores, 2)[firsts]
         width = np.int32 if scores.size < 2**31 else np.int64  # scikit-learn wants the narrow one
         indptr = offsets_of(np.bincount(queries, minlength=shape[0])).astype(width)
-        matrix = csr_array((1 - scores if distance else scores, found.astype(width), indptr), shape)
+        values = 1 - scores if distance and not self.are_distances else scores
+        matrix = csr_array((values, found.astype(width), indptr), shape)
         matrix.sum_duplicates()  # there are none: this sorts the columns
         return matrix
 

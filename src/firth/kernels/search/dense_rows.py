@@ -53,3 +53,20 @@ def dot_row(vector: Array, rows: DenseRows, row: int) -> float:
         value = lane_sum(load_stored(raw, code, start + rest, 1))
         total = fused(vector[unsigned(rest)], value, total)
     return total
+
+
+@subroutine
+def squared_distance_row(vector: Array, rows: DenseRows, row: int) -> float:
+    """Return the sum of a row's squared differences from float64 of its width."""
+    out_of_line()
+    raw, code, at, start, lanes = rows.raw, rows.code, 0, row * vector.size, splat(0.0, WIDE)
+    while at + WIDE <= vector.size:
+        values = load_stored(raw, code, start + at, WIDE)
+        gaps = multiply_add(load(vector, at, WIDE), values, splat(-1.0, WIDE))
+        lanes = multiply_add(lanes, gaps, gaps)
+        at += WIDE
+    total: float = lane_sum(lanes)
+    for rest in range(at, vector.size):
+        gap = vector[unsigned(rest)] - lane_sum(load_stored(raw, code, start + rest, 1))
+        total = fused(gap, gap, total)
+    return total

@@ -1,5 +1,6 @@
 """Exact scores, summed in float64 from the caller's own values. Every reported score is one."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,17 @@ from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import out_of_line, prefetch
 from firth.kernels.compiler.jit import by_class, inline, signed, subroutine, unsigned
 from firth.kernels.csr import Csr, nonzeros
-from firth.kernels.search.dense_rows import DenseRows, dot_row, prefetch_row, widen_row
+from firth.kernels.search.dense_rows import (
+    DenseRows,
+    dot_row,
+    prefetch_row,
+    squared_distance_row,
+    widen_row,
+)
 from firth.kernels.sums import gather_dot
 
 SMALLEST_STEP = 1.5e-45  # just over the gap between subnormal float32 numbers
+CLOSE = 1 / 16  # of two rows' sizes; a lower squared distance loses digits if found from a product
 
 
 class Vectors(NamedTuple):
@@ -27,12 +35,14 @@ class Formula(NamedTuple):
     """A metric, as kernels see it.
 
     Two rows of sizes ``a`` and ``b``, whose dot product times their scales is ``p``, score
-    ``p / (constant + union * (a + b - p) + damping * a * b)``.
+    ``p / (constant + union * (a + b - p) + damping * a * b)``. With a ``distance`` of 1, the sizes
+    are squared lengths, and the score is the negative distance, ``-sqrt(a + b - 2 p)``.
     """
 
     constant: float
     union: float
     damping: float
+    distance: float = 0.0
 
 
 class Rules(NamedTuple):
@@ -73,12 +83,14 @@ class DenseScorer(NamedTuple):
 @inline
 def is_linear(formula: Formula) -> bool:
     """Tell whether a score is the scaled dot product itself."""
-    return formula.union == 0 and formula.damping == 0
+    return formula.union == 0 and formula.damping == 0 and formula.distance == 0
 
 
 @inline
 def apply_formula(formula: Formula, product: float, size: float, other_size: float) -> float:
     """Return the score for a scaled dot product. It rises with the product."""
+    if formula.distance:
+        return 0 - math.sqrt(max(size + other_size - 2 * product, 0.0))
     union = formula.union * (size + other_size - product)
     return product / (formula.constant + union + formula.damping * size * other_size)
 
@@ -173,6 +185,30 @@ def _rescore_sparse(scorer: SparseScorer, query: int, ids: Array, size: int, sco
             scores[i] = _exact(scorer, query, signed(ids[i]), total)
     for at in nonzeros(queries, query):
         scorer.scattered[queries.indices[at]] = 0
+    for i in range(size if scorer.rules.formula.distance else 0):
+        if scores[i] ** 2 < CLOSE * (scorer.queries.sizes[query] + scorer.candidates.sizes[ids[i]]):
+            squares = _squared_distance(queries, query, candidates, signed(ids[i]))
+            scores[i] = rounded(scorer.rules, 0 - math.sqrt(squares))
+
+
+@inline
+def _squared_distance(queries: Csr, query: int, candidates: Csr, candidate: int) -> float:
+    """Merge two rows. The query's columns must be sorted, but for those past all of the other's."""
+    at, end, total = candidates.indptr[candidate], candidates.indptr[candidate + 1], 0.0
+    last = signed(candidates.indices[end - 1]) if at < end else -1
+    for own in nonzeros(queries, query):
+        column, difference = signed(queries.indices[own]), np.float64(queries.data[own])
+        while column <= last and at < end and candidates.indices[at] <= column:
+            value = np.float64(candidates.data[at])
+            if candidates.indices[at] == column:
+                difference -= value
+            else:
+                total += value * value
+            at += 1
+        total += difference * difference
+    for rest in range(at, end):
+        total += np.float64(candidates.data[rest]) * candidates.data[rest]
+    return total
 
 
 @subroutine
@@ -183,8 +219,11 @@ def _rescore_dense(scorer: DenseScorer, query: int, ids: Array, size: int, score
     widen_row(scorer.query_rows, query, vector)
     for i in range(size):
         prefetch_row(rows, signed(ids[min(i + 1, size - 1)]))
-        total = dot_row(vector, rows, signed(ids[i]))
-        scores[i] = _exact(scorer, query, signed(ids[i]), total)
+        if scorer.rules.formula.distance:
+            squares = squared_distance_row(vector, rows, signed(ids[i]))
+            scores[i] = rounded(scorer.rules, 0 - math.sqrt(squares))
+        else:
+            scores[i] = _exact(scorer, query, signed(ids[i]), dot_row(vector, rows, signed(ids[i])))
 
 
 rescore = by_class({SparseScorer: _rescore_sparse, DenseScorer: _rescore_dense})

@@ -92,9 +92,11 @@ def top_of_blocks(x: Any, y: Any = None, *, pair: BlockPair) -> Neighbors:
 def merged(*parts: Neighbors) -> Neighbors:
     """Keep the best of the same queries' results. Parts must come in the order of their rows."""
     indices, scores = np.hstack([p.indices for p in parts]), np.hstack([p.scores for p in parts])
-    best = np.argsort(-scores, axis=1, kind="stable")[:, : parts[0].indices.shape[1]]
+    best = np.argsort(scores if parts[0].are_distances else -scores, axis=1, kind="stable")
+    best = best[:, : parts[0].indices.shape[1]]
     tables = np.take_along_axis(indices, best, 1), np.take_along_axis(scores, best, 1)
-    return Neighbors(*tables, sum(part.n_candidates for part in parts))
+    n_candidates = sum(part.n_candidates for part in parts)
+    return Neighbors(*tables, n_candidates, are_distances=parts[0].are_distances)
 
 
 def pairs_of_blocks(x: Any, y: Any = None, *, pair: BlockPair) -> csr_array:

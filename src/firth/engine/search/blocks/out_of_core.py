@@ -90,7 +90,7 @@ def find_top(x: Checked, y: Checked | None, options: SearchOptions) -> Neighbors
             indices.append(found.indices.ravel())
             scores.append(found.scores.ravel())
         tables = indices.mapped().reshape(-1, options.k), scores.mapped().reshape(-1, options.k)
-    return Neighbors(*tables, schedule.y.shape[0])
+    return Neighbors(*tables, schedule.y.shape[0], are_distances=options.metric.is_distance)
 
 
 def find_pairs(x: Checked, y: Checked | None, options: SearchOptions) -> csr_array:

@@ -84,6 +84,11 @@ def filter_cost(request: Request, layout: ColumnLayout) -> float:
     return layout.cost + 1.5 * listing_cost(request) + rescoring
 
 
+def shortest_candidate(request: Request) -> float:
+    """Return the ``shortest`` of a tile."""
+    return request.candidates.shortest if request.metric.is_distance else 0.0
+
+
 def fits_float32(request: Request) -> bool:
     """Tell whether bounds on the scores can be worked out in float32."""
     if request.metric.is_cosine:
@@ -111,7 +116,7 @@ def quantize(request: Request, layout: ColumnLayout) -> QuantizedRows:
     other = of_queries if request.self_join else _errors(request, scheme, stream, None)
     longest = float(request.candidates.reaches.max())
     described = scheme.zero, scheme.scale, request.metric.is_cosine, longest, of_queries, other
-    tile = QuantizedTile(np.empty(0, np.uint16), *described)
+    tile = QuantizedTile(np.empty(0, np.uint16), *described, shortest_candidate(request))
     smallest = (int(side.tail.data.min(initial=scheme.unit)) for side in (lanes, stream))
     return QuantizedRows(
         sides, lanes, stream, tile, not request.signed and math.prod(smallest) < 2**16
@@ -141,7 +146,7 @@ def _errors(request: Request, scheme: Scheme, rows: Split, opposite: Csr | None)
     below, above = (drift if request.signed else np.full_like(drift, 2)), sizes + drift
     if opposite is None:
         return quantized(below, above, None)
-    cutoffs = scheme.under(request.metric.least_cosine(request.least)) - above
+    cutoffs = scheme.under(request.least_cosine) - above
     if not request.signed and request.least > 0:
         cutoffs = np.maximum(cutoffs, _every_overlap_shows(rows.head, opposite))
     return quantized(below, above, cutoffs)

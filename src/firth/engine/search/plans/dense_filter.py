@@ -1,6 +1,7 @@
 """The dense filter: estimate or bound all cosines, from rows packed for vector registers."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +16,12 @@ from firth.engine.search.drivers.principal_axes import (
     refining_cost,
     visit_cost,
 )
-from firth.engine.search.drivers.quantization import SIGNED, fits_float32, quantized
+from firth.engine.search.drivers.quantization import (
+    SIGNED,
+    fits_float32,
+    quantized,
+    shortest_candidate,
+)
 from firth.engine.search.drivers.tiled_join import Join, TiledJoin, new_side
 from firth.engine.search.metrics import Metric
 from firth.engine.search.operands import Operand
@@ -67,7 +73,7 @@ def pack_for_index(rows: Operand, metric: Metric, threads: int, *, lasting: bool
 
     Rows of bytes stay bytes, whatever it shows, since 16 bits would take twice their memory.
     """
-    in_bytes = rows.matrix.dtype.itemsize == 1
+    in_bytes, rows = rows.matrix.dtype.itemsize == 1, rows.translated()
     if lasting or in_bytes:
         request = Request(queries=rows, candidates=rows, metric=metric, k=USUAL_K)
         packing = choose_packing(request, in_bytes=in_bytes)
@@ -79,6 +85,9 @@ def pack_for_index(rows: Operand, metric: Metric, threads: int, *, lasting: bool
 def _prepare(request: Request, ready: Packed | None) -> Join:
     """A top-k search streams its queries, so that even a few of them fill every lane."""
     threads, top, both = request.threads, request.k > 0, request.self_join
+    candidates = request.candidates.translated()
+    queries = candidates if both else request.queries.translated()
+    request = replace(request, queries=queries, candidates=candidates)
     lanes, stream = (request.queries, request.candidates)[:: -1 if top else 1]
     packing = choose_packing(request) if ready is None else ready.packing
     if packing.head:
@@ -92,12 +101,13 @@ def _prepare(request: Request, ready: Packed | None) -> Join:
     plain = request.metric.is_cosine and not centred
     longest = 0.0 if centred else float(request.candidates.reaches.max())
     described = SIGNED.zero, SIGNED.scale, plain, longest, lane_errors, row_errors
+    shortest = shortest_candidate(request)
     rows = packed_filter(in_lanes, streamed), lanes.stored, lanes.lengths, stream.stored
 
     @per_thread
     def state() -> tuple[DenseJoin, QuantizedTile]:
         join = DenseJoin(*rows, stream.lengths, aligned_zeros(len(packing.centre), float))
-        return join, QuantizedTile(aligned_zeros(LANES * LANES, np.uint16), *described)
+        return join, QuantizedTile(aligned_zeros(LANES * LANES, np.uint16), *described, shortest)
 
     def block_costs(first: int, stop: int) -> Array:
         each = int(visit_cost(packing) + refining_cost(packing))
@@ -112,7 +122,7 @@ def _side(
     request: Request, operand: Operand, packed: Packed, *, are_queries: bool
 ) -> tuple[Side, Quantized]:
     error, centred = np.full(len(packed.ids), packed.packing.error), packed.packing.centre.any()
-    least = 0 if centred else SIGNED.under(request.metric.least_cosine(request.least))
+    least = 0 if centred else SIGNED.under(request.least_cosine)
     offsets, spreads = packed.centring
     errors = quantized(error, error, least - error if are_queries else None, (offsets, spreads))
     return new_side(request, operand, packed.ids, queries=are_queries, exact=False), errors

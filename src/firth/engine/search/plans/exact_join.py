@@ -28,8 +28,8 @@ TUNING = Tuning(visit=60, head=5.5, tail=1.5, lookup=15, panel=3, most_head=4096
 
 
 def applies(request: Request) -> bool:
-    """It finds only a top k."""
-    return request.k > 0 and strips_fit(request, TUNING)
+    """It finds only a top k, and from products alone, which do not give small distances."""
+    return request.k > 0 and not request.metric.is_distance and strips_fit(request, TUNING)
 
 
 def least_cost(request: Request) -> float:

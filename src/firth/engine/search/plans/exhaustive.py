@@ -15,7 +15,8 @@ ROW_COST = 8
 
 
 def applies(request: Request) -> bool:
-    return True
+    """Sparse rows go through postings, unless they are in small groups or have distances."""
+    return request.candidates.dense or request.metric.is_distance
 
 
 def least_cost(request: Request) -> float:

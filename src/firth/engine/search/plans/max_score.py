@@ -17,6 +17,7 @@ from firth.kernels.search.plans.max_score import (
     index_common,
 )
 
+FEWEST_ROWS = 8192  # in a smaller index it gains nothing, and it takes seconds to compile
 COMMON_SHARE = 64  # a column is common if one row in so many has it; its bitmap is then no larger
 IMPACT_SHARE = 24  # and gets impacts, at most three times its list in size, if one in so many has
 FEWEST_COMMON = 256  # rows; a shorter list is read sooner than it is skipped

@@ -55,7 +55,7 @@ class PrefixLoop(QueryLoop):
 
 
 def applies(request: Request) -> bool:
-    return request.metric.least_cosine(request.least) >= LOWEST_COSINE
+    return request.least_cosine >= LOWEST_COSINE
 
 
 def least_cost(request: Request) -> float:
@@ -73,7 +73,7 @@ def setup_cost(request: Request) -> float:
 
 def plan(request: Request) -> PrefixLoop:
     """Index the prefixes, and try some queries. The plan's cost is what is left to do."""
-    least, joins = request.metric.least_cosine(request.least), _joins(request)
+    least, joins = request.least_cosine, _joins(request)
     queries = _prefixes(request.queries, joins, least, request.threads)
     other = (
         queries

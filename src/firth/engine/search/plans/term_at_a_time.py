@@ -30,7 +30,8 @@ TRANSPOSE_COST = 6.0
 
 
 def applies(request: Request) -> bool:
-    return True
+    """It rescores nothing, and the products of close rows do not give their distance."""
+    return not request.metric.is_distance
 
 
 def least_cost(request: Request) -> float:

@@ -27,6 +27,7 @@ from firth.kernels.search.scoring import Formula, Rules, apply_formula, is_linea
 LANES = 64
 SHUT = 2**16 - 1  # a cutoff that no quantized product reaches
 MARGIN = 5e-7  # on a cosine, for the roundings of a few steps in float32
+SIZE_MARGIN = 2 * MARGIN  # likewise, on a squared distance, as a share of the two sizes
 
 
 class Side(NamedTuple):
@@ -79,6 +80,8 @@ class QuantizedTile(NamedTuple):
     """The largest factor of any candidate; or 0 if the rows are centred, and have no cutoffs."""
     lanes: Quantized
     stream: Quantized
+    shortest: float = 0.0
+    """For a distance, a length that every candidate has at least."""
 
 
 class ExactTile(NamedTuple):
@@ -105,13 +108,31 @@ def reached_by(values: Array, wanted: int, few: int, floor: int) -> int:
 
 
 @inline
+def _signed_square(floor: float) -> float:
+    wide = np.float64(floor)
+    return max(wide * abs(wide), -3e38)
+
+
+@inline
 def _reaching(formula: Formula, sides: Sides, block: int, row: int, values: Any) -> tuple[int, int]:
     """Return a bit for each lane that reaches its own floor, and each that reaches the row's."""
     lanes, stream, at = sides.lanes, sides.stream, unsigned(row)
     factors = multiply(load(lanes.factors, block, LANES), splat(stream.factors[at], LANES))
     products = multiply(values, factors)
     lane_floors, row_floor = load(lanes.floors, block, LANES), splat(stream.floors[at], LANES)
-    if not is_linear(formula):  # multiply the floors by the denominator, as division is slow
+    if formula.distance:  # square the floors, as roots are slow
+        real = lanes.floors.dtype.type
+        sizes = add(load(lanes.sizes, block, LANES), splat(stream.sizes[at], LANES))
+        squares = multiply_add(
+            add(products, products), sizes, splat(real(2 * SIZE_MARGIN - 1), LANES)
+        )
+        lowest = minimum(lane_floors, multiply(lane_floors, splat(real(-1), LANES)))
+        products, lane_floors = (
+            squares,
+            multiply(multiply(lane_floors, lowest), splat(real(-1), LANES)),
+        )
+        row_floor = splat(real(_signed_square(stream.floors[at])), LANES)
+    elif not is_linear(formula):  # multiply the floors by the denominator, as division is slow
         real, size = lanes.floors.dtype.type, stream.sizes[at]
         divisors = splat(real(formula.constant + formula.union * size), LANES)
         slope = splat(real(formula.union + formula.damping * size), LANES)
@@ -169,12 +190,14 @@ def _quantized_hits(
 
 
 @inline
-def _score(sides: Sides, rules: Rules, lane: int, row: int, value: float) -> float:
+def _score(sides: Sides, rules: Rules, lane: int, row: int, value: float, side: int) -> float:
+    """Turn a value into a score, which errs upward if ``side`` is 1 and downward if -1."""
     lanes, stream = sides.lanes, sides.stream
     product: float = value * (np.float64(lanes.factors[lane]) * stream.factors[row])
     if is_linear(rules.formula):
         return product
     size, other_size = np.float64(lanes.sizes[lane]), np.float64(stream.sizes[row])
+    product += side * rules.formula.distance * SIZE_MARGIN * (size + other_size) / 2
     return apply_formula(rules.formula, product, size, other_size)
 
 
@@ -182,7 +205,7 @@ def _score(sides: Sides, rules: Rules, lane: int, row: int, value: float) -> flo
 def _exact_bounds(
     tile: ExactTile, sides: Sides, rules: Rules, lane: int, row: int, value: float
 ) -> tuple[float, float]:
-    score = rounded(rules, _score(sides, rules, lane, row, value))
+    score = rounded(rules, _score(sides, rules, lane, row, value, 0))
     return score, score
 
 
@@ -199,7 +222,7 @@ def _quantized_bounds(
     offset = np.float64(lanes.offsets[lane]) + stream.offsets[row]
     spread = np.float64(lanes.spreads[lane]) * stream.spreads[row]
     low, high = offset + spread * low - MARGIN, min(offset + spread * high, 1.0) + MARGIN
-    return _score(sides, rules, lane, row, low), _score(sides, rules, lane, row, high)
+    return _score(sides, rules, lane, row, low, -1), _score(sides, rules, lane, row, high, 1)
 
 
 @inline
@@ -207,7 +230,14 @@ def _follow_floor(tile: QuantizedTile, sides: Sides, rules: Rules, position: int
     side = sides.lanes if sides.lanes_query else sides.stream
     errors = tile.lanes if sides.lanes_query else tile.stream
     cosine: float = np.float64(side.floors[position])
-    if not tile.plain:  # find the least cosine for that score, as `Metric.least_cosine` does
+    if rules.formula.distance:  # take the candidate's length at which the least cosine will do
+        gap = side.sizes[position] * (1 - 2 * SIZE_MARGIN) - cosine * cosine * (1 + SIZE_MARGIN)
+        other = min(max(math.sqrt(max(gap, 0.0)), tile.shortest), tile.longest)
+        if not other:
+            return
+        cosine = (gap + other * other) / (2 * other * side.factors[position])
+        cosine = min(max(cosine - 2 * MARGIN, -1.0), 1.0)
+    elif not tile.plain:  # find the least cosine for that score, as `Metric.least_cosine` does
         if cosine <= 0 or not tile.longest:
             return
         by_sizes = rules.formula.union != 0
