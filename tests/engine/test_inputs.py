@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 
 import firth
+from firth.engine.core.inputs import check_sparse
 from tests.matrices import scrambled
 
 TABLE = np.array([[1.0, 2, 0], [0, 3, 4], [5, 0, 6]])
@@ -170,3 +171,19 @@ def test_scikit_learn_does_not_convert_a_broken_matrix_before_it_is_checked():
 def test_a_mask_is_not_ignored_on_tokens():
     with pytest.raises(ValueError, match="tokens has masked cells"):
         firth.cooccurrence(np.ma.masked_equal([0, 1, 2], 1))
+
+
+@pytest.mark.parametrize("width", [1, 300, 2**31 - 1])
+@pytest.mark.parametrize("repeats", [False, True])
+def test_many_unsorted_rows_are_sorted_as_scipy_does(width, repeats, monkeypatch, tiny_tasks):
+    monkeypatch.setattr("firth.engine.core.inputs.FEWEST_SORTED", 0)
+    monkeypatch.setattr("firth.engine.core.inputs.PIECE", 20)
+    random = np.random.default_rng(0)
+    sizes = np.minimum(random.choice([0, 1, 7, 90], 60), width + repeats)
+    indices = np.concatenate([random.choice(width, size, repeats) for size in sizes])
+    cells = random.random(len(indices)), indices.astype("i4"), np.r_[0, sizes.cumsum()].astype("i4")
+    x = sparse.csr_array(cells, (60, width))
+    found, expected = check_sparse("x", x, 3).csr, x.copy()
+    expected.sum_duplicates()
+    for ours, theirs in zip(found, (expected.indptr, expected.indices, expected.data), strict=True):
+        np.testing.assert_array_equal(ours, theirs)

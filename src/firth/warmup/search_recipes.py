@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import firth
+from firth.engine.core.inputs import sorted_rows
 from firth.engine.search.index import Database
 from firth.engine.search.operands import Operand, check_sides
 from firth.engine.search.options import check_options
@@ -25,7 +26,8 @@ def _algorithm(name: str, dtypes: tuple[Any, Any]) -> list[Any]:
     algorithm, found, index = ALGORITHMS[name], [], None
     if name == "max_score":
         index = Database(compressed(table(dtypes[1], 2 * max_score.FEWEST_COMMON)), threads=1).rows
-        assert isinstance(index, Operand) and index.prepared.postings
+        assert isinstance(index, Operand)
+        assert index.prepared.postings
         index.prepared.common = max_score.common_columns(index, index.prepared.postings)
     for dense in (False, True) if algorithm.dense is None else (algorithm.dense,):
         for least in (0, -1) if algorithm.quantized and not dense else (0,):
@@ -57,7 +59,8 @@ def _planning(dtype: Any) -> list[Any]:
             firth.clusters(x, threshold=0.8, threads=1),
         ]
     pairs = firth.pairs(x, threshold=0.8, threads=1).toarray()
-    return [*found, pairs, term_at_a_time.query_costs(request)]
+    ordered = sorted_rows(request.queries.matrix, 1).csr
+    return [*found, pairs, ordered, term_at_a_time.query_costs(request)]
 
 
 RECIPES: dict[str, Callable[[], object]] = {

@@ -13,9 +13,12 @@ from firth.engine.core.matrices import Matrix, csr_of, freeze, matrix_of
 from firth.engine.core.memory import cells_of, spool_rows, spooled
 from firth.engine.core.threads import per_thread, run, split, split_at_most, split_evenly
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
-from firth.kernels.csr import Findings, has_duplicates, validate
+from firth.kernels.csr import Csr, Findings, has_duplicates, validate
+from firth.kernels.row_sorting import RadixScratch, sort_rows
 
 PIECE = 1 << 14  # cells that are worked on at a time, where memory may be short
+FEWEST_SORTED = 1 << 20  # cells; SciPy sorts fewer sooner than the kernel is compiled or loaded
+MOST_DIGIT_BITS = 12  # so that the counts of a digit fit the nearest cache
 
 MatrixLike: TypeAlias = Any
 """Any SciPy sparse array or matrix, a dense array, or nested lists."""
@@ -55,10 +58,31 @@ def check_sparse(
     csr = _as_csr(name, x, threads)
     matrix = matrix_of(csr, float_dtype(csr.dtype))
     found = _validate(name, matrix, threads, scan)
-    if not found.ordered:
+    if not found.ordered and matrix.csr.indices.dtype == np.uint32 and csr.nnz >= FEWEST_SORTED:
+        found = _validate(name, matrix := sorted_rows(matrix, threads), threads, scan)
+    if not found.ordered:  # SciPy also adds up the cells that are stored twice
         matrix = matrix_of(_canonical(csr, matrix.dtype), matrix.dtype)
         found = _validate(name, matrix, threads, scan)
     return _with_valid_values(name, matrix, found, counts)
+
+
+def sorted_rows(matrix: Matrix, threads: int) -> Matrix:
+    """Return a copy of rows with valid uint32 columns, each in order."""
+    rows, needed = matrix.csr, max(matrix.n_columns - 1, 1).bit_length()
+    n_digits = -(-needed // MOST_DIGIT_BITS)
+    bits = -(-needed // n_digits)
+    out = Csr(rows.indptr, np.empty_like(rows.indices), np.empty_like(rows.data))
+    costs = rows.indptr + np.arange(len(rows.indptr))
+
+    def sort(first: int, stop: int) -> None:
+        spans = np.add(split_at_most(costs[first : stop + 1], 2 * PIECE), first)
+        room = max(int(np.diff(costs[spans]).max()), 1 << bits)
+        scratch = RadixScratch(*(np.empty(room, code) for code in ("u8", "u8", "u4", "i8")))
+        for span in spans.tolist():
+            sort_rows(rows, span[0], span[1], n_digits, bits, scratch, out)
+
+    run(sort, split(rows.indptr, threads, weight=8), threads)
+    return matrix._replace(csr=freeze(out))
 
 
 def check_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
