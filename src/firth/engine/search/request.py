@@ -63,7 +63,7 @@ class Request(SearchOptions):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.queries.live.size and self.candidates.live.size)
+        return not all(side.live.size and side.n_values for side in (self.queries, self.candidates))
 
     @property
     def is_small(self) -> bool:
