@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from firth.engine.search import planner
-from firth.engine.search.planner import ALGORITHMS, Choice
+from firth.engine.search.planner import ALGORITHMS, ChosenPlan
 from firth.engine.search.plans import dense_filter, exact_join, postings_filter, sparse_filter
 from firth.kernels.compiler.interpreter import JIT_IS_OFF
 from tests import naive
@@ -47,7 +47,7 @@ def form(request, monkeypatch, tiny_tasks, caplog):
     def choose_plan(search):
         if search.is_empty or not algorithm.serves(search):
             return usual(search)
-        return Choice(name, algorithm.module.plan(search), "it is forced")
+        return ChosenPlan(name, algorithm.module.plan(search), "it is forced")
 
     caplog.set_level(logging.DEBUG, "firth")
     monkeypatch.setattr(planner, "choose_plan", choose_plan)

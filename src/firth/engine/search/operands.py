@@ -30,7 +30,7 @@ from firth.kernels.compiler.stored_types import STORED_TYPES
 from firth.kernels.csr import Csr
 from firth.kernels.search.dense_rows import DenseRows
 from firth.kernels.search.plans.max_score import CommonColumns, MaxScoreScratch
-from firth.kernels.search.plans.term_at_a_time import SparseAccumulator
+from firth.kernels.search.plans.term_at_a_time import Accumulator
 from firth.kernels.search.row_measures import copy_rows, measure_lengths
 from firth.kernels.search.scoring import Vectors
 from firth.kernels.weight.formulas import normalize_rows
@@ -53,7 +53,7 @@ Checked: TypeAlias = Matrix | Array
 class Scratch:
     """What one thread needs to go through postings lists."""
 
-    accumulator: SparseAccumulator
+    accumulator: Accumulator
     max_score: MaxScoreScratch | None = None
     last: tuple[object, Callable[[Csr, Array | None], Neighbors | None]] | None = None
     """The options of the last single query, and its search."""

@@ -225,7 +225,7 @@ def _fill_all(request: Request, out: Neighbors) -> None:
         _announced(request, choice).top(out)
 
 
-def _near_matches_first(request: Request, full_cost: float) -> "Choice | None":
+def _near_matches_first(request: Request, full_cost: float) -> "ChosenPlan | None":
     """Plan a search from `NEAR` on, if that leaves few queries to search for in full."""
     near = replace(request, threshold=NEAR).staged(0, 2)
     if request.least >= near.least or not ALGORITHMS["prefix_filter"].serves(near):
@@ -235,7 +235,7 @@ def _near_matches_first(request: Request, full_cost: float) -> "Choice | None":
     plan = prefix_filter.plan(near)
     if plan.cost + (1 - plan.satisfied) * (1 + request.self_join) * full_cost > 0.9 * full_cost:
         return None
-    return Choice("prefix_filter", plan, f"{plan.satisfied:.0%} of a sample match from {NEAR}")
+    return ChosenPlan("prefix_filter", plan, f"{plan.satisfied:.0%} of a sample match from {NEAR}")
 
 
 def _search_again(request: Request, unsure: Array, out: Neighbors) -> None:
@@ -314,7 +314,7 @@ def _renumbering(queries: Array, candidates: Array, consume: Consumer) -> Consum
 # Choosing an algorithm
 
 
-class Choice(NamedTuple):
+class ChosenPlan(NamedTuple):
     """A plan, by its name in `ALGORITHMS`, and why it was chosen: in words, or by costs."""
 
     name: str
@@ -322,11 +322,13 @@ class Choice(NamedTuple):
     reason: str | dict[str, float]
 
 
-def choose_plan(request: Request) -> Choice:
+def choose_plan(request: Request) -> ChosenPlan:
     """Return the cheapest plan. A costly one is not even estimated once it cannot win."""
     dense, loops = request.candidates.dense, _serving(request, tiled=False)
     if (request.is_small and not dense) or request.is_empty:
-        return Choice(loops[0], ALGORITHMS[loops[0]].module.plan(request), "the request is small")
+        return ChosenPlan(
+            loops[0], ALGORITHMS[loops[0]].module.plan(request), "the request is small"
+        )
     if "max_score" in loops:  # it reads some of the same postings
         loops.remove("term_at_a_time")
     plans: dict[str, Plan] = {}
@@ -344,7 +346,7 @@ def choose_plan(request: Request) -> Choice:
             plans = {n: p for n, p in plans.items() if p is best or not ALGORITHMS[n].quantized}
             exact = request.as_sparse() if dense else request
             name = _cheapest(exact, ["exact_join"] * exact_join.applies(exact), plans)
-    return Choice(name, plans[name], {name: plan.cost for name, plan in plans.items()})
+    return ChosenPlan(name, plans[name], {name: plan.cost for name, plan in plans.items()})
 
 
 def _serving(request: Request, *, tiled: bool) -> list[str]:
@@ -391,10 +393,10 @@ def _cost_of_rescoring_all(request: Request) -> int:
 
 def _for_small_groups(request: Request, members: Members) -> Plan:
     plan = exhaustive.plan(request, members)
-    return _announced(request, Choice("exhaustive", plan, "it takes all the small groups"))
+    return _announced(request, ChosenPlan("exhaustive", plan, "it takes all the small groups"))
 
 
-def _announced(request: Request, choice: Choice) -> Plan:
+def _announced(request: Request, choice: ChosenPlan) -> Plan:
     """Log a choice, and return the plan to run."""
     if logger.isEnabledFor(logging.DEBUG):
         reason = choice.reason

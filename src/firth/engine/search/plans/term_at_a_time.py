@@ -16,7 +16,7 @@ from firth.kernels.search.plans.term_at_a_time import (
     GROUP,
     SCAN_RATIO,
     SLOTS,
-    SparseAccumulator,
+    Accumulator,
     TermAtATime,
     count_postings,
 )
@@ -96,4 +96,4 @@ def take_scratch(candidates: Operand) -> Scratch:
         return candidates.prepared.scratch.pop()
     except IndexError:
         sums, owners = np.zeros(candidates.n_rows + GROUP), np.empty(SLOTS, np.uint32)
-        return Scratch(SparseAccumulator(sums, owners, empty_entries(candidates.n_rows + 1)))
+        return Scratch(Accumulator(sums, owners, empty_entries(candidates.n_rows + 1)))

@@ -27,7 +27,7 @@ from firth.kernels.compiler.simd import (
 )
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.plans.term_at_a_time import (
-    SparseAccumulator,
+    Accumulator,
     list_postings,
     postings_size,
     weight_of,
@@ -71,7 +71,7 @@ class MaxScore(NamedTuple):
 
     scorer: SparseScorer
     postings: Csr
-    accumulator: SparseAccumulator
+    accumulator: Accumulator
     common: CommonColumns
     scratch: MaxScoreScratch
 

@@ -24,7 +24,7 @@ FEW_POSTINGS = SLOTS // 4
 SCRAMBLE = 0x61C8864680B583EB  # 2**64 over the golden ratio squared, which spreads runs of ids
 
 
-class SparseAccumulator(NamedTuple):
+class Accumulator(NamedTuple):
     """One thread's sparse accumulator. A listed sum that is zero is kept as -0.0."""
 
     sums: Array
@@ -40,7 +40,7 @@ class TermAtATime(NamedTuple):
 
     scorer: SparseScorer
     postings: Csr
-    accumulator: SparseAccumulator
+    accumulator: Accumulator
 
 
 @kernel
@@ -110,7 +110,7 @@ def postings_size(postings: Csr, column: int) -> int:
 
 
 @inline
-def add_postings(postings: Csr, accumulator: SparseAccumulator, column: int, weight: float) -> None:
+def add_postings(postings: Csr, accumulator: Accumulator, column: int, weight: float) -> None:
     """Add one column's products to the sums."""
     sums = accumulator.sums
     for at in nonzeros(postings, column):
@@ -120,7 +120,7 @@ def add_postings(postings: Csr, accumulator: SparseAccumulator, column: int, wei
 @inline
 def list_postings(
     postings: Csr,
-    accumulator: SparseAccumulator,
+    accumulator: Accumulator,
     scales: Array,
     column: int,
     weight: float,
@@ -140,7 +140,7 @@ def list_postings(
 
 
 @inline
-def _claim(accumulator: SparseAccumulator, candidate: int) -> int:
+def _claim(accumulator: Accumulator, candidate: int) -> int:
     """Return the slot that a candidate has, or a free one."""
     slot = candidate * unsigned(SCRAMBLE) >> unsigned(64 - SLOT_BITS)
     while (float_bits(accumulator.sums[slot]) != 0) & (accumulator.owners[slot] != candidate):
