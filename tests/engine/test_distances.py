@@ -74,6 +74,8 @@ def test_scores_are_distances():
     found = topk([[0, 0], [3, 4], [3, 5]], k=2, threshold=5, **EUCLIDEAN)
     assert found.scores.tolist() == [[5, np.inf], [1, 5], [1, np.inf]]
     assert found.to_csr(distance=True).toarray()[1].tolist() == [5, 0, 1]
+    found = topk([[0], [2], [9]], [[3], [-4]], k=2, **EUCLIDEAN).one_to_one()
+    assert found.scores.ravel().tolist() == [4, 1, np.inf]
 
 
 @pytest.mark.parametrize(

@@ -65,12 +65,13 @@ class Neighbors:
         [(0, 1, 0.7), (1, 0, 0.9)]
         """
         queries, rows, scores = used_slots(self)
-        order, chosen = np.argsort(-scores, kind="stable"), np.full(len(self.indices), -1)
+        sign, chosen = 1 if self.are_distances else -1, np.full(len(self.indices), -1)
+        order, unused = np.argsort(sign * scores, kind="stable"), np.float32(sign * np.inf)
         pairs = frozen(queries[order]), frozen(rows[order].astype(np.int64))
         match_greedily(*pairs, chosen, np.zeros(self.n_candidates, bool))
         slots = np.append(order, -1)[chosen, None]
         indices = np.append(rows, rows.dtype.type(-1))[slots]
-        return replace(self, indices=indices, scores=np.append(scores, np.float32(-np.inf))[slots])
+        return replace(self, indices=indices, scores=np.append(scores, unused)[slots])
 
     def to_csr(self, distance: bool = False, symmetric: bool = False) -> csr_array:
         """Return the used slots as a matrix, such as a graph for UMAP or HDBSCAN.
