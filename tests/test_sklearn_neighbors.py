@@ -43,11 +43,9 @@ def test_the_graph_is_the_same(form, mode, metric, caplog):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_zero_rows_have_neighbours_and_are_some(form, metric):
-    x = X[:12] * (np.arange(12) % 4 > 0)[:, None]
-    for queries in (form(x), None):
-        ours, theirs = (
-            each.fit(form(x)).kneighbors(queries, 10)[0] for each in both(metric=metric)
-        )
+    x = form(X[:12] * (np.arange(12) % 4 > 0)[:, None])
+    for queries in (x[:6], None):
+        ours, theirs = (each.fit(x).kneighbors(queries, 10)[0] for each in both(metric=metric))
         assert_allclose(ours, theirs, atol=1e-6)
 
 

@@ -72,12 +72,12 @@ def _nearest(
 ) -> tuple[Array, Array]:
     """Return distances and rows. Without ``x``, search ``y`` for the other rows of ``y``."""
     own = np.arange(y.shape[0])
+    if x is not None and k > 1 and _are_equal(x, y):  # a self-join takes half the time
+        distances, rows = _nearest(None, y, k - 1, metric, threads)
+        return np.insert(distances, 0, 0, axis=1), np.insert(rows, 0, own, axis=1)
     sides, exclude = ((y,) if x is None else (x, y)), None
     if metric == "cosine" and any(_zero_rows(side).any() for side in sides):
         sides, exclude = (_apart(sides[0], 0), _apart(y, 1)), own if x is None else None
-    elif x is not None and k > 1 and _are_equal(x, y):  # a self-join takes half the time
-        distances, rows = _nearest(None, y, k - 1, metric, threads)
-        return np.insert(distances, 0, 0, axis=1), np.insert(rows, 0, own, axis=1)
     every = None if metric == "euclidean" else -1
     found = topk(*sides, k=k, metric=metric, threshold=every, exclude=exclude, threads=threads)
     return found.scores.astype(float) if found.are_distances else 1 - found.scores, found.indices
