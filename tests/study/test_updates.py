@@ -129,7 +129,7 @@ def test_mistakes_are_named():
     for names in (["x", "b"], ["x", "x"]):
         with pytest.raises(ValueError, match=f"the name '{names[1]}' is already taken"):
             space.add(["wit", "war"], names)
-    with pytest.raises(ValueError, match="names has 1 value for 2 documents"):
+    with pytest.raises(ValueError, match="names has 1 name for 2 documents"):
         space.add(["wit", "war"], ["x"])
     with pytest.raises(ValueError, match="selects no document"):
         space.select([False] * 4)

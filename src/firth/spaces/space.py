@@ -173,9 +173,13 @@ class Space(Stored):
 
     def _hits(self, found: Neighbors) -> Ranking[Scored]:
         """Return the neighbours of a single query by name."""
-        names, rows = self.row_names.names, found.indices[0].tolist()
+        names, [rows], [scores] = (
+            self.row_names.names,
+            found.indices.tolist(),
+            found.scores.tolist(),
+        )
         hits = [names[row] for row in rows if row >= 0]
-        return ranking_of(Scored, hits, found.scores[0, : len(hits)].tolist())
+        return ranking_of(Scored, hits, scores[: len(hits)])
 
 
 def require_sparse(space: Space, method: str) -> None:

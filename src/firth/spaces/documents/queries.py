@@ -70,7 +70,7 @@ class QueryReader:
             ends = indptr if len(indptr) == 2 else frozen(indptr[[0, -1]])
             self._tfidf.weigh_row(Csr(ends, indices, data))
         may_have_others = with_unseen or self._absent is not None
-        if not (may_have_others and len(others := np.flatnonzero(indices == self._width))):
+        if not (may_have_others and len(others := (indices == self._width).nonzero()[0])):
             return QueryRows(Matrix(Csr(indptr, indices, frozen(data)), self._width))
         owners, seen = indptr.searchsorted(others, "right") - 1, indices < self._width
         squares = np.bincount(owners, np.square(data[others], dtype=float), len(indptr) - 1)
@@ -79,13 +79,19 @@ class QueryReader:
             Matrix(freeze(kept), self._width), np.sqrt(squares) if with_unseen else None
         )
 
+    def _ids_of(self, tokens: list[str]) -> list[int]:
+        """Return each token's term, or -1. N-grams that are not spelled are found all at once."""
+        if isinstance(ids := self._terms.ids, dict):
+            return [ids.get(token, -1) for token in tokens]
+        return list(ids_of(tokens, self._terms).data)
+
     def _count(self, texts: Texts, with_unseen: bool, threads: int | None) -> Csr:
         """Count terms. ``with_unseen`` gives each other word a cell in the column past the last."""
         terms, width = self._terms, self._width
         if isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str):
             # Building a corpus would outlast the search itself.
             tokens = self._rules.features(texts[0], terms)
-            ids = ids_of(tokens, terms).tolist()
+            ids = self._ids_of(tokens)
             bag: dict[int, int] = {}
             for term in sorted(ids):
                 bag[term] = bag.get(term, 0) + 1

@@ -18,6 +18,7 @@ from firth.messages import counted, excerpt, excerpts, warn
 from firth.spaces.documents.fitting import Fitting
 from firth.spaces.documents.queries import counts_under
 from firth.text.corpus.contents import Contents, counted_words
+from firth.text.encode.lexicon import Lexicon, spans_of
 from firth.text.vocabulary import (
     Vocabulary,
     extended,
@@ -93,12 +94,13 @@ def extended_names(
 
 
 def _columns_of(words: Vocabulary, terms: Vocabulary) -> Array:
-    """Return each word's id among the terms, or -1, without building a dictionary of the terms."""
+    """Return each word's id among the terms, or -1."""
     if many_shingles(terms) is not None:
         return ids_of(words, terms)
-    columns = np.full(len(words) + 1, -1, np.int32)  # the last slot takes the terms that it lacks
-    columns[ids_of(terms, words)] = np.arange(len(terms))
-    return columns[:-1]
+    lexicon = Lexicon(len(terms) + len(words))  # is filled sooner than a dictionary
+    lexicon.add(spans_of(terms.words))
+    columns = lexicon.add(spans_of(words.words))
+    return np.where(columns < len(terms), columns, -1)
 
 
 def _stacked(old: csr_array, new: csr_array, threads: int) -> csr_array:
