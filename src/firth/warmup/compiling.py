@@ -1,8 +1,8 @@
 """Share the recipes out among processes, since Numba compiles on one thread in each."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 
 from firth.engine.core.threads import Progress, per_thread, run, thread_count
 from firth.kernels.compiler.elsewhere import RecipeProcess, compile_ahead
@@ -54,9 +54,7 @@ def compile(*, threads: int | None = None, progress: Progress | None = None) -> 
         RECIPES[name]()
 
 
-@contextmanager
-def preparing_the_demo(threads: int | None) -> Iterator[None]:
+def prepare_the_demo(threads: int | None) -> None:
     """Compile the demo's slowest kernel on another core, if it is needed and there is one."""
     if thread_count(threads) > 1 and not JIT_IS_OFF:
         compile_ahead(search_queries, "term_at_a_time, float32 by float32")
-    yield

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -64,27 +64,28 @@ def demo(
         refuse(source.given, "needs FILES")
     watch = _Stopwatch()
     with watch.stage("Loading firth"):
-        from firth.warmup.compiling import preparing_the_demo
+        from firth.warmup.compiling import prepare_the_demo
 
         fit_words, fit_documents = firth.WordSpace.fit, firth.DocumentSpace.fit
-    with nullcontext() if files else preparing_the_demo(threads):
-        [corpus] = source.corpora([files], {}) if files else [_reference(threads)]
-        watch.lap("Reading")
-        say(f"{title(files) if files else _TITLE}: {CorpusSize.of(corpus)}")
+    if not files:
+        prepare_the_demo(threads)
+    [corpus] = source.corpora([files], {}) if files else [_reference(threads)]
+    watch.lap("Reading")
+    say(f"{title(files) if files else _TITLE}: {CorpusSize.of(corpus)}")
 
-        with watch.stage("Counting and weighing by PPMI", threads) as work:
-            # Subsampling serves the SVD; sparse vectors find better neighbours without it.
-            least = 1 if len(corpus.tokens) < _SMALL else 5
-            words = fit_words(corpus, min_count=least, max_size=max_size, subsample=None, **work)
-            chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
-            contexts = [words.associates(each, k) for each in chosen]
-        k = min(k, len(words))
-        with watch.stage("Indexing the documents by tf-idf", threads) as work:
-            documents = fit_documents(corpus, **work)
-        with watch.stage("Searching"):
-            query = query or (" ".join(chosen) if files or word else _QUERY)
-            hits = documents.match([query], min(k, _HITS), threads=threads).pairs()
-        del documents  # makes room for the neighbours
+    with watch.stage("Counting and weighing by PPMI", threads) as work:
+        # Subsampling serves the SVD; sparse vectors find better neighbours without it.
+        least = 1 if len(corpus.tokens) < _SMALL else 5
+        words = fit_words(corpus, min_count=least, max_size=max_size, subsample=None, **work)
+        chosen = word or (_typical(words) if files else [w for w in _WORDS if w in words])
+        contexts = [words.associates(each, k) for each in chosen]
+    k = min(k, len(words))
+    with watch.stage("Indexing the documents by tf-idf", threads) as work:
+        documents = fit_documents(corpus, **work)
+    with watch.stage("Searching"):
+        query = query or (" ".join(chosen) if files or word else _QUERY)
+        hits = documents.match([query], min(k, _HITS), threads=threads).pairs()
+    del documents  # makes room for the neighbours
     with watch.stage(
         f"Finding the top {k} neighbours of all {len(words):,} words", threads
     ) as work:
