@@ -117,6 +117,7 @@ JOBS = group(
     Job("text_char", "`char`, 3 to 5, on a tenth of the texts", CHAR, a_tenth),
     pattern("text_letters", "[A-Za-z]{3,}"),
     pattern("text_spaces", r"\S+"),
+    pattern("text_alphanumeric", "[a-z0-9]{2,}"),
     Job("text_pattern", "a pattern that needs `re`, on a tenth of the texts", HYPHENS, a_tenth),
     Job("text_accents", "`strip_accents`", vectorizing(strip_accents="unicode"), articles),
     Job("text_hashing", "`HashingVectorizer`", vectorizing("HashingVectorizer"), articles),
