@@ -111,7 +111,7 @@ def test_a_gap_is_not_the_last_word():
     assert cells(corpus.document_term()) == {(0, 0): 1, (0, 1): 1}
     assert cells(corpus.cooccurrence(None)) == {(0, 1): 1, (1, 0): 1}
     assert corpus.bag_of_words(0) == {"a": 1, "b": 1}
-    assert corpus.concordance("a") == [(0, "", "a", "b")]
+    assert corpus.concordance("a") == [(0, "", "a", "_ b")]
     assert corpus.prune().tokens.tolist() == [0, -1, 1]
     assert Corpus.concat([corpus, Corpus.from_texts(["c"])]).tokens.tolist() == [0, -1, 1, 2]
     assert cells(counted(corpus, window=1, vocabulary=["b", "a", "last"])) == {}
@@ -248,5 +248,6 @@ def test_a_missing_cell_is_placed(taker, missing):
 
 @pytest.mark.parametrize("taker", TAKE_STRINGS | TAKE_NAMES)
 def test_a_string_where_a_list_belongs(taker):
-    with pytest.raises(TypeError, match=r"write \[('red fox'\]|text\.split\(\) for)"):
+    error = ValueError if taker == "stopwords" else TypeError  # one string is a language there
+    with pytest.raises(error, match=r"write \[('red fox'\]|text\.split\(\) for)"):
         (TAKE_STRINGS | TAKE_NAMES)[taker]("red fox")

@@ -89,3 +89,6 @@ class MissingPackageError(FirthError, ModuleNotFoundError):
     def __init__(self, message: str, name: str | None = None) -> None:
         super().__init__(message)
         self.name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.name)
