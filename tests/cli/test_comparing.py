@@ -125,3 +125,9 @@ def test_names_that_were_guarded_are_found_again(shell):
         "@bob",
         "-17",
     ]
+
+
+def test_distances_come_nearest_first(built):
+    expected = firth.load("index.npz").duplicates(99, metric="euclidean")
+    assert built.rows("duplicates texts --metric euclidean --threshold 99") == expected
+    assert [pair.score for pair in expected] == sorted(pair.score for pair in expected)

@@ -77,8 +77,8 @@ Window = Annotated[
     ),
 ]
 MetricOption = Annotated[
-    Literal["cosine", "dot", "jaccard", "containment"],
-    comparing_option("cosine, dot, jaccard or containment."),
+    Literal["cosine", "dot", "jaccard", "containment", "euclidean"],
+    comparing_option("cosine, dot, jaccard, containment or euclidean."),
 ]
 Shrink = Annotated[float, comparing_option("Add this to the denominator of the score.")]
 Groups = Annotated[

@@ -193,8 +193,7 @@ def link(
     right: Annotated[str, typer.Argument(metavar="RIGHT", help="One with the same columns.")],
     *,
     on: Annotated[
-        list[str],
-        option("A column to compare, or NAME=WEIGHT. May be repeated.", metavar="NAME"),
+        list[str], option("A column to compare, or NAME=WEIGHT. May be repeated.", metavar="NAME")
     ],
     name_column: Annotated[
         str | None, option("The column that names each record.", metavar="NAME")

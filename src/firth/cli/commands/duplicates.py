@@ -43,7 +43,7 @@ class Compared:
     ]
     source: CorpusSource
     scale: Scale
-    threshold: Annotated[float, option("The lowest score of a pair.")] = 0.9
+    threshold: Annotated[float, option("The lowest score or the greatest distance.")] = 0.9
     metric: MetricOption = "cosine"
     groups: Groups = None
 
@@ -68,13 +68,14 @@ class Compared:
             return [models.as_documents(model, saved[0])]
         if self.scale.scheduler is not None:
             raise typer.BadParameter("--scheduler needs a model here; 'firth index' makes one")
-        shingled = not saved and source.splitting.get("ngrams", [1])[0] > 1
+        apart = self.metric != "euclidean"  # under which rows that share nothing may be near
+        shingled = apart and not saved and source.splitting.get("ngrams", [1])[0] > 1
         kept = Kept(label_columns=source.text.columns(None, [self.groups]), keep_text=shingled)
         [corpus] = source.corpora([self.files], kept, Site(memory), may_be_empty=shingled)
-        if (short := short_texts(corpus)) is not None:
+        if (short := short_texts(corpus) if apart else None) is not None:
             warnings.filterwarnings("ignore", "no term has any weight", InputWarning)
         weighting: Literal["count", "tfidf"] = (
-            "tfidf" if self.metric in ("cosine", "dot") else "count"
+            "count" if self.metric in ("jaccard", "containment") else "tfidf"
         )
         with stage("Counting and weighing", source.threads) as work:
             return [
