@@ -113,6 +113,12 @@ def test_duplicates_by_containment_have_a_direction():
     ]
 
 
+def test_by_distance_the_nearest_come_first():
+    space = DocumentSpace([[3, 4], [0, 0], [3, 4], [3, 0]], ["king", "wit"])
+    assert space.duplicates(3.5, metric="euclidean") == [(0, 2, 0), (1, 3, 3)]
+    assert space.neighbors(1, metric="euclidean").are_distances
+
+
 def test_duplicates_lists_each_pair_once(corpus):
     space = DocumentSpace.fit(corpus)
     cosines = naive.cosines(*[space.vectors.toarray().astype(float)] * 2)

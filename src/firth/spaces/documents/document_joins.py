@@ -17,8 +17,9 @@ def named_pairs(
     names: Sequence[Name], both: sparse.csr_array, metric: MetricName = "cosine"
 ) -> Ranking[Pair]:
     """Return the result of `firth.pairs` on one matrix by name: once a pair, if it is symmetric."""
-    pairs = sparse.triu(both, 1) if check_metric(metric).symmetric else both.tocoo()
-    order = best_first(-pairs.data if str(metric) == "euclidean" else pairs.data, None)
+    measure = check_metric(metric)
+    pairs = sparse.triu(both, 1) if measure.symmetric else both.tocoo()
+    order = best_first(-pairs.data if measure.is_distance else pairs.data, None)
     first, second = (named(names, rows[order]) for rows in pairs.coords)
     return ranking_of(Pair, first, second, pairs.data[order].tolist())
 

@@ -528,7 +528,7 @@ class DocumentSpace(space.Space):
         """Find the pairs of documents that are nearly the same. For many copies, see `clusters`.
 
         Args:
-            threshold: The lowest score to report.
+            threshold: The lowest score to report, or the greatest distance.
             metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare the sets of terms.
             shrink: Is added to the denominator of a cosine or a Jaccard.
             groups: The name of a label, or a value for each document. Only documents with equal
@@ -575,7 +575,7 @@ class DocumentSpace(space.Space):
         """Gather the documents that chains of `duplicates` link, without ever holding the pairs.
 
         Args:
-            threshold: The lowest score that links two documents.
+            threshold: The lowest score that links two documents, or the greatest distance.
             metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare the sets of terms.
             groups: The name of a label, or a value for each document. Only documents with equal
                 values are compared.
@@ -840,7 +840,7 @@ def _warn_of_empty(documents: DocumentSpace, metric: MetricName) -> None:
     empty = np.flatnonzero(
         np.diff(rows.indptr) == 0 if sparse.issparse(rows) else ~rows.any(axis=1)
     )
-    if len(empty) and str(metric) != "euclidean":
+    if len(empty) and metric != "euclidean":
         warn(
             f"no term has any weight in {len(empty):,} of {counted(len(documents), 'document')}, "
             f"so not even a copy can match them: {excerpts(list(named(documents.names, empty)))}"
