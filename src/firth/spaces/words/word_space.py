@@ -587,9 +587,10 @@ class WordSpace(space.Space):
         """Make dense vectors, ``(U + add_contexts * V) * S**singular_power`` from the `svd`.
 
         Under ``singular_power="auto"``, two kinds of space get more than that formula, as
-        docs/quality.md explains. One fitted with ``subsample="auto"`` has its frequent words
-        discounted first, and its rare words smoothed afterwards. In a ``positional`` one the
-        commonest words choose the dimensions, which are whitened. This space is not changed.
+        docs/quality.md explains. One fitted with ``subsample="auto"`` has its frequent and its
+        rarest contexts discounted first, and its rare words smoothed afterwards. In a
+        ``positional`` one the commonest words choose the dimensions, which are whitened. This space
+        is not changed.
 
         Args:
             dim: How many dimensions to keep, at most the number of words or of contexts.
@@ -597,8 +598,8 @@ class WordSpace(space.Space):
                 alike. ``"auto"`` is 0.5, with the largest thirtieth of ``S`` cut down to the next
                 value, since those few would outweigh the rest.
             add_contexts: How much of a word's vector as a context to add; ``True`` is 1. This
-                needs the contexts to be the words. ``"auto"`` is 0 if they are not, 0.45 where rare
-                words are smoothed, and else 0.25.
+                needs the contexts to be the words. ``"auto"`` is 0.25, but 0 if they are not, and
+                where rare words are smoothed.
             subwords: Let rare words lean on the words that share their character 4- to 6-grams.
                 An unknown word then has a vector too, in `vector`, `similarity`, `most_similar`
                 and `embed`, unless it shares no such n-gram: then it stays unknown.
