@@ -35,7 +35,11 @@ CHANGED = [
     # A phrase is now found among lists of tokens.
     ("release_1/corpus_lists.*", ".concordance('the king", lambda lines: None),
     # A match now takes in a stop word at the edge of the query, and its context moves with it.
-    ("*/corpus_gaps*", ".concordance('the king", lambda lines: [line[0] for line in lines]),
+    (
+        "release_[12]/corpus_gaps*",
+        ".concordance('the king",
+        lambda lines: [line[0] for line in lines],
+    ),
     # Names that were given as a range now outlive a selection.
     ("release_2/documents_vectors.*", ".select(", lambda hits: [score for _, score in hits]),
 ]
