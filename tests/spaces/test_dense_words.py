@@ -90,22 +90,22 @@ def test_discounting_afterwards_is_exact_where_all_words_keep_the_same_share(alp
     keep = np.minimum(1, np.sqrt(0.01 * 1000 / occurrences))
     counts = np.outer(occurrences, occurrences)
     whole = sparse.csr_array(naive.ppmi(counts, alpha, 1 / 64))
-    found = as_if_subsampled(whole, occurrences, 0.01, alpha, threads=1).toarray()
+    found = as_if_subsampled(whole, occurrences, 0.01, alpha, np.ones(4), threads=1).toarray()
     np.testing.assert_allclose(found, naive.ppmi(counts * np.outer(keep, keep), alpha, 1 / 64))
 
 
-def test_the_default_follows_its_formula(manual):
-    counts, table = manual.vocabulary.counts, manual.vectors.toarray().astype(float)
-    discounted = as_if_subsampled(manual.vectors, counts, 180 / counts.sum(), 0.75, threads=1)
-    u, s, vt = firth.svd(discounted, 5)
-    contexts = unit(vt.T * np.sqrt(s))
-    sums = unit(table @ (contexts - contexts.mean(axis=0)))
+def test_the_default_follows_its_formula(corpus):
+    space = WordSpace.fit(corpus, vocabulary=corpus.vocabulary.words[:1200:10])
+    counts, table = space.vocabulary.counts, space.vectors.toarray().astype(float)
+    assert counts.min() < 20
+    discounted = as_if_subsampled(space.vectors, counts, 180 / counts.sum(), 0.75, np.ones(120), 1)
+    u, s, vt = firth.svd(discounted.toarray() * np.minimum(1, counts / 20), 5)
+    sums = unit(table @ unit(vt.T * np.sqrt(s)))
     left, values, right = np.linalg.svd(sums - sums.mean(axis=0), full_matrices=False)
-    shares = (1 - 10 * 5 / 200) * 600 / (300 + counts)
-    expected = (
-        unit((u + 0.45 * vt.T) * np.sqrt(s)) + unit(left * values**0.1 @ right) * shares[:, None]
-    )
-    np.testing.assert_allclose(manual.reduce(5).vectors, expected, atol=1e-4)
+    shares = (1 - 10 * 5 / 120) * np.sqrt(300 / counts)
+    expected = unit(u * np.sqrt(s)) + unit(left * values**0.1 @ right) * shares[:, None]
+    expected[~table.any(axis=1)] = 0
+    np.testing.assert_allclose(space.reduce(5).vectors, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("options", [{}, {"positional": True}])

@@ -23,22 +23,25 @@ def discount_frequent(counts: csr_array, occurrences: Array, limit: float, threa
 
 
 def as_if_subsampled(
-    ppmi: csr_array, occurrences: Array, limit: float, alpha: float, threads: int
+    ppmi: csr_array, occurrences: Array, limit: float, alpha: float, weights: Array, threads: int
 ) -> csr_array:
     """Return about the PPMI, in bits, that the counts behind ``ppmi`` would have once discounted.
 
     If all words keep the same share of their contexts, discounting adds one number to each column
-    of PMI. Cells that were cut off at 0 stay so. The result shares the indices of ``ppmi``.
+    of PMI. Cells that were cut off at 0 stay so. Each column is then multiplied by its weight.
+    The result shares the indices of ``ppmi``.
     """
     keep, shares = kept_shares(occurrences, limit), occurrences / occurrences.sum()
     smoothed = (occurrences / occurrences.max()) ** alpha
     scale = (smoothed * keep**alpha).sum() / smoothed.sum() / (shares * keep).sum()
     offsets = ((1 - alpha) * np.log2(keep) + np.log2(scale)).astype(ppmi.dtype)
-    data = np.empty_like(ppmi.data, subok=False)
+    data, weights = np.empty_like(ppmi.data, subok=False), weights.astype(ppmi.dtype)
 
     def task(first: int, stop: int) -> None:
-        np.add(ppmi.data[first:stop], offsets[ppmi.indices[first:stop]], out=data[first:stop])
-        np.maximum(data[first:stop], 0, out=data[first:stop])
+        columns, cells = ppmi.indices[first:stop].astype(np.intp), data[first:stop]
+        np.add(ppmi.data[first:stop], offsets[columns], out=cells)
+        np.maximum(cells, 0, out=cells)
+        cells *= weights[columns]
 
     run(task, split_evenly(len(data), threads, weight=16), threads)
     return csr_array((data, ppmi.indices, ppmi.indptr), ppmi.shape)

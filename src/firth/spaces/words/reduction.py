@@ -17,12 +17,13 @@ from firth.spaces.words.counting import usual_limit
 from firth.spaces.words.settings import WordSettings
 
 # docs/quality.md measures these.
-_CONTEXT_WEIGHT, _SMOOTHED_CONTEXT_WEIGHT = 0.25, 0.45
+_CONTEXT_WEIGHT = 0.25
 _SINGULAR_POWER = 0.5
 _DIMENSIONS_PER_CAP = 30
 _WHITENING = 0.9
 _COUNT_POWER = 0.75
 _RARE = 300  # occurrences; such a word gets as much from its contexts as from the SVD
+_RELIABLE = 20  # occurrences; a rarer context weighs less, in proportion
 _FEWEST_WORDS_TO_WHITEN = 10  # for each dimension
 _WORDS_THAT_CHOOSE = 25  # for each dimension of a positional space
 
@@ -39,8 +40,9 @@ class Reduction(NamedTuple):
 
     def factor(self, table: Any) -> tuple[Array, Array, Array]:
         """Return U, S and V, with a row of V for each column."""
-        options: dict[str, Any] = {"threads": self.threads, "progress": self.progress}
-        u, values, vt = svd(table, self.dim, seed=self.seed, **options)
+        u, values, vt = svd(
+            table, self.dim, seed=self.seed, threads=self.threads, progress=self.progress
+        )
         return u, values, vt.T
 
     def scales(self, values: Array) -> Array:
@@ -59,7 +61,7 @@ def singular_power_of(power: float | Literal["auto"]) -> float | None:
 def context_weight(add_contexts: float | Literal["auto"], possible: bool, smoothed: bool) -> float:
     """Check an ``add_contexts`` argument, which is ``possible`` if the contexts are the words."""
     if add_contexts == "auto":
-        return (_SMOOTHED_CONTEXT_WEIGHT if smoothed else _CONTEXT_WEIGHT) if possible else 0.0
+        return _CONTEXT_WEIGHT if possible and not smoothed else 0.0
     number = float(add_contexts) if isinstance(add_contexts, bool | np.bool) else add_contexts
     weight = checks.real_number("add_contexts", number, minimum=0)
     if weight and not possible:
@@ -91,17 +93,19 @@ def _combined(u: Array, values: Array, v: Array, options: Reduction) -> Array:
 
 
 def _subsampled_and_smoothed(ppmi: Any, counts: Array, alpha: float, options: Reduction) -> Array:
-    """Factor PPMI with frequent words discounted, and add to each word the sum of its contexts."""
-    threads = options.threads
+    """Factor PPMI with its contexts reweighed, and add to each word the sum of its contexts.
+
+    Frequent contexts say little. A rare one has a high PMI with all that it happened to meet.
+    """
+    threads, weights = options.threads, np.minimum(1, counts / _RELIABLE)
     u, values, v = options.factor(
-        as_if_subsampled(ppmi, counts, usual_limit(counts), alpha, threads)
+        as_if_subsampled(ppmi, counts, usual_limit(counts), alpha, weights, threads)
     )
     vectors = to_unit(_combined(u, values, v, options))
     if strength := _whitening_strength(vectors):
         v *= options.scales(values)
-        v -= to_unit(v).mean(axis=0, dtype=float).astype(v.dtype)
-        sums = to_unit(whiten(to_unit(project(ppmi, v, threads)), _WHITENING, threads))
-        sums *= (strength * 2 * _RARE / (_RARE + counts)).astype(sums.dtype)[:, None]
+        sums = to_unit(whiten(to_unit(project(ppmi, to_unit(v), threads)), _WHITENING, threads))
+        sums *= (strength * np.sqrt(_RARE / np.maximum(counts, 1))).astype(sums.dtype)[:, None]
         vectors += sums
     return vectors
 
