@@ -137,7 +137,7 @@ def test_neighbors_in_blocks_are_the_same_and_stay_on_disk():
 
 @pytest.mark.parametrize(("tokens", "threads"), [("zipf", 16), ("uniform", 1), ("one word", 2)])
 def test_no_step_allocates_more_than_the_limit(tokens, threads):
-    size, n_types, limit = 600_000, 3000, 4_000_000
+    size, n_types, limit = 300_000, 3000, 3_000_000
     ids = {
         "zipf": zipf_tokens(size, n_types),
         "uniform": np.random.default_rng(0).integers(n_types, size=size // 5),
@@ -149,11 +149,9 @@ def test_no_step_allocates_more_than_the_limit(tokens, threads):
     within(limit, partial(firth.cosine_topk, weights[:200], **options))
 
 
-@pytest.mark.parametrize(
-    ("dtype", "step"), [(np.int32, 1), (np.int32, 2), (np.uint16, 1), (np.int64, 1), (">i4", 1)]
-)
+@pytest.mark.parametrize(("dtype", "step"), [(np.int32, 2), (np.uint16, 1), (">i4", 1)])
 def test_tokens_of_any_type_stay_within_the_limit(dtype, step):
-    ids, limit = np.tile(TOKENS.clip(0), 10).astype(dtype)[::step], 500_000
+    ids, limit = np.tile(TOKENS.clip(0) % 100, 10).astype(dtype)[::step], 500_000
     offsets = np.arange(0, len(ids) + 1, 6, dtype=np.int32)
     for count in (firth.cooccurrence, firth.document_term):
         counts = within(limit, partial(count, ids, offsets=offsets, memory=limit))

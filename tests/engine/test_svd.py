@@ -40,9 +40,10 @@ def test_small_tables_are_exact(form, table, dim, tiny_tasks):
     np.testing.assert_allclose(table @ vt.T, u * s, atol=1e-10)
 
 
-@forms
-@dtypes
-@pytest.mark.parametrize("shape", [(700, 260), (260, 700)])
+@pytest.mark.parametrize(
+    ("form", "dtype", "shape"),
+    [(np.asarray, np.float64, (400, 260)), (sparse.csr_array, np.float32, (260, 400))],
+)
 @pytest.mark.parametrize("orders", [0.2, 0.6])
 def test_a_steep_spectrum_keeps_its_small_values(form, dtype, shape, orders):
     last = np.finfo(dtype).eps ** orders

@@ -6,7 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from firth import bm25, cooccurrence, idf, normalize, pmi, ppmi, tfidf
+from firth import (
+    association,
+    association_from_counts,
+    bm25,
+    cooccurrence,
+    idf,
+    normalize,
+    pmi,
+    ppmi,
+    svd,
+    tfidf,
+)
 from tests import naive
 from tests.matrices import SIGNED, assert_matrix, assert_same_bits, scrambled, tables, zipf_table
 
@@ -208,3 +219,22 @@ def test_in_place_raises_before_any_write(weigh, form, message):
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_weights_that_would_overflow_are_refused_before_any_is_written():
+    counts = sparse.csr_array(np.float32([[3e38, 0], [0, 1]]))
+    with pytest.raises(ValueError, match=r"weights overflow float32.* convert it to float64"):
+        tfidf(counts, tf="raw", idf=[2, 1], inplace=True)
+    assert counts.data.tolist() == np.float32([3e38, 1]).tolist()
+    assert np.isfinite(tfidf(counts, tf="raw", idf=[1, 2]).data).all()
+    with pytest.raises(ValueError, match="scores overflow float32"):
+        association(np.eye(2, dtype=np.float32) * 3e38, "chi2")
+    with pytest.raises(ValueError, match="singular values overflow float32"):
+        svd(np.full((2, 2), 3e38, np.float32), 1)
+
+
+def test_options_without_effect_are_refused():
+    with pytest.raises(ValueError, match="base needs measure='pmi'"):
+        association_from_counts(1, 2, 2, 9, measure="t", base=10)
+    with pytest.raises(TypeError, match="inplace must be True or False"):
+        ppmi(sparse.eye_array(2, format="csr"), inplace="no")

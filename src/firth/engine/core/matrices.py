@@ -19,6 +19,7 @@ from firth.engine.core.threads import (
     split,
     split_into,
 )
+from firth.errors import InvalidValueError
 from firth.kernels.csr import (
     Csr,
     copy_nonzero,
@@ -126,7 +127,15 @@ def count_pieces(n_items: int, n_slots: int, threads: int) -> int:
 
 def check_width(matrix: Matrix) -> None:
     """Refuse a matrix so wide that the few tables by column which weighting takes cannot fit."""
-    require_memory(32 * matrix.n_columns, f"a matrix of {matrix.n_columns:,} columns")
+    if matrix.n_columns > SMALLEST_TASK:  # asking the system would show in a small call
+        require_memory(32 * matrix.n_columns, f"a matrix of {matrix.n_columns:,} columns")
+
+
+def check_fits(what: str, largest: float, dtype: np.dtype[Any]) -> None:
+    """Refuse results that their float type cannot hold."""
+    if largest > float(np.finfo(dtype).max):
+        wider = " or convert it to float64" if dtype == np.float32 else ""
+        raise InvalidValueError(f"{what} overflow {dtype}; scale the input down{wider}")
 
 
 def column_sizes(matrix: Matrix, threads: int) -> Array:

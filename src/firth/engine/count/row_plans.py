@@ -37,7 +37,7 @@ from firth.kernels.count import positions
 from firth.kernels.count import windows as kernels
 from firth.kernels.count.accumulator import (
     CountedRows,
-    SparseAccumulator,
+    RowAccumulator,
     accumulator_size,
     new_accumulator,
 )
@@ -60,7 +60,7 @@ SUMS_PER_OCCURRENCE = 8  # bounds the tables of presummed words, however wide th
 class RowPlan(NamedTuple):
     """How to count the rows of a matrix."""
 
-    kernel: Callable[[int, int, SparseAccumulator, CountedRows], int]
+    kernel: Callable[[int, int, RowAccumulator, CountedRows], int]
     """A counting kernel, still to be given its rows, its scratch and its block."""
     additions: Array
     """How many additions each row takes, which also bounds its cells."""

@@ -11,7 +11,7 @@ from firth.arrays import Array, frozen
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import positive_number, real_number, require_memory, whole_number
 from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
-from firth.engine.core.matrices import Matrix, transpose
+from firth.engine.core.matrices import Matrix, check_fits, transpose
 from firth.engine.core.threads import Progress, check_progress, run, split_evenly, thread_count
 from firth.engine.svd.cholesky_qr import multiply, orthonormalize
 from firth.engine.svd.lanczos import STEPS, Operator, leading_vectors
@@ -93,6 +93,7 @@ def svd(
     with serial_blas():
         basis, residual = leading_vectors(gram, dim, tolerance, seed, threads, progress)
         long, values, short = _decompose(image_of(basis), basis, dim, threads)
+    check_fits("the singular values", float(values[0]) * unit, dtype)
     if residual > tolerance:
         warn(
             f"the svd stopped at a residual of {residual:.2g}, short of ",

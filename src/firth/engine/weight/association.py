@@ -9,14 +9,11 @@ from firth.engine.core.checks import choice, count_array, log_of_base
 from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.memory import Memory, check_resources
 from firth.engine.core.threads import run, split_evenly, thread_count
-from firth.engine.weight.schemes import SCORE_COST, Association, Measure
+from firth.engine.weight.schemes import SCORE_COST, WHOLE_TABLE_MEASURES, Association, Measure
 from firth.engine.weight.transform import Counts
-from firth.errors import InvalidValueError
+from firth.errors import Argument, InvalidValueError
 from firth.kernels.weight.measures import MEASURES, score_tables
 from firth.pickling import public
-
-WHOLE_TABLE_MEASURES = ("llr", "chi2", "signed_llr")
-"""The measures that also read the cases that hold neither member of a pair."""
 
 _SLACK = 1e-6  # of a sum of counts, which may have been rounded to float32
 
@@ -84,7 +81,7 @@ def association_from_counts(
         second: How often its second member occurs.
         total: The size of the sample.
         measure: One of the measures of `association`.
-        base: The base of PMI's logarithm.
+        base: The base of the logarithm of ``"pmi"``.
 
     Returns:
         A score for each pair, in float64. Four numbers give a number.
@@ -98,6 +95,8 @@ def association_from_counts(
     threads = thread_count(threads)
     code = MEASURES.index(choice("measure", measure, MEASURES))
     bits = np.log(2) / log_of_base(base)
+    if base != 2 and measure != "pmi":
+        raise InvalidValueError(Argument("base"), " needs ", Argument("measure", "pmi"))
     tables = _broadcast(together=together, first=first, second=second, total=total)
     _check_tables(*tables, whole=measure in WHOLE_TABLE_MEASURES)
     columns = [frozen(table.ravel()) for table in tables]

@@ -11,6 +11,8 @@ from firth.engine.core.matrices import without_zeros
 from firth.engine.weight import transform
 from firth.engine.weight.transform import Counts, Weigh
 
+_NOTHING = np.empty(0)
+
 
 class Statistics(NamedTuple):
     """All that a weighting learns from. What it has no use for is left empty."""
@@ -55,10 +57,16 @@ class Weighting(ABC):
         """Whether a count above 0 can get the weight 0."""
         return True
 
+    def _fitted(self, **learned: Array | float) -> Self:
+        """Return a copy with what was learned. Its options are not checked again."""
+        fitted = object.__new__(type(self))
+        vars(fitted).update(vars(self), **learned)
+        return fitted
+
     def statistics(self, counts: Counts) -> Statistics:
         """Measure what `learn` needs, in a matrix or in one block of its rows."""
-        _, column_sums, total = counts.sums if self.uses_sums else (None, np.empty(0), 0.0)
-        df = counts.df if self.uses_df else np.empty(0)
+        _, column_sums, total = counts.sums if self.uses_sums else (None, _NOTHING, 0.0)
+        df = counts.df if self.uses_df else _NOTHING
         return Statistics(counts.matrix.n_rows, total, column_sums, df)
 
     def fit(self, counts: Counts) -> Self:

@@ -32,24 +32,29 @@ class Summing:
         # The pieces depend on the matrix alone, so the rounding is the same for any threads.
         parts = max(1, min(math.isqrt(size // (width + 1)), size // SMALLEST_TASK, MOST_PIECES))
         pieces = split_into(matrix.csr.indptr, 1 << (parts.bit_length() - 1))  # shares out evenly
-        self._rows, self._columns, findings = np.zeros(matrix.n_rows), np.zeros(width), []
+        self._rows = np.zeros(matrix.n_rows)
 
         def sum_piece(piece: Range) -> tuple[Array, Findings]:
             sums = np.zeros(width)
             return sums, add_marginals(matrix.csr, *piece, self._rows, sums)
 
+        if len(pieces) <= 1:
+            self._columns, found = sum_piece((0, matrix.n_rows))
+            return [found]
+        self._columns, findings = np.zeros(width), []
         with np.errstate(over="ignore", invalid="ignore"):
             for sums, found in map_ahead(sum_piece, pieces, threads):  # holds few tables at a time
                 self._columns += sums
                 findings.append(found)
-            self._total = float(self._rows.sum())
         return findings
 
     def result(self) -> Marginals:
         """Return the sums of the last matrix, once it has proved valid."""
-        if self._total == np.inf:
+        with np.errstate(over="ignore"):
+            total = float(np.add.reduce(self._rows))
+        if total == np.inf:
             raise InvalidValueError("counts must have a finite sum, but it overflows float64")
-        return Marginals(self._rows, self._columns, self._total)
+        return Marginals(self._rows, self._columns, total)
 
 
 def marginals(matrix: Matrix, threads: int) -> Marginals:

@@ -5,7 +5,7 @@ Spaces offer it by name in `firth.spaces.words.weights` or `firth.spaces.documen
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, Self, TypeAlias
 
@@ -15,8 +15,8 @@ from scipy.sparse import csr_array
 
 from firth.arrays import Array, frozen
 from firth.engine.core import checks
-from firth.engine.core.matrices import Matrix, csr_of, freeze, without_zeros
-from firth.engine.core.threads import per_thread, run, split
+from firth.engine.core.matrices import Matrix, check_fits, csr_of, freeze, without_zeros
+from firth.engine.core.threads import per_thread, run, split, split_evenly
 from firth.engine.weight.fitted import Statistics, Weighting
 from firth.engine.weight.transform import Counts, Weigh, apply_on_disk
 from firth.errors import Argument, InvalidValueError
@@ -43,6 +43,10 @@ IDF_SCHEMES: dict[str, Callable[[Array, float], Array]] = {
 }
 NORMS = ("l2", "l1")
 LARGEST_SINGLE_PMI = 80  # in nats; float32 holds ratios up to e**88
+LARGEST_LOGARITHM = 750.0  # of any float, in size
+WHOLE_TABLE_MEASURES = ("llr", "chi2", "signed_llr")
+"""The measures that also read the cases that hold neither member of a pair."""
+LARGEST_SHARE = math.log(4)  # of the total, that one of those can reach
 SCORE_COST = 16  # of one measure of association
 
 _UNFITTED = partial(np.empty, 0)
@@ -82,25 +86,27 @@ class Pmi(Weighting):
         checks.log_of_base(self.base)
 
     def learn(self, statistics: Statistics) -> Self:
-        columns = statistics.column_sums + self.add_k * statistics.n_rows
-        terms, used = np.zeros(columns.size), columns > 0
-        if largest := columns.max(initial=0):  # powers are taken relative to it, so none overflows
-            np.log(columns, out=terms, where=used)
+        terms = statistics.column_sums + self.add_k * statistics.n_rows
+        unseen, largest = np.flatnonzero(terms == 0), np.maximum.reduce(terms, initial=0)
+        if largest:  # powers are taken relative to it, so none overflows
+            terms[unseen] = largest
+            np.log(terms, out=terms)
             terms -= math.log(largest)
             terms *= self.alpha
-            powers = np.exp(terms, out=columns, where=used | (self.alpha == 0))
-            terms += math.log(self.shift) - math.log(powers.sum())
-        terms[~used] = np.inf
-        return replace(self, column_terms=terms)
+            terms[unseen] = -np.inf if self.alpha else 0
+            terms += math.log(self.shift) - math.log(np.add.reduce(np.exp(terms)))
+        terms[unseen] = np.inf
+        return self._fitted(column_terms=terms)
 
     def weigher(self, counts: Counts) -> Weigh:
         rows = counts.sums.rows + self.add_k * counts.matrix.n_columns
         rows[rows == 0] = 1
-        columns = np.require(self.column_terms, requirements="W")  # as the kernels are compiled
+        columns = self.column_terms
+        columns = columns if columns.flags.writeable else columns.copy()  # as kernels are compiled
         floor = 0.0 if self.positive else -math.inf
         terms = kernels.PmiTerms(rows, columns, self.add_k, 1 / math.log(self.base), floor)
         single = counts.matrix.dtype == np.float32 and floor == self.add_k == 0
-        if single and columns.min(initial=0) > -LARGEST_SINGLE_PMI:
+        if single and np.minimum.reduce(columns, initial=0) > -LARGEST_SINGLE_PMI:
             return partial(kernels.weigh_single_ppmi, terms, np.exp(-columns))
         scratch = _row_scratch(counts.matrix)
         return lambda csr, first, stop: kernels.weigh_pmi(csr, first, stop, terms, scratch())
@@ -144,7 +150,7 @@ class TfIdf(Weighting):
     def learn(self, statistics: Statistics) -> Self:
         if self.scheme is None:
             return self
-        return replace(self, idf=inverse_frequencies(statistics.df, statistics.n_rows, self.scheme))
+        return self._fitted(idf=inverse_frequencies(statistics.df, statistics.n_rows, self.scheme))
 
     def weigher(self, counts: Counts) -> Weigh:
         if self.idf.shape != (counts.matrix.n_columns,):
@@ -153,6 +159,7 @@ class TfIdf(Weighting):
                 f" must have a weight for each of the {counts.matrix.n_columns} columns of counts, "
                 f"not shape {self.idf.shape}",
             )
+        self._check_range(counts)
         tf, idf, scratch = TF_SCHEMES[self.tf], frozen(self.idf), _row_scratch(counts.matrix)
 
         def weigh(csr: Csr, first: int, stop: int) -> None:
@@ -161,6 +168,20 @@ class TfIdf(Weighting):
                 kernels.normalize_rows(csr.indptr, csr.data, first, stop, self.norm == "l2")
 
         return weigh
+
+    def _check_range(self, counts: Counts) -> None:
+        """Refuse weights that would overflow, before any is written."""
+        values, threads = counts.matrix.csr.data, counts.resources.threads
+        most, largest_tf = float(np.finfo(values.dtype).max), LARGEST_LOGARITHM
+        if self.tf == "raw":
+            pieces = [(values[a:b],) for a, b in split_evenly(len(values), threads, weight=0.2)]
+            largest_tf = float(max(run(np.maximum.reduce, pieces, threads), default=0))
+        if largest_tf * float(np.maximum.reduce(np.abs(self.idf), initial=0)) > most:
+            weights = values.astype(np.float64)  # some may: try them all, in a copy
+            rows, tf = counts.matrix.csr._replace(data=weights), TF_SCHEMES[self.tf]
+            scratch = _row_scratch(counts.matrix)()
+            kernels.weigh_tfidf(rows, 0, counts.matrix.n_rows, tf, frozen(self.idf), scratch)
+            check_fits("the weights", np.abs(weights).max(initial=0), values.dtype)
 
     def weigh_row(self, row: Csr) -> None:
         """Weigh one valid row, not scaled. For a short query, `apply` would outlast the search."""
@@ -195,7 +216,7 @@ class Bm25(Weighting):
     def learn(self, statistics: Statistics) -> Self:
         n_rows, total, _, df = statistics
         idf = np.log1p((n_rows - df + 0.5) / (df + 0.5))
-        return replace(self, idf=idf, mean_length=total / max(n_rows, 1) or 1.0)
+        return self._fitted(idf=idf, mean_length=total / max(n_rows, 1) or 1.0)
 
     def weigher(self, counts: Counts) -> Weigh:
         idf, lengths = frozen(self.idf), counts.sums.rows / self.mean_length
@@ -217,9 +238,11 @@ class Association(Weighting):
         checks.choice("measure", self.measure, MEASURES)
 
     def learn(self, statistics: Statistics) -> Self:
-        return replace(self, column_sums=statistics.column_sums, total=statistics.total)
+        return self._fitted(column_sums=statistics.column_sums, total=statistics.total)
 
     def weigher(self, counts: Counts) -> Weigh:
+        if self.measure in WHOLE_TABLE_MEASURES:  # the others grow as the total's root at most
+            check_fits("the scores", self.total * LARGEST_SHARE, counts.matrix.dtype)
         margins = frozen(counts.sums.rows), frozen(self.column_sums), float(self.total)
         code = MEASURES.index(self.measure)
         return lambda csr, first, stop: score_nonzeros(

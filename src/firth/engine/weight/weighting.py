@@ -236,6 +236,7 @@ def bm25(
 
 
 def _weigh(weighting: Weighting, x: MatrixLike, inplace: bool, resources: Resources) -> csr_array:
+    inplace = checks.flag("inplace", inplace)
     counts = Counts.check(x, resources, inplace=inplace, summed=weighting.uses_sums)
     return weighting.fit(counts).apply(counts)
 
@@ -263,7 +264,7 @@ def normalize(
            [0. , 0. ]])
     """
     threads = thread_count(threads)
-    euclidean = checks.choice("norm", norm, NORMS) == "l2"
+    euclidean, inplace = checks.choice("norm", norm, NORMS) == "l2", checks.flag("inplace", inplace)
     if not sparse.issparse(x):
         return _normalize_dense(x, euclidean, inplace, threads)
     matrix = (check_inplace if inplace else check_sparse)("x", x, threads)

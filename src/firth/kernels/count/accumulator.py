@@ -14,7 +14,7 @@ SCAN_RATIO = 24  # looking at this many slots costs as much as marking one
 LISTED = 2048  # slots; they stay in the nearest cache
 
 
-class SparseAccumulator(NamedTuple):
+class RowAccumulator(NamedTuple):
     """One thread's scratch, all zero between rows. Id ``i`` has slot ``i + 1``; gaps go to slot 0.
 
     A short row marks what it touches on three levels, so that reading it out takes time in
@@ -48,10 +48,10 @@ def accumulator_size(n_types: int) -> int:
     return (n_types // FAN + 1) * FAN
 
 
-def new_accumulator(n_types: int, dtype: type[np.generic]) -> SparseAccumulator:
+def new_accumulator(n_types: int, dtype: type[np.generic]) -> RowAccumulator:
     """Allocate an accumulator, with every level padded to whole vectors."""
     regions = n_types // FAN**2 + 1
-    return SparseAccumulator(
+    return RowAccumulator(
         np.zeros(accumulator_size(n_types), dtype),
         np.zeros(regions * FAN, np.uint64),
         np.zeros(regions * FAN, np.uint8),
@@ -61,13 +61,13 @@ def new_accumulator(n_types: int, dtype: type[np.generic]) -> SparseAccumulator:
 
 
 @inline
-def is_short(accumulator: SparseAccumulator, additions: int) -> bool:
+def is_short(accumulator: RowAccumulator, additions: int) -> bool:
     """Tell whether a row of so many additions should `mark` them, or be found by a full scan."""
     return additions * SCAN_RATIO < accumulator.sums.size
 
 
 @inline
-def mark(accumulator: SparseAccumulator, slot: int) -> None:
+def mark(accumulator: RowAccumulator, slot: int) -> None:
     """Record that a slot, given as unsigned, has been added to."""
     group = slot // unsigned(FAN)
     accumulator.marks[group] |= unsigned(1) << slot % unsigned(FAN)
@@ -76,9 +76,7 @@ def mark(accumulator: SparseAccumulator, slot: int) -> None:
 
 
 @subroutine
-def flush(
-    accumulator: SparseAccumulator, marked: bool, out: CountedRows, row: int, start: int
-) -> int:
+def flush(accumulator: RowAccumulator, marked: bool, out: CountedRows, row: int, start: int) -> int:
     """Move the row's nonzero sums to ``out`` from ``start`` on, and return where they end."""
     accumulator.sums[0] = 0
     end, listed = start, 0
@@ -107,7 +105,7 @@ def flush(
 
 @inline
 def _list(
-    accumulator: SparseAccumulator, group: int, found: int, listed: int, out: CountedRows, end: int
+    accumulator: RowAccumulator, group: int, found: int, listed: int, out: CountedRows, end: int
 ) -> tuple[int, int]:
     """List the slots that were found in a group. Return the new ``end`` and ``listed``."""
     if listed + FAN > accumulator.slots.size:
@@ -123,7 +121,7 @@ def _list(
 
 
 @inline
-def _write_listed(accumulator: SparseAccumulator, listed: int, out: CountedRows, end: int) -> int:
+def _write_listed(accumulator: RowAccumulator, listed: int, out: CountedRows, end: int) -> int:
     for at in span(0, listed):
         slot = accumulator.slots[at]
         total, accumulator.sums[slot] = accumulator.sums[slot], 0

@@ -2,7 +2,7 @@
 
 from firth.arrays import Array
 from firth.kernels.compiler.jit import kernel, unsigned
-from firth.kernels.count.accumulator import CountedRows, SparseAccumulator, flush, is_short, mark
+from firth.kernels.count.accumulator import CountedRows, RowAccumulator, flush, is_short, mark
 from firth.kernels.csr import Csr, nonzeros
 
 
@@ -12,7 +12,7 @@ def add_shards(
     additions: Array,
     first: int,
     stop: int,
-    accumulator: SparseAccumulator,
+    accumulator: RowAccumulator,
     out: CountedRows,
 ) -> int:
     """Sum some rows of stacked matrices of one shape, as a counting kernel would.

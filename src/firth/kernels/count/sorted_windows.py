@@ -12,7 +12,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import leading_zeros
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
-from firth.kernels.count.accumulator import CountedRows, SparseAccumulator, write_cell
+from firth.kernels.count.accumulator import CountedRows, RowAccumulator, write_cell
 from firth.kernels.count.windows import IndexedWindows, Presummed, count_row, locate
 
 BATCH = 4096  # additions
@@ -44,7 +44,7 @@ def count_sorted_windows(
     buffers: SortBuffers,
     first: int,
     stop: int,
-    accumulator: SparseAccumulator,
+    accumulator: RowAccumulator,
     out: CountedRows,
 ) -> int:
     """Do as `count_windows`, for int32 tokens and uint32 sums.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
-from firth.kernels.count.accumulator import CountedRows, SparseAccumulator, flush, is_short, mark
+from firth.kernels.count.accumulator import CountedRows, RowAccumulator, flush, is_short, mark
 from firth.kernels.count.positions import LOOKAHEAD, PositionIndex, unpack
 from firth.kernels.csr import Csr, nonzeros
 
@@ -41,7 +41,7 @@ def count_windows(
     presummed: Presummed,
     first: int,
     stop: int,
-    accumulator: SparseAccumulator,
+    accumulator: RowAccumulator,
     out: CountedRows,
 ) -> int:
     """Count the rows of the words from ``first`` to ``stop``, which take at most ``additions``."""
@@ -57,7 +57,7 @@ def count_row(
     additions: Array,
     presummed: Presummed,
     word: int,
-    accumulator: SparseAccumulator,
+    accumulator: RowAccumulator,
     out: CountedRows,
     size: int,
 ) -> int:
@@ -78,16 +78,14 @@ def count_row(
 
 
 @kernel
-def add_windows(
-    windows: IndexedWindows, start: int, end: int, accumulator: SparseAccumulator
-) -> None:
+def add_windows(windows: IndexedWindows, start: int, end: int, accumulator: RowAccumulator) -> None:
     """Add the windows of some entries to an accumulator, without marking them."""
     _add_windows(windows, start, end, accumulator, False)
 
 
 @inline
 def _add_windows(
-    windows: IndexedWindows, start: int, end: int, accumulator: SparseAccumulator, marking: bool
+    windows: IndexedWindows, start: int, end: int, accumulator: RowAccumulator, marking: bool
 ) -> None:
     for at in range(start, end):
         origin, first, stop = locate(windows, at)
@@ -118,7 +116,7 @@ def count_documents(
     offsets: Array,
     first: int,
     stop: int,
-    accumulator: SparseAccumulator,
+    accumulator: RowAccumulator,
     out: CountedRows,
 ) -> int:
     """Count the words of the documents from ``first`` to ``stop``."""
@@ -153,7 +151,7 @@ def count_contexts(
     additions: Array,
     first: int,
     stop: int,
-    accumulator: SparseAccumulator,
+    accumulator: RowAccumulator,
     out: CountedRows,
 ) -> int:
     """Count whole documents as windows: ``bags.T @ bags``, less each token's pair with itself."""
