@@ -160,10 +160,10 @@ class TfIdf(Weighting):
                 f"not shape {self.idf.shape}",
             )
         self._check_range(counts)
-        tf, idf, scratch = TF_SCHEMES[self.tf], frozen(self.idf), _row_scratch(counts.matrix)
+        tf, idf = TF_SCHEMES[self.tf], frozen(self.idf)
 
         def weigh(csr: Csr, first: int, stop: int) -> None:
-            kernels.weigh_tfidf(csr, first, stop, tf, idf, scratch())
+            kernels.weigh_tfidf(csr, first, stop, tf, idf, np.empty(kernels.BATCH))
             if self.norm is not None:
                 kernels.normalize_rows(csr.indptr, csr.data, first, stop, self.norm == "l2")
 
@@ -179,7 +179,7 @@ class TfIdf(Weighting):
         if largest_tf * float(np.maximum.reduce(np.abs(self.idf), initial=0)) > most:
             weights = values.astype(np.float64)  # some may: try them all, in a copy
             rows, tf = counts.matrix.csr._replace(data=weights), TF_SCHEMES[self.tf]
-            scratch = _row_scratch(counts.matrix)()
+            scratch = np.empty(kernels.BATCH)
             kernels.weigh_tfidf(rows, 0, counts.matrix.n_rows, tf, frozen(self.idf), scratch)
             check_fits("the weights", np.abs(weights).max(initial=0), values.dtype)
 
@@ -268,8 +268,9 @@ class Association(Weighting):
 
 def inverse_frequencies(df: Array, n_documents: int, scheme: str) -> Array:
     """Return each term's idf under one of `IDF_SCHEMES`, and 0 for a term in no document."""
-    weights = np.zeros(df.shape)
-    weights[df > 0] = IDF_SCHEMES[scheme](df[df > 0], float(n_documents))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        weights = np.asarray(IDF_SCHEMES[scheme](df, float(n_documents)))
+    weights[df == 0] = 0
     return weights
 
 

@@ -11,6 +11,7 @@ from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, kernel, signed, unsigned
 
 LOOKAHEAD = 56  # occurrences; enough to hide one trip to main memory
+STRIDE = 4
 
 
 class PositionIndex(NamedTuple):
@@ -90,10 +91,15 @@ def index_time_windows(
             low -= 1
         for position in range(max(start, first), min(end, stop)):
             now = times[unsigned(position)]
-            while now - times[unsigned(low)] > before:
-                low += 1
-            while high < end and times[unsigned(high)] - now <= after:
-                high += 1
+            while True:  # several steps at once, or each end would cost a mispredicted branch
+                passed = reached = 0
+                for step in range(STRIDE):
+                    passed += now - times[unsigned(min(low + step, position))] > before
+                    reached += times[unsigned(min(high + step, end - 1))] - now <= after
+                reached = min(reached, end - high)
+                low, high = low + passed, high + reached
+                if max(passed, reached) < STRIDE:
+                    break
             sizes[unsigned(tokens[unsigned(position)] + 1)] += high - low
             widest = max(widest, high - low)
             _enter(tokens, position, stop, low << right_bits | high - 1 - low, index)

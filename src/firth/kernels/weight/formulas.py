@@ -132,9 +132,10 @@ def _take_logarithms(ratios: Array, start: int, end: int, scale: Any) -> int:
 
 @kernel
 def weigh_tfidf(rows: Csr, first: int, stop: int, tf: int, idf: Array, scratch: Array) -> None:
-    """Replace counts by ``tf(count) * idf[column]``. ``scratch`` holds one row."""
-    for row in range(first, stop):
-        start, size = unsigned(rows.indptr[row]), rows.indptr[row + 1] - rows.indptr[row]
+    """Replace counts by ``tf(count) * idf[column]``. ``scratch`` holds a batch of nonzeros."""
+    end = rows.indptr[stop]
+    for batch in range(rows.indptr[first], end, max(scratch.size, 1)):
+        start, size = unsigned(batch), min(end - batch, scratch.size)
         for i in span(0, size):
             scratch[i] = idf[rows.indices[start + i]]
         for i in span(0, size):
