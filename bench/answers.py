@@ -16,6 +16,10 @@ def same_counts(ids, ours, theirs):
     assert np.all(wrong.data > 2**24)  # past this, the peer's float32 sums are not exact
 
 
+def about_as_many_pairs(ids, by_time, by_position):
+    assert_allclose(by_time.sum(dtype=float), by_position.sum(dtype=float), rtol=0.05)
+
+
 def same_weights(counts, ours, theirs):
     assert abs(ours - theirs).max() < TOLERANCE
 
@@ -35,12 +39,11 @@ def same_collocations(inputs, ours, theirs):
 
 
 def as_good_svd(inputs, ours, theirs):
-    """Both are approximate, from below. Ours must be true to the matrix and capture as much."""
+    """Ours must be true to the matrix, and have the same values."""
     (u, s, vt), (_, their_s, _) = ours, theirs
     some = evenly(len(s), 8)
     assert_allclose(u[:, some].T @ (inputs.words @ vt[some].T), np.diag(s[some]), atol=s[0] / 1e4)
-    assert_allclose(s, their_s, rtol=0.05, atol=s[0] / 1e4)
-    assert np.linalg.norm(s) >= 0.999 * np.linalg.norm(their_s)
+    assert_allclose(s, np.sort(their_s)[::-1], rtol=0.01, atol=s[0] / 1e4)
 
 
 def related_vectors(inputs, ours, theirs):

@@ -3,6 +3,7 @@
 It holds the jobs below, and the ``JOBS`` of every ``*_jobs.py`` beside this file.
 """
 
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -21,10 +22,12 @@ def ppmi_limit(counts, weights):
 
 BIGRAMS = {"gensim": peers.gensim_collocations, "NLTK": peers.nltk_collocations}
 COUNT = Contest(ours.count, {"SciPy": peers.scipy_count}, answers.same_counts, counting_limit)
+TIMES = Contest(ours.count_times, {"firth, by position": ours.count}, answers.about_as_many_pairs)
 PPMI = Contest(ours.ppmi, {"NumPy": peers.numpy_ppmi}, answers.same_weights, ppmi_limit, True)
 TFIDF = Contest(ours.tfidf, {"scikit-learn": peers.sklearn_tfidf}, answers.same_tfidf)
 COLLOCATIONS = Contest(ours.collocations, BIGRAMS, answers.same_collocations)
-SVD = Contest(ours.svd, {"scikit-learn": peers.sklearn_svd}, answers.as_good_svd)
+SOLVERS = {name: partial(peers.scipy_svd, name.lower()) for name in ("ARPACK", "PROPACK")}
+SVD = Contest(ours.svd, SOLVERS, answers.as_good_svd)
 VECTORS = Contest(ours.vectors, {"gensim": peers.gensim_vectors}, answers.related_vectors)
 
 # fmt: off
@@ -36,6 +39,7 @@ JOBS = group(
     Job("count_15", "count, window 15", COUNT, lambda i: i.ids._replace(window=15)),
     Job("count_shuffled", "count, ids in random order", COUNT, lambda i: i.shuffled_ids),
     Job("count_million", "count, a million types", COUNT, lambda i: i.million_ids),
+    Job("count_times", "count, a span of time", TIMES, lambda i: i.ids),
     Job("ppmi_million", "PPMI, a million types", PPMI, lambda i: counted(i.million_ids)),
 )
 JOBS += group(

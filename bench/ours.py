@@ -5,12 +5,22 @@ A contestant takes the job's input and a thread count, and returns the call to t
 
 from functools import partial
 
+import numpy as np
+
 import firth
 
 
 def count(ids, threads):
     options = {"offsets": ids.offsets, "n_types": ids.n_types, "threads": threads}
     return partial(firth.cooccurrence, ids.tokens, ids.window, **options)
+
+
+def count_times(ids, threads):
+    """Events come at random, a second apart on average, so a window holds as many as by position."""
+    steps = np.random.default_rng(0).exponential(1e9, len(ids.tokens)).astype(np.int64)
+    options = {"offsets": ids.offsets, "n_types": ids.n_types, "threads": threads}
+    window, times = np.timedelta64(ids.window, "s"), steps.cumsum().view("M8[ns]")
+    return partial(firth.cooccurrence, ids.tokens, window, times=times, **options)
 
 
 def ppmi(counts, threads):

@@ -11,8 +11,8 @@ import numpy as np
 from gensim.models import Phrases, Word2Vec
 from nltk.collocations import BigramCollocationFinder
 from scipy import sparse
+from scipy.sparse.linalg import svds
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.utils.extmath import randomized_svd
 
 from bench.inputs import WORD
 
@@ -36,8 +36,9 @@ def numpy_ppmi(counts, threads):
 
     def call():
         data, rows, columns = counts.data, counts.sum(axis=1), counts.sum(axis=0) ** 0.75
-        data /= np.repeat(rows, np.diff(counts.indptr))
-        data /= (columns / columns.sum())[counts.indices]
+        with np.errstate(divide="ignore"):  # an empty row or column has no cell to weigh
+            data *= np.repeat(1 / rows, np.diff(counts.indptr))
+            data *= (columns.sum() / columns).take(counts.indices)
         np.maximum(np.log2(data, out=data), 0, out=data)
         return counts
 
@@ -68,9 +69,10 @@ def nltk_collocations(inputs, threads):
     return call
 
 
-def sklearn_svd(inputs, threads):
-    options = {"n_iter": 4, "n_oversamples": 30, "random_state": 0}
-    return partial(randomized_svd, inputs.words, inputs.dim, **options)
+def scipy_svd(solver, inputs, threads):
+    """Ask for no more accuracy than firth's default. ARPACK squares the ``tol`` that it is given."""
+    tolerance = 0.1 if solver == "arpack" else 0.01
+    return partial(svds, inputs.words, inputs.dim, tol=tolerance, solver=solver, rng=0)
 
 
 def gensim_vectors(inputs, threads):
