@@ -16,7 +16,7 @@ def count(ids, threads):
 
 
 def count_times(ids, threads):
-    """Events come at random, a second apart on average, so a window holds as many as by position."""
+    """Events come at random, a second apart on average, so windows are as full as by position."""
     steps = np.random.default_rng(0).exponential(1e9, len(ids.tokens)).astype(np.int64)
     options = {"offsets": ids.offsets, "n_types": ids.n_types, "threads": threads}
     window, times = np.timedelta64(ids.window, "s"), steps.cumsum().view("M8[ns]")

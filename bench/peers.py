@@ -70,7 +70,7 @@ def nltk_collocations(inputs, threads):
 
 
 def scipy_svd(solver, inputs, threads):
-    """Ask for no more accuracy than firth's default. ARPACK squares the ``tol`` that it is given."""
+    """Ask for no more accuracy than firth's default. ARPACK squares its ``tol``."""
     tolerance = 0.1 if solver == "arpack" else 0.01
     return partial(svds, inputs.words, inputs.dim, tol=tolerance, solver=solver, rng=0)
 

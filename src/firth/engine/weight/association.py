@@ -9,11 +9,14 @@ from firth.engine.core.checks import choice, count_array, log_of_base
 from firth.engine.core.inputs import MatrixLike
 from firth.engine.core.memory import Memory, check_resources
 from firth.engine.core.threads import run, split_evenly, thread_count
-from firth.engine.weight.schemes import SCORE_COST, WHOLE_TABLE_MEASURES, Association, Measure
+from firth.engine.weight.schemes import SCORE_COST, Association, Measure
 from firth.engine.weight.transform import Counts
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.weight.measures import MEASURES, score_tables
 from firth.pickling import public
+
+WHOLE_TABLE_MEASURES = ("llr", "chi2", "signed_llr")
+"""The measures that also read the cases that hold neither member of a pair."""
 
 _SLACK = 1e-6  # of a sum of counts, which may have been rounded to float32
 

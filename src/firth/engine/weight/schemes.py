@@ -44,9 +44,8 @@ IDF_SCHEMES: dict[str, Callable[[Array, float], Array]] = {
 NORMS = ("l2", "l1")
 LARGEST_SINGLE_PMI = 80  # in nats; float32 holds ratios up to e**88
 LARGEST_LOGARITHM = 750.0  # of any float, in size
-WHOLE_TABLE_MEASURES = ("llr", "chi2", "signed_llr")
-"""The measures that also read the cases that hold neither member of a pair."""
-LARGEST_SHARE = math.log(4)  # of the total, that one of those can reach
+LARGEST_SHARES = {"llr": math.log(4), "signed_llr": math.log(4), "chi2": 1.0}
+"""The most that a score can be, over the total. The other measures grow as its root at most."""
 SCORE_COST = 16  # of one measure of association
 
 _UNFITTED = partial(np.empty, 0)
@@ -241,8 +240,8 @@ class Association(Weighting):
         return self._fitted(column_sums=statistics.column_sums, total=statistics.total)
 
     def weigher(self, counts: Counts) -> Weigh:
-        if self.measure in WHOLE_TABLE_MEASURES:  # the others grow as the total's root at most
-            check_fits("the scores", self.total * LARGEST_SHARE, counts.matrix.dtype)
+        if share := LARGEST_SHARES.get(self.measure):
+            check_fits("the scores", self.total * share, counts.matrix.dtype)
         margins = frozen(counts.sums.rows), frozen(self.column_sums), float(self.total)
         code = MEASURES.index(self.measure)
         return lambda csr, first, stop: score_nonzeros(
