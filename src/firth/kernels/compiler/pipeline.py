@@ -20,7 +20,7 @@ _NEEDLESS_PASSES = ("inline_closure_likes", "nopython_rewrites")  # for closures
 class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         """Only put variables in registers. The kernel is optimised whole, once it is linked."""
-        if version_info.short < (0, 63):  # LLVM's old pass manager
+        if version_info.short < (0, 68):  # llvmlite then lacks these calls, or gets them wrong
             super()._optimize_functions(module)
             return
         module.data_layout = self._codegen._data_layout
