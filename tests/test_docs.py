@@ -147,6 +147,8 @@ def missing_help(item):
     described = set(re.findall(r"(?m)^    \**(\w+):", section[1] if section else ""))
     for base in foreign_bases(item) if is_class else ():  # scikit-learn describes its own
         described |= parameters(base.__init__).keys()
+    if other := re.search(r"arguments\s+are\s+those\s+of\s+`firth\.([\w.]+)`", text):
+        described |= parameters(attrgetter(other[1])(firth)).keys()
     missing = [name for name in parameters(item) if name not in described | SHARED_KEYWORDS]
     returns = not is_class and inspect.signature(item).return_annotation not in (None, "None")
     if returns and not re.search(r"(?m)^(Returns|Yields):$", text):
@@ -168,3 +170,13 @@ def test_a_thin_docstring_is_found_out():
         """
 
     assert missing_help(scale) == ["factor", "Returns:", ">>>"]
+
+
+def test_a_docstring_may_refer_to_a_call_that_has_the_same_arguments():
+    def weigh(counts, alpha, beta):
+        """Weigh. The other arguments are those of `firth.ppmi`.
+
+        >>>
+        """
+
+    assert missing_help(weigh) == ["beta", "Returns:"]
