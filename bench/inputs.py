@@ -163,7 +163,7 @@ class Inputs:
 
     @cached_property
     def ids(self):
-        corpus = self.corpus.prune(max_size=self.scaled(50_000))
+        corpus = self.corpus.prune(max_size=self.scaled(50_000), keep_positions=False)
         return Ids(corpus.tokens, corpus.offsets, len(corpus.vocabulary))
 
     @cached_property

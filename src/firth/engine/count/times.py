@@ -69,8 +69,10 @@ def _plain_time(name: str, place: int, value: Any) -> Any:
 
 def check_order(times: Array, offsets: Array) -> None:
     """Refuse times that fall within a document."""
+    is_dated = times.dtype.kind in "mM"  # integers compare several times as fast
+    plain = times.view(f"{times.dtype.byteorder}i8") if is_dated else times
     for first in range(1, len(times), _PIECE):
-        piece = times[first - 1 : first + _PIECE]
+        piece = plain[first - 1 : first + _PIECE]
         falls = first + np.flatnonzero(piece[1:] < piece[:-1])
         if (inside := falls[offsets[offsets.searchsorted(falls)] != falls]).size:
             place = inside[0]
