@@ -11,13 +11,16 @@ from scipy import sparse
 
 import firth
 from firth.engine.search import planner
-from firth.engine.search.drivers import packing, principal_axes
-from firth.engine.search.drivers.packing import Packing, centre_of, pack, packed_filter, with_axes
+from firth.engine.search.drivers import principal_axes
+from firth.engine.search.drivers.packing import centre_of, pack, packed_filter, with_axes
 from firth.engine.search.metrics import Cosine
 from firth.engine.search.operands import check_side, measure
+from firth.engine.search.packed_rows import Packing
 from firth.engine.search.plans import dense_filter
+from firth.kernels.compiler.byte_products import LIMIT
 from firth.kernels.compiler.jit import kernel
-from firth.kernels.search.plans.dense_filter import GROUP, SCALE, ZERO, _bound_tile
+from firth.kernels.search.packing import GROUP, SCALE, ZERO
+from firth.kernels.search.plans.dense_filter import _bound_tile
 from firth.kernels.search.tiled_join.tiles import LANES
 from tests import naive
 from tests.engine.search_plans import assert_pairs, assert_top
@@ -52,7 +55,7 @@ KINDS = {
         np.eye(d)[np.arange(n) // 2 * 2 % d] + np.eye(d)[(np.arange(n) // 2 * 2 + 1) % d]
     ),
     "half steps": lambda random, n, d: (
-        np.eye(d)[np.arange(n) % 2 % d] * packing.LIMIT + random.choice([0.499, -0.499], d)
+        np.eye(d)[np.arange(n) % 2 % d] * LIMIT + random.choice([0.499, -0.499], d)
     ),
     "off centre": lambda random, *shape: random.normal(size=shape) + 3,
     "nearly equal": lambda random, *shape: random.normal(size=shape) * 1e-5 + 1,
@@ -111,7 +114,7 @@ def force(patch, name, head, seed=0):
     def choose_plan(request):
         module = planner.ALGORITHMS[name].module
         module = module if not request.is_empty and module.applies(request) else planner.exhaustive
-        return planner.Choice(name, module.plan(request), "it is forced")
+        return planner.ChosenPlan(name, module.plan(request), "it is forced")
 
     patch.setattr(dense_filter, "choose_packing", choose_packing)
     patch.setattr(dense_filter, "STRIP_BYTES", 1)
@@ -125,7 +128,16 @@ def force(patch, name, head, seed=0):
     seed=st.integers(0, 2**32),
     head=st.integers(1, 37),
     k=st.sampled_from([1, 3, 12]),
-    metric=st.sampled_from([{}, {}, {"metric": "dot"}, {"shrink": 2.0}, {"metric": "jaccard"}]),
+    metric=st.sampled_from(
+        [
+            {},
+            {},
+            {"metric": "dot"},
+            {"shrink": 2.0},
+            {"metric": "jaccard"},
+            {"metric": "containment"},
+        ]
+    ),
     threshold=st.sampled_from([0.011, 0.9, -0.37]),
 )
 def test_searches_in_8_bits_match_the_naive_ones(kind, seed, head, k, metric, threshold):
@@ -149,6 +161,19 @@ def test_searches_in_8_bits_match_the_naive_ones(kind, seed, head, k, metric, th
             assert_top(index.search(x[:9], k=k, exclude=range(9), **options), table[:9], k)
             found = index.search(x[:9], k=k, exclude=range(9), among=among, **options)
             assert_top(found, np.where(among, table[:9], -np.inf), k)
+
+
+@pytest.mark.parametrize("kind", ["decaying", "heavy tails", "off centre", "nearly equal"])
+def test_distances_in_8_bits_match_the_naive_ones(kind, monkeypatch):
+    x = KINDS[kind](np.random.default_rng(0), 140, 37)
+    x[5], table = (
+        0,
+        naive.admitted(np.where(np.arange(140)[:, None] == 5, 0, x), metric="euclidean"),
+    )
+    force(monkeypatch, "dense_filter", 20, seed=1)
+    index = firth.Index(x, metric="euclidean")
+    for found in (firth.topk(x, k=3, metric="euclidean"), index.search(x, k=3, exclude=range(140))):
+        np.testing.assert_allclose(-found.scores, naive.top_k(table, 3)[1], rtol=1e-10)
 
 
 def test_every_packing_gives_the_same_bits(monkeypatch):
@@ -178,6 +203,8 @@ def test_the_head_follows_the_spectrum_and_the_threshold(monkeypatch, caplog):
     random = np.random.default_rng(0)
     noise, structured = random.normal(size=(1500, 256)), decaying(random, 1500, 256)
     assert 0 < head_for(structured, caplog, firth.topk, k=1) <= 64
+    assert 0 < head_for(structured, caplog, firth.topk, k=1, metric="euclidean") <= 64
+    assert 0 < head_for(structured, caplog, firth.topk, k=1, metric="dot") <= 64
     assert head_for(noise, caplog, firth.topk, k=1) == 256
     assert 0 < head_for(noise, caplog, firth.pairs, threshold=0.9) <= 96
     monkeypatch.setattr(principal_axes, "REFINE_COST", 100)

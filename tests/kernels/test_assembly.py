@@ -33,8 +33,8 @@ LOOPS = {
         r"umull2?\b.*\.4s",
     ),
     "dense": (
-        dense_filter._estimate_tile,
-        (PACKED, 0, 0, 0, HALVES),
+        dense_filter.estimate_tile,
+        (PACKED, 0, 0, 0, HALVES, 0),
         "(pmaddwd|pdpwssd)" if VECTOR_BYTES > 16 else "(pmaddwd|pmul)",
         r"sm(ull|lal)2?\b.*\.4s",
     ),

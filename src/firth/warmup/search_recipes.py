@@ -63,6 +63,13 @@ def _planning(dtype: Any) -> list[Any]:
     return [*found, pairs, ordered, term_at_a_time.query_costs(request)]
 
 
+def _in_bytes() -> Any:
+    """An index of bytes is packed in 8 bits, however small."""
+    rows = table(np.int8) - np.int8(2)
+    found = firth.Index(rows, threads=1).search(rows, k=3, threads=1)
+    return found.indices, found.scores
+
+
 RECIPES: dict[str, Callable[[], object]] = {
     f"{name}, {np.dtype(dtypes[0])} by {np.dtype(dtypes[1])}": partial(_algorithm, name, dtypes)
     for name in sorted(ALGORITHMS, key=lambda name: not ALGORITHMS[name].tiled)  # slowest first
@@ -70,3 +77,4 @@ RECIPES: dict[str, Callable[[], object]] = {
 } | {
     f"planning, {np.dtype(dtype)}": partial(_planning, dtype) for dtype in (np.float32, np.float64)
 }
+RECIPES["packing in bytes"] = _in_bytes

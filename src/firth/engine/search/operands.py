@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +24,7 @@ from firth.engine.core.matrices import Matrix, column_sizes, freeze, offsets_of
 from firth.engine.core.threads import run, split
 from firth.engine.search.metrics import Dot, Metric
 from firth.engine.search.options import SearchOptions
+from firth.engine.search.packed_rows import Packed
 from firth.engine.search.results import Neighbors
 from firth.errors import InvalidValueError
 from firth.kernels.compiler.stored_types import STORED_TYPES
@@ -34,9 +35,6 @@ from firth.kernels.search.plans.term_at_a_time import Accumulator
 from firth.kernels.search.row_measures import copy_rows, measure_lengths
 from firth.kernels.search.scoring import Vectors
 from firth.kernels.weight.formulas import normalize_rows
-
-if TYPE_CHECKING:
-    from firth.engine.search.drivers.packing import Packed
 
 NO_INDICES = frozen(np.empty(0, np.uint32))
 _NO_VALUES = frozen(np.empty(0, np.float32))
@@ -65,7 +63,7 @@ class Prepared:
 
     postings: Csr | None = None
     common: CommonColumns | None = None
-    packed: "Packed | None" = None
+    packed: Packed | None = None
     scratch: list[Scratch] = field(default_factory=list)
     """Cleared scratch that no thread is using."""
 

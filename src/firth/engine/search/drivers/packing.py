@@ -15,8 +15,7 @@ image under an orthogonal matrix. So ``|e|`` is raised by `DRIFT`, and ``|t| ** 
 """
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,91 +25,26 @@ from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import run, split_evenly
 from firth.engine.search.drivers.quantization import SIGNED
 from firth.engine.search.operands import Operand
-from firth.kernels.compiler.byte_products import LIMIT, OFFSET, SHORT_SUMS
-from firth.kernels.search.plans.dense_filter import GROUP, DenseFilter, Words, pack_dense
+from firth.engine.search.packed_rows import TURN_COST, Packed, Packing
+from firth.kernels.compiler.byte_products import OFFSET
+from firth.kernels.search.packing import (
+    DRIFT,
+    GROUP,
+    UnitRows,
+    Words,
+    pack_dense,
+    round_heads,
+    write_units,
+)
+from firth.kernels.search.plans.dense_filter import DenseFilter
 from firth.kernels.search.tiled_join.tiles import LANES
 
-DRIFT = 1e-6  # half for the axes, and half for sums of up to a million columns
-MOST_BYTES = 1 << 16  # of a row; their products must fit an int32
-LONGEST_RUN = 32 if SHORT_SUMS else MOST_BYTES  # words
-LONGEST_SHORT_SUM = 180.9  # the length of two factors whose product surely fits an int16
 BLOCK_VALUES = 1 << 15  # are worked on at a time, as float64
 CENTRE_SAMPLE = 256  # rows
 SHORTEST_CENTRE = 0.8  # taking a shorter one away would not repay the slower test of each tile
-LEADERS = 256  # rows, by the nearest of which the others are put in order
-
-# Costs in nanoseconds on one core.
-PACK_COST = 1.5  # for each value
-ROUND_COST = 5  # for each byte
-TURN_COST = 0.045  # for each product with an axis
+CLUSTERS, ROWS_PER_CLUSTER, ROUNDS = 128, 32, 3  # of the k-means on a sample
 
 _NO_WORDS, _NO_FLOATS = frozen(np.empty(0, np.int32)), frozen(np.empty(0, np.float32))
-
-
-@dataclass(frozen=True)
-class Packing:
-    """How rows are packed. Both sides of a search need the same."""
-
-    centre: Array
-    """It is taken from each unit row, which is then scaled back to length 1. Often it is zeros."""
-    head: int = 0
-    """How many columns are kept as bytes; or 0 for all, in 16 bits."""
-    axes: Array | None = None
-    """The directions of those columns, unless they are simply the first."""
-    refined: float = 0.0
-    """The share of pairs that the bound let through in a trial."""
-
-    @cached_property
-    def n_runs(self) -> int:
-        return -(-self.head // (4 * LONGEST_RUN))
-
-    @cached_property
-    def n_words(self) -> int:
-        if not self.head:
-            return -(-len(self.centre) // 2)
-        return self.n_runs * -(-self.head // (4 * self.n_runs))
-
-    @cached_property
-    def members(self) -> Array:
-        """A table of bytes by the sums that a lane keeps of them, with a 1 where they belong."""
-        columns = np.arange(4 * self.n_words)
-        runs = columns // (len(columns) // self.n_runs)
-        sums = 2 * runs + columns // 2 % 2 if SHORT_SUMS else runs
-        return np.equal.outer(sums, np.arange(sums[-1] + 1)).astype(float)
-
-    @property
-    def precision(self) -> float:
-        """The usual length of a head's rounding errors, beside its own."""
-        summed = 1.15 * math.sqrt(2 * self.n_words / self.n_runs) / LONGEST_SHORT_SUM
-        return max(3 / LIMIT, SHORT_SUMS * summed) / math.sqrt(12)
-
-    @property
-    def error(self) -> int:
-        """The most by which a value that reaches a candidate list can be off.
-
-        Rounding to 16 bits moves each value by half a step, and a unit row's sum to at most root d.
-        """
-        width = 0 if self.head else len(self.centre)
-        return math.ceil(math.sqrt(width) / 2 + width / 2**18) + 2
-
-    @property
-    def cost(self) -> float:
-        """The time to pack a row."""
-        turning = 0 if self.axes is None else TURN_COST * self.axes.size
-        return PACK_COST * len(self.centre) + ROUND_COST * self.head + turning
-
-
-@dataclass(frozen=True)
-class Packed:
-    """The packed rows of one side, padded to whole blocks."""
-
-    packing: Packing
-    ids: Array
-    """The row at each position."""
-    centring: Array
-    """Two rows: the offsets and the spreads that restore a cosine, as `Quantized` describes."""
-    lanes: Words | None
-    stream: Words | None
 
 
 def packed_filter(lanes: Packed, stream: Packed) -> DenseFilter:
@@ -142,86 +76,77 @@ def pack(
     With ``reorder``, rows in bytes stand beside their like, so that a self-join meets good
     neighbours first, and has few bounds to refine.
     """
-    ids, centring = operand.live, np.empty((2, len(operand.live)))
-    size, n_words = -(-len(ids) // LANES) * LANES, packing.n_words
+    units, n_words = _unit_rows(operand, operand.live, packing.centre), packing.n_words
+    size, width = -(-len(units.ids) // LANES) * LANES, len(packing.centre)
+    jobs = split_evenly(len(units.ids), threads, weight=packing.cost)
     values = aligned_zeros(size * n_words, np.int32)
     if not packing.head:
-        shared = operand.stored, operand.lengths, ids, packing.centre
-        out = values.view(np.int16).reshape(size // GROUP, n_words, GROUP, 2), centring
-        jobs = split_evenly(len(ids), threads, weight=packing.cost)
-        run(pack_dense, [(*shared, *job, np.empty_like(shared[3]), *out) for job in jobs], threads)
+
+        def fill_halves(first: int, stop: int) -> None:
+            words = np.zeros(n_words, np.int32)
+            pack_dense(units, first, stop, np.empty(width), words.view(np.int16), words, values)
+
+        run(fill_halves, jobs, threads)
         words = Words(frozen(values), _NO_WORDS, _NO_FLOATS, _NO_FLOATS)
-        return Packed(packing, ids, centring, words, words)
+        return Packed(packing, units.ids, units.centring, words, words)
 
-    codes, terms = values.view(np.int8).reshape(size, -1), np.zeros((2, size), np.float32)
-    starts = np.zeros((size, packing.n_runs), np.int32)
+    codes, ids, centring = values.view(np.int8).reshape(size, -1), units.ids, units.centring
+    terms = np.zeros((size, packing.n_runs), np.int32), *np.zeros((2, size), np.float32)
 
-    def fill(first: int, stop: int) -> None:
-        for rows in _blocks(first, stop, len(packing.centre)):
-            units, centring[:, rows] = unit_rows(operand, ids[rows], packing.centre)
-            rounded, steps, slacks = round_heads(units, packing)
-            codes[rows], terms[:, rows] = (
-                rounded,
-                math.sqrt(SIGNED.scale) * np.array([steps, slacks]),
-            )
-            sums = (-OFFSET * (rounded @ packing.members)).astype(np.int32)
-            starts[rows] = sums.astype(np.int16).view(np.int32) if SHORT_SUMS else sums
+    def fill_bytes(first: int, stop: int) -> None:
+        for rows in _blocks(first, stop, width):
+            write_units(units, rows.start, table := np.empty((rows.stop - rows.start, width)))
+            _round(table, packing, codes[rows], *(each[rows] for each in terms))
 
     with serial_blas():
-        run(fill, split_evenly(len(ids), threads, weight=packing.cost), threads)
+        run(fill_bytes, jobs, threads)
         if reorder:
-            order = _by_nearest_leader(codes[: len(ids)], terms[0], threads)
-            ids, centring = ids[order], centring[:, order]
-            for table in (codes, starts, terms.T):
+            order = _in_clusters(codes[: len(ids)], terms[1], threads)
+            ids, centring = ids[order], centring.take(order, axis=1)
+            for table in (codes, *terms):
                 table[: len(ids)] = table[order]
-    words = Words(frozen(values), frozen(starts.ravel()), frozen(terms[0]), frozen(terms[1]))
+    words = Words(*(frozen(each.ravel()) for each in (values, *terms)))
     grouped = words._replace(values=_in_groups(codes, overwrite=not stream)) if lanes else None
     return Packed(packing, ids, centring, grouped, words if stream else None)
 
 
-def unit_rows(operand: Operand, ids: Array, centre: Array) -> tuple[Array, Array]:
-    """Return some rows, less the centre and at length 1, and their offsets and spreads."""
-    units = operand.table[ids].astype(float)
-    units *= 1 / operand.lengths[ids, None]
-    if not centre.any():
-        return units, np.array([np.zeros(len(ids)), np.ones(len(ids))])
-    units -= centre
-    offsets, spreads = units @ centre + centre @ centre / 2, _lengths(units)
-    units *= np.where(spreads > 1e-100, 1 / np.maximum(spreads, 1e-100), 0)[:, None]
-    return units, np.array([offsets, spreads])
+def unit_table(operand: Operand, ids: Array, centre: Array) -> tuple[Array, Array]:
+    """Return some of the `UnitRows` as float32, and their offsets and spreads."""
+    units, out = _unit_rows(operand, ids, centre), np.empty((len(ids), len(centre)), np.float32)
+    for rows in _blocks(0, *out.shape):
+        write_units(units, rows.start, table := np.empty(out[rows].shape))
+        out[rows] = table
+    return out, units.centring
 
 
-def round_heads(units: Array, packing: Packing) -> tuple[Array, Array, Array]:
-    """Return the heads of unit rows as whole numbers, and each row's step and slack."""
-    heads = np.zeros((len(units), 4 * packing.n_words))
+def as_rounded(units: Array, packing: Packing) -> tuple[Array, Array]:
+    """Return what a packing in bytes keeps of some unit rows, and their slacks."""
+    codes = np.empty((len(units), 4 * packing.n_words), np.int8)
+    steps, slacks = terms = np.empty((2, len(units)), np.float32)
+    _round(units, packing, codes, np.empty((len(units), packing.n_runs), np.int32), steps, slacks)
+    terms /= math.sqrt(SIGNED.scale)
+    return codes * steps[:, None], slacks
+
+
+def _unit_rows(operand: Operand, ids: Array, centre: Array) -> UnitRows:
+    ids = np.ascontiguousarray(ids)
+    return UnitRows(operand.stored, operand.lengths, ids, centre, np.empty((2, len(ids))))
+
+
+def _round(units: Array, packing: Packing, codes: Array, *terms: Array) -> None:
+    heads = np.zeros(codes.shape)
     if packing.axes is None:
         heads[:, : packing.head] = units[:, : packing.head]
     else:
         np.matmul(units, packing.axes, out=heads[:, : packing.head])
-    squares = np.square(heads)
-    sums = squares @ packing.members
-    steps = np.maximum(np.sqrt(squares.max(axis=1)) / LIMIT, 1e-15)
-    if SHORT_SUMS:  # leave room for every value of a sum to be rounded up
-        room = LONGEST_SHORT_SUM - math.sqrt(heads.shape[1] / sums.shape[1]) / 2
-        steps = np.maximum(steps, np.sqrt(sums.max(axis=1)) / room)
-    heads *= 1 / steps[:, None]
-    rounded = np.rint(heads, out=squares)
-    heads -= rounded
-    kept, errors, ratio = steps * _lengths(rounded), steps * _lengths(heads), packing.precision
-    tails = np.maximum(np.vecdot(units, units, dtype=float) - sums.sum(axis=1), 0) + 2 * DRIFT
-    slacks = np.sqrt(ratio * kept**2 + (1 + 1 / ratio) * (errors + DRIFT) ** 2 + tails)
-    return rounded, steps, slacks
+    squares = np.vecdot(units, units, dtype=float)
+    round_heads(heads, squares, packing.precision, codes, Words(_NO_WORDS, *terms))
 
 
 def with_axes(packing: Packing, axes: Array) -> Packing:
     """Give a packing its axes, if they are as nearly orthonormal as the bound needs."""
     is_sound = np.linalg.norm(axes.T @ axes - np.eye(packing.head)) <= DRIFT / 2
     return replace(packing, axes=axes) if is_sound else Packing(packing.centre)
-
-
-def _lengths(rows: Array) -> Array:
-    lengths: Array = np.sqrt(np.vecdot(rows, rows))
-    return lengths
 
 
 def _blocks(first: int, stop: int, width: int) -> list[slice]:
@@ -239,13 +164,24 @@ def _in_groups(codes: Array, *, overwrite: bool) -> Array:
     return frozen(out.view(np.int32).ravel())
 
 
-def _by_nearest_leader(codes: Array, steps: Array, threads: int) -> Array:
-    chosen = np.arange(0, len(codes), len(codes) // LEADERS + 1)
-    leaders, nearest = codes[chosen].T * steps[chosen], np.empty(len(codes), np.uint16)
+def _in_clusters(codes: Array, steps: Array, threads: int) -> Array:
+    """Order rows by a rough k-means, in which each cluster follows the nearest that was left."""
+    stride = len(codes) // (CLUSTERS * ROWS_PER_CLUSTER) + 1
+    sample = codes[::stride] * steps[: len(codes) : stride, None]
+    centres = sample[::ROWS_PER_CLUSTER]
+    for _ in range(ROUNDS):
+        members = (sample @ centres.T).argmax(axis=1) == np.arange(len(centres))[:, None]
+        centres = members @ sample
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-9
+    cosines, chain = centres @ centres.T, [0]
+    while len(chain) < len(centres):
+        cosines[:, chain[-1]] = -np.inf
+        chain.append(cosines[chain[-1]].argmax())
+    centres, nearest = centres[chain].T, np.empty(len(codes), np.uint16)
 
     def assign(first: int, stop: int) -> None:
         for rows in _blocks(first, stop, codes.shape[1]):
-            nearest[rows] = (codes[rows] @ leaders).argmax(axis=1)
+            nearest[rows] = (codes[rows] @ centres).argmax(axis=1)
 
-    run(assign, split_evenly(len(codes), threads, weight=TURN_COST * leaders.size), threads)
+    run(assign, split_evenly(len(codes), threads, weight=TURN_COST * centres.size), threads)
     return np.argsort(nearest, kind="stable")

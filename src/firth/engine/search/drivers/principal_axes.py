@@ -5,6 +5,7 @@ choice bears only on the time: every packing gives the same result.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,24 +14,24 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.blas import serial_blas
 from firth.engine.search.drivers.packing import (
-    MOST_BYTES,
-    TURN_COST,
-    Packing,
+    as_rounded,
     centre_of,
-    round_heads,
-    unit_rows,
+    unit_table,
     with_axes,
 )
+from firth.engine.search.packed_rows import MOST_BYTES, TURN_COST, Packing
 from firth.engine.search.request import Request
 from firth.kernels.compiler.byte_products import INSTRUCTION
 from firth.kernels.compiler.processor import VECTOR_BYTES
+from firth.kernels.search.scoring import Formula
 from firth.kernels.search.tiled_join.tiles import LANES, MARGIN
 
 # Costs in nanoseconds on one core. A visit is one row against `LANES` others.
-VISIT_COST, BOUND_COST = 5, 8
+VISIT_COST, BOUND_COST = 5, 6
 COLUMN_COST = 0.6
-BYTE_COST = {"vpdpbusd": 0.3, "pmaddubsw": 0.33, "sdot": 0.15, "plain": 1.2}[INSTRUCTION]
-REFINE_COST, REFINED_VALUE_COST = (cost * max(VECTOR_BYTES / 32, 1) for cost in (30, 0.25))
+BYTE_COST = {"vpdpbusd": 0.3, "pmaddubsw": 0.3, "sdot": 0.15, "plain": 1.2}[INSTRUCTION]
+MEMORY_LAG = 2.5 if VECTOR_BYTES == 64 else 1  # wider vectors speed up all but the refining
+REFINE_COST, REFINED_VALUE_COST = 20 * MEMORY_LAG, 0.16 * MEMORY_LAG
 TRIAL_COST = 25  # for each pair of the sample, and for each of its values
 EIGEN_COST = 0.4  # times the cube of the width
 
@@ -50,7 +51,7 @@ class _Trial(NamedTuple):
     needed: Array
     has_axes: bool
 
-    def refined(self, products: Array, slacks: list[Array]) -> float:
+    def refined(self, products: Array, slacks: Sequence[Array]) -> float:
         return np.count_nonzero(products + np.outer(*slacks) >= self.needed) / products.size
 
 
@@ -93,11 +94,8 @@ def choose_packing(request: Request, *, in_bytes: bool = False) -> Packing:
             axes = _principal_axes(request, plain.centre)
         best = min(_by_head(trial, plain, axes), key=cost)
         if best.axes is None:  # a few large columns may use up the 8 bits
-            (x, x_steps, x_slacks), (y, y_steps, y_slacks) = (
-                round_heads(s, best) for s in trial[:2]
-            )
-            products = (x * x_steps[:, None]) @ (y * y_steps[:, None]).T
-            best = replace(best, refined=trial.refined(products, [x_slacks, y_slacks]))
+            heads, slacks = zip(*(as_rounded(side, best) for side in trial[:2]), strict=True)
+            best = replace(best, refined=trial.refined(heads[0] @ heads[1].T, slacks))
         else:  # spread the large axes over all columns
             noise = np.random.default_rng(0).standard_normal((best.head, best.head))
             best = with_axes(best, best.axes @ np.linalg.qr(noise)[0])
@@ -106,29 +104,44 @@ def choose_packing(request: Request, *, in_bytes: bool = False) -> Packing:
 
 def _sample(request: Request, centre: Array, size: int) -> _Trial:
     """Work out the floor that each pair of a sample would meet, if rows came in random order."""
-    sides, metric = (request.queries, request.candidates), request.metric
-    ids = [sides[0].sample(QUERIES), sides[1].sample(size)]
-    units, centring = zip(*map(unit_rows, sides, ids, [centre] * 2), strict=True)
-    queries, candidates = (each.astype(np.float32) for each in units)
-    products = queries @ candidates.T
-    offsets = np.add.outer(centring[0][0], centring[1][0])
-    spreads = np.outer(centring[0][1], centring[1][1]) + 1e-30
-    weights, least = np.ones((1, 1)), metric.least_cosine(request.least)
-    if metric.is_linear and not metric.is_cosine:
-        weights, least = np.outer(sides[0].reaches[ids[0]], sides[1].reaches[ids[1]]), request.least
-    itself = np.equal.outer(*ids) & request.self_join
-    floors = np.full((1, 1), least)
-    if request.k:
-        scores = np.where(itself, -np.inf, (offsets + spreads * products) * weights)
-        scores.sort()
-        seen = np.linspace(1, len(sides[1].live), len(ids[1]))
-        ranks = np.minimum(LAG * request.k * len(ids[1]) / seen, len(ids[1]) - 1).astype(int)
-        floors = np.maximum(scores[:, -1 - ranks], least)
-    with np.errstate(over="ignore"):
-        needed = ((floors / weights - offsets - 2 * MARGIN) / spreads).astype(np.float32)
+    sides = x, y = request.queries, request.candidates
+    ids = x.sample(QUERIES), y.sample(size)
+    (queries, candidates), (of_x, of_y) = zip(
+        *map(unit_table, sides, ids, [centre] * 2), strict=True
+    )
+    products, itself = queries @ candidates.T, np.equal.outer(*ids) & request.self_join
+    needed, seen = np.empty_like(products), np.linspace(1, len(y.live), len(ids[1]))
+    ranks = np.minimum(LAG * request.k * len(seen) / seen, len(seen) - 1).astype(int)
+    formula, reaches, sizes = request.metric.formula, y.reaches[ids[1]], y.sizes[ids[1]]
+    for row, query in enumerate(ids[0]):
+        offsets, spreads = of_x[0, row] + of_y[0], of_x[1, row] * of_y[1] + 1e-30
+        weights, floors = x.reaches[query] * reaches, np.full(1, request.least)
+        with np.errstate(all="ignore"):
+            if request.k:
+                scaled = (offsets + spreads * products[row]) * weights
+                scores = _scores(formula, scaled, x.sizes[query], sizes)
+                scores[itself[row]] = -np.inf
+                floors = np.maximum(np.sort(scores)[-1 - ranks], floors)
+            cosines = _products(formula, floors, x.sizes[query], sizes) / weights
+            needed[row] = (cosines - offsets - 2 * MARGIN) / spreads
     needed[itself], products[itself] = np.inf, 0
     has_axes = np.vdot(products, products) / products.size > EVEN / len(centre)
     return _Trial(queries, candidates, needed, bool(has_axes))
+
+
+def _scores(formula: Formula, products: Array, size: float, sizes: Array) -> Array:
+    if formula.distance:
+        return -np.sqrt(np.maximum(size + sizes - 2 * products, 0))  # type: ignore[no-any-return]
+    union = formula.union * (size + sizes - products)
+    return products / (formula.constant + union + formula.damping * size * sizes)
+
+
+def _products(formula: Formula, scores: Array, size: float, sizes: Array) -> Array:
+    """Undo `_scores`."""
+    if formula.distance:
+        return (size + sizes - scores * scores) / 2
+    divisors = formula.constant + formula.union * (size + sizes) + formula.damping * size * sizes
+    return scores * divisors / (1 + formula.union * np.maximum(scores, 0))
 
 
 def _principal_axes(request: Request, centre: Array) -> Array:
@@ -137,7 +150,7 @@ def _principal_axes(request: Request, centre: Array) -> Array:
     ids = rows.live[:: len(rows.live) // (ROWS_PER_AXIS * width) + 1]
     moments = np.zeros((width, width))
     for first in range(0, len(ids), FEWEST_ROWS):
-        units = unit_rows(rows, ids[first : first + FEWEST_ROWS], centre)[0].astype(np.float32)
+        units = unit_table(rows, ids[first : first + FEWEST_ROWS], centre)[0]
         moments += units.T @ units
     return np.linalg.eigh(moments)[1][:, ::-1]
 

@@ -9,7 +9,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import per_thread
-from firth.engine.search.drivers.packing import Packed, Packing, centre_of, pack, packed_filter
+from firth.engine.search.drivers.packing import centre_of, pack, packed_filter
 from firth.engine.search.drivers.principal_axes import (
     choose_packing,
     n_visits,
@@ -25,6 +25,7 @@ from firth.engine.search.drivers.quantization import (
 from firth.engine.search.drivers.tiled_join import Join, TiledJoin, new_side
 from firth.engine.search.metrics import Metric
 from firth.engine.search.operands import Operand
+from firth.engine.search.packed_rows import Packed, Packing
 from firth.engine.search.request import Request
 from firth.kernels.search.plans.dense_filter import DenseJoin, filter_dense
 from firth.kernels.search.tiled_join.tiles import LANES, Quantized, QuantizedTile, Side, Sides
@@ -97,17 +98,16 @@ def _prepare(request: Request, ready: Packed | None) -> Join:
     lane_side, lane_errors = of_lanes = _side(request, lanes, in_lanes, are_queries=both or not top)
     row_side, row_errors = of_lanes if both else _side(request, stream, streamed, are_queries=top)
     sides = Sides(lane_side, row_side, both or not top, both or top)
-    centred = packing.centre.any()
+    centred = packing.reach > 0
     plain = request.metric.is_cosine and not centred
     longest = 0.0 if centred else float(request.candidates.reaches.max())
     described = SIGNED.zero, SIGNED.scale, plain, longest, lane_errors, row_errors
     shortest = shortest_candidate(request)
-    rows = packed_filter(in_lanes, streamed), lanes.stored, lanes.lengths, stream.stored
-
-    @per_thread
-    def state() -> tuple[DenseJoin, QuantizedTile]:
-        join = DenseJoin(*rows, stream.lengths, aligned_zeros(len(packing.centre), float))
-        return join, QuantizedTile(aligned_zeros(LANES * LANES, np.uint16), *described, shortest)
+    rows = lanes.stored, lanes.lengths, stream.stored, stream.lengths, len(packing.centre)
+    join = DenseJoin(packed_filter(in_lanes, streamed), *rows)
+    tile = per_thread(
+        lambda: QuantizedTile(aligned_zeros(LANES**2, np.uint16), *described, shortest)
+    )
 
     def block_costs(first: int, stop: int) -> Array:
         each = int(visit_cost(packing) + refining_cost(packing))
@@ -115,13 +115,13 @@ def _prepare(request: Request, ready: Packed | None) -> Join:
 
     strip = LANES * max(1, STRIP_BYTES // (4 * LANES * max(packing.n_words, 2)))
     errors = (row_errors if top else lane_errors).above
-    return Join(filter_dense, lambda _: state(), sides, errors, strip, block_costs)
+    return Join(filter_dense, lambda _: (join, tile()), sides, errors, strip, block_costs)
 
 
 def _side(
     request: Request, operand: Operand, packed: Packed, *, are_queries: bool
 ) -> tuple[Side, Quantized]:
-    error, centred = np.full(len(packed.ids), packed.packing.error), packed.packing.centre.any()
+    error, centred = np.full(len(packed.ids), packed.packing.error), packed.packing.reach > 0
     least = 0 if centred else SIGNED.under(request.least_cosine)
     offsets, spreads = packed.centring
     errors = quantized(error, error, least - error if are_queries else None, (offsets, spreads))

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from firth.engine.search.drivers.packing import Packing, pack, packed_filter
+from firth.engine.search.drivers.packing import pack, packed_filter
 from firth.engine.search.drivers.query_loop import Borrow, QueryLoop, own_to_thread
+from firth.engine.search.packed_rows import Packing
 from firth.engine.search.plans.dense_filter import ready_refining_cost
 from firth.engine.search.request import Request, empty_entries
+from firth.kernels.search.plans.dense_filter import STRIDE
 from firth.kernels.search.plans.packed_scan import PackedScan
 from firth.kernels.search.tiled_join.tiles import LANES
 
@@ -15,11 +17,14 @@ QUERY_COST = 600
 ROW_COST = 0.3
 WORD_COST = 0.05
 
+LONGEST_CENTRE = 0.99
+_UNCENTRED = np.empty((2, 0))
+
 
 def applies(request: Request) -> bool:
-    """The score must be what the packed rows estimate."""
+    """The score must be the cosine, and an index's cosines must differ within 16 bits."""
     ready = request.candidates.prepared.packed
-    return request.metric.is_cosine and (ready is None or not ready.packing.centre.any())
+    return request.metric.is_cosine and (not ready or ready.packing.reach < LONGEST_CENTRE)
 
 
 def least_cost(request: Request) -> float:
@@ -39,10 +44,19 @@ def plan(request: Request) -> QueryLoop:
         positions[queries.live] = np.arange(len(queries.live))
         shared = packed_filter(database, stream), database.ids, n_live < n_rows, positions
         size = -(-n_rows // LANES) * LANES
+        batch = STRIDE if queries.n_rows >= STRIDE and not packing.head else 1
+        centring = (database.centring, stream.centring) if packing.reach else (_UNCENTRED,) * 2
 
         def state() -> PackedScan:
-            scratch = np.empty(size, np.uint16), empty_entries(size + 1)
-            return PackedScan(request.scorer(), *shared, packing.error, *scratch)
+            scratch = np.empty(batch * size, np.uint16), np.array([-1])
+            return PackedScan(
+                request.scorer(),
+                *shared,
+                packing.error,
+                *scratch,
+                *centring,
+                empty_entries(size + 1),
+            )
 
         return own_to_thread(state)
 

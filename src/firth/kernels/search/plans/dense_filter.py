@@ -1,10 +1,5 @@
-"""The quantized filter for dense rows: estimate every cosine in 16 bits, or bound it in 8.
+"""The quantized filter for dense rows: estimate every cosine in 16 bits, or bound it in 8."""
 
-Rows are packed in groups of `GROUP`: for each *word*, which is two columns as int16 or four as
-bytes, an int32 for each row of the group. `engine.search.drivers.packing` proves the bound.
-"""
-
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +8,10 @@ from firth.arrays import Array
 from firth.kernels.compiler.byte_products import add_quad_products, add_sums, from_int32, saturated
 from firth.kernels.compiler.intrinsics import out_of_line, refer, trailing_zeros
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.processor import VECTOR_BYTES
 from firth.kernels.compiler.simd import (
     add_pair_products,
     high_halves,
+    lane_sum,
     load,
     minimum,
     multiply,
@@ -24,7 +19,9 @@ from firth.kernels.compiler.simd import (
     splat,
     store,
 )
-from firth.kernels.search.dense_rows import DenseRows, dot_row, prefetch_row, widen_row
+from firth.kernels.compiler.stored_types import load_stored
+from firth.kernels.search.dense_rows import DenseRows, prefetch_row
+from firth.kernels.search.packing import GROUP, SCALE, ZERO, Words
 from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
@@ -33,25 +30,10 @@ from firth.kernels.search.tiled_join.candidate_generation import (
     stream_end,
 )
 from firth.kernels.search.tiled_join.tiles import LANES, QuantizedTile, Sides, hits, rows_to_test
-from firth.kernels.sums import dot, sum_of_squares
+from firth.kernels.sums import WIDE
 
-UNIT = 32767
-ZERO, SCALE = 2**15, UNIT**2 / 2**16  # a cosine stands at ZERO + cosine * SCALE
 HIGHEST = ZERO + 2**14  # just over a cosine of 1
-GROUP = {64: 64, 32: 16, 16: 8}[VECTOR_BYTES]  # four rows of totals fill half of the registers
 STRIDE = 4  # streamed rows that share each load of the lanes
-
-
-class Words(NamedTuple):
-    """The packed rows of one side, by position. Those in 16 bits have only ``values``."""
-
-    values: Array
-    """In groups, but for a stream of bytes, which lies row by row."""
-    starts: Array
-    """For each run of each streamed row, the first sums, which cancel the lanes' offset."""
-    steps: Array
-    slacks: Array
-    """A cosine times `SCALE` is at most ``step * step * product + slack * slack``."""
 
 
 class DenseFilter(NamedTuple):
@@ -65,45 +47,14 @@ class DenseFilter(NamedTuple):
 
 
 class DenseJoin(NamedTuple):
-    """Both sides as packed, and as stored, with their lengths; and one thread's room for a row."""
+    """Both sides as packed, and as stored, with their lengths."""
 
     packed: DenseFilter
     lanes: DenseRows
     lane_lengths: Array
     stream: DenseRows
     stream_lengths: Array
-    widened: Array
-
-
-@kernel
-def pack_dense(
-    rows: DenseRows,
-    lengths: Array,
-    ids: Array,
-    centre: Array,
-    first: int,
-    stop: int,
-    residual: Array,
-    values: Array,
-    centring: Array,
-) -> None:
-    """Pack the rows ``ids[first:stop]`` into zeroed int16 of shape (groups, words, GROUP, 2).
-
-    The two rows of ``centring`` get their offsets and spreads. ``residual`` is scratch for one row.
-    """
-    half = dot(centre, centre) / 2
-    for position in range(first, stop):
-        widen_row(rows, ids[position], residual)
-        scale = 1 / lengths[ids[position]]
-        for column in span(0, residual.size):
-            residual[column] = residual[column] * scale - centre[column]
-        spread = math.sqrt(sum_of_squares(residual, 0, residual.size))
-        centring[0, position], centring[1, position] = dot(residual, centre) + half, spread
-        group, lane = unsigned(position // GROUP), unsigned(position % GROUP)
-        unit = UNIT / spread if spread > 1e-100 else 0.0
-        for column in span(0, residual.size):
-            value = np.rint(residual[column] * unit)
-            values[group, column >> unsigned(1), lane, column & unsigned(1)] = value
+    width: int
 
 
 @kernel
@@ -111,13 +62,14 @@ def filter_dense(join: DenseJoin, tile: QuantizedTile, sides: Sides, job: Job, s
     """Estimate the pairs of one job, a block by a block, and pass on the best."""
     join, tile, sides, sink = refer(join), refer(tile), refer(sides), refer(sink)
     for block in range(job.first_lane, job.stop_lane, LANES):
-        for first in range(job.first_row, stream_end(sides, job, block), LANES):
+        last = (stream_end(sides, job, block) - 1) // LANES * LANES
+        for first in range(last, job.first_row - 1, -LANES):  # a self-join's likest rows first
             stop = min(first + LANES, job.stop_row)
             for lane in range(0, LANES, GROUP):
                 if join.packed.n_runs:
                     _bound_tile(join.packed, block + lane, first, stop, tile.values[lane:])
                 else:
-                    _estimate_tile(join.packed, block + lane, first, stop, tile.values[lane:])
+                    estimate_tile(join.packed, block + lane, first, stop, tile.values[lane:], LANES)
             if join.packed.n_runs and sink.lists.k:  # pairs are about to be scored in any case
                 _refine(join, tile, sides, sink, block, first, stop)
             generate_candidates(tile, sides, sink, block, first, stop)
@@ -125,8 +77,10 @@ def filter_dense(join: DenseJoin, tile: QuantizedTile, sides: Sides, job: Job, s
 
 
 @subroutine
-def _estimate_tile(packed: DenseFilter, lane: int, start: int, stop: int, out: Array) -> None:
-    """The inner loop in 16 bits: write the cosines of a group of lanes with some rows."""
+def estimate_tile(
+    packed: DenseFilter, lane: int, start: int, stop: int, out: Array, gap: int
+) -> None:
+    """The inner loop in 16 bits: write the cosines of a group of lanes with rows, ``gap`` apart."""
     out_of_line()
     lanes = packed.lanes.values[lane * packed.n_words :]
     for row in range(start, stop, STRIDE):
@@ -139,11 +93,11 @@ def _estimate_tile(packed: DenseFilter, lane: int, start: int, stop: int, out: A
             second = add_pair_products(second, panel, splat(rows[unsigned(at + 1)], GROUP))
             third = add_pair_products(third, panel, splat(rows[unsigned(at + 2)], GROUP))
             fourth = add_pair_products(fourth, panel, splat(rows[unsigned(at + 3)], GROUP))
-        to = (row - start) * LANES
+        to = (row - start) * gap
         store(out, to, high_halves(first))
-        store(out, to + LANES, high_halves(second))
-        store(out, to + 2 * LANES, high_halves(third))
-        store(out, to + 3 * LANES, high_halves(fourth))
+        store(out, to + gap, high_halves(second))
+        store(out, to + 2 * gap, high_halves(third))
+        store(out, to + 3 * gap, high_halves(fourth))
 
 
 @subroutine
@@ -218,15 +172,32 @@ def _refine(
     for i in span(0, n_rows):
         row, marked = signed(masks[i, 0]), masks[i, 1]
         own = signed(sides.stream.ids[row])
-        widen_row(join.stream, own, join.widened)
         while marked:
             lane = block + signed(trailing_zeros(marked))
             marked &= marked - unsigned(1)
             other = signed(sides.lanes.ids[lane])
-            cosine = dot_row(join.widened, join.lanes, other)
+            sink.rescorer.work[0] += 1
+            cosine = _dot(join, other, own)
             cosine /= join.lane_lengths[other] * join.stream_lengths[own]
             if not tile.plain and not tile.longest:  # the rows are centred
                 cosine -= np.float64(tile.lanes.offsets[lane]) + tile.stream.offsets[row]
                 cosine /= np.float64(tile.lanes.spreads[lane]) * tile.stream.spreads[row] + 1e-30
             value = ZERO + max(-1.0, min(cosine, 1.0)) * SCALE
             tile.values[(row - first) * LANES + lane - block] = value
+
+
+@inline
+def _dot(join: DenseJoin, lane: int, row: int) -> float:
+    """Return the product of two rows as they are stored. Most meet too few others to be widened."""
+    left, right, width, at, sums = join.lanes, join.stream, join.width, 0, splat(0.0, WIDE)
+    while at + WIDE <= width:
+        values = load_stored(left.raw, left.code, lane * width + at, WIDE)
+        sums = multiply_add(
+            sums, values, load_stored(right.raw, right.code, row * width + at, WIDE)
+        )
+        at += WIDE
+    total: float = lane_sum(sums)
+    for rest in range(at, width):
+        value = lane_sum(load_stored(left.raw, left.code, lane * width + rest, 1))
+        total += value * lane_sum(load_stored(right.raw, right.code, row * width + rest, 1))
+    return total

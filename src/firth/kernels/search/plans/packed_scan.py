@@ -12,7 +12,14 @@ from firth.kernels.compiler.byte_products import add_quad_products, add_sums
 from firth.kernels.compiler.intrinsics import out_of_line, trailing_zeros
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import add_pair_products, at_least, high_halves, load, splat, store
-from firth.kernels.search.plans.dense_filter import GROUP, SCALE, ZERO, DenseFilter, upper_bounds
+from firth.kernels.search.packing import GROUP, SCALE, ZERO
+from firth.kernels.search.plans.dense_filter import (
+    HIGHEST,
+    STRIDE,
+    DenseFilter,
+    estimate_tile,
+    upper_bounds,
+)
 from firth.kernels.search.scoring import DenseScorer, most_excluded
 from firth.kernels.search.selection import Entries
 from firth.kernels.search.tiled_join.tiles import LANES, reached_by
@@ -35,7 +42,12 @@ class PackedScan(NamedTuple):
     error: int
     """The most by which a quantized cosine can be off. One from bytes may be far too high."""
     values: Array
-    """A uint16 for each position, in whole blocks."""
+    """A uint16 for each position, in whole blocks: one row, or in 16 bits `STRIDE` for a batch."""
+    held: Array
+    """One number: the position of the last query, whose successors' values a batch holds."""
+    centring: Array
+    query_centring: Array
+    """The offsets and spreads of each side, if it has a centre; or else empty."""
     batch: Entries
     """Room for every candidate."""
 
@@ -43,23 +55,55 @@ class PackedScan(NamedTuple):
 @subroutine
 def find_in_packed(search: PackedScan, query: int, end: int, top: TopK) -> None:
     """Push the candidates before ``end`` whose estimates come close enough to the k-th best."""
-    values, ids, error = search.values, search.ids, search.error
-    wanted = top.k + most_excluded(search.scorer.rules, query)
-    if search.packed.n_runs:
-        _bound(search.packed, search.positions[query], ids.size, values)
-    else:
-        _estimate(search.packed, search.positions[query], ids.size, values)
+    packed, ids, position = search.packed, search.ids, search.positions[query]
+    size, wanted = -(-ids.size // LANES) * LANES, top.k + most_excluded(search.scorer.rules, query)
+    start = _write_values(search, position, size)
+    values = search.values[start : start + size]
+    if search.centring.size:
+        _restore(search, position, values)
     values[ids.size :] = 0
     for at in span(0, ids.size if search.masked else 0):
         values[at] *= search.scorer.candidates.scales[unsigned(ids[at])] != 0
-
-    if search.packed.n_runs:
-        _push_from(search, query, end, top, reached_by(values, SPARE * wanted, wanted, 0))
+    if packed.n_runs or search.centring.size:  # the values are only upper bounds
+        _push_from(search, values, query, end, top, reached_by(values, SPARE * wanted, wanted, 0))
         raise_floor(top)
         cutoff = 0
     else:
-        cutoff = reached_by(values, wanted, 1, 0) - 2 * error
-    _push_from(search, query, end, top, cutoff)
+        cutoff = reached_by(values, wanted, 1, 0) - 2 * search.error
+    _push_from(search, values, query, end, top, cutoff)
+
+
+@inline
+def _write_values(search: PackedScan, position: int, size: int) -> int:
+    """Work out the values of a query, and return where they begin."""
+    packed, n_rows, table = search.packed, search.ids.size, search.values
+    if packed.n_runs:
+        _bound(packed, position, n_rows, table)
+    elif table.size == size:
+        _estimate(packed, position, n_rows, table)
+    else:
+        first = position - position % STRIDE
+        for lane in range(0, 0 if first <= search.held[0] < position else n_rows, GROUP):
+            estimate_tile(packed, lane, first, first + STRIDE, table[lane:], size)
+        search.held[0] = position
+        return position % STRIDE * size
+    return 0
+
+
+@inline
+def _restore(search: PackedScan, position: int, values: Array) -> None:
+    """Turn the values of centred rows into upper bounds on their cosines."""
+    base = ZERO + 2 + SCALE * search.query_centring[0, position]
+    spread, offsets, spreads = (
+        search.query_centring[1, position],
+        search.centring[0],
+        search.centring[1],
+    )
+    for at in span(0, offsets.size):
+        high = np.float64(values[at]) + (search.error - ZERO)
+        values[at] = np.int32(
+            min(base + SCALE * offsets[at] + spread * spreads[at] * high, HIGHEST)
+        )
 
 
 @inline
@@ -89,10 +133,12 @@ def _bound(packed: DenseFilter, position: int, n_rows: int, out: Array) -> None:
 
 
 @subroutine
-def _push_from(search: PackedScan, query: int, end: int, top: TopK, cutoff: int) -> None:
+def _push_from(
+    search: PackedScan, values: Array, query: int, end: int, top: TopK, cutoff: int
+) -> None:
     """Push the candidates whose values reach both a cutoff and the floor, and clear those."""
     out_of_line()
-    values, size = search.values, 0
+    size = 0
     floor = signed(ZERO + max(top.floor[0], -1.0) * SCALE) - search.error
     least = np.uint16(max(cutoff, floor))
     for first in range(0, values.size, LANES):
