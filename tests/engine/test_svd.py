@@ -119,6 +119,11 @@ def test_a_flat_spectrum_takes_restarts_and_warns_if_they_run_out(monkeypatch):
         assert_well_formed(*svd(table, 5, tolerance=1e-6), np.float64)
 
 
+def test_a_tolerance_finer_than_the_dtype_warns():
+    with pytest.warns(UserWarning, match="short of tolerance=1e-12, because it is float32"):
+        svd(zipf_table(300, 200, 9).astype(np.float32), 3, tolerance=1e-12)
+
+
 @pytest.mark.parametrize("tolerance", [0, 2, np.nan])
 def test_the_tolerance_is_a_share(tolerance):
     with pytest.raises(ValueError, match="tolerance must be"):

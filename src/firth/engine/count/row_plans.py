@@ -47,7 +47,7 @@ from firth.kernels.count.windows import IndexedWindows, Presummed
 from firth.kernels.csr import Csr
 
 CELL_COST = 4  # writing a cell out, against adding one to it
-BLOCK_COST = 4  # makes tasks so short that their blocks stay in the cache until they are copied
+BLOCK_COST = 8  # makes tasks so short that their blocks stay in the cache until they are copied
 ROW_PIECE = 1 << 22  # additions
 PIECE_PER_TYPE = 16  # so that a piece outweighs its table
 USABLE_MEMORY = 0.75
@@ -123,7 +123,7 @@ def _empty_index(
             " counts whole documents",
         )
     first, stop = centres or (0, len(ids))
-    parts = count_pieces(stop - first, corpus.n_types, threads)
+    parts = count_pieces(stop - first, corpus.n_types // 4, threads)  # two tokens a type repay one
     pieces = list(pairwise(first + (stop - first) * part // parts for part in range(parts + 1)))
     counts = np.zeros((parts, corpus.n_types + 1), np.int64)
     jobs = [(ids[slice(*piece)], counts[at]) for at, piece in enumerate(pieces)]
@@ -163,10 +163,10 @@ def _plan_windows(
 
 
 def _narrowed(ids: Array, threads: int) -> Array:
-    """Return the ids as uint16. They are read at random, so half the bytes are much quicker."""
+    """Return the ids plus 1 as uint16. They are read at random, so half the bytes are quicker."""
     narrow = np.empty(len(ids), np.uint16)
-    jobs = [(narrow[a:b], ids[a:b], "unsafe") for a, b in split_evenly(len(ids), threads)]
-    run(np.copyto, jobs, threads)
+    jobs = [(ids[a:b], 1, narrow[a:b]) for a, b in split_evenly(len(ids), threads)]
+    run(partial(np.add, casting="unsafe"), jobs, threads)
     return frozen(narrow)
 
 

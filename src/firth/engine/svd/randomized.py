@@ -23,6 +23,8 @@ from firth.pickling import public
 Product: TypeAlias = Callable[[Array, Array], Array]
 """Called as ``product(dense, out)``, it writes some matrix times ``dense`` to ``out``."""
 
+_ROUNDINGS = 8  # no residual is reliably smaller
+
 
 @public
 def svd(
@@ -89,16 +91,22 @@ def svd(
     def image_of(vectors: Array) -> Array:
         return forward(vectors, np.empty((max(shape), vectors.shape[1]), dtype))
 
+    finest = _ROUNDINGS * float(np.finfo(dtype).eps)
     gram = Operator(lambda block: backward(image_of(block), block), min(shape), dtype)
     with serial_blas():
-        basis, residual = leading_vectors(gram, dim, tolerance, seed, threads, progress)
+        basis, residual = leading_vectors(
+            gram, dim, max(tolerance, finest), seed, threads, progress
+        )
         long, values, short = _decompose(image_of(basis), basis, dim, threads)
     check_fits("the singular values", float(values[0]) * unit, dtype)
-    if residual > tolerance:
+    if (reached := max(residual, finest)) > tolerance:
+        cause = (
+            "its last values lie too close to the next" if residual > finest else f"it is {dtype}"
+        )
         warn(
-            f"the svd stopped at a residual of {residual:.2g}, short of ",
+            f"the svd stopped at a residual of about {reached:.1g}, short of ",
             Argument("tolerance", tolerance),
-            ": its last singular values lie too close to the next",
+            f", because {cause}",
         )
     u, v = (short, long) if wide else (long, short)
     _fix_signs(u, v, threads)

@@ -100,13 +100,7 @@ def pmi(
 ) -> csr_array:
     """Weigh counts as `ppmi` does, but keep negative values. A pair never seen stays 0.
 
-    Args:
-        counts: Words in rows and contexts in columns, in any shape.
-        alpha: The power that smooths the contexts' probabilities, as for `ppmi`.
-        shift: Lowers every weight by its logarithm.
-        add_k: Is added to every cell for the sums and the probabilities, as for `ppmi`.
-        base: The base of the logarithm.
-        inplace: Overwrite ``counts.data``, as for `ppmi`.
+    The other arguments are those of `firth.ppmi`.
 
     Returns:
         A new ``csr_array`` without stored zeros, or with ``inplace`` the matrix that was given.

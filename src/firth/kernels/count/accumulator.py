@@ -10,7 +10,7 @@ from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigne
 from firth.kernels.compiler.simd import count_ones, load, nonzero
 
 FAN = 64  # slots in a group, and groups in a region
-SCAN_RATIO = 24  # looking at this many slots costs as much as marking one
+SCAN_RATIO = 32  # looking at this many slots costs as much as marking one
 LISTED = 2048  # slots; they stay in the nearest cache
 
 

@@ -1,7 +1,7 @@
 """Count windows and documents one output row at a time.
 
 Each row is summed in an order that the corpus alone fixes, so the bits do not depend on the
-threads. Tokens lie in ``[-1, n_types)``, and are int32 or, for windows, wrapped around to uint16.
+threads. Tokens are int32 in ``[-1, n_types)``. For windows they may be uint16, and then 1 more.
 Each ``count_`` kernel returns how many nonzeros it wrote.
 """
 
@@ -87,10 +87,11 @@ def add_windows(windows: IndexedWindows, start: int, end: int, accumulator: RowA
 def _add_windows(
     windows: IndexedWindows, start: int, end: int, accumulator: RowAccumulator, marking: bool
 ) -> None:
+    to_slot = signed(windows.tokens.itemsize > 2)
     for at in range(start, end):
         origin, first, stop = locate(windows, at)
         for place in span(first, stop):
-            slot = unsigned(windows.tokens.dtype.type(windows.tokens[origin + place] + 1))
+            slot = unsigned(signed(windows.tokens[origin + place]) + to_slot)
             accumulator.sums[slot] += windows.weights[place]
             if marking:
                 mark(accumulator, slot)
