@@ -19,7 +19,7 @@ from firth.cli import main
 from firth.dask import file_shares, remote_corpus, remote_matrix, remote_search, steps
 from firth.engine.core.container import thread_limit
 from firth.engine.core.memory import is_mapped
-from firth.spaces.saving import load_rows
+from firth.spaces.loading import load_rows
 from firth.text.io.files import FileReader
 from firth.text.io.options import ReadOptions
 from firth.text.tokenizer.tokenization import Tokenization

@@ -41,7 +41,8 @@ from .spaces.evaluation.agreement import AnalogyScore as AnalogyScore
 from .spaces.evaluation.agreement import PairScore as PairScore
 from .spaces.evaluation.agreement import evaluate_analogies as evaluate_analogies
 from .spaces.evaluation.agreement import evaluate_pairs as evaluate_pairs
-from .spaces.saving import load as load
+from .spaces.loading import load as load
+from .spaces.loading import load_word2vec as load_word2vec
 from .spaces.statistics.changes import Change as Change
 from .spaces.statistics.changes import ContextChange as ContextChange
 from .spaces.statistics.changes import changed_contexts as changed_contexts
@@ -52,10 +53,9 @@ from .spaces.statistics.collocations import Collocation as Collocation
 from .spaces.statistics.collocations import collocations as collocations
 from .spaces.statistics.keyness import Keyword as Keyword
 from .spaces.statistics.keyness import keyness as keyness
-from .spaces.statistics.working import Steps as Steps
-from .spaces.statistics.working import ppmi_steps as ppmi_steps
-from .spaces.statistics.working import tfidf_steps as tfidf_steps
-from .spaces.words.pretrained import load_word2vec as load_word2vec
+from .spaces.statistics.steps import Steps as Steps
+from .spaces.statistics.steps import ppmi_steps as ppmi_steps
+from .spaces.statistics.steps import tfidf_steps as tfidf_steps
 from .spaces.words.word_space import WordSpace as WordSpace
 from .text.corpus.concordance import Concordance as Concordance
 from .text.corpus.concordance import ConcordanceLine as ConcordanceLine

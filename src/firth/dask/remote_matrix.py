@@ -21,7 +21,7 @@ from firth.errors import Argument, InvalidTypeError
 from firth.formats.atomic import PathLike, as_path
 from firth.messages import counted
 from firth.pickling import public
-from firth.spaces.saving import load_rows, map_vectors
+from firth.spaces.loading import load_rows, map_vectors
 
 
 @public

@@ -55,7 +55,7 @@ class Compared:
     def spaces(self, shrink: float = 0.0) -> list["firth.DocumentSpace"]:
         """Check the options, and then open the model, or fit the texts and any too short for it."""
         from firth.engine.search.options import check_options
-        from firth.spaces.documents.short_texts import short_texts
+        from firth.spaces.documents.joins import short_texts
 
         check_options(metric=self.metric, shrink=shrink, threshold=self.threshold)
         source, memory = self.source, self.scale.memory
@@ -96,7 +96,7 @@ def duplicates(compared: Compared, form: Output, shrink: Shrink = 0.0) -> None:
                 found += [space.duplicates(**options, shrink=shrink, memory=site.memory, **work)]
                 continue
             from firth.dask import pairs
-            from firth.spaces.documents.document_joins import named_pairs
+            from firth.spaces.documents.joins import named_pairs
 
             x = site.matrix(compared.files[0], space, compared.metric)
             both = pairs(x, **options, shrink=shrink, progress=work["progress"])
@@ -115,7 +115,7 @@ def clusters(compared: Compared, form: Output) -> None:
                 found += space.clusters(**options, memory=site.memory, **work)
                 continue
             from firth.dask import clusters
-            from firth.spaces.documents.document_joins import named_clusters
+            from firth.spaces.documents.joins import named_clusters
 
             x = site.matrix(compared.files[0], space, compared.metric)
             found += named_clusters(space.names, clusters(x, **options, progress=work["progress"]))

@@ -30,8 +30,8 @@ from firth.results.records import Pair, Scored
 from firth.spaces import corpus_counts, members, space
 from firth.spaces.documents import classification, updates
 from firth.spaces.documents.classification import Method
-from firth.spaces.documents.document_joins import named_clusters, named_pairs
 from firth.spaces.documents.fitting import PLAIN_COUNTS, Fitting, weigh_and_keep
+from firth.spaces.documents.joins import named_clusters, named_pairs
 from firth.spaces.documents.latent import latent_vectors
 from firth.spaces.documents.queries import QueryReader, Texts, as_csr
 from firth.spaces.documents.term_weights import TermWeighting, TermWeights

@@ -2,19 +2,32 @@
 
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from firth.arrays import Array
 from firth.engine.core.inputs import check_dense
 from firth.engine.core.memory import Resources
-from firth.formats.archive import Reader, Writer
-from firth.spaces.documents import kept_counts
-from firth.spaces.documents.kept_counts import KeptCounts
+from firth.errors import InvalidValueError
+from firth.formats.archive import PIECE, Reader, Writer
 from firth.spaces.documents.term_weights import TermWeights
 from firth.spaces.space import check_shape
 from firth.text.corpus.labels import Labels
 
 _PARAMETERS = ("weighting", "tf", "k1", "b", "mean_length")
+
+
+class KeptCounts(NamedTuple):
+    """A count for each stored weight, in the narrowest type that holds them all."""
+
+    data: Array
+    pattern: tuple[Array, Array] | None = None
+    """The counts' own ``indices`` and ``indptr``, if a weight of 0 has been left out."""
+
+    def beside(self, vectors: csr_array) -> csr_array:
+        """Return the counts as a matrix that shares their arrays."""
+        pattern = self.pattern or (vectors.indices, vectors.indptr)
+        return csr_array((self.data, *pattern), vectors.shape)
 
 
 class Fitting(NamedTuple):
@@ -47,7 +60,7 @@ class Fitting(NamedTuple):
         if self.weights.idf is not None:
             file.array("idf", self.weights.idf)
         if self.counts is not None:
-            kept_counts.write_counts(file, self.counts)
+            _write_counts(file, self.counts)
         self.labels.write(file)
         if self.basis is not None:
             file.array("basis", self.basis)
@@ -63,7 +76,7 @@ class Fitting(NamedTuple):
         )
         labels = Labels.read(file, vectors.shape[0])
         if issparse(vectors):
-            return cls(weights, kept_counts.read_counts(file, vectors), labels)
+            return cls(weights, _read_counts(file, vectors), labels)
         return cls(weights, None, labels, file.array("basis", vectors.dtype.str, ndim=2))
 
 
@@ -81,9 +94,45 @@ def weigh_and_keep(
     """Fit a weighting on counts, which are used up. ``whole`` says that they are whole numbers."""
     data = None if fitting.weights.weighting == "count" else counts.data
     if data is not None and resources.limit is None:  # on disk, weighing leaves them as they are
-        data = data.astype(kept_counts.narrowest(data, whole))
+        data = data.astype(_narrowest(data, whole))
     weights, vectors = fitting.weights.fit(counts, resources, df)
     if data is None:
         return vectors, fitting._replace(weights=weights)
     pattern = None if vectors.nnz == len(data) else (counts.indices, counts.indptr)
     return vectors, fitting._replace(weights=weights, counts=KeptCounts(data, pattern))
+
+
+def _narrowest(values: Array, whole: bool) -> np.dtype[Any]:
+    """Return the smallest type that holds some counts, which may be larger than memory."""
+    largest, pieces = values.max(initial=0), np.array_split(values, len(values) // PIECE + 1)
+    if largest < 2**24 and (whole or all((piece == np.floor(piece)).all() for piece in pieces)):
+        return np.min_scalar_type(int(largest))
+    return values.dtype
+
+
+def _write_counts(file: Writer, counts: KeptCounts) -> None:
+    """Add the members that docs/formats.md lists for the counts of a document space."""
+    file.array("count_data", counts.data, _narrowest(counts.data, counts.data.dtype.kind == "u"))
+    for name, array in zip(("count_indices", "count_indptr"), counts.pattern or (), strict=False):
+        file.array(name, array, np.int32 if len(counts.data) < 2**31 else np.int64)
+
+
+def _read_counts(file: Reader, vectors: csr_array) -> KeptCounts | None:
+    """Check and return the counts of a file, if it has any."""
+    if (setting := file.manifest.get("term_counts")) is None:
+        return None
+    data, pattern = file.array("count_data", "|u1", "<u2", "<u4", "<f4", "<f8"), None
+    if setting == "own":
+        indices, indptr = (file.array(n, "<i4", "<i8") for n in ("count_indices", "count_indptr"))
+        pattern = indices, indptr
+    counts = KeptCounts(data, pattern)
+    if len(data) != (vectors.nnz if pattern is None else len(pattern[0])):
+        raise InvalidValueError("count_data.npy must hold a count for each cell")
+    if pattern is not None:  # weighing trusts that the columns are in range and in order
+        cells = counts.beside(vectors)
+        cells.check_format(full_check=True)
+        if not cells.has_canonical_format:
+            raise InvalidValueError("count_indices.npy must rise within each row")
+    if data.dtype.kind == "f" and not 0 <= data.min(initial=0) <= data.max(initial=0) < np.inf:
+        raise InvalidValueError("count_data.npy must be finite and not negative")
+    return counts

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from firth.arrays import Array
-from firth.engine.core.rows import Name
+from firth.engine.core.rows import Name, Rows
 from firth.engine.search.metrics import MetricName, check_metric
 from firth.results.ranking import Ranking, best_first, named, ranking_of
 from firth.results.records import Pair
+from firth.text.corpus.corpus import Corpus
 
 
 def named_pairs(
@@ -30,3 +31,22 @@ def named_clusters(names: Sequence[Name], labels: Array) -> list[list[Name]]:
     rows = rows[np.argsort(labels[rows], kind="stable")]
     members, starts = list(named(names, rows)), np.flatnonzero(labels[rows] == rows).tolist()
     return [members[first:stop] for first, stop in pairwise([*starts, len(rows)])]
+
+
+def short_texts(corpus: Corpus) -> Corpus | None:
+    """Return the documents that have words but no n-gram, each with all its words as one token.
+
+    They share nothing with the others, so they can be compared apart. The corpus needs its text.
+    """
+    analyzer = corpus.tokenization.analyzer
+    if analyzer is None or corpus.contents.text is None:
+        return None
+    empty = np.flatnonzero(np.diff(corpus.offsets) == 0).tolist()
+    texts = {row: " ".join(analyzer.words(corpus.text(Rows([row])))).strip() for row in empty}
+    if not (rows := [row for row, text in texts.items() if text]):
+        return None
+    return Corpus.from_tokens(
+        ([texts[row]] for row in rows),
+        names=[corpus.names[row] for row in rows],
+        labels=corpus.labels.take(np.array(rows)),
+    )

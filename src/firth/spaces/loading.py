@@ -1,11 +1,11 @@
-"""Load saved models of every kind. docs/formats.md specifies the files."""
+"""Open saved models of every kind, and other tools' vectors. docs/formats.md has the formats."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from scipy import sparse
 
-from firth.engine.core.checks import choice
+from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.inputs import check_dense
 from firth.engine.core.threads import Range, thread_count
 from firth.errors import InvalidValueError
@@ -18,6 +18,7 @@ from firth.spaces.members import read_vectors
 from firth.spaces.space import check_csr
 from firth.spaces.words.word_space import WordSpace
 from firth.text.corpus.corpus import Corpus
+from firth.text.io.word2vec import read_word2vec
 
 _KINDS: dict[str, type[Corpus | WordSpace | DocumentSpace]] = {
     "corpus": Corpus,
@@ -64,6 +65,47 @@ def load(
         with file.checking():
             kind = _KINDS[choice("kind", file.manifest["kind"], _KINDS)]
         return stored.read(kind, file)
+
+
+@public
+def load_word2vec(
+    path: PathLike,
+    *,
+    binary: bool = False,
+    max_size: int | None = None,
+    encoding: str = "utf-8-sig",
+    errors: str = "strict",
+    threads: int | None = None,
+) -> WordSpace:
+    """Read word2vec's text or binary form, fastText's ``.vec``, or GloVe's text without a header.
+
+    Only a space or a tab ends a word. Of a word that is listed twice the first vector is kept, with
+    a warning.
+
+    Args:
+        path: The file, which may be compressed.
+        binary: Whether it is in word2vec's binary form.
+        max_size: Read only so many of the first entries, which by custom are the commonest words.
+        encoding: That of the text, or in a binary file that of the words.
+        errors: As for ``open``: ``"replace"`` reads a word that was cut inside a character.
+
+    Returns:
+        A dense space of float32, with the words as the file spells them and in its order.
+
+    Raises:
+        ValueError: A row is malformed or the file is cut short. The message names the place.
+        OSError: The file cannot be read.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "v.txt")).write_text("wit 0.5 2\\nfool 1 -1\\n")
+    ...     load_word2vec(path).vector("wit")
+    array([0.5, 2. ], dtype=float32)
+    """
+    threads = thread_count(threads)
+    size = None if max_size is None else whole_number("max_size", max_size, minimum=1)
+    words, vectors = read_word2vec(path, binary, size, encoding, errors, threads)
+    return WordSpace(vectors, words, threads=threads)
 
 
 def map_vectors(path: PathLike) -> Any:
