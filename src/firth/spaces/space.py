@@ -1,6 +1,6 @@
 """What words and documents have in common: named rows, compared by their cosines."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from html import escape
@@ -11,7 +11,6 @@ from scipy import sparse
 
 from firth.arrays import Array
 from firth.engine.core.checks import whole_number
-from firth.engine.core.columns import Column
 from firth.engine.core.inputs import MatrixLike, check_sparse
 from firth.engine.core.matrices import without_zeros
 from firth.engine.core.rows import Name, Names, Selection
@@ -82,7 +81,7 @@ class Space(Stored):
         """Compare two words or documents.
 
         Args:
-            a: A word, or a document's name or row number.
+            a: A word, or a document's name or row number. With ``subwords``, any word will do.
             b: Another.
 
         Returns:
@@ -96,8 +95,7 @@ class Space(Stored):
         >>> round(words.similarity("cat", "dog"), 2)
         0.64
         """
-        first, second = (self.vectors[[self.row_names.row(name)]] for name in (a, b))
-        return float(cosine(first, second, paired=True)[0])
+        return float(cosine(self._row(a), self._row(b), paired=True)[0])
 
     def explain(self, a: Name, b: Name, k: int | None = None) -> Ranking[Scored]:
         """List the contexts or terms that two rows share, each with its part of their cosine.
@@ -148,6 +146,10 @@ class Space(Stored):
         """
         return excerpt_of(self, rows, columns)[2]
 
+    def _row(self, name: Name) -> Any:
+        """Return the vector of a word or a document, as a matrix of one row."""
+        return self.vectors[[self.row_names.row(name)]]
+
     def _among(self, among: Selection | None) -> Array | None:
         """Turn an ``among`` argument into a mask of the rows."""
         return None if among is None else self.row_names.mask("among", among)
@@ -160,24 +162,18 @@ class Space(Stored):
         """Return the other rows that have the highest positive cosines with a row."""
         row, mask = self.row_names.row(name), self._among(among)
         k, index = at_most_all(self, k), self._index("cosine", None)
-        found = index.search(self.vectors[[row]], k=k, among=mask, exclude=[row])
-        return self._hits(found)
+        return self._hits(index.search(self.vectors[[row]], k=k, among=mask, exclude=[row]))
 
     def _heaviest(self, name: Name, k: int | None) -> Ranking[Scored]:
         """Return the columns that have the highest positive weights in a row."""
-        row = self.vectors[[self.row_names.row(name)]]
+        row, columns = self._row(name), self.column_names.names
         positive = row.data > 0
-        return ranked(
-            self.column_names.names, row.indices[positive], row.data[positive], optional_k(k)
-        )
+        return ranked(columns, row.indices[positive], row.data[positive], optional_k(k))
 
     def _hits(self, found: Neighbors) -> Ranking[Scored]:
         """Return the neighbours of a single query by name."""
-        names, [rows], [scores] = (
-            self.row_names.names,
-            found.indices.tolist(),
-            found.scores.tolist(),
-        )
+        [rows], [scores] = found.indices.tolist(), found.scores.tolist()
+        names = self.row_names.names
         hits = [names[row] for row in rows if row >= 0]
         return ranking_of(Scored, hits, scores[: len(hits)])
 
@@ -249,11 +245,6 @@ def as_tokenization(tokenizer: Tokenizer | Tokenization | None) -> Tokenization:
     if isinstance(tokenizer, Tokenization):
         return tokenizer
     return Tokenization(None if tokenizer is None else as_tokenizer(tokenizer))
-
-
-def as_names(argument: str, names: Iterable[Name]) -> Sequence[Name]:
-    """Return an argument that lists names as plain values, or as the range that it is."""
-    return Column.of(argument, names).listed
 
 
 def check_shape(table: Array, **labels: int) -> None:

@@ -147,10 +147,10 @@ def index(
     scale: Scale,
 ) -> None:
     """Build a model of documents, to search and compare them."""
-    from firth.spaces.documents.term_weights import check_weighting
+    from firth.spaces.documents.term_weights import TermWeights
 
     _check_used(weights, weights.get("weighting", "tfidf"))
-    check_weighting(**weights)
+    TermWeights.of(**weights)
     destination.check(*subset.inputs)
     with scale.site() as site:
         [corpus] = subset.corpora(labels=None, site=site, keep_positions=prune.keep_positions)

@@ -72,17 +72,19 @@ class Compared:
         shingled = apart and not saved and source.splitting.get("ngrams", [1])[0] > 1
         kept = Kept(label_columns=source.text.columns(None, [self.groups]), keep_text=shingled)
         [corpus] = source.corpora([self.files], kept, Site(memory), may_be_empty=shingled)
-        if (short := short_texts(corpus) if apart else None) is not None:
-            warnings.filterwarnings("ignore", "no term has any weight", InputWarning)
+        short = short_texts(corpus) if apart else None
         weighting: Literal["count", "tfidf"] = (
             "count" if self.metric in ("jaccard", "containment") else "tfidf"
         )
         with stage("Counting and weighing", source.threads) as work:
-            return [
+            spaces = [
                 firth.DocumentSpace.fit(each, weighting=weighting, memory=memory, **work)
                 for each in (corpus, short)
                 if each is not None and len(each.vocabulary)
             ]
+        if short is not None:  # a join warns only of empty rows, which the second space now has
+            warnings.simplefilter("ignore", InputWarning)
+        return spaces
 
 
 @command(_PANEL)
@@ -100,7 +102,7 @@ def duplicates(compared: Compared, form: Output, shrink: Shrink = 0.0) -> None:
 
             x = site.matrix(compared.files[0], space, compared.metric)
             both = pairs(x, **options, shrink=shrink, progress=work["progress"])
-            found += [named_pairs(space.names, both, compared.metric)]
+            found += [named_pairs(space, both, compared.metric)]
     form.show(firth.Pair._fields, merge(*found, key=lambda pair: -pair.score))
 
 
@@ -118,5 +120,6 @@ def clusters(compared: Compared, form: Output) -> None:
             from firth.spaces.documents.joins import named_clusters
 
             x = site.matrix(compared.files[0], space, compared.metric)
-            found += named_clusters(space.names, clusters(x, **options, progress=work["progress"]))
+            firsts = clusters(x, **options, progress=work["progress"])
+            found += named_clusters(space, firsts, compared.metric)
     form.show(["cluster", "name"], ((at, name) for at, names in enumerate(found) for name in names))

@@ -20,7 +20,7 @@ def centroids(vectors: Any, classes: Factor, known: Array, threads: int) -> Any:
     return members @ normalize(vectors, threads=threads)
 
 
-def elected(choices: Array, votes: Array, values: Sequence[Hashable]) -> list[Any]:
+def weighted_vote(choices: Array, votes: Array, values: Sequence[Hashable]) -> list[Any]:
     """Return the value of each row whose votes above 0 add up to most, or ``None``."""
     rows, slots = np.nonzero(votes > 0)
     cells = votes[rows, slots].astype(float), (rows, choices[rows, slots].astype(np.int64))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeVar, cast, get_args
+from typing import Any, Self, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from scipy import sparse
 
 from firth.arrays import Array
 from firth.engine.core import checks
+from firth.engine.core.columns import Column
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.matrices import Matrix, check_width, matrix_of, transpose, without_zeros
 from firth.engine.core.memory import Memory, Resources, check_resources
@@ -23,14 +24,14 @@ from firth.engine.search.results import Neighbors
 from firth.engine.weight.schemes import Idf, Tf
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.formats.archive import Reader, Writer
-from firth.messages import counted, excerpt, excerpts, warn
+from firth.messages import counted, excerpt
 from firth.pickling import public
-from firth.results.ranking import Ranking, named
+from firth.results.ranking import Ranking
 from firth.results.records import Pair, Scored
 from firth.spaces import corpus_counts, members, space
 from firth.spaces.documents import classification, updates
 from firth.spaces.documents.classification import Method
-from firth.spaces.documents.fitting import PLAIN_COUNTS, Fitting, weigh_and_keep
+from firth.spaces.documents.fitting import PLAIN_COUNTS, Fitting
 from firth.spaces.documents.joins import named_clusters, named_pairs
 from firth.spaces.documents.latent import latent_vectors
 from firth.spaces.documents.queries import QueryReader, Texts, as_csr
@@ -43,9 +44,7 @@ from firth.text.corpus.values import read_names, write_names
 from firth.text.io.count_tables import labelled
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.tokenizer.tokenizer import Tokenizer
-from firth.text.vocabulary import Vocabulary, as_vocabulary, taken
-
-Documents = TypeVar("Documents", bound="DocumentSpace")
+from firth.text.vocabulary import Vocabulary, as_vocabulary
 
 
 @public
@@ -95,7 +94,7 @@ class DocumentSpace(space.Space):
         check = space.check_csr if fitting.basis is None else check_dense
         self.vectors = check("vectors", vectors, threads)
         self.vocabulary = as_vocabulary(vocabulary)
-        self.names = range(len(self)) if names is None else space.as_names("names", names)
+        self.names = range(len(self)) if names is None else Column.of("names", names).listed
         self.tokenization = space.as_tokenization(tokenizer)
         self.fitting = fitting.checked(len(self.vocabulary), threads)
         width = len(self.vocabulary) if fitting.basis is None else fitting.basis.shape[1]
@@ -145,10 +144,8 @@ class DocumentSpace(space.Space):
         corpus_counts.check_source(corpus)
         terms, names, tokenizer = corpus.vocabulary, corpus.names, corpus.tokenization
         weights = TermWeights.of(weighting, tf, idf, k1, b, len(terms))
-        fitting = Fitting(weights, labels=corpus.labels)
-        vectors, fitting = weigh_and_keep(
-            fitting, corpus_counts.term_counts(corpus, resources), resources, whole=True
-        )
+        counts = corpus_counts.term_counts(corpus, resources)
+        vectors, fitting = Fitting(weights, labels=corpus.labels).fit(counts, resources, whole=True)
         return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
 
     @classmethod
@@ -166,18 +163,15 @@ class DocumentSpace(space.Space):
         tokenizer: Tokenizer | None = None,
         threads: int | None = None,
     ) -> Self:
-        """Weigh a copy of a dense or sparse table, whose rows are documents, as `fit` does.
+        """Weigh a copy of a dense or sparse table, whose rows are documents.
+
+        The other arguments are those of `firth.DocumentSpace.fit`.
 
         Args:
             table: The counts, documents by terms. It may be a data frame.
             names: The names of the rows; by default a data frame's index or first column of text,
                 or else their numbers.
             terms: The names of the columns; by default a data frame's own.
-            weighting: As for `fit`.
-            tf: Likewise.
-            idf: Likewise.
-            k1: Likewise.
-            b: Likewise.
             tokenizer: What splits queries.
 
         Returns:
@@ -198,7 +192,7 @@ class DocumentSpace(space.Space):
         counts = space.check_counts(table, threads)
         check_width(matrix_of(counts, counts.dtype))
         fitting = Fitting(TermWeights.of(weighting, tf, idf, k1, b, counts.shape[1]))
-        vectors, fitting = weigh_and_keep(fitting, counts, Resources(threads), whole=False)
+        vectors, fitting = fitting.fit(counts, Resources(threads), whole=False)
         return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
 
     @property
@@ -245,17 +239,13 @@ class DocumentSpace(space.Space):
         Args:
             query: A text or, if the space has no tokenizer, also a list of tokens.
             k: How many to return, at most.
-            among: The documents that may be found: a mask, row numbers or names. Their scores
-                stay those of the whole collection.
 
         Returns:
             ``(name, score)`` for the best documents that share a term with the query, best first.
 
         Raises:
             TypeError: ``query`` is several texts, which `match` takes.
-            KeyError: A name in ``among`` is unknown.
 
-        >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> print(documents.search("the king"))
         name      score
@@ -266,7 +256,7 @@ class DocumentSpace(space.Space):
                 f"query must be a string, not {excerpt(query)}; match takes several"
             )
         k, mask = space.at_most_all(self, k), self._among(among)
-        rows, _ = self._query_rows([query], False, None)
+        rows, _ = self._queries.as_queries([query], False, None)
         return self._hits(self._index(self.query_metric, None).search(rows, k=k, among=mask))
 
     def match(
@@ -289,10 +279,7 @@ class DocumentSpace(space.Space):
         Args:
             texts: Texts or, if the space has no tokenizer, also lists of tokens.
             k: How many documents to find for each.
-            threshold: The lowest score to report.
-            among: The documents that may be found: a mask, row numbers or names.
-            groups: A pair: a value for each text, and the name of a label or a value for each
-                document. A text is compared only with the documents that have its value.
+            groups: A pair: a value for each text, and the documents' values or their label's name.
 
         Returns:
             A row of documents' numbers and scores for each text.
@@ -300,9 +287,7 @@ class DocumentSpace(space.Space):
         Raises:
             TypeError: ``texts`` is a single string, or holds something that is no text.
             ValueError: A mask or a list of labels has the wrong length.
-            KeyError: A name in ``among`` is unknown.
 
-        >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> documents.match(["wit", "king", "fool"], k=1).indices.tolist()
         [[1], [0], [-1]]
@@ -310,7 +295,7 @@ class DocumentSpace(space.Space):
         if isinstance(groups, tuple | list) and len(groups) == 2:
             groups = cast("Any", groups[0]), self._groups(groups[1])
         mask, progress = self._among(among), check_progress(progress)
-        rows, unseen = self._query_rows(texts, self.query_metric == "cosine", threads)
+        rows, unseen = self._queries.as_queries(texts, self.query_metric == "cosine", threads)
         found = self._index(self.query_metric, threads).search(
             rows,
             k=k,
@@ -338,13 +323,11 @@ class DocumentSpace(space.Space):
         Raises:
             TypeError: ``texts`` is a single string, or holds something that is no text.
 
-        >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> documents.transform(["wit upon wit"]).toarray()
         array([[0., 2.]])
         """
-        weights = self._queries.as_documents(texts, thread_count(threads))
-        return weights if self.fitting.basis is None else weights @ self.fitting.basis
+        return self._queries.as_documents(texts, thread_count(threads))
 
     def transform_queries(
         self, texts: Texts, *, threads: int | None = None
@@ -366,7 +349,7 @@ class DocumentSpace(space.Space):
         >>> topk(queries, documents.vectors, k=1, metric=documents.query_metric).indices
         array([[1]])
         """
-        rows, _ = self._query_rows(texts, False, threads)
+        rows, _ = self._queries.as_queries(texts, False, threads)
         return as_csr(rows.csr, rows.n_columns) if isinstance(rows, Matrix) else rows
 
     def most_similar(
@@ -377,7 +360,6 @@ class DocumentSpace(space.Space):
         Args:
             name: A document's name or row number.
             k: How many to return, at most.
-            among: The documents that may be found: a mask, row numbers or names.
 
         Returns:
             ``(name, score)`` for the other documents with the highest positive cosines.
@@ -385,7 +367,6 @@ class DocumentSpace(space.Space):
         Raises:
             KeyError: The name is unknown or repeated, or is a number that spells another name.
 
-        >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> print(documents.most_similar("comedy"))
         name      score
@@ -407,7 +388,6 @@ class DocumentSpace(space.Space):
             KeyError: The name is unknown or ambiguous.
             ValueError: The space is reduced.
 
-        >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> documents.keywords("history", k=1)
         [Scored(name='wit', score=4.0)]
@@ -443,7 +423,7 @@ class DocumentSpace(space.Space):
             KeyError: There is no such label.
             ValueError: There is not one value a document, or an option is out of range.
 
-        >>> from firth import Corpus, DocumentSpace
+        >>> from firth import Corpus
         >>> documents = DocumentSpace.fit(Corpus.from_texts(["a fool's wit", "a king's war"]))
         >>> documents.classify(["The fool!", "Exeunt"], ["comedy", "history"])
         ['comedy', None]
@@ -459,10 +439,12 @@ class DocumentSpace(space.Space):
         if method == "centroid":
             centroids = classification.centroids(self.vectors, classes, known, threads)
             found = searches.topk(queries, centroids, k=1, threads=threads, progress=progress)
-            return classification.elected(found.indices, found.scores, classes.values)
+            return classification.weighted_vote(found.indices, found.scores, classes.values)
         among, index = None if known.all() else known, self._index("cosine", threads)
         found = index.search(queries, k=k, among=among, threads=threads, progress=progress)
-        return classification.elected(classes.codes[found.indices], found.scores, classes.values)
+        return classification.weighted_vote(
+            classes.codes[found.indices], found.scores, classes.values
+        )
 
     def neighbors(
         self,
@@ -481,21 +463,13 @@ class DocumentSpace(space.Space):
 
         Args:
             k: How many neighbours to find for each.
-            metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare the sets of terms.
-            shrink: Is added to the denominator of a cosine or a Jaccard.
-            threshold: The lowest score to report.
-            among: The documents that may be found: a mask, row numbers or names.
-            groups: The name of a label, or a value for each document. Only documents with equal
-                values are compared.
 
         Returns:
             A row of documents' numbers and scores for each document.
 
         Raises:
             ValueError: An option is out of range, a label is missing, or ``memory`` is too little.
-            KeyError: A name in ``among`` is unknown.
 
-        >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> documents.neighbors(k=1).indices.tolist()
         [[1], [0]]
@@ -528,11 +502,6 @@ class DocumentSpace(space.Space):
         """Find the pairs of documents that are nearly the same. For many copies, see `clusters`.
 
         Args:
-            threshold: The lowest score to report, or the greatest distance.
-            metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare the sets of terms.
-            shrink: Is added to the denominator of a cosine or a Jaccard.
-            groups: The name of a label, or a value for each document. Only documents with equal
-                values are compared.
             memory: The most that the search may allocate, as for `pairs`. The list comes on top.
 
         Returns:
@@ -543,7 +512,6 @@ class DocumentSpace(space.Space):
             ValueError: An option is out of range, a label is missing, or ``memory`` is too little.
             MemoryError: So many pairs reach the threshold that they cannot fit this machine.
 
-        >>> from firth import DocumentSpace
         >>> documents = DocumentSpace([[3, 4], [0, 2]], ["king", "wit"], ["history", "comedy"])
         >>> print(documents.duplicates(0.75))
         first    second   score
@@ -559,8 +527,7 @@ class DocumentSpace(space.Space):
             threads=threads,
             progress=progress,
         )
-        _warn_of_empty(self, metric)
-        return named_pairs(self.names, pairs, metric)
+        return named_pairs(self, pairs, metric)
 
     def clusters(
         self,
@@ -574,12 +541,6 @@ class DocumentSpace(space.Space):
     ) -> list[list[Name]]:
         """Gather the documents that chains of `duplicates` link, without ever holding the pairs.
 
-        Args:
-            threshold: The lowest score that links two documents, or the greatest distance.
-            metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare the sets of terms.
-            groups: The name of a label, or a value for each document. Only documents with equal
-                values are compared.
-
         Returns:
             The names in each cluster of two or more. Clusters, and the names in them, keep the
             order of the space.
@@ -588,7 +549,6 @@ class DocumentSpace(space.Space):
             ValueError: An option is out of range, a label is missing, or ``memory`` is too little.
             MemoryError: The threshold lets in every pair of very many documents.
 
-        >>> from firth import DocumentSpace
         >>> vectors, names = [[3, 4], [0, 2], [6, 8]], ["folio", "sonnet", "quarto"]
         >>> DocumentSpace(vectors, ["king", "wit"], names).clusters(0.9)
         [['folio', 'quarto']]
@@ -602,8 +562,7 @@ class DocumentSpace(space.Space):
             threads=threads,
             progress=progress,
         )
-        _warn_of_empty(self, metric)
-        return named_clusters(self.names, firsts)
+        return named_clusters(self, firsts, metric)
 
     def add(
         self,
@@ -630,7 +589,7 @@ class DocumentSpace(space.Space):
             ValueError: A name is taken, the corpus was split by other rules, or the space is dense
                 or was saved without its counts.
 
-        >>> from firth import Corpus, DocumentSpace
+        >>> from firth import Corpus
         >>> documents = DocumentSpace.fit(Corpus.from_texts(["the fool"], names=["comedy"]))
         >>> documents.add(["the king"], ["history"]).search("king")[0].name
         'history'
@@ -647,7 +606,9 @@ class DocumentSpace(space.Space):
         labels = Labels.joined([(self.labels, len(self)), (new.labels, len(new.names))])
         grows = rules.vocabulary == "open" and not weights.has_given_idf
         counts, terms = updates.extended_counts(old, terms, new, grows, self.vectors.dtype, threads)
-        return self._refitted(counts, terms, all_names, labels, rules, threads)
+        return self._refitted(
+            counts, terms, all_names, Fitting(weights, labels=labels), rules, threads
+        )
 
     def select(self, documents: Selection, *, threads: int | None = None) -> Self:
         """Keep some documents, with the weights that a fit on those alone would give.
@@ -665,18 +626,20 @@ class DocumentSpace(space.Space):
                 or was saved without its counts.
             KeyError: A name is unknown.
 
-        >>> from firth import Corpus, DocumentSpace
+        >>> from firth import Corpus
         >>> DocumentSpace.fit(Corpus.from_texts(["the fool", "the king", "wit"])).select([0, 2])
         <DocumentSpace of 2 documents by 3 terms, tfidf (tf=sublinear, idf=smooth)>
         """
         threads, old = thread_count(threads), term_counts_of(self, "select")
         if not len(rows := self.row_names.rows("documents", documents)):
             raise InvalidValueError(Argument("documents"), " selects no document")
-        counts = old[rows].astype(self.vectors.dtype)
+        counts, names = old[rows], self.row_names.take(rows)
+        counts.data = counts.data.astype(self.vectors.dtype, copy=False)
+        fitting = Fitting(self.fitting.weights, labels=self.labels.take(rows))
         terms, absent = updates.recounted_in(self.vocabulary, counts, threads)
-        names, labels = self.row_names.take(rows), self.labels.take(rows)
-        selected = self._refitted(counts, terms, names, labels, self.tokenization, threads)
-        return _without(selected, absent, threads)
+        if absent.any() and self.tokenization.vocabulary != "given":
+            counts, terms, fitting = updates.without_terms(counts, terms, fitting, absent)
+        return self._refitted(counts, terms, names, fitting, self.tokenization, threads)
 
     def reduce(
         self,
@@ -711,14 +674,8 @@ class DocumentSpace(space.Space):
         space.require_sparse(self, "reduce")
         threads = thread_count(threads)
         vectors, basis = latent_vectors(self.vectors, dim, seed, threads, progress)
-        return type(self)(
-            vectors,
-            self.vocabulary,
-            self.names,
-            tokenizer=self.tokenization,
-            fitting=self.fitting._replace(counts=None, basis=basis),
-            threads=threads,
-        )
+        fitting = self.fitting._replace(counts=None, basis=basis)
+        return self._with(vectors, self.vocabulary, fitting, threads)
 
     def terms(self, *, threads: int | None = None) -> WordSpace:
         """Turn the space on its side, to compare terms by the documents that use them.
@@ -731,7 +688,7 @@ class DocumentSpace(space.Space):
         <WordSpace of 2 words by 1 context, count>
         """
         threads = thread_count(threads)
-        used = _without(self, self._absent, threads)
+        used = self._without_absent(threads)
         if (basis := used.fitting.basis) is not None:
             vectors = basis * np.linalg.norm(used.vectors, axis=0)
         else:
@@ -769,42 +726,41 @@ class DocumentSpace(space.Space):
         absent[self.vectors.indices if basis is None else basis.any(axis=1)] = False
         return absent
 
-    def _query_rows(
-        self, texts: Texts, with_unseen: bool, threads: int | None
-    ) -> tuple[Any, Array | None]:
-        """Return texts as queries, and the length of each in words that are not terms."""
-        if self.fitting.basis is not None:
-            return self.transform(texts, threads=threads), None
-        return self._queries.as_queries(texts, with_unseen, threads)
-
     def _groups(self, groups: Any) -> Any:
         """Look up a ``groups`` argument that names a label."""
         return self.labels.column(groups) if isinstance(groups, str | int) else groups
+
+    def _with(self, vectors: Any, terms: Vocabulary, fitting: Fitting, threads: int | None) -> Self:
+        """Return the same documents with other vectors."""
+        names, rules = self.names, self.tokenization
+        return type(self)(vectors, terms, names, tokenizer=rules, fitting=fitting, threads=threads)
+
+    def _without_absent(self, threads: int | None) -> Self:
+        """Leave out the terms that no document has, unless the vocabulary was given."""
+        absent = self._absent
+        if absent is None or not absent.any() or self.tokenization.vocabulary == "given":
+            return self
+        kept = updates.without_terms(self.vectors, self.vocabulary, self.fitting, absent)
+        return self._with(*kept, threads)
 
     def _refitted(
         self,
         counts: sparse.csr_array,
         terms: Vocabulary,
         names: Iterable[Name],
-        labels: Labels,
-        tokenizer: Tokenization,
+        fitting: Fitting,
+        rules: Tokenization,
         threads: int,
     ) -> Self:
-        """Return a space of other counts, with this one's options."""
+        """Return a space of counts that come from this one's."""
         kept, df = self.fitting.counts, terms.document_counts
-        vectors, fitting = weigh_and_keep(
-            self.fitting._replace(labels=labels),
-            counts,
-            Resources(threads),
-            whole=kept is not None and kept.data.dtype.kind == "u",
-            df=df if df is not None and df.sum() == counts.nnz else None,  # or of another table
-        )
-        return type(self)(
-            vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads
-        )
+        whole = kept is not None and kept.data.dtype.kind == "u"
+        df = df if df is not None and df.sum() == counts.nnz else None  # or of another table
+        vectors, fitting = fitting.fit(counts, Resources(threads), whole=whole, df=df)
+        return type(self)(vectors, terms, names, tokenizer=rules, fitting=fitting, threads=threads)
 
     def _write(self, file: Writer) -> None:
-        used = self if file.in_memory else _without(self, self._absent, None)
+        used = self if file.in_memory else self._without_absent(None)
         members.write_space(file, "document_space", used, **used.fitting.manifest)
         write_names(file, "names", used.names)
         used.fitting.write(file)
@@ -817,34 +773,6 @@ class DocumentSpace(space.Space):
             names = read_names(file, "names", vectors.shape[0])
             fitting = Fitting.read(file, vectors)
             return cls(vectors, terms, names, tokenizer=tokenizer, fitting=fitting, threads=threads)
-
-
-def _without(documents: Documents, absent: Array | None, threads: int | None) -> Documents:
-    """Return a space without some terms that no document has, unless its vocabulary was given."""
-    if absent is None or not absent.any() or documents.tokenization.vocabulary == "given":
-        return documents
-    vectors, fitting = updates.without_columns(documents.vectors, documents.fitting, absent)
-    return type(documents)(
-        vectors,
-        taken(documents.vocabulary, np.flatnonzero(~absent)),
-        documents.names,
-        tokenizer=documents.tokenization,
-        fitting=fitting,
-        threads=threads,
-    )
-
-
-def _warn_of_empty(documents: DocumentSpace, metric: MetricName) -> None:
-    """Say which documents a join has passed over, though they may be copies of each other."""
-    rows = space.compared_rows(documents, metric)
-    empty = np.flatnonzero(
-        np.diff(rows.indptr) == 0 if sparse.issparse(rows) else ~rows.any(axis=1)
-    )
-    if len(empty) and metric != "euclidean":
-        warn(
-            f"no term has any weight in {len(empty):,} of {counted(len(documents), 'document')}, "
-            f"so not even a copy can match them: {excerpts(list(named(documents.names, empty)))}"
-        )
 
 
 def term_counts_of(documents: DocumentSpace, method: str) -> sparse.csr_array:

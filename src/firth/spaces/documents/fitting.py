@@ -46,6 +46,19 @@ class Fitting(NamedTuple):
             check_shape(basis, terms=n_terms, dimensions=basis.shape[1])
         return self._replace(weights=self.weights.checked(n_terms), basis=basis)
 
+    def fit(
+        self, counts: csr_array, resources: Resources, *, whole: bool, df: Array | None = None
+    ) -> tuple[csr_array, Self]:
+        """Weigh counts, which are used up, and keep a copy. With ``whole``, all are integers."""
+        data = None if self.weights.weighting == "count" else counts.data
+        if data is not None and resources.limit is None:  # on disk, weighing leaves them alone
+            data = data.astype(_narrowest(data, whole))
+        weights, vectors = self.weights.fit(counts, resources, df)
+        if data is None:
+            return vectors, self._replace(weights=weights)
+        pattern = None if vectors.nnz == len(data) else (counts.indices, counts.indptr)
+        return vectors, self._replace(weights=weights, counts=KeptCounts(data, pattern))
+
     @property
     def manifest(self) -> dict[str, object]:
         """What the manifest of a file says of the members that `write` adds."""
@@ -81,25 +94,6 @@ class Fitting(NamedTuple):
 
 
 PLAIN_COUNTS = Fitting()
-
-
-def weigh_and_keep(
-    fitting: Fitting,
-    counts: csr_array,
-    resources: Resources,
-    *,
-    whole: bool,
-    df: Array | None = None,
-) -> tuple[csr_array, Fitting]:
-    """Fit a weighting on counts, which are used up. ``whole`` says that they are whole numbers."""
-    data = None if fitting.weights.weighting == "count" else counts.data
-    if data is not None and resources.limit is None:  # on disk, weighing leaves them as they are
-        data = data.astype(_narrowest(data, whole))
-    weights, vectors = fitting.weights.fit(counts, resources, df)
-    if data is None:
-        return vectors, fitting._replace(weights=weights)
-    pattern = None if vectors.nnz == len(data) else (counts.indices, counts.indptr)
-    return vectors, fitting._replace(weights=weights, counts=KeptCounts(data, pattern))
 
 
 def _narrowest(values: Array, whole: bool) -> np.dtype[Any]:

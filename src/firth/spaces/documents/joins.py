@@ -1,6 +1,5 @@
-"""The results of joining a space's documents with each other, by name."""
+"""Joins of a space's documents with each other: their results, and the texts that they miss."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,28 +8,42 @@ from scipy import sparse
 from firth.arrays import Array
 from firth.engine.core.rows import Name, Rows
 from firth.engine.search.metrics import MetricName, check_metric
+from firth.messages import counted, excerpts, warn
 from firth.results.ranking import Ranking, best_first, named, ranking_of
 from firth.results.records import Pair
+from firth.spaces.space import Space, compared_rows
 from firth.text.corpus.corpus import Corpus
 
 
-def named_pairs(
-    names: Sequence[Name], both: sparse.csr_array, metric: MetricName = "cosine"
-) -> Ranking[Pair]:
-    """Return the result of `firth.pairs` on one matrix by name: once a pair, if it is symmetric."""
+def named_pairs(space: Space, both: sparse.csr_array, metric: MetricName) -> Ranking[Pair]:
+    """Return the result of `firth.pairs` on a space by name: once a pair, if it is symmetric."""
+    _warn_of_empty(space, metric)
     measure = check_metric(metric)
     pairs = sparse.triu(both, 1) if measure.symmetric else both.tocoo()
     order = best_first(-pairs.data if measure.is_distance else pairs.data, None)
-    first, second = (named(names, rows[order]) for rows in pairs.coords)
+    first, second = (named(space.row_names.names, rows[order]) for rows in pairs.coords)
     return ranking_of(Pair, first, second, pairs.data[order].tolist())
 
 
-def named_clusters(names: Sequence[Name], labels: Array) -> list[list[Name]]:
+def named_clusters(space: Space, labels: Array, metric: MetricName) -> list[list[Name]]:
     """Return the result of `firth.clusters` by name, without the rows that stand alone."""
-    rows = np.flatnonzero(np.bincount(labels)[labels] > 1)
+    _warn_of_empty(space, metric)
+    names, rows = space.row_names.names, np.flatnonzero(np.bincount(labels)[labels] > 1)
     rows = rows[np.argsort(labels[rows], kind="stable")]
     members, starts = list(named(names, rows)), np.flatnonzero(labels[rows] == rows).tolist()
     return [members[first:stop] for first, stop in pairwise([*starts, len(rows)])]
+
+
+def _warn_of_empty(space: Space, metric: MetricName) -> None:
+    """Say which documents a join has passed over, though they may be copies of each other."""
+    rows = compared_rows(space, metric)
+    is_empty = np.diff(rows.indptr) == 0 if sparse.issparse(rows) else ~rows.any(axis=1)
+    if metric != "euclidean" and is_empty.any():
+        empty = list(named(space.row_names.names, np.flatnonzero(is_empty)))
+        warn(
+            f"no term has any weight in {len(empty):,} of {counted(len(space), 'document')}, "
+            f"so not even a copy can match them: {excerpts(empty)}"
+        )
 
 
 def short_texts(corpus: Corpus) -> Corpus | None:

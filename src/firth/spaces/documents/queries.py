@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -28,13 +28,6 @@ Texts: TypeAlias = Iterable[str | list[str]]
 """Strings or, where there is no tokenizer, also lists of tokens."""
 
 
-class QueryRows(NamedTuple):
-    """Rows by terms, and the length of each one's part in words that are not terms."""
-
-    rows: Matrix
-    unseen: Array | None = None
-
-
 class QueryReader:
     """Splits, counts and weighs texts, in time that follows them and not the number of terms."""
 
@@ -48,21 +41,27 @@ class QueryReader:
     ) -> None:
         self._terms, self._width, self._rules, self._dtype = terms, len(terms), rules, dtype
         self._absent = None if absent is None else np.append(absent, False)
-        self._weighting, self._tfidf = fitting.weights.build(), None
+        self._weighting, self._basis, self._tfidf = fitting.weights.build(), fitting.basis, None
         if isinstance(weighting := self._weighting, TfIdf):  # with a column for all other words
             idf = np.append(weighting.idf, weighting.idf.max(initial=0))
             self._tfidf = replace(weighting, idf=frozen(idf))
 
-    def as_documents(self, texts: Texts, threads: int) -> csr_array:
-        """Weigh texts as the documents were weighed."""
+    def as_documents(self, texts: Texts, threads: int) -> csr_array | Array:
+        """Weigh texts as the documents were weighed, and reduce them likewise."""
         counts = as_csr(self._count(texts, False, threads), self._width)
-        return self._weighting.consume(Counts.own(counts, Resources(threads)))
+        weights = self._weighting.consume(Counts.own(counts, Resources(threads)))
+        return weights if self._basis is None else weights @ self._basis
 
-    def as_queries(self, texts: Texts, with_unseen: bool, threads: int | None) -> QueryRows:
-        """Weigh texts for a search. Under BM25 a query is its plain counts.
+    def as_queries(
+        self, texts: Texts, with_unseen: bool, threads: int | None
+    ) -> tuple[Matrix | Array, Array | None]:
+        """Weigh texts for a search. Under BM25 a sparse query is its plain counts.
 
-        Under ``with_unseen``, a word that no document has weighs as much as the rarest term.
+        ``with_unseen`` also returns the length of each one's part in words that no document has,
+        which weigh as much as the rarest term.
         """
+        if self._basis is not None:
+            return self.as_documents(texts, thread_count(threads)), None
         indptr, indices, data = self._count(texts, with_unseen, threads)
         if self._absent is not None:
             indices = frozen(np.where(self._absent[indices], np.uint32(self._width), indices))
@@ -71,13 +70,11 @@ class QueryReader:
             self._tfidf.weigh_row(Csr(ends, indices, data))
         may_have_others = with_unseen or self._absent is not None
         if not (may_have_others and len(others := (indices == self._width).nonzero()[0])):
-            return QueryRows(Matrix(Csr(indptr, indices, frozen(data)), self._width))
+            return Matrix(Csr(indptr, indices, frozen(data)), self._width), None
         owners, seen = indptr.searchsorted(others, "right") - 1, indices < self._width
         squares = np.bincount(owners, np.square(data[others], dtype=float), len(indptr) - 1)
         kept = Csr(indptr - others.searchsorted(indptr), indices[seen], data[seen])
-        return QueryRows(
-            Matrix(freeze(kept), self._width), np.sqrt(squares) if with_unseen else None
-        )
+        return Matrix(freeze(kept), self._width), np.sqrt(squares) if with_unseen else None
 
     def _ids_of(self, tokens: list[str]) -> list[int]:
         """Return each token's term, or -1. N-grams that are not spelled are found all at once."""

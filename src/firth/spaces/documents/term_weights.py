@@ -34,21 +34,27 @@ class TermWeights(NamedTuple):
     @classmethod
     def of(
         cls,
-        weighting: TermWeighting,
-        tf: str,
-        idf: str | ArrayLike,
-        k1: float,
-        b: float,
-        n_terms: int,
+        weighting: TermWeighting = "tfidf",
+        tf: str = "sublinear",
+        idf: str | ArrayLike = "smooth",
+        k1: float = 1.5,
+        b: float = 0.75,
+        n_terms: int = 0,
     ) -> Self:
         """Check the options of ``fit``, before there are counts to fit them on."""
-        check_weighting(weighting, tf, idf, k1, b)
         weights, scheme = np.ones(n_terms), None  # stands in for what will be learnt
         if weighting == "tfidf" and isinstance(idf, str):
             scheme = checks.choice("idf", idf, IDF_SCHEMES)
         elif weighting == "tfidf":
             weights = checks.count_array("idf", idf)
-        return cls(weighting, weights, tf, k1, b, 1.0, scheme).checked(n_terms)
+        checked = cls(weighting, weights, tf, k1, b, 1.0, scheme).checked(n_terms)
+        if weighting != "tfidf":
+            refuse_unused(
+                Argument("weighting", weighting), tf=(tf, "sublinear"), idf=(idf, "smooth")
+            )
+        if weighting != "bm25":
+            refuse_unused(Argument("weighting", weighting), k1=(k1, 1.5), b=(b, 0.75))
+        return checked
 
     def checked(self, n_terms: int) -> Self:
         """Return the settings as plain values, or raise if they cannot weigh so many terms."""
@@ -93,23 +99,6 @@ class TermWeights(NamedTuple):
         fitted = self.build().fit(counts)
         learned = {name: value for name, value in vars(fitted).items() if name in self._fields}
         return self._replace(**learned), fitted.consume(counts)
-
-
-def check_weighting(
-    weighting: TermWeighting = "tfidf",
-    tf: str = "sublinear",
-    idf: str | ArrayLike = "smooth",
-    k1: float = 1.5,
-    b: float = 0.75,
-) -> None:
-    """Refuse the options of ``fit`` that are out of range, or that belong to another weighting."""
-    cause = Argument("weighting", checks.choice("weighting", weighting, get_args(TermWeighting)))
-    checks.choice("tf", tf, TF_SCHEMES)
-    Bm25(k1, b)
-    if weighting != "tfidf":
-        refuse_unused(cause, tf=(tf, "sublinear"), idf=(idf, "smooth"))
-    if weighting != "bm25":
-        refuse_unused(cause, k1=(k1, 1.5), b=(b, 0.75))
 
 
 def _check_idf(idf: Array | None, n_terms: int) -> Array:

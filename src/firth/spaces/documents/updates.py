@@ -18,7 +18,6 @@ from firth.messages import counted, excerpt, excerpts, warn
 from firth.spaces.documents.fitting import Fitting
 from firth.spaces.documents.queries import counts_under
 from firth.text.corpus.contents import Contents, counted_words
-from firth.text.encode.lexicon import Lexicon, spans_of
 from firth.text.vocabulary import (
     Vocabulary,
     extended,
@@ -63,19 +62,21 @@ def recounted_in(terms: Vocabulary, counts: csr_array, threads: int) -> tuple[Vo
     return terms, df == 0
 
 
-def without_columns(vectors: Any, fitting: Fitting, empty: Array) -> tuple[Any, Fitting]:
-    """Return the vectors and the fitting of a space without some terms that no row has."""
-    weights, counts, _, basis = fitting
+def without_terms(
+    table: Any, terms: Vocabulary, fitting: Fitting, absent: Array
+) -> tuple[Any, Vocabulary, Fitting]:
+    """Leave terms that no row has out of some counts or vectors, and of what goes with them."""
+    (weights, counts, labels, basis), kept = fitting, np.flatnonzero(~absent)
     if weights.idf is not None:
-        weights = weights._replace(idf=weights.idf[~empty])
+        weights = weights._replace(idf=weights.idf[kept])
     if basis is not None:
-        return vectors, fitting._replace(weights=weights, basis=basis[~empty])
-    columns = (np.cumsum(~empty) - 1).astype(vectors.indices.dtype)
+        return table, taken(terms, kept), Fitting(weights, counts, labels, basis[kept])
+    columns = np.cumsum(~absent, dtype=table.indices.dtype) - 1
     if counts is not None and counts.pattern is not None:
-        counts = counts._replace(pattern=(columns[counts.pattern[0]], counts.pattern[1]))
-    shape = vectors.shape[0], np.count_nonzero(~empty)
-    vectors = csr_array((vectors.data, columns[vectors.indices], vectors.indptr), shape)
-    return vectors, fitting._replace(weights=weights, counts=counts)
+        counts = counts._replace(pattern=(columns.take(counts.pattern[0]), counts.pattern[1]))
+    cells = table.data, columns.take(table.indices), table.indptr
+    table = csr_array(cells, (table.shape[0], len(kept)))
+    return table, taken(terms, kept), Fitting(weights, counts, labels)
 
 
 def extended_names(
@@ -97,10 +98,10 @@ def _columns_of(words: Vocabulary, terms: Vocabulary) -> Array:
     """Return each word's id among the terms, or -1."""
     if many_shingles(terms) is not None:
         return ids_of(words, terms)
-    lexicon = Lexicon(len(terms) + len(words))  # is filled sooner than a dictionary
-    lexicon.add(spans_of(terms.words))
-    columns = lexicon.add(spans_of(words.words))
-    return np.where(columns < len(terms), columns, -1)
+    places = ids_of(terms, words)  # a dictionary of the few new words is made sooner
+    columns, shared = np.full(len(words), -1, np.int32), np.flatnonzero(places >= 0)
+    columns[places[shared]] = shared
+    return columns
 
 
 def _stacked(old: csr_array, new: csr_array, threads: int) -> csr_array:

@@ -14,7 +14,7 @@ from firth.engine.search.cosine import cosine
 from firth.errors import InvalidTypeError
 from firth.pickling import public
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
-from firth.spaces.words.analogies import METHODS, Analogist, Method
+from firth.spaces.words.analogies import METHODS, AnalogyScorer, Method
 from firth.spaces.words.word_space import WordSpace
 
 _MOST_GUESSES = 5  # gensim looks no further for an answer that is none of the given words
@@ -181,7 +181,7 @@ def evaluate_analogies(
         if (rows := spellings.find(question))
     ]
     vectors = words.vectors if size >= len(words) else words.vectors[:size]
-    answers = Analogist(vectors).score([rows[:3] for _, rows in known], method)
+    answers = AnalogyScorer(vectors).score([rows[:3] for _, rows in known], method)
     marks: dict[str, list[bool]] = {}
     for (section, rows), scores in zip(known, answers, strict=True):
         marks.setdefault(section, []).append(spellings.answer(scores, rows[:3]) == rows[3])

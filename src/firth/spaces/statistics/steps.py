@@ -73,16 +73,15 @@ def ppmi_steps(
 ) -> Steps:
     """Show how `ppmi` is worked out, for some rows and columns of a table of counts.
 
-    The totals are those of the whole table, so an excerpt gets the weights that it has there.
+    The totals are those of the whole table, so an excerpt gets the weights that it has there. The
+    other arguments are those of `firth.ppmi`.
 
     Args:
         counts: A space with ``weighting="count"``.
         rows: Words or documents; by default the first eight.
         columns: Contexts or terms; by default the first eight.
-        alpha: As for `ppmi`. Unless it is 1, a step ``"smoothed"`` has the contexts' shares.
-        shift: As for `ppmi`.
+        alpha: Unless it is 1, a step ``"smoothed"`` has the contexts' shares.
         add_k: Is added to every count, before all else.
-        base: The base of the logarithm.
 
     Returns:
         The steps ``"counts"`` and ``"probabilities"``, with their totals, then ``"pmi"``, which is
@@ -163,11 +162,9 @@ def tfidf_steps(
     table = term_counts_of(documents, "tfidf_steps")
     down, across, product = excerpt_of(documents, rows, columns)
     counts, labels = table[down][:, across].astype(float), (product.rows, product.columns)
-    options: dict[str, Any] = {"tf": weights.tf, "idf": np.ones(len(across))}
-    steps = Steps(
-        counts=Table(counts.toarray(), *labels),
-        tf=Table(tfidf(counts, **options).toarray(), *labels),
-    )
+    scheme: Any = weights.tf
+    tf = tfidf(counts, tf=scheme, idf=np.ones(len(across)))
+    steps = Steps(counts=Table(counts.toarray(), *labels), tf=Table(tf.toarray(), *labels))
     source: list[Name] = ["given"]
     if weights.idf_scheme is not None:
         source = [f"of {counted(len(documents), 'document')}"]

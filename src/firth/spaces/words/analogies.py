@@ -15,7 +15,7 @@ _MOST_COSINES = 1 << 24  # held at once
 _EPSILON = 1e-6  # keeps 3CosMul from dividing by zero
 
 
-class Analogist:
+class AnalogyScorer:
     """Dense or sparse vectors, with their lengths measured once for many questions."""
 
     def __init__(self, vectors: Any) -> None:

@@ -19,7 +19,6 @@ from firth.spaces.words.positional import Band, bands_of
 from firth.spaces.words.settings import WordSettings, occurrences
 from firth.text.corpus import numbering
 from firth.text.corpus.given_words import checked_vocabulary
-from firth.text.vocabulary import Vocabulary
 
 # docs/quality.md measures these.
 _SUBSAMPLE = 1e-5
@@ -30,8 +29,9 @@ class Counting(NamedTuple):
     """The checked options of `WordSpace.fit` that shape the counts."""
 
     bands: list[Band]
-    subsample: float | Literal["auto"] | None
-    positional: bool
+    settings: WordSettings
+    close_gaps: bool
+    """Whether windows reach over the words that are left out. Only PPMI claims no count."""
 
 
 def usual_limit(occurrences: Array) -> float:
@@ -45,8 +45,9 @@ def check_counting(
     decay: Decay | Literal["auto"],
     subsample: float | Literal["auto"] | None,
     positional: bool,
+    keep_positions: bool,
     for_ppmi: bool,
-) -> tuple[Counting, WordSettings]:
+) -> Counting:
     """Check the options, and choose for those that are ``"auto"``."""
     in_time = times_for(corpus, window) is not None
     if isinstance(decay, str) and decay == "auto":
@@ -64,35 +65,29 @@ def check_counting(
     bands = [Band(window, decay)]
     if positional := checks.flag("positional", positional):
         bands = bands_of(window, decay, int(occurrences(corpus.vocabulary).sum()))
-    settings = WordSettings(subsample=subsample, positional=positional).with_window(
-        window, decay, in_time
-    )
-    return Counting(bands, subsample, positional), settings
-
-
-def closes_up(corpus: AnyCorpus, window: WindowLike, for_ppmi: bool, keep_positions: bool) -> bool:
-    """Tell whether windows reach over the words that are left out. Only PPMI claims no count."""
-    asked = checks.flag("keep_positions", keep_positions)
-    in_time = times_for(corpus, window) is not None
+    keep_positions = checks.flag("keep_positions", keep_positions)
     if window is None or in_time:
-        refuse_unused(Argument("window", window), keep_positions=(asked, False))
-    return for_ppmi and not (in_time or asked or corpus.tokenization.keep_positions)
+        refuse_unused(Argument("window", window), keep_positions=(keep_positions, False))
+    keeps_gaps = in_time or keep_positions or corpus.tokenization.keep_positions
+    settings = WordSettings(subsample=subsample, positional=positional)
+    return Counting(
+        bands, settings.with_window(window, decay, in_time), for_ppmi and not keeps_gaps
+    )
 
 
 def choose_words(
     corpus: AnyCorpus,
+    counting: Counting,
     min_count: int,
     max_size: int | None,
     vocabulary: Iterable[str] | None,
-    close_gaps: bool,
     threads: int,
-) -> Numbering:
-    """Return the words that are kept, and the new ids that lead to them."""
-    words = corpus.vocabulary
+) -> tuple[Numbering, WordSettings]:
+    """Return the words that are kept, and the settings with the limits that left others out."""
+    words, (_, settings, close_gaps) = corpus.vocabulary, counting
     if (given := checked_vocabulary(vocabulary, corpus.tokenization.tokenizer)) is not None:
-        cause = Argument("vocabulary")
-        refuse_unused(cause, min_count=(min_count, 5), max_size=(max_size, None))
-        return Numbering(*numbering.under(words, given, not close_gaps), close_gaps)
+        refuse_unused(Argument("vocabulary"), min_count=(min_count, 5), max_size=(max_size, None))
+        return Numbering(*numbering.under(words, given, not close_gaps), close_gaps), settings
     if not len(words):
         raise InvalidValueError("corpus holds no words")
     limits = numbering.Limits(min_count, max_size)
@@ -101,18 +96,11 @@ def choose_words(
         raise InvalidValueError(
             "no word of the corpus occurs ", Argument("min_count", min_count), " times; lower it"
         )
-    return Numbering(new_ids, kept, close_gaps)
-
-
-def with_limits(
-    settings: WordSettings, words: Vocabulary, n_kept: int, min_count: int
-) -> WordSettings:
-    """Return the settings with the limits that have kept only so many of a corpus's words."""
     counts = occurrences(words)
     n_common = np.count_nonzero(counts >= max(min_count, 1))
-    return settings._replace(
+    return Numbering(new_ids, kept, close_gaps), settings._replace(
         min_count=int(min_count) if n_common < np.count_nonzero(counts) else None,
-        max_size=n_kept if n_kept < n_common else None,
+        max_size=len(kept) if len(kept) < n_common else None,
         corpus_words=words,
     )
 
@@ -124,13 +112,14 @@ def count_contexts(
 
     Under ``"auto"`` plain contexts stay whole, which suits a sparse space, until it is reduced.
     """
-    sizes, limit = occurrences(chosen.words), counting.subsample
+    sizes, settings = occurrences(chosen.words), counting.settings
+    limit = settings.subsample
     if limit == "auto":
-        limit = usual_limit(sizes) if counting.positional else None
+        limit = usual_limit(sizes) if settings.positional else None
     for number, (window, decay, _) in enumerate(counting.bands):
         step = resources._replace(progress=stage(resources.progress, number, len(counting.bands)))
         counts = window_counts(
-            corpus, chosen, window, decay, step if counting.positional else resources
+            corpus, chosen, window, decay, step if settings.positional else resources
         )
         if limit:
             discount_frequent(counts, sizes, limit, resources.threads)

@@ -11,13 +11,13 @@ from scipy import sparse
 
 from firth.arrays import Array
 from firth.engine.core import checks
+from firth.engine.core.columns import Column
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.memory import Memory, check_resources
 from firth.engine.core.rows import Name, Names, Rows, Selection
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.tokens import Decay, WindowLike
 from firth.engine.search.api import topk
-from firth.engine.search.cosine import cosine
 from firth.engine.search.metrics import MetricName
 from firth.engine.search.results import Neighbors
 from firth.engine.svd.projection import to_unit
@@ -32,14 +32,8 @@ from firth.results.ranking import Ranking, named
 from firth.results.records import Scored, ranked
 from firth.spaces import corpus_counts, members, space
 from firth.spaces.words import embedding
-from firth.spaces.words.analogies import METHODS, Analogist, Method
-from firth.spaces.words.counting import (
-    check_counting,
-    choose_words,
-    closes_up,
-    count_contexts,
-    with_limits,
-)
+from firth.spaces.words.analogies import METHODS, AnalogyScorer, Method
+from firth.spaces.words.counting import check_counting, choose_words, count_contexts
 from firth.spaces.words.long_tables import table_of_pairs
 from firth.spaces.words.lookup import WordNames
 from firth.spaces.words.positional import side_by_side
@@ -106,7 +100,7 @@ class WordSpace(space.Space):
     ) -> None:
         threads = thread_count(threads)
         self.vocabulary = as_vocabulary(vocabulary)
-        self.contexts = None if contexts is None else space.as_names("contexts", contexts)
+        self.contexts = None if contexts is None else Column.of("contexts", contexts).listed
         self.tokenization = space.as_tokenization(tokenizer)
         if not isinstance(weighting, str | None):
             raise InvalidTypeError(
@@ -188,16 +182,13 @@ class WordSpace(space.Space):
         resources = check_resources(threads, memory, progress)
         corpus_counts.check_source(corpus)
         scheme = check_weighting(weighting, alpha, shift, add_k)
-        counting, settings = check_counting(
-            corpus, window, decay, subsample, positional, weighting == "ppmi"
+        counting = check_counting(
+            corpus, window, decay, subsample, positional, keep_positions, weighting == "ppmi"
         )
-        close_gaps = closes_up(corpus, window, weighting == "ppmi", keep_positions)
-        chosen = choose_words(
-            corpus, min_count, max_size, vocabulary, close_gaps, resources.threads
+        chosen, settings = choose_words(
+            corpus, counting, min_count, max_size, vocabulary, resources.threads
         )
         words, bands = chosen.words, count_contexts(corpus, chosen, counting, resources)
-        if vocabulary is None:
-            settings = with_limits(settings, corpus.vocabulary, len(words), min_count)
         vectors = side_by_side([weigh(scheme, counts, resources) for counts in bands], resources)
         contexts = [word + band.suffix for band in counting.bands for word in words.words]
         return cls(
@@ -224,16 +215,14 @@ class WordSpace(space.Space):
         tokenizer: Tokenizer | None = None,
         threads: int | None = None,
     ) -> Self:
-        """Weigh a copy of a dense or sparse table, whose rows are words, as `fit` does.
+        """Weigh a copy of a dense or sparse table, whose rows are words.
+
+        The other arguments are those of `firth.WordSpace.fit`.
 
         Args:
             table: The counts, words by contexts. It may be a data frame.
             words: The names of the rows; by default a data frame's index or first column of text.
             contexts: The names of the columns; by default a data frame's own.
-            weighting: As for `fit`.
-            alpha: Likewise.
-            shift: Likewise.
-            add_k: Likewise.
             tokenizer: What made the words, if anything did.
 
         Returns:
@@ -251,9 +240,8 @@ class WordSpace(space.Space):
         table, rows, contexts = labelled(table, ("words", words), ("contexts", contexts))
         words = as_vocabulary(rows, "words")
         counts = space.check_counts(table, threads)
-        vectors = weigh(scheme, counts, check_resources(threads))
         return cls(
-            vectors,
+            weigh(scheme, counts, check_resources(threads)),
             words,
             contexts,
             tokenizer=tokenizer,
@@ -279,15 +267,13 @@ class WordSpace(space.Space):
     ) -> Self:
         """Weigh a long table, with a word and a context in each row, such as from a parser.
 
+        The other arguments are those of `firth.WordSpace.fit`.
+
         Args:
             words: The word of each row: a list, or a column of a data frame.
             contexts: The context of each row, such as a string or a tuple.
             counts: How often each row's pair occurs; by default once. Equal pairs add up.
             min_count: Words and contexts whose counts add up to less are left out.
-            weighting: As for `fit`.
-            alpha: Likewise.
-            shift: Likewise.
-            add_k: Likewise.
             tokenizer: What made the words, if anything did.
 
         Returns:
@@ -347,33 +333,10 @@ class WordSpace(space.Space):
         Raises:
             KeyError: The word is unknown, and shares no subword with the known ones.
 
-        >>> from firth import WordSpace
         >>> WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"]).vector("Dog")
         array([0., 4., 3.])
         """
         return self._look_up(word)[1]
-
-    def similarity(self, a: Name, b: Name) -> float:
-        """Compare two words.
-
-        Args:
-            a: A word of the space or, if it was reduced with ``subwords``, any word.
-            b: Another.
-
-        Returns:
-            The cosine of their vectors, or 0 if either is all zeros.
-
-        Raises:
-            KeyError: A word is unknown.
-
-        >>> from firth import WordSpace
-        >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
-        >>> round(words.similarity("cat", "dog"), 2)
-        0.64
-        """
-        if not self.settings.subwords:
-            return super().similarity(a, b)
-        return float(cosine(self._look_up(a)[1], self._look_up(b)[1]))
 
     def most_similar(
         self, word: Query, k: int = 10, *, negative: Query = (), among: Selection | None = None
@@ -386,7 +349,6 @@ class WordSpace(space.Space):
             word: A word, a vector, or a list of either. With ``subwords``, words may be unknown.
             k: How many to return, at most.
             negative: Likewise, what to subtract.
-            among: The words that may be found: a mask, row numbers or words.
 
         Returns:
             ``(name, score)`` for the words with the highest positive cosines, best first. The
@@ -396,7 +358,6 @@ class WordSpace(space.Space):
             KeyError: A word is unknown, or is a row number that also spells another word.
             ValueError: Nothing is asked for, or a vector has the wrong length or is not finite.
 
-        >>> from firth import WordSpace
         >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
         >>> print(words.most_similar("cat"))
         name   score
@@ -413,12 +374,11 @@ class WordSpace(space.Space):
         unit = normalize(np.array([vector for _, vector in terms], float))
         query = unit[: len(added)].sum(axis=0) - unit[len(added) :].sum(axis=0)
         rows = sorted({row for row, _ in terms if row is not None})
-        asked = sparse.csr_array((np.ones(len(rows)), rows, [0, len(rows)]), (1, len(self)))
-        queries = query.astype(self.vectors.dtype)[None]
-        index = self._index("cosine", None)
+        given = sparse.csr_array((np.ones(len(rows)), rows, [0, len(rows)]), (1, len(self)))
+        queries, index = query.astype(self.vectors.dtype)[None], self._index("cosine", None)
         if sparse.issparse(self.vectors):
             queries = sparse.csr_array(queries)
-        return self._hits(index.search(queries, k=k, among=mask, exclude=asked))
+        return self._hits(index.search(queries, k=k, among=mask, exclude=given))
 
     def associates(self, word: str, k: int | None = 10) -> Ranking[Scored]:
         """List the contexts that weigh most for a word.
@@ -434,7 +394,6 @@ class WordSpace(space.Space):
             KeyError: The word is unknown.
             ValueError: The space is dense.
 
-        >>> from firth import WordSpace
         >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
         >>> words.associates("cat", k=1)
         [Scored(name='pet', score=4.0)]
@@ -460,10 +419,6 @@ class WordSpace(space.Space):
         Args:
             k: How many neighbours to find for each.
             words: The words to ask for; by default all.
-            metric: As for `topk`. ``"jaccard"`` and ``"containment"`` compare sets of contexts.
-            shrink: Is added to the denominator of a cosine or a Jaccard.
-            threshold: The lowest score to report.
-            among: The words that may be found: a mask, row numbers or words.
 
         Returns:
             A row of word ids and scores for each word that was asked for.
@@ -472,7 +427,6 @@ class WordSpace(space.Space):
             KeyError: A word is unknown.
             ValueError: An option is out of range, or ``memory`` is too little.
 
-        >>> from firth import WordSpace
         >>> words = WordSpace([[3, 4, 0], [0, 4, 3]], ["cat", "dog"], ["milk", "pet", "bone"])
         >>> words.neighbors(k=1).indices.tolist()
         [[1], [0]]
@@ -516,7 +470,6 @@ class WordSpace(space.Space):
         Raises:
             KeyError: A word is unknown.
 
-        >>> from firth import WordSpace
         >>> vectors = [[1, 0], [1, 1], [-1, 0], [-1, 1], [0, -1]]
         >>> words = WordSpace(vectors, ["man", "king", "woman", "queen", "fool"])
         >>> words.analogy("man", "king", "woman")[0].name
@@ -525,7 +478,7 @@ class WordSpace(space.Space):
         checks.choice("method", method, METHODS)
         k = checks.whole_number("k", k, minimum=1)
         question = [self.row_names.row(word) for word in (a, b, c)]
-        [scores] = self._analogist.score([question], method)
+        [scores] = self._analogies.score([question], method)
         answers = np.flatnonzero(scores > -np.inf)
         return ranked(self.vocabulary.words, answers, scores[answers], k)
 
@@ -545,7 +498,7 @@ class WordSpace(space.Space):
         Raises:
             TypeError: ``texts`` is a single string, or holds something that is no text.
 
-        >>> from firth import Vocabulary, WordSpace
+        >>> from firth import Vocabulary
         >>> words = WordSpace([[2, 0], [0, 5]], Vocabulary(["the", "wit"], counts=[9990, 10]))
         >>> words.embed(["The wit!", "A fool"]).round(3)
         array([[0.002, 0.998],
@@ -563,10 +516,8 @@ class WordSpace(space.Space):
             2 * len(rows) * width * self.vectors.dtype.itemsize, "the words' vectors"
         )
         vectors, frequencies = np.zeros((len(rows), width), self.vectors.dtype), np.zeros(len(rows))
-        vectors[known], frequencies[known] = (
-            self._dense(rows[known]),
-            self._frequencies[rows[known]],
-        )
+        vectors[known] = self._dense(rows[known])
+        frequencies[known] = self._frequencies[rows[known]]
         if self.settings.subwords and not known.all():
             unknown = [words[at] for at in np.flatnonzero(~known)]
             spelled = unknown if self.tokenizer else list(map(self._spelling, unknown))
@@ -660,8 +611,8 @@ class WordSpace(space.Space):
         write_word2vec(path, self.vocabulary.words, self.vectors, binary)
 
     @cached_property
-    def _analogist(self) -> Analogist:
-        return Analogist(self.vectors)
+    def _analogies(self) -> AnalogyScorer:
+        return AnalogyScorer(self.vectors)
 
     @cached_property
     def _subwords(self) -> Subwords:
@@ -688,6 +639,9 @@ class WordSpace(space.Space):
             return None, vector
         row = self.row_names.row(word)
         return row, self._dense([row])[0]
+
+    def _row(self, name: Name) -> Any:
+        return self._look_up(name)[1][None] if self.settings.subwords else super()._row(name)
 
     def _dense(self, rows: Any) -> Array:
         chosen = self.vectors[rows]
