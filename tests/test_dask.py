@@ -76,7 +76,9 @@ def test_all_work_goes_through_the_given_client(client, path):
 
 @pytest.mark.parametrize("module", [remote_corpus, remote_matrix, remote_search])
 def test_the_examples_in_the_docstrings(client, module):
-    failed, attempted = doctest.testmod(module, extraglobs={"client": client})
+    texts = dask.bag.from_sequence(["the fool", "the wit", "wit, the"])
+    names = {"client": client, "corpus": firth.dask.Corpus.from_texts(client, texts)}
+    failed, attempted = doctest.testmod(module, extraglobs=names)
     assert attempted > failed == 0
 
 
@@ -229,7 +231,9 @@ def test_the_command_line_finds_near_duplicates_on_a_cluster(client, tmp_path, c
     assert main(line) == 0
     expected = capsys.readouterr().out
     assert main([*line, "--scheduler", client.scheduler.address]) == 0
-    assert capsys.readouterr().out == expected
+    found = capsys.readouterr()
+    assert found.out == expected
+    assert "no term has any weight" in found.err
     assert len(expected.splitlines()) > 2
 
 

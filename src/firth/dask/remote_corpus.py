@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -87,9 +88,9 @@ class Corpus:
         labels: What is known of each document, which a fitted space keeps.
 
     >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
+    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit", "wit, the"]))
     >>> corpus.vocabulary.words
-    ['the', 'fool', 'wit']
+    ['the', 'wit', 'fool']
     """
 
     def __init__(
@@ -128,20 +129,9 @@ class Corpus:
     ) -> Self:
         """Have the workers read files, which they and the driver must see under the same paths.
 
+        The other arguments are those of `firth.Corpus.from_files`.
+
         Args:
-            client: A ``dask.distributed.Client``.
-            paths: Files or folders, as for `firth.Corpus.from_files`.
-            unit: ``"line"``, ``"paragraph"``, ``"sentence"`` or ``"file"``: what makes a document.
-            language: Whose rules find the sentences.
-            column: Read tables, and take the text from this column, or from these.
-            name_column: The column that names each document.
-            delimiter: What separates the cells of a table.
-            quoting: Whether quotes enclose cells, for a table that can be read both ways.
-            encoding: The files' encoding.
-            errors: As for ``open``: ``"replace"`` reads past bytes that do not decode.
-            tokenizer: By default ``Tokenizer()``.
-            vocabulary: A `firth.Vocabulary` or a list of words, whose ids are kept.
-            keep_positions: As for `firth.Corpus.from_texts`.
             part_size: About how many bytes of files go into a shard; by default at most 128MB.
                 Only plain UTF-8 files of lines or paragraphs can be cut into several.
 
@@ -176,9 +166,9 @@ class Corpus:
         read = partial(steps.read_share, rules=how.tokenization)
         readers = [reader.over(share) for share in shares]
         tasks = finished(client.map(read, readers, pure=False), progress)
-        listings = client.gather([submit(steps.item, task, index=1) for task in tasks])
+        listings = client.gather([submit(itemgetter(1), task) for task in tasks])
         names = file_shares.names_of(reader, shares, listings)
-        shards = [submit(steps.item, task, index=0) for task in tasks]
+        shards = [submit(itemgetter(0), task) for task in tasks]
         labels = None if unit == "sentence" else labels_of_files(reader)
         return cls._numbered(shards, how, names, labels)
 
@@ -195,12 +185,10 @@ class Corpus:
     ) -> Self:
         """Tokenize strings where they lie.
 
+        The other arguments are those of `firth.Corpus.from_texts`.
+
         Args:
-            client: A ``dask.distributed.Client``.
             texts: A Dask bag or series of strings. Each partition becomes a shard.
-            tokenizer: By default ``Tokenizer()``.
-            vocabulary: A `firth.Vocabulary` or a list of words, whose ids are kept.
-            keep_positions: As for `firth.Corpus.from_texts`.
 
         Returns:
             A corpus with a document for each string.
@@ -209,8 +197,7 @@ class Corpus:
             TypeError: ``texts`` is no Dask collection of strings.
 
         >>> from dask.bag import from_sequence
-        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
-        >>> corpus
+        >>> Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
         <Corpus of 2 documents, 4 tokens and 3 words, in 2 parts>
         """
         check_client(client)
@@ -233,15 +220,13 @@ class Corpus:
         labels: Labels | None = None,
     ) -> Self:
         """Merge the vocabularies of the shards, and bring each shard under the result."""
-        words = fold(steps.merged, [submit(steps.words_of, shard) for shard in shards])
+        words = fold(steps.merged, [submit(attrgetter("words"), shard) for shard in shards])
         if how.given is not None:
             words = submit(steps.recounted, words, given=how.given)
         parts = [submit(steps.under, shard, words, gaps=how.tokenization.gaps) for shard in shards]
-        offsets = offsets_of(
-            shards[0].client.gather([submit(steps.n_documents, shard) for shard in shards])
-        )
+        sizes = shards[0].client.gather([submit(steps.n_documents, shard) for shard in shards])
         vocabulary = words.result()
-        numbered = Shards(finished(parts), offsets, len(vocabulary))
+        numbered = Shards(finished(parts), offsets_of(sizes), len(vocabulary))
         return cls(numbered, vocabulary, how.tokenization, names, labels)
 
     def prune(
@@ -253,14 +238,7 @@ class Corpus:
         max_df: float = 1.0,
         keep_positions: bool | None = None,
     ) -> Self:
-        """Leave out the rare or the common words, as `firth.Corpus.prune` does.
-
-        Args:
-            min_count: The fewest occurrences of a word that is kept.
-            max_size: Keep only so many of the commonest words.
-            min_df: The fewest documents with the word: an integer, or a share as a float.
-            max_df: The most documents with the word, likewise.
-            keep_positions: Whether the other words leave gaps, as they do by default.
+        """Leave out the rare or the common words. The arguments are those of `firth.Corpus.prune`.
 
         Returns:
             A new corpus on the same cluster.
@@ -268,10 +246,8 @@ class Corpus:
         Raises:
             ValueError: A limit is out of range.
 
-        >>> from dask.bag import from_sequence
-        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
         >>> corpus.prune(min_count=2).vocabulary.words
-        ['the']
+        ['the', 'wit']
         """
         limits = numbering.Limits(min_count, max_size, min_df, max_df)
         ids, words, rules = numbering.pruned_by(
@@ -288,12 +264,7 @@ class Corpus:
         dtype: DTypeLike = np.float32,
         progress: Progress | None = None,
     ) -> Matrix:
-        """Count the words around each word, as `firth.cooccurrence` does.
-
-        Args:
-            window: A radius, ``(left, right)``, or ``None`` for the whole document.
-            decay: ``"flat"``, ``"harmonic"``, ``"linear"``, or a weight for each distance.
-            dtype: The type of the cells. An integer type is exact or raises.
+        """Count the words around each word. The arguments are those of `firth.cooccurrence`.
 
         Returns:
             The word-word counts, in as many blocks as there are shards.
@@ -301,20 +272,15 @@ class Corpus:
         Raises:
             ValueError: The window or the decay is invalid, or a count does not fit ``dtype``.
 
-        >>> from dask.bag import from_sequence
-        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
         >>> corpus.cooccurrence(1, dtype=int).gather().toarray().tolist()
-        [[0, 1, 1], [1, 0, 0], [1, 0, 0]]
+        [[0, 2, 1], [2, 0, 0], [1, 0, 0]]
         """
         return self.shards.cooccurrence(window, decay, dtype, progress)
 
     def document_term(
         self, *, dtype: DTypeLike = np.float32, progress: Progress | None = None
     ) -> Matrix:
-        """Count each word in each document.
-
-        Args:
-            dtype: The type of the cells. An integer type is exact or raises.
+        """Count each word in each document. The arguments are those of `firth.document_term`.
 
         Returns:
             The counts, with a block of documents for each shard.
@@ -322,10 +288,8 @@ class Corpus:
         Raises:
             ValueError: A count does not fit ``dtype``.
 
-        >>> from dask.bag import from_sequence
-        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
         >>> corpus.document_term()
-        <Matrix of 2 rows by 3 columns, in 2 blocks>
+        <Matrix of 3 rows by 3 columns, in 3 blocks>
         """
         cell_dtype = check_dtype(dtype)
         blocks = [submit(steps.count_terms, shard, dtype=cell_dtype) for shard in self.shards.parts]
@@ -338,8 +302,5 @@ class Corpus:
 
     def __repr__(self) -> str:
         documents, tokens = counted(len(self), "document"), counted(self.n_tokens, "token")
-        words, shards = (
-            counted(len(self.vocabulary), "word"),
-            counted(len(self.shards.parts), "part"),
-        )
-        return f"<Corpus of {documents}, {tokens} and {words}, in {shards}>"
+        words, parts = counted(len(self.vocabulary), "word"), len(self.shards.parts)
+        return f"<Corpus of {documents}, {tokens} and {words}, in {counted(parts, 'part')}>"

@@ -14,7 +14,7 @@ from firth.dask import steps
 from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit
 from firth.engine.core.inputs import float_dtype
 from firth.engine.core.memory import Memory, cells_of, spool_csr, spooled
-from firth.engine.core.threads import Progress, check_progress, split_at_most
+from firth.engine.core.threads import Progress, Range, check_progress, split_at_most
 from firth.engine.weight.fitted import Weighting, combined
 from firth.engine.weight.schemes import Idf, Norm, Pmi, Tf, TfIdf
 from firth.errors import Argument, InvalidTypeError
@@ -36,9 +36,6 @@ class Matrix:
         n_columns: The width of every block.
         dtype: The type of the cells.
 
-    >>> from firth.dask import Corpus
-    >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
     >>> corpus.document_term().blocks[0].result().shape
     (1, 3)
     """
@@ -53,7 +50,6 @@ class Matrix:
         """Have the workers read the vectors of a saved space.
 
         Args:
-            client: A ``dask.distributed.Client``.
             path: A file that the driver and the workers see under the same path.
             part_size: About how many bytes go into a block; by default at most 128MB.
 
@@ -72,14 +68,9 @@ class Matrix:
         check_client(client)
         file = str(as_path(path).absolute())
         vectors = map_vectors(file)
-        n_rows, n_columns = vectors.shape
-        if sparse.issparse(vectors):
-            bounds = vectors.indptr.astype(np.int64) * (vectors.dtype.itemsize + 4)
-        else:
-            bounds = np.arange(n_rows + 1) * n_columns * vectors.dtype.itemsize
-        spans = split_at_most(bounds, part_bytes(client, part_size, bounds[-1])) or [(0, 0)]
+        spans, offsets = _blocks_of(vectors, client, part_size)
         blocks = finished(client.map(partial(load_rows, path=file), spans, pure=False))
-        return cls(blocks, np.array([0, *(stop for _, stop in spans)]), n_columns, vectors.dtype)
+        return cls(blocks, offsets, vectors.shape[1], vectors.dtype)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -95,11 +86,8 @@ class Matrix:
         Raises:
             OSError: There is no room for the temporary files.
 
-        >>> from firth.dask import Corpus
-        >>> from dask.bag import from_sequence
-        >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
         >>> corpus.document_term(dtype=int).gather().toarray().tolist()
-        [[1, 1, 0], [1, 0, 1]]
+        [[1, 0, 1], [1, 1, 0], [1, 1, 0]]
         """
         blocks = (block.result() for block in self.blocks)
         if submit(sparse.issparse, self.blocks[0]).result():
@@ -121,14 +109,9 @@ def ppmi(
     base: float = 2.0,
     progress: Progress | None = None,
 ) -> Matrix:
-    """Weigh each block where it lies, as `firth.ppmi` does. Only the column sums travel.
+    """Weigh each block where it lies. The arguments are those of `firth.ppmi`.
 
-    Args:
-        counts: Words in rows and contexts in columns.
-        alpha: The power that smooths the contexts' probabilities.
-        shift: Lowers every weight by its logarithm.
-        add_k: Is added to every cell for the sums and the probabilities.
-        base: The base of the logarithm.
+    Only the column sums travel.
 
     Returns:
         The weights, in the same blocks.
@@ -137,9 +120,6 @@ def ppmi(
         ValueError: An option is unknown or out of range.
         TypeError: ``counts`` is not on a cluster.
 
-    >>> from firth.dask import Corpus
-    >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
     >>> ppmi(corpus.cooccurrence(1)).gather().data.round(2).tolist()
     [1.0, 1.0, 1.0, 1.0]
     """
@@ -155,13 +135,9 @@ def tfidf(
     norm: Norm | None = None,
     progress: Progress | None = None,
 ) -> Matrix:
-    """Weigh each block where it lies, as `firth.tfidf` does. Only the frequencies travel.
+    """Weigh each block where it lies. The arguments are those of `firth.tfidf`.
 
-    Args:
-        counts: Documents in rows and terms in columns.
-        tf: ``"log10"``, ``"raw"``, ``"binary"`` or ``"sublinear"``.
-        idf: A scheme of `firth.idf`, or a weight for each term.
-        norm: ``"l2"`` or ``"l1"`` to scale the rows afterwards.
+    Only the frequencies travel.
 
     Returns:
         The weights, in the same blocks.
@@ -170,11 +146,10 @@ def tfidf(
         ValueError: An option is unknown or out of range.
         TypeError: ``counts`` is not on a cluster.
 
-    >>> from firth.dask import Corpus
-    >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
-    >>> tfidf(corpus.document_term(), tf="raw", idf="log2").gather().toarray().tolist()
-    [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
+    >>> tfidf(corpus.document_term(), tf="raw", idf="log2").gather().toarray().round(1)
+    array([[0. , 0. , 1.6],
+           [0. , 0.6, 0. ],
+           [0. , 0.6, 0. ]], dtype=float32)
     """
     return _weigh(TfIdf.of(tf, idf, norm), counts, progress)
 
@@ -201,7 +176,16 @@ def check_remote(name: str, matrix: object) -> None:
 
 def scattered(client: Client, x: sparse.csr_array) -> Matrix:
     """Send the rows of a matrix to the workers, a block at a time."""
-    bounds = x.indptr.astype(np.int64) * (x.dtype.itemsize + 4)
-    spans = split_at_most(bounds, part_bytes(client, None, bounds[-1])) or [(0, 0)]
+    spans, offsets = _blocks_of(x, client, None)
     blocks = [client.scatter([x[slice(*span)]], hash=False)[0] for span in spans]
-    return Matrix(blocks, np.array([0, *(stop for _, stop in spans)]), x.shape[1], x.dtype)
+    return Matrix(blocks, offsets, x.shape[1], x.dtype)
+
+
+def _blocks_of(x: Any, client: Client, part_size: Memory | None) -> tuple[list[Range], Array]:
+    """Cut sparse or dense rows by their bytes. Return each block's span, and the offsets."""
+    if sparse.issparse(x):
+        bounds = x.indptr.astype(np.int64) * (x.dtype.itemsize + 4)
+    else:
+        bounds = np.arange(len(x) + 1) * x.shape[1] * x.dtype.itemsize
+    spans = split_at_most(bounds, part_bytes(client, part_size, bounds[-1])) or [(0, 0)]
+    return spans, np.array([0, *(stop for _, stop in spans)])

@@ -38,19 +38,9 @@ def topk(
     groups: GroupsLike | None = None,
     progress: Progress | None = None,
 ) -> Neighbors:
-    """Find the best rows for each query, as `firth.topk` does. The filters lie on the driver.
+    """Find the best rows for each query. The arguments are those of `firth.topk`.
 
-    Args:
-        x: The queries.
-        y: The rows to find; by default the other rows of ``x``.
-        k: How many rows to find for each query.
-        metric: As for `firth.topk`.
-        shrink: Is added to the denominator, if there is one.
-        threshold: The lowest score that counts. By default only positive scores do.
-        among: A mask, or the numbers, of the rows that may be found.
-        exclude: One row to leave out for each query, or a sparse matrix of such pairs.
-        groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
-            labels are compared.
+    The filters lie on the driver.
 
     Returns:
         The neighbours, which are all that comes to the driver.
@@ -60,9 +50,6 @@ def topk(
         TypeError: A matrix is not on a cluster.
         MemoryError: The result cannot fit the driver.
 
-    >>> from firth.dask import Corpus
-    >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit", "a wit"]))
     >>> topk(corpus.document_term(), k=1, metric="jaccard", among=[1, 2]).indices.tolist()
     [[1], [2], [1]]
     """
@@ -88,16 +75,7 @@ def pairs(
     groups: GroupsLike | None = None,
     progress: Progress | None = None,
 ) -> sparse.csr_array:
-    """Find every pair of rows whose score reaches ``threshold``, as `firth.pairs` does.
-
-    Args:
-        x: The rows.
-        y: The rows to pair them with; by default those of ``x``.
-        threshold: The lowest score that counts.
-        metric: As for `firth.topk`.
-        shrink: Is added to the denominator, if there is one.
-        groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
-            labels are compared.
+    """Find every pair of rows that reaches a score. The arguments are those of `firth.pairs`.
 
     Returns:
         The scores, rows of ``x`` by rows of ``y``, memory-mapped on the driver's disk.
@@ -107,9 +85,6 @@ def pairs(
         TypeError: A matrix is not on a cluster.
         MemoryError: The threshold lets in more pairs than can fit.
 
-    >>> from firth.dask import Corpus
-    >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit", "wit, the"]))
     >>> pairs(corpus.document_term(), threshold=0.5, metric="jaccard").toarray().tolist()
     [[0.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, 1.0, 0.0]]
     """
@@ -144,25 +119,16 @@ def clusters(
     groups: GroupsLike | None = None,
     progress: Progress | None = None,
 ) -> Array:
-    """Find the clusters that chains of pairs link, as `firth.clusters` does. No pair is kept.
-
-    Args:
-        x: The rows.
-        threshold: The lowest score that links two rows.
-        metric: As for `firth.topk`.
-        groups: A label for each row. Only rows with equal labels are compared.
+    """Find the clusters that chains of pairs link. The arguments are those of `firth.clusters`.
 
     Returns:
-        For each row, as int64, the lowest row of its cluster.
+        For each row, as int64, the lowest row of its cluster. No pair is kept.
 
     Raises:
         ValueError: A label is missing, or an option is out of range.
         TypeError: ``x`` is not on a cluster.
         MemoryError: The threshold lets in every pair of very many rows.
 
-    >>> from firth.dask import Corpus
-    >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit", "wit, the"]))
     >>> clusters(corpus.document_term(), threshold=0.8, metric="jaccard").tolist()
     [0, 1, 1]
     """
@@ -186,11 +152,8 @@ def cosine_topk(
 ) -> Neighbors:
     """Call `topk` with ``metric="cosine"``.
 
-    >>> from firth.dask import Corpus
-    >>> from dask.bag import from_sequence
-    >>> corpus = Corpus.from_texts(client, from_sequence(["the fool", "the wit"]))
     >>> cosine_topk(corpus.document_term(), k=1).indices.tolist()
-    [[1], [0]]
+    [[1], [2], [1]]
     """
     return topk(x, y, k=k, threshold=threshold, progress=progress)
 

@@ -27,10 +27,6 @@ from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.vocabulary import Vocabulary
 
 
-def item(pair: tuple[Any, ...], index: int) -> Any:
-    return pair[index]
-
-
 class Shard(NamedTuple):
     """Documents under a vocabulary of their own."""
 
@@ -50,10 +46,6 @@ def read_share(reader: FileReader, rules: Tokenization) -> tuple[Shard, Listing]
 def _shard(contents: Contents) -> Shard:
     words = counted_words(contents, threads=1)
     return Shard(Tokens(contents.tokens, contents.offsets, len(words)), words)
-
-
-def words_of(shard: Shard) -> Vocabulary:
-    return shard.words
 
 
 def n_documents(shard: Shard) -> int:
