@@ -26,13 +26,10 @@ _HASH_COST = 64  # of spelling and hashing one feature
 
 @public
 class HashingVectorizer(Estimator, text.HashingVectorizer, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
-    """`sklearn.feature_extraction.text.HashingVectorizer`, on firth's kernels.
+    """`sklearn.feature_extraction.text.HashingVectorizer` on firth's kernels, with ``threads``.
 
     It keeps nothing between calls. During one it holds the distinct features of the documents, so
     give it a corpus that does not fit in memory in batches.
-
-    Args:
-        threads: How many threads to use; by default all. The other parameters are scikit-learn's.
 
     >>> HashingVectorizer(n_features=8).transform(["The fool, the wit"]).shape
     (1, 8)
@@ -41,16 +38,7 @@ class HashingVectorizer(Estimator, text.HashingVectorizer, auto_wrap_output_keys
     __init__ = init_with_threads(text.HashingVectorizer)
 
     def transform(self, X: Iterable[Any]) -> Any:  # noqa: N803
-        """Count the features of each document in the columns that their hashes choose.
-
-        Args:
-            X: Strings, or what ``input`` names.
-
-        Returns:
-            A sparse matrix with a row for each document, and ``n_features`` columns.
-
-        Raises:
-            ValueError: A parameter is invalid, or ``X`` is one string.
+        """Return a sparse row for each document, with each feature counted where its hash says.
 
         >>> HashingVectorizer(norm=None, alternate_sign=False).transform(["wit wit"]).data
         array([2.])

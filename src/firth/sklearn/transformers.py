@@ -6,6 +6,7 @@ from sklearn import base
 from sklearn.utils import validation
 
 from firth.engine.core.memory import check_resources
+from firth.engine.weight.fitted import Weighting
 from firth.engine.weight.schemes import Bm25, Pmi
 from firth.engine.weight.transform import Counts
 from firth.pickling import public
@@ -19,6 +20,47 @@ class _Transformer(
     base.BaseEstimator,  # type: ignore[misc]
     auto_wrap_output_keys=None,  # type: ignore[call-arg]
 ):
+    """A subclass keeps what it has learnt in `_learn`, and builds it again in `_weighting`."""
+
+    def fit(self, X: Any, y: object = None) -> Self:  # noqa: N803
+        """Learn what the weighting needs to know of a collection.
+
+        Args:
+            X: Counts, dense or sparse.
+            y: Ignored.
+
+        Returns:
+            The transformer.
+
+        Raises:
+            ValueError: A parameter is out of range, or a count is negative.
+
+        >>> Bm25Transformer().fit([[3, 1], [0, 2]]).mean_length_
+        3.0
+        """
+        self._learn(self._read(X, reset=True))
+        return self
+
+    def transform(self, X: Any) -> Any:  # noqa: N803
+        """Weigh rows of counts as rows of that collection.
+
+        Args:
+            X: Counts, with the columns that ``fit`` saw.
+
+        Returns:
+            The weights, as a sparse matrix.
+
+        Raises:
+            ValueError: The width differs, or a count is negative.
+
+        >>> PpmiTransformer().fit([[1, 1]]).transform([[5, 0]]).toarray()
+        array([[1., 0.]])
+        >>> Bm25Transformer().fit([[1, 0], [0, 1]]).transform([[9, 0]]).toarray().round(3)
+        array([[0.32, 0.  ]])
+        """
+        counts = self._read(X, reset=False)
+        return in_sparse_interface(self._weighting().apply(counts))
+
     def _read(self, counts: Any, *, reset: bool) -> Counts:
         resources = check_resources(self.threads)
         if not reset:
@@ -41,14 +83,8 @@ class PpmiTransformer(_Transformer, auto_wrap_output_keys=None):  # type: ignore
 
     ``fit`` learns how probable each column is. ``transform`` compares each row with that, so a row
     does not depend on the others, and ``fit_transform(counts)`` equals ``ppmi(counts)``. A column
-    that was empty in ``fit`` weighs 0, unless ``add_k`` gives it a probability.
-
-    Args:
-        alpha: The power to which the columns' counts are raised.
-        shift: Each weight is lowered by the logarithm of this.
-        add_k: What is added to every count.
-        base: That of the logarithm.
-        threads: How many threads to use; by default all.
+    that was empty in ``fit`` weighs 0, unless ``add_k`` gives it a probability. The arguments are
+    those of `firth.ppmi`.
 
     >>> PpmiTransformer().fit([[3, 1], [0, 4]]).transform([[0, 9]]).toarray().round(3)
     array([[0.   , 0.678]])
@@ -66,56 +102,20 @@ class PpmiTransformer(_Transformer, auto_wrap_output_keys=None):  # type: ignore
         self.alpha, self.shift, self.add_k, self.base = alpha, shift, add_k, base
         self.threads = threads
 
-    def fit(self, X: Any, y: object = None) -> Self:  # noqa: N803
-        """Learn the probability of each column.
-
-        Args:
-            X: Counts, dense or sparse.
-            y: Ignored.
-
-        Returns:
-            The transformer.
-
-        Raises:
-            ValueError: A parameter is out of range, or a count is negative.
-
-        >>> PpmiTransformer().fit([[3, 1], [0, 4]]).n_features_in_
-        2
-        """
+    def _learn(self, counts: Counts) -> None:
         weighting = Pmi(self.alpha, self.shift, self.add_k, self.base)
-        self._column_terms = weighting.fit(self._read(X, reset=True)).column_terms
-        return self
+        self._column_terms = weighting.fit(counts).column_terms
 
-    def transform(self, X: Any) -> Any:  # noqa: N803
-        """Weigh rows of counts.
-
-        Args:
-            X: Counts, with the columns that ``fit`` saw.
-
-        Returns:
-            The weights, as a sparse matrix.
-
-        Raises:
-            ValueError: The width differs, or a count is negative.
-
-        >>> PpmiTransformer().fit([[1, 1]]).transform([[5, 0]]).toarray()
-        array([[1., 0.]])
-        """
-        counts = self._read(X, reset=False)
-        options = self.alpha, self.shift, self.add_k, self.base
-        return in_sparse_interface(Pmi(*options, column_terms=self._column_terms).apply(counts))
+    def _weighting(self) -> Weighting:
+        return Pmi(self.alpha, self.shift, self.add_k, self.base, column_terms=self._column_terms)
 
 
 @public
 class Bm25Transformer(_Transformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Weighs counts by `firth.bm25`, into a new sparse matrix.
 
-    A document's score for a query is the dot product of its weights with the query's counts.
-
-    Args:
-        k1: How slowly the weight of a repeated term levels off.
-        b: From 0 to 1, how much a long document is marked down.
-        threads: How many threads to use; by default all.
+    A document's score for a query is the dot product of its weights with the query's counts. The
+    arguments are those of `firth.bm25`.
 
     Attributes:
         idf_: The weight of each term.
@@ -129,42 +129,9 @@ class Bm25Transformer(_Transformer, auto_wrap_output_keys=None):  # type: ignore
     def __init__(self, *, k1: float = 1.5, b: float = 0.75, threads: int | None = None) -> None:
         self.k1, self.b, self.threads = k1, b, threads
 
-    def fit(self, X: Any, y: object = None) -> Self:  # noqa: N803
-        """Learn the idf of each term, and the mean length of a document.
-
-        Args:
-            X: Counts, dense or sparse, with a row for each document.
-            y: Ignored.
-
-        Returns:
-            The transformer.
-
-        Raises:
-            ValueError: A parameter is out of range, or a count is negative.
-
-        >>> Bm25Transformer().fit([[3, 1], [0, 2]]).mean_length_
-        3.0
-        """
-        fitted = Bm25(self.k1, self.b).fit(self._read(X, reset=True))
+    def _learn(self, counts: Counts) -> None:
+        fitted = Bm25(self.k1, self.b).fit(counts)
         self.idf_, self.mean_length_ = fitted.idf, float(fitted.mean_length)
-        return self
 
-    def transform(self, X: Any) -> Any:  # noqa: N803
-        """Weigh rows of counts as documents of the fitted collection.
-
-        Args:
-            X: Counts, with the columns that ``fit`` saw.
-
-        Returns:
-            The weights, as a sparse matrix.
-
-        Raises:
-            ValueError: The width differs, or a count is negative.
-
-        >>> Bm25Transformer().fit([[1, 0], [0, 1]]).transform([[9, 0]]).toarray().round(3)
-        array([[0.32, 0.  ]])
-        """
-        counts = self._read(X, reset=False)
-        return in_sparse_interface(
-            Bm25(self.k1, self.b, self.idf_, self.mean_length_).apply(counts)
-        )
+    def _weighting(self) -> Weighting:
+        return Bm25(self.k1, self.b, self.idf_, self.mean_length_)

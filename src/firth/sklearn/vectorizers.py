@@ -47,13 +47,10 @@ def _numbered(features: Encoded, order: Array) -> dict[str, int]:
 
 @public
 class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
-    """`sklearn.feature_extraction.text.CountVectorizer`, on firth's kernels.
+    """`sklearn.feature_extraction.text.CountVectorizer` on firth's kernels, with ``threads``.
 
     The kernels run unless ``analyzer`` or ``tokenizer`` is a function of your own. Beyond the
     result, they take about eight bytes for each occurrence of a feature.
-
-    Args:
-        threads: How many threads to use; by default all. The other parameters are scikit-learn's.
 
     >>> vectorizer = CountVectorizer()
     >>> vectorizer.fit_transform(["The fool, the wit", "a fool"]).toarray()
@@ -66,17 +63,7 @@ class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
     __init__ = init_with_threads(text.CountVectorizer)
 
     def fit_transform(self, raw_documents: Iterable[Any], y: object = None) -> Any:
-        """Learn the vocabulary, and count it.
-
-        Args:
-            raw_documents: Strings, or what ``input`` names.
-            y: Ignored.
-
-        Returns:
-            A sparse matrix of the counts of each term in each document.
-
-        Raises:
-            ValueError: A parameter is invalid, or no term is left.
+        """Learn the vocabulary, and return the sparse counts of its terms in each document.
 
         >>> CountVectorizer(analyzer="char_wb", ngram_range=(3, 3)).fit_transform(["Li Lin"]).data
         array([2, 1, 1, 1])
@@ -99,16 +86,7 @@ class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
         return in_sparse_interface(counts)
 
     def transform(self, raw_documents: Iterable[Any]) -> Any:
-        """Count the terms of the vocabulary.
-
-        Args:
-            raw_documents: Strings, or what ``input`` names.
-
-        Returns:
-            A sparse matrix of the counts of each term in each document.
-
-        Raises:
-            NotFittedError: There is no vocabulary yet.
+        """Return the sparse counts of the vocabulary's terms in each document.
 
         >>> CountVectorizer().fit(["the fool"]).transform(["fool, fool, wit"]).toarray()
         array([[2, 0]])
@@ -187,9 +165,6 @@ class CountVectorizer(Estimator, text.CountVectorizer):  # type: ignore[misc]
 class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[misc]
     """`sklearn.feature_extraction.text.TfidfVectorizer`, on the counts of `CountVectorizer`.
 
-    Args:
-        threads: How many threads to use; by default all. The other parameters are scikit-learn's.
-
     >>> TfidfVectorizer().fit_transform(["The fool, the wit", "a fool"]).toarray().round(2)
     array([[0.3 , 0.85, 0.43],
            [1.  , 0.  , 0.  ]])
@@ -199,17 +174,7 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[mi
     _fitted_as: tuple[bool, bool, str | None] | None = None
 
     def fit(self, raw_documents: Iterable[Any], y: object = None) -> Self:
-        """Learn the vocabulary and the idf.
-
-        Args:
-            raw_documents: Strings, or what ``input`` names.
-            y: Ignored.
-
-        Returns:
-            The vectorizer.
-
-        Raises:
-            ValueError: A parameter is invalid, or no term is left.
+        """Learn the vocabulary and the idf, and return the vectorizer.
 
         >>> TfidfVectorizer().fit(["the fool", "the wit"]).idf_.round(2)
         array([1.41, 1.  , 1.41])
@@ -219,17 +184,7 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[mi
         return self
 
     def fit_transform(self, raw_documents: Iterable[Any], y: object = None) -> Any:
-        """Learn the vocabulary and the idf, and weigh the documents.
-
-        Args:
-            raw_documents: Strings, or what ``input`` names.
-            y: Ignored.
-
-        Returns:
-            A sparse matrix of the weight of each term in each document.
-
-        Raises:
-            ValueError: A parameter is invalid, or no term is left.
+        """Learn the vocabulary and the idf, and return the sparse weights of the documents.
 
         >>> TfidfVectorizer(use_idf=False, norm="l1").fit_transform(["the fool"]).toarray()
         array([[0.5, 0.5]])
@@ -239,16 +194,7 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[mi
         return self._weigh(counts)
 
     def transform(self, raw_documents: Iterable[Any]) -> Any:
-        """Weigh documents under the idf that was learnt.
-
-        Args:
-            raw_documents: Strings, or what ``input`` names.
-
-        Returns:
-            A sparse matrix of the weight of each term in each document.
-
-        Raises:
-            NotFittedError: The vectorizer has not been fitted.
+        """Return the sparse weights of documents, under the idf that was learnt.
 
         >>> TfidfVectorizer().fit(["the fool"]).transform(["a fool"]).toarray()
         array([[1., 0.]])
