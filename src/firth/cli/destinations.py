@@ -45,9 +45,10 @@ class Destination:
     def check(self, *inputs: str | None) -> None:
         """Like `check_export`, and also spare the first of the texts in ``-o *.txt``."""
         from firth.formats.archive import is_model
+        from firth.formats.atomic import is_stream
 
         check_export(path := self.output, inputs)
-        if path.exists() and not path.is_file():
+        if is_stream(path):
             raise InvalidValueError(f"a model must be a file, and {path} is a pipe or a device")
         if path.exists() and path.stat().st_size and not is_model(path):
             raise InvalidValueError(
@@ -69,11 +70,11 @@ class Destination:
 
 def check_export(path: Path, inputs: Iterable[str | None]) -> None:
     """Check a file that a command will write, given all the files and folders that it reads."""
-    from firth.formats.atomic import check_destination
+    from firth.formats.atomic import check_destination, is_stream
 
     if str(path) == "-":
         raise InvalidValueError("the output must be a file, and cannot be -")
-    if path.is_file() or path.is_dir() or not path.exists():  # a device or a pipe needs no folder
+    if not is_stream(path):  # a device or a pipe needs no folder
         check_destination(path)
     if path.is_file() and any(os.path.samestat(each, path.stat()) for each in _files(inputs)):
         raise InvalidValueError(f"{path} is one of the inputs; write to another file")

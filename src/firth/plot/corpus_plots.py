@@ -48,7 +48,6 @@ def keyness(
         keywords: The result of `firth.keyness`, without its ``k``, so that it has both sides.
         k: How many words to draw for each side, at most.
         names: What the legend calls the two corpora.
-        ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
         The axes.
@@ -118,7 +117,6 @@ def dispersion(
         corpus: The text. If it has up to 60 documents, they are shaded in turn and named.
         words: Words or phrases, as for `Corpus.concordance`. Each gets a row.
         match: ``"exact"``, ``"glob"`` or ``"regex"``, likewise.
-        ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
         The axes.
@@ -172,7 +170,6 @@ def trend(corpus: Corpus, words: Iterable[str], by: ByLabel, *, ax: Axes | None 
         corpus: The text.
         words: Words or phrases, as for `Corpus.concordance`.
         by: The name of a label, or a value for each document. Those that have none are left out.
-        ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
         The axes.

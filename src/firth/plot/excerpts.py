@@ -15,7 +15,7 @@ _CANDIDATES = 250
 _SHORTEST = 4  # letters; shorter words are often pieces of others
 
 
-def telling_rows(space: Space, columns: list[int] | None, size: int) -> list[int]:
+def informative_rows(space: Space, columns: list[int] | None, size: int) -> list[int]:
     """Return the rows that weigh most in some columns, or else first documents or similar words."""
     if len(space) <= size or (columns is None and not isinstance(space, WordSpace)):
         return list(range(min(len(space), size)))
@@ -32,7 +32,7 @@ def telling_rows(space: Space, columns: list[int] | None, size: int) -> list[int
     return [rows[at] for at in dict.fromkeys([*pairs.ravel().tolist(), *range(len(rows))])][:size]
 
 
-def telling_columns(space: Space, rows: list[int], size: int) -> list[int]:
+def informative_columns(space: Space, rows: list[int], size: int) -> list[int]:
     """Let the rows take turns to pick the column in which they most exceed the other rows."""
     if space.vectors.shape[1] <= size or not rows:
         return list(range(min(space.vectors.shape[1], size)))

@@ -15,7 +15,7 @@ from firth.errors import InvalidTypeError, InvalidValueError
 from firth.pickling import public
 from firth.plot import drawing
 from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, new_axes, remark, share, shortened
-from firth.plot.excerpts import telling_columns, telling_rows
+from firth.plot.excerpts import informative_columns, informative_rows
 from firth.results.ranking import optional_k
 from firth.results.records import Table
 from firth.spaces.space import Space
@@ -44,7 +44,6 @@ def heatmap(
         rows: Words or documents. By default, the eight that weigh most in ``columns``; without
             those, the first documents, or common content words that resemble each other.
         columns: Contexts or terms; by default twelve that set the rows apart.
-        ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
         The axes.
@@ -62,11 +61,11 @@ def heatmap(
     if sparse.issparse(space.vectors):
         chosen = None if columns is None else across.rows("columns", columns).tolist()
         ids = (
-            telling_rows(space, chosen, _FIRST_ROWS)
+            informative_rows(space, chosen, _FIRST_ROWS)
             if rows is None
             else down.rows("rows", rows).tolist()
         )
-        chosen = telling_columns(space, ids, _FIRST_COLUMNS) if chosen is None else chosen
+        chosen = informative_columns(space, ids, _FIRST_COLUMNS) if chosen is None else chosen
         table = space.table(Rows(ids), Rows(chosen))
         ax = _draw_table(table, str(getattr(space, "weighting", None) or ""), ax)
     else:
@@ -89,7 +88,6 @@ def similarities(space: Space, names: Selection | None = None, *, ax: Axes | Non
         space: A `WordSpace` or a `DocumentSpace`.
         names: The rows to compare, in this order; by default all, or of more than 50, twelve
             that are chosen as for `heatmap`.
-        ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
         The axes.
@@ -105,7 +103,11 @@ def similarities(space: Space, names: Selection | None = None, *, ax: Axes | Non
     """
     labels = _checked(space).row_names
     size = len(space) if len(space) <= _ALL_COSINES else _SOME_COSINES
-    ids = telling_rows(space, None, size) if names is None else labels.rows("names", names).tolist()
+    ids = (
+        informative_rows(space, None, size)
+        if names is None
+        else labels.rows("names", names).tolist()
+    )
     if not 2 <= len(ids) <= MOST_TICKS:
         raise InvalidValueError(f"a heat map takes 2 to {MOST_TICKS} names, not {len(ids):,}")
     cosines = np.array(cosine(space.vectors[ids], space.vectors[ids]), float)
@@ -168,7 +170,6 @@ def scatter(
         space: A `WordSpace` or a `DocumentSpace`.
         names: The rows to draw; by default all, or of more than 500, the first 50. A dictionary of
             lists gives each list a colour. Where the dots crowd, not all are named.
-        ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
         The axes.
@@ -224,7 +225,6 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
         a: A word, or a document's name or row number.
         b: Another.
         k: How many bars to draw, at most.
-        ax: Where to draw; by default a new figure of a fitting size.
 
     Returns:
         The axes.

@@ -47,14 +47,14 @@ def similar(
 ) -> None:
     """List the words or documents most like one."""
     space = models.load_space(model)
-    asked: list[Any] = models.chosen(space, names, row)
-    query, mask = asked if len(asked) > 1 else asked[0], among.mask(space)
+    chosen: list[Any] = models.chosen(space, names, row)
+    query, mask = chosen if len(chosen) > 1 else chosen[0], among.mask(space)
     if isinstance(space, firth.WordSpace):
         form.show(_SCORED, space.most_similar(query, k, negative=negative or (), among=mask))
-    elif negative or len(asked) > 1:
+    elif negative or len(chosen) > 1:
         raise typer.BadParameter("several names and --negative are for a model of words")
     else:
-        form.show(_SCORED, space.most_similar(asked[0], k, among=mask))
+        form.show(_SCORED, space.most_similar(chosen[0], k, among=mask))
 
 
 @command(_PANEL)

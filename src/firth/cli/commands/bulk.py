@@ -60,7 +60,7 @@ def neighbors(
     if scale.scheduler is not None and (words or scale.memory):
         raise typer.BadParameter("--scheduler cannot go with WORDS or --memory")
     space = (models.load_words if words else models.load_space)(model, threads)
-    k, mask, rows = min(k, max(len(space), 1)), among.mask(space), space.row_names
+    k, mask, names = min(k, max(len(space), 1)), among.mask(space), space.row_names.names
     values = filters.groups_of(space, groups)
     with scale.site() as site, stage("Searching", threads) as work:
         if site.client is not None:
@@ -76,8 +76,7 @@ def neighbors(
             found = space.neighbors(
                 k, **options, among=mask, groups=values, memory=site.memory, **work
             )
-    queries = [rows.names[rows.row(word)] for word in words] if words else rows.names
-    form.show(["query", "name", "score"], _listed(found, rows.names, queries))
+    form.show(["query", "name", "score"], _listed(found, names, found.query_names or names))
 
 
 @command(_PANEL)
@@ -226,5 +225,5 @@ def _listed(
     for first in range(0, len(found.indices), step):
         indices, scores = found.indices[first : first + step], found.scores[first : first + step]
         used = indices >= 0
-        asked = [named(column, used.nonzero()[0] + first) for column in queries]
-        yield from zip(*asked, named(names, indices[used]), scores[used].tolist(), strict=True)
+        known = [named(column, used.nonzero()[0] + first) for column in queries]
+        yield from zip(*known, named(names, indices[used]), scores[used].tolist(), strict=True)

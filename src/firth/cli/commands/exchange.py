@@ -81,9 +81,9 @@ def glove(
     for path in (output, vocab_file):
         check_export(path, [*files, source.splitting.get("stopwords")])
     site = Site(memory)
-    asked = prune.keep_positions
-    prune.keep_positions = bool(asked)  # GloVe closes up over the words that it lacks
-    gaps = asked if any(map(is_saved, files)) else bool(asked)
+    given = prune.keep_positions
+    prune.keep_positions = bool(given)  # GloVe closes up over the words that it lacks
+    gaps = given if any(map(is_saved, files)) else bool(given)
     [corpus] = source.corpora([files], {"keep_positions": gaps}, site)
     read, corpus = CorpusSize.of(corpus), prune(corpus, site)
     with stage("Counting", threads) as work:
