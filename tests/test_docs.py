@@ -147,11 +147,12 @@ def missing_help(item):
     described = set(re.findall(r"(?m)^    \**(\w+):", section[1] if section else ""))
     for base in foreign_bases(item) if is_class else ():  # scikit-learn describes its own
         described |= parameters(base.__init__).keys()
-    if other := re.search(r"arguments\s+are\s+those\s+of\s+`firth\.([\w.]+)`", text):
+    spelling = re.match(r'(?:Call|An) `(\w+)` with ``metric="cosine"``', text)
+    if other := spelling or re.search(r"arguments\s+are\s+those\s+of\s+`firth\.([\w.]+)`", text):
         described |= parameters(attrgetter(other[1])(firth)).keys()
     missing = [name for name in parameters(item) if name not in described | SHARED_KEYWORDS]
     returns = not is_class and inspect.signature(item).return_annotation not in (None, "None")
-    if returns and not re.search(r"(?m)^(Returns|Yields):$", text):
+    if returns and not spelling and not re.search(r"(?m)^(Returns|Yields):$", text):
         missing.append("Returns:")
     return missing if ">>>" in text else [*missing, ">>>"]
 
