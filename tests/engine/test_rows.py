@@ -10,7 +10,7 @@ import pytest
 
 from firth import InvalidTypeError, InvalidValueError, Rows, UnknownNameError
 from firth.engine.core.columns import Column, group_ids
-from firth.engine.core.rows import Names, joined_names
+from firth.engine.core.rows import Names, joined_names, row_numbers
 
 LETTERS, IDS = Names(list("abca"), "document"), Names([1, 2, 3, 4], "document")
 HOLDERS = [list, np.array, pd.Series, pl.Series, pa.array, lambda values: list(pa.array(values))]
@@ -121,3 +121,25 @@ def test_a_blank_value_is_missing(blank):
     assert column.array.tolist() == ["a", None, None]
     with pytest.raises(InvalidValueError, match="position 1"):
         group_ids("groups", [column])
+
+
+def test_the_keys_of_a_mapping_are_not_taken_for_rows():
+    with pytest.raises(InvalidTypeError, match="not dict"):
+        row_numbers("among", {0: False, 1: False, 2: True}, 3)
+
+
+def test_only_rows_without_names_are_numbered_afresh():
+    assert joined_names([range(10, 12), range(1)]) == [10, 11, 2]
+    assert joined_names([["a"], ["b", 1]]) == joined_names([["a", "b"], range(1)]) == ["a", "b", 2]
+    assert Names([0, None, 2], "document").take(np.array([2, 0])) == [2, 0]
+
+
+@pytest.mark.parametrize("kind", ["datetime64[ns]", "timedelta64[ns]"])
+@pytest.mark.parametrize("holder", [np.array, pd.Series, pl.Series, pa.array])
+def test_nanoseconds_stay_apart(holder, kind):
+    times = np.array([1, 2], kind)
+    assert np.array_equal(Column.of("groups", holder(times)).array, times)
+
+
+def test_blank_bytes_are_missing():
+    assert Column.of("groups", np.array([b"", b"a"])).missing.tolist() == [True, False]

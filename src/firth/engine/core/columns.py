@@ -15,6 +15,7 @@ from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.messages import counted, excerpt
 
 _OWN_KEYS = {str, int, bool, type(None)}  # types that are plain as they are, and compare by value
+_TEXTS = (str, bytes)
 _TIMES = datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
 
 
@@ -98,7 +99,9 @@ class Column:
         kept = dict(zip(reversed(keys), reversed(values), strict=True))  # the first spelling
         ids: dict[Hashable, int] = {}
         id_of = {
-            key: ids.setdefault(None if isinstance(key, str) and not key.strip() else key, len(ids))
+            key: ids.setdefault(
+                None if isinstance(key, _TEXTS) and not key.strip() else key, len(ids)
+            )
             for key in dict.fromkeys(keys)
         }
         table = np.fromiter(map(id_of.__getitem__, keys), np.min_scalar_type(len(ids)), len(keys))
@@ -157,6 +160,9 @@ def check_comparable(what: str | Argument, *sides: Column) -> None:
 
 def as_list(values: Iterable[Any]) -> list[Any]:
     """Return the items of a list, an array or another library's column as Python's own objects."""
+    dtype = getattr(values, "dtype", None)
+    if getattr(dtype, "time_unit", None) == "ns" and not getattr(dtype, "time_zone", None):
+        values = np.asarray(values)  # Polars would round them
     if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
         return list(values)  # `tolist` would make integers of nanoseconds
     for method in ("to_pylist", "tolist", "to_list"):

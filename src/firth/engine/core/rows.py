@@ -3,7 +3,7 @@
 import difflib
 import numbers
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
@@ -56,7 +56,7 @@ Selection: TypeAlias = Iterable[Name] | Rows
 def _is_loose(values: object) -> bool:
     """Tell whether values are a collection that NumPy would take for one object."""
     return isinstance(values, Iterable) and not (
-        isinstance(values, Sequence) or hasattr(values, "__array__")
+        isinstance(values, Sequence | Mapping) or hasattr(values, "__array__")
     )
 
 
@@ -129,7 +129,7 @@ class Names:
         numerals: bool = False,
     ) -> None:
         self.names, self.noun, self._respell = names, noun, respell
-        self._numerals, self._asked = numerals, False
+        self._numerals, self._has_scanned = numerals, False
 
     def __len__(self) -> int:
         return len(self.names)
@@ -208,17 +208,24 @@ class Names:
             return f"{message}; the {self.noun}s have numbers below {len(self)}, and no names"
         if isinstance(name, int) and 0 <= name < len(self):
             return f"{message}; the names are numbers, so for that row write Rows({name})"
-        offers = " or ".join(map(repr, self._close_to(str(name).lower())))
-        return f"{message}; did you mean {offers}?" if offers else message
+        close = " or ".join(map(repr, self._close_to(str(name).lower())))
+        return f"{message}; did you mean {close}?" if close else message
 
     def take(self, rows: Array) -> Sequence[Name]:
         """Return the names of some rows. Rows that have none are numbered afresh."""
         if self.names == range(len(self)):
             return range(len(rows))
-        names = [self.names[row] for row in rows.tolist()]
-        if int in self._types and len(self._types) > 1 and not self._numbers_are_names:
-            return [row if type(name) is int else name for row, name in enumerate(names)]
-        return names
+        unnamed, names = set(self.unnamed), self.names
+        return [new if old in unnamed else names[old] for new, old in enumerate(rows.tolist())]
+
+    @property
+    def unnamed(self) -> Sequence[int]:
+        """The rows that go by their numbers: all, none, or those that were joined to named ones."""
+        if self.names == range(len(self)):
+            return range(len(self))
+        if int not in self._types or self._types <= {int, type(None)} or self._numbers_are_names:
+            return ()
+        return [row for row, name in enumerate(self.names) if type(name) is int]
 
     def _known(self, name: Name) -> list[int]:
         if not (rows := self.find(name)):
@@ -226,8 +233,8 @@ class Names:
         return rows
 
     def _named(self, key: Hashable) -> list[int]:
-        if not self._asked:  # one scan takes a tenth of the time that the table of all names does
-            self._asked = True
+        if not self._has_scanned:  # that takes a tenth of the time that a table of all names does
+            self._has_scanned = True
             if key not in self._keys:
                 return []
         firsts, repeated = self._table
@@ -325,15 +332,15 @@ def checked_names(
 
 def joined_names(parts: Sequence[Sequence[Name]]) -> Sequence[Name]:
     """Join the names of several sets of rows. A row that has none goes by its new number."""
-    if all(isinstance(part, range) for part in parts):
+    if all(part == range(len(part)) for part in parts):
         return range(sum(map(len, parts)))
     names: list[Name] = []
     numbered: list[int] = []
     for part in parts:
-        if isinstance(part, range):
-            part = range(len(names), len(names) + len(part))
-            numbered += part
+        numbered += [len(names) + row for row in Names(part, "document").unnamed]
         names += part
+    for row in numbered:
+        names[row] = row
     if numbered:
         given = Column.of("names", names).take(np.delete(np.arange(len(names)), numbered)).listed
         if taken := {*numbered, *map(str, numbered)}.intersection(given):

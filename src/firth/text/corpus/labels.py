@@ -81,7 +81,7 @@ class Labels(Mapping[str, Array]):
     def __reduce__(self) -> tuple[type, tuple[State]]:
         return dict, (dict(self),)  # so that no pickle names this class
 
-    def column(self, name: str | int) -> Column:
+    def column(self, name: Hashable) -> Column:
         """Return one label, or raise a ``KeyError`` that lists them all."""
         if str(name) not in self.columns:
             known = f"the labels are {excerpts(list(self))}" if self else "the documents have none"
@@ -90,7 +90,7 @@ class Labels(Mapping[str, Array]):
 
     def resolve(self, argument: str, given: ByLabel, size: int) -> Factor:
         """Check an argument that is the name of a label, or a value for each document."""
-        if isinstance(given, str | int):
+        if isinstance(given, str | int | np.integer):
             return self.column(given).factorized
         return Column.of(argument, given, size, "document").factorized
 
