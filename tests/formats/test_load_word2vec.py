@@ -137,3 +137,9 @@ def test_broken_text_is_named(load, data, message):
 def test_a_broken_binary_file_is_named(load, data, message):
     with pytest.raises(ValueError, match=f"vectors.*{message}"):
         load(data, binary=True)
+
+
+def test_an_archive_is_to_be_unpacked(tmp_path):
+    (tmp_path / "glove.zip").write_bytes(b"PK\3\4")
+    with pytest.raises(ValueError, match="is an archive; unpack it"):
+        load_word2vec(tmp_path / "glove.zip")

@@ -113,6 +113,8 @@ def test_later_compressed_streams(any_blocks, tmp_path, suffix, padding):
         ("a.ZIP", "an archive; unpack it"),
         ("a.srt", "SRT subtitles"),
         ("a.vtt.xz", "WebVTT subtitles"),
+        ("a.ass", "subtitles"),
+        ("a.conll", "a CoNLL file"),
         ("a.rtf", "RTF"),
         ("a.docx", "export it as text or CSV"),
         ("a.conllu", "CoNLL-U file, so it needs the column option"),

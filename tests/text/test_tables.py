@@ -52,6 +52,7 @@ def test_columns_of_frames_and_parquet(tmp_path):
         ("   6000 the\n     20 1599\n      3 #tag\n", "a"),
         ("Words of May\nthe\t5,000\n1599\t20\n#tag\t3\nthe\t1000\n", "a"),
         ("the\t6e+03\n1599\t20.0\n#tag\t3\nTotal\t6 023\n", "a"),
+        ('{"the": 6000,\n"1599": 20, "#tag": 3}', "a.json"),
         ("the\tDET\t6000\n1599\tNUM\t20\n#tag\tX\t3\n", "a"),
         ("rank;Word;Frequency\n1;the;6000\n2;1599;20\n3;#tag;3\n", "a.csv"),
         ('word,count,documents,rate\n"the",6000,9,0.9\n1599,20,2,1e-3\n#tag,3,1,0\n', "a.csv"),

@@ -36,6 +36,8 @@ _UNREAD = {
         ".pdf": "a PDF document; export it as text",
         ".epub": "an EPUB book; export it as text",
         ".srt": "a file of SRT subtitles; export it as text, without its numbers and times",
+        ".ass .ssa .sbv .ttml": "a file of subtitles; export it as text, without its times",
+        ".conll .conllx": "a CoNLL file; name it .conllu if it has those ten fields, or else .vrt",
         ".vtt": "a file of WebVTT subtitles; export it as text, without its times",
     }.items()
     for suffix in suffixes.split()

@@ -17,6 +17,7 @@ from firth.formats.atomic import PathLike, as_path
 from firth.kernels.text.decimals import POWERS_OF_TEN, parse_rows
 from firth.messages import counted, excerpt, excerpts, warn
 from firth.text.io.decoding import as_utf8, check_encoding, unpacked
+from firth.text.io.folders import Source
 
 _HEADER = re.compile(rb"[ \t]*(\d{1,18})[ \t]+(\d{1,9})[ \t\r]*\n")
 _FIELD = re.compile(rb"[^ \t\n]+")
@@ -46,6 +47,7 @@ def read_word2vec(
 ) -> tuple[list[str], Array]:
     """Return the distinct words among the first ``max_size`` of a file, and their vectors."""
     check_encoding(encoding, errors)
+    Source(as_path(path), "file").check_format()
     words, values, label = list[str](), bytearray(), str(path)
     with as_path(path).open("rb") as raw:
         if binary:

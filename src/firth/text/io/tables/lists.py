@@ -4,6 +4,7 @@ These come with or without a header, and with any delimiter, spaces too.
 """
 
 import csv
+import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -92,6 +93,12 @@ def read_frequencies(
         table = read_columns(path, [names[word], names[count]], encoding=encoding, errors=errors)
         rows = [[str(w or ""), str(n)] for w, n in zip(*table.values(), strict=True)]
         return _summed(dict(enumerate(rows, 1)), 0, 1, f"{source.label}, record")
+    if source.suffix == ".json" and names:  # it may be one object, from words to counts
+        with suppress(json.JSONDecodeError):
+            listed = json.loads("".join(read_lines(path, encoding, errors)))
+            if isinstance(listed, dict) and set(map(type, listed.values())) <= {int, float}:
+                rows = [[entry, str(n)] for entry, n in listed.items()]
+                return _summed(dict(enumerate(rows, 1)), 0, 1, f"{source.label}, entry")
     if source.suffix in (*parquet.SUFFIXES, *records.JSON_SUFFIXES):
         return None
     if not _is_counted(_tabbed(read_lines(path, encoding, errors, _SAMPLE))):
