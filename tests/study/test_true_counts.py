@@ -4,6 +4,7 @@ import datetime as dt
 import decimal
 import unicodedata
 import uuid
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -185,3 +186,57 @@ def test_frequencies_of_given_words_and_by_label():
         corpus.frequencies(1, words=["war"])
     with pytest.raises(InvalidValueError, match="no count of 'the'"):
         corpus.frequencies(words=["the"])
+
+
+@pytest.mark.parametrize(
+    ("corpus", "word"),
+    [
+        (Corpus.from_texts(["a a b"]).prune(min_count=2), "b"),
+        (Corpus.from_tokens([["a", "b"]], vocabulary=["a"]), "b"),
+        (Corpus.from_texts(["bank in england"], tokenizer=STOPS), "bank of england"),
+    ],
+)
+def test_a_count_that_is_unknown_is_refused(corpus, word):
+    with pytest.raises(InvalidValueError, match=f"no count of '{word}'"):
+        corpus.frequencies(words=[word])
+    with pytest.warns(InputWarning, match="has kept|left out"):
+        corpus.concordance(word)
+
+
+def test_joining_a_pruned_corpus_names_the_counts_that_fall_short():
+    parts = [Corpus.from_texts(["a a b"]).prune(min_count=2), Corpus.from_texts(["a b"])]
+    with pytest.warns(InputWarning, match="counts of 1 word .* too low: 'b'"):
+        Corpus.concat(parts)
+
+
+@pytest.mark.parametrize("tokenizer", [STOPS, Tokenizer(ngrams=(1, 2))])
+def test_tokens_are_not_compared_with_text_that_was_read_otherwise(tokenizer):
+    both = Corpus.from_texts(["the dog"], tokenizer=tokenizer), Corpus.from_tokens([["the", "dog"]])
+    with pytest.raises(InvalidValueError, match="different rules"):
+        firth.keyness(*both)
+
+
+def test_a_joined_file_lacks_the_words_of_documents_that_were_left_out(tmp_path):
+    corpus = Corpus.from_texts(["fool", "secret"])
+    joined = Corpus.concat([corpus.select([0])] * 2, to=tmp_path / "joined.npz")
+    assert joined.vocabulary.words == ["fool"]
+    with pytest.warns(InputWarning, match="too low"):
+        mixed = Corpus.concat([Corpus.from_texts(["fool"], vocabulary=["fool"]), corpus])
+    mixed.select([0]).save(tmp_path / "mixed.npz")
+    for name in ("joined.npz", "mixed.npz"):
+        with zipfile.ZipFile(tmp_path / name) as file:
+            assert b"secret" not in file.read("words.json")
+
+
+def test_patterns_under_a_stemmer():
+    corpus = Corpus.from_texts(["a happy king running"], tokenizer=Tokenizer(stemmer="english"))
+    found = corpus.concordance("(happy|king)", match="regex")
+    assert [line.word for line in found] == ["happi", "king"]
+    with pytest.warns(InputWarning, match="lost their endings"):
+        corpus.concordance("*ing", match="glob")
+
+
+def test_integer_items_are_counted_by_their_integers():
+    log = pd.DataFrame({"user": [1, 1, 1], "item": [5, 0, 5]})
+    corpus = Corpus.from_events(log, document="user", item="item")
+    assert [each.count for each in corpus.frequencies(words=[5, 0])] == [2, 1]

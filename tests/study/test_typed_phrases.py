@@ -1,4 +1,6 @@
 import numpy as np
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import firth
@@ -25,3 +27,10 @@ def test_a_pattern_may_hold_a_stop_word(query, match, keep_positions, keep_text)
     texts, tokenizer = ["Bank of England", "bank of sand"], Tokenizer(stopwords=["of"])
     corpus = Corpus.from_texts(texts, tokenizer=tokenizer, **options)
     assert [line[0] for line in corpus.concordance(query, match=match)] == [0]
+
+
+@pytest.mark.parametrize("holder", [pa.array, pl.Series, lambda rows: list(map(np.array, rows))])
+def test_phrases_merge_in_tokens_from_any_holder(holder):
+    corpus = Corpus.from_tokens([["new", "york"], ["york"]]).merge_phrases(pa.array(["new york"]))
+    found = DocumentSpace.fit(corpus).match(holder([["new", "york"]]), k=2)
+    assert found.indices.tolist() == [[0, -1]]

@@ -1,6 +1,7 @@
 """What a corpus holds, and the corpora that are made from others without reading any text."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,13 @@ from firth.engine.core.rows import Names, joined_names
 from firth.engine.count.times import is_duration
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.text.id_mapping import DROP, GAP
-from firth.messages import warn
+from firth.messages import counted, excerpts, warn
 from firth.text.corpus import numbering
 from firth.text.corpus.kept_text import KeptText
 from firth.text.corpus.labels import Labels
 from firth.text.encode.renumbering import Segment, count_words, take_rows
 from firth.text.tokenizer.tokenization import Tokenization
-from firth.text.vocabulary import Vocabulary, recounted
+from firth.text.vocabulary import Vocabulary, recounted, spell
 
 
 class Contents(NamedTuple):
@@ -135,8 +136,8 @@ def pruned(
     return Draft.renumbering(contents._replace(words=words, tokenization=rules), ids)
 
 
-def concatenated(parts: Sequence[Contents], threads: int) -> Draft:
-    """Return the documents of several corpora, in order."""
+def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Draft:
+    """Return the documents of several corpora, in order. A file gets no word of any others."""
     if not parts:
         raise InvalidValueError("corpora must hold at least one corpus")
     newest = max(parts, key=lambda part: part.tokenization.revision)
@@ -144,9 +145,12 @@ def concatenated(parts: Sequence[Contents], threads: int) -> Draft:
     for part in parts:
         rules = rules.joined(part.tokenization, newest.words, part.words, "corpora", positions=True)
     segments = [Segment(part.tokens, part.offsets, None) for part in parts]
-    if any(part.words != words for part in parts):
+    lists_others = any(part.selected for part in parts) and rules.vocabulary != "given"
+    if any(part.words != words for part in parts) or (for_file and lists_others):
         tables, words = numbering.merged([counted_words(part, threads) for part in parts], threads)
         segments = [old._replace(new_ids=ids) for old, ids in zip(segments, tables, strict=True)]
+        rules = rules if rules.vocabulary == "open" else replace(rules, vocabulary="pruned")
+        _warn_of_short_counts(parts, tables, words)
     texts = [part.text for part in parts if part.text is not None]
     if 0 < len(texts) < len(parts):
         warn(
@@ -167,3 +171,19 @@ def concatenated(parts: Sequence[Contents], threads: int) -> Draft:
         selected=any(part.selected for part in parts),
     )
     return Draft(segments, whole)
+
+
+def _warn_of_short_counts(
+    parts: Sequence[Contents], tables: Sequence[Array], words: Vocabulary
+) -> None:
+    """Name the words that one corpus brings, and that another may have had and left out."""
+    known = np.ones(len(words), bool)
+    for part, ids in zip(parts, tables, strict=True):
+        if part.tokenization.vocabulary != "open":
+            known &= np.bincount(ids[ids >= 0], minlength=len(words)) > 0
+    if len(short := np.flatnonzero(~known)):
+        warn(
+            f"the counts of {counted(len(short), 'word')} lack a corpus that was pruned or given a "
+            f"vocabulary, so they may be too low: {excerpts(spell(words, short[:8]))}. Join the "
+            "corpora first, and then prune"
+        )

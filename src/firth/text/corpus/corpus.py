@@ -348,7 +348,8 @@ class Corpus(Stored):
                     f"corpora must hold Corpus objects, not {type(corpus).__name__}"
                 )
             parts.append(corpus.contents)
-        return cls._of(assembled(concatenated(parts, threads), to, threads), threads)
+        draft = concatenated(parts, to is not None, threads)
+        return cls._of(assembled(draft, to, threads), threads)
 
     @property
     def tokens(self) -> Array:
@@ -672,7 +673,8 @@ class Corpus(Stored):
             `Table` of rates per million instead, with a row for each value, in their sorted order.
 
         Raises:
-            InvalidValueError: ``k`` is below 1, or is given with ``words``.
+            InvalidValueError: ``k`` is below 1 or is given with ``words``, or one of those holds a
+                word that was left out, so that its count is unknown.
 
         >>> corpus = Corpus.from_texts(["the fool", "the king"], labels={"year": [1599, 1606]})
         >>> print(corpus.frequencies(2))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
-from firth.engine.core.checks import require_memory
+from firth.engine.core.checks import check_iterable, require_memory
 from firth.engine.core.columns import Factor, key_of
 from firth.engine.core.threads import Range, fill_tables, map_ahead, split_at_most, split_evenly
 from firth.engine.count.counting import document_term
@@ -80,17 +80,21 @@ def given(contents: Contents, k: int | None, words: Iterable[str], threads: int)
     """Tally some words or phrases."""
     if k is not None:
         raise InvalidValueError(Argument("k"), " has no effect with ", Argument("words"))
-    listed = strings("words", words)
-    if contents.text is None and (analyzer := contents.tokenization.analyzer) is not None:
-        for word in listed:
-            if word not in contents.words and not any(analyzer.unmerged(word)):
-                raise InvalidValueError(f"this corpus has no count of {word!r}, which it left out")
-    rows = [occurrences(contents, word, "exact", threads).rows for word in listed]
+    check_iterable("words", words, "strings")
+    listed = strings("words", contents.tokenization.listed(words))
+    rows = [
+        occurrences(contents, word, "exact", threads, partial(_refuse, word)).rows
+        for word in listed
+    ]
     counts = np.array(list(map(len, rows)), np.int64)
     cells = np.concatenate([counts[:0], *rows]), np.repeat(np.arange(len(listed)), counts)
     table = csr_array((np.ones(counts.sum()), cells), (len(contents.names), len(listed)))
     documents = np.bincount(table.indices, minlength=len(listed))
     return Tally(listed, counts, documents, lambda rows: table[slice(*rows)])
+
+
+def _refuse(word: str, *cause: str | Argument) -> None:
+    raise InvalidValueError(f"this corpus has no count of {word!r}: ", *cause)
 
 
 def frequencies_of(tally: Tally, contents: Contents, threads: int) -> Ranking[Frequency]:

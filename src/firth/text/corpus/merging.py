@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from firth.engine.core.checks import check_iterable
+from firth.engine.core.columns import as_list
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.messages import excerpt
 from firth.text.corpus import numbering
@@ -25,7 +26,8 @@ def merged(contents: Contents, pairs: Iterable[str | Sequence[Any]], threads: in
     if contents.times is not None:
         raise InvalidValueError("a phrase would have no one time; read the events without time")
     check_iterable("pairs", pairs, "phrases")
-    phrases = Phrases(frozenset(filter(None, (_phrase(contents, given) for given in pairs))))
+    listed = as_list(pairs)
+    phrases = Phrases(frozenset(filter(None, (_phrase(contents, given) for given in listed))))
     lexicon = Lexicon(len(contents.words))
     lexicon.add(spans_of(contents.words.words))
     tokens, offsets = phrases.merged_ids(contents.tokens, contents.offsets, lexicon, threads)

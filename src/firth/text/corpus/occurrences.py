@@ -12,15 +12,17 @@ from firth.errors import Argument
 from firth.kernels.text.id_mapping import GAP
 from firth.messages import excerpt, warn
 from firth.text.corpus.contents import Contents
-from firth.text.corpus.queries import Match, Query, pattern_of
+from firth.text.corpus.queries import Doubt, Match, Query, pattern_of
 from firth.text.corpus.written import Hits, as_written
 
 _PIECE = 1 << 17  # tokens compared at once, whose result stays in the cache
 
 
-def occurrences(contents: Contents, query: Query, match: Match, threads: int) -> Hits:
+def occurrences(
+    contents: Contents, query: Query, match: Match, threads: int, doubt: Doubt = warn
+) -> Hits:
     """Return every match of a query in order, overlapping ones included."""
-    pattern = pattern_of(contents, query, match)
+    pattern = pattern_of(contents, query, match, doubt)
     starts = np.zeros(0, np.int64)
     if pattern.ids and all(pattern.ids):
         starts = _starts(contents.tokens, pattern.ids, threads)
@@ -29,7 +31,7 @@ def occurrences(contents: Contents, query: Query, match: Match, threads: int) ->
     if not (pattern.words and len(hits.rows) and (analyzer := contents.tokenization.analyzer)):
         return hits
     if contents.text is None:
-        warn(
+        doubt(
             f"in {excerpt(query)}, a stop word matches any word that was left out. To tell them "
             "apart, read the corpus with ",
             Argument("keep_text", True),

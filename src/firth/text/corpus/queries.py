@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Literal, NamedTuple, TypeAlias, get_args
@@ -21,9 +21,12 @@ from firth.text.vocabulary import Vocabulary, many_shingles
 
 Match: TypeAlias = Literal["exact", "glob", "regex"]
 Query: TypeAlias = str | Sequence[str]
+Doubt: TypeAlias = Callable[..., None]
+"""Is told why the matches may not be those of the text. It warns or refuses."""
 
 _WILDCARD = re.compile(r"\*|\w[?|\[]\w|\\\w")
 _SIGN = re.compile(r"[?|\[\]\\^$+]")
+_ENDING = re.compile(r"[*+].*(?<!\\)\w[)$]*$")  # letters at the end, after a wildcard
 _ANY = ("*", ".*", ".+", r"\w+", r"\S+")  # in a phrase, these match a word that was left out too
 _SYNTAX = {
     "glob": re.compile(r"[*?]|\[[^\]]+\]"),
@@ -43,10 +46,10 @@ class _Wild(str):
     """An expression for one word."""
 
 
-def pattern_of(contents: Contents, query: Query, match: Match) -> Pattern:
+def pattern_of(contents: Contents, query: Query, match: Match, doubt: Doubt) -> Pattern:
     """Check a query, and read it by the rules of a corpus."""
     if contents.tokenization.integers and not isinstance(query, str):
-        query = contents.tokenization.features(np.ravel(query), ())
+        query = contents.tokenization.listed(np.ravel(query))
     if not isinstance(query, str | list | tuple):
         raise InvalidTypeError(f"word must be a string or a list of tokens, not {excerpt(query)}")
     query = query if isinstance(query, str) else strings("word", query)
@@ -60,15 +63,19 @@ def pattern_of(contents: Contents, query: Query, match: Match) -> Pattern:
             _check_signs(query, kept, certain=analyzer is not None)
     if analyzer is not None and isinstance(query, str):
         if not analyzer.makes_ngrams:
-            return _of_text(contents, analyzer, query, match)
+            return _of_text(contents, analyzer, query, match, doubt)
         query = [" ".join(filter(None, analyzer.words(query))) if is_exact else query]
     parts = query.split() if isinstance(query, str) else query
     if is_exact:
-        return Pattern([_id(contents.words, word) for word in merged_words(rules.phrases, parts)])
+        return Pattern(
+            [_kept(contents, word, doubt) for word in merged_words(rules.phrases, parts)]
+        )
     return Pattern([_matching(contents, part, match) for part in parts])
 
 
-def _of_text(contents: Contents, analyzer: Analyzer, query: str, match: Match) -> Pattern:
+def _of_text(
+    contents: Contents, analyzer: Analyzer, query: str, match: Match, doubt: Doubt
+) -> Pattern:
     """Read a query as the documents were read. A stop word is the gap that it has left."""
     unstopped = replace(analyzer, stop_list=frozenset())
     words, written = (_words(contents, steps, query, match) for steps in (analyzer, unstopped))
@@ -77,7 +84,7 @@ def _of_text(contents: Contents, analyzer: Analyzer, query: str, match: Match) -
         cause = f"{excerpt(query)} holds only stop words, which this corpus has left out"
         if match != "exact":
             raise InvalidValueError(f"{cause}, and wildcards; read it without the stop list")
-        warn(f"{cause}; to find them, read it with ", Argument("keep_text", True))
+        doubt(f"{cause}; to find them, read it with ", Argument("keep_text", True))
         return Pattern([])
     if not analyzer.gaps:
         first = next((at for at, word in enumerate(words) if word), 0)
@@ -93,9 +100,7 @@ def _of_text(contents: Contents, analyzer: Analyzer, query: str, match: Match) -
             anything = len(words) > 1 and word in _ANY
             ids.append(_matching(contents, word, match) + [GAP] * anything)
         else:
-            ids.append(_id(contents.words, word) if word else [GAP])
-            if not ids[-1] and contents.tokenization.vocabulary != "open":
-                warn(f"{excerpt(word)} is not among the words that this corpus has kept")
+            ids.append(_kept(contents, word, doubt) if word else [GAP])
     is_merged = analyzer.phrases and "_" in query  # and so is not spelled as the text has it
     if not unsure or is_merged or (len(ids) == 1 and contents.text is None):
         return Pattern(ids)
@@ -158,9 +163,8 @@ def _matching(contents: Contents, expression: str, match: Match) -> list[int]:
     if tokenizer is None or tokenizer.steps.makes_ngrams:
         return ids
     literals = list(filter(None, _SYNTAX[match].split(expression)))
-    if tokenizer.stemmer is not None and match == "glob" and [expression.strip("*")] == literals:
-        stem = _id(contents.words, contents.tokenization.spelling(literals[0]))
-        ids = sorted({*ids, *stem})  # which may be shorter than the word that fits
+    for literal in filter(fits, literals if tokenizer.stemmer else ()):  # its stem may not fit
+        ids = sorted({*ids, *_id(contents.words, contents.tokenization.spelling(literal))})
     for literal in () if ids else literals:
         tokens = tokenizer.steps.tokens(literal)
         if tokens and tokens[0].lower() != literal.lower():
@@ -173,7 +177,19 @@ def _matching(contents: Contents, expression: str, match: Match) -> list[int]:
             f"{excerpt(expression)} fits no stem, and this corpus holds only the stems of its "
             "words; shorten it, or read the corpus without the stemmer"
         )
+    if tokenizer.stemmer is not None and _ENDING.search(expression):
+        warn(
+            f"{excerpt(expression)} meets the stems, which have lost their endings; to find an "
+            "ending, read the corpus without the stemmer"
+        )
     return ids
+
+
+def _kept(contents: Contents, word: str, doubt: Doubt) -> list[int]:
+    """Return a word's id. One that has none may still have been in the text."""
+    if not (found := _id(contents.words, word)) and contents.tokenization.vocabulary != "open":
+        doubt(f"{excerpt(word)} is not among the words that this corpus has kept")
+    return found
 
 
 def _id(words: Vocabulary, word: str) -> list[int]:

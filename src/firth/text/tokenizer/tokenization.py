@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import metadata
@@ -11,6 +11,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 import numpy as np
 
 from firth.engine.core.checks import choice, flag
+from firth.engine.core.columns import as_list
 from firth.engine.core.rows import Names
 from firth.errors import Argument, InvalidValueError
 from firth.formats.archive import Reader, Writer
@@ -102,8 +103,9 @@ class Tokenization:
         """
         if self.analyzer is not None:
             return self.analyzer.features(text)
-        if self.integers and isinstance(text, list | tuple | np.ndarray):
-            text = [str(item) if isinstance(item, int | np.integer) else item for item in text]
+        text = text.as_py() if hasattr(text, "as_py") else text  # Arrow's scalar
+        if isinstance(text, Iterable) and not isinstance(text, str | bytes | Mapping):
+            text = self.listed(text)
         if isinstance(text, str):
             pieces, text = merged_words(self.phrases, text.split()), []
             for piece in pieces:
@@ -113,7 +115,15 @@ class Tokenization:
                 for word, lowered in zip(_CASED(piece), _LOWERED(piece), strict=True):
                     stays = word in known or not (lower or lowered in known)
                     text.append(word if stays else lowered)
-        return merged_words(self.phrases, list(text)) if isinstance(text, list | tuple) else text
+        return merged_words(self.phrases, text) if isinstance(text, list) else text
+
+    def listed(self, words: Iterable[Any]) -> list[Any]:
+        """Return some words as a list, with digits for the integers that stand for words."""
+        if not self.integers:
+            return as_list(words)
+        return [
+            str(each) if isinstance(each, int | np.integer) else each for each in as_list(words)
+        ]
 
     def spelling(self, typed: str) -> str:
         """Return a word, a phrase or an n-gram that was typed as a vocabulary would hold it."""
@@ -196,11 +206,13 @@ class Tokenization:
             return None
         if revision == 1 and tokenizer.pattern is not None:
             return "under the older, a pattern meets the text as it was written"
+        if revision == 0 and tokenizer.steps.makes_ngrams:
+            return "one holds n-grams, and the other came as tokens"
         steps = replace(tokenizer.steps, stem=None, stop_list=frozenset())
         scans = tokenizer.pattern is None and tokenizer.split is None
         for word in words:
             if revision == 0:
-                obeys = " ".join(steps.unmerged(word)) == word
+                obeys = " ".join(tokenizer.steps.unmerged(word)) == word
             else:
                 obeys = not (scans and "_" in word and _LONE_UNDERSCORE.search(word))
                 if revision == 1 and not word.isascii():
