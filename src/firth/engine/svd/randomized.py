@@ -42,7 +42,7 @@ def svd(
     orthonormal, and the largest entry of each column of ``u`` is positive. Values past the rank of
     ``x`` are 0, and ``dim`` is cut to the shorter side of ``x``.
 
-    ``x`` is not changed. The call takes a transposed copy of a sparse ``x``, and about three
+    ``x`` is not changed. The call takes a transposed copy of a sparse ``x``, and three to four
     times the memory of the result. Past a thousand or so, the time grows as the cube of ``dim``.
 
     Args:
