@@ -22,6 +22,12 @@ def test_among_lists_the_rows_of_documents_without_names(shell):
     assert [row[0] for row in shell.rows("search lines.npz cat --among -", "1\n2")] == [1]
 
 
+def test_a_mask_is_refused_in_the_terms_of_the_command_line(shell):
+    shell("index - -o four.npz", "a\na b\na c\na d")
+    for line in ("search four.npz a --among -", "select four.npz 0 0 1 1 -o two.npz"):
+        assert "takes no mask; list the documents" in shell.error(line, "0\n0\n1\n1")
+
+
 def test_neighbors_by_another_metric(built):
     expected = firth.load("index.npz").neighbors(2, metric="jaccard", shrink=1).to_pandas()
     found = built.rows("neighbors index.npz -k 2 --metric jaccard --shrink 1")

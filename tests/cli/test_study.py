@@ -123,7 +123,10 @@ def test_select_invert_leaves_no_word_of_the_removed_document(shell):
     assert b"secret" not in Path("rest.npz").read_bytes()
 
 
-@pytest.mark.parametrize("form", ["csv", "tsv", "json"])
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [("--csv", "a.csv"), ("--tsv", "a.tsv"), ("--json", "a.json"), ("", "a.txt"), ("--csv", "a")],
+)
 @pytest.mark.parametrize(
     ("text", "splitting", "merged"),
     [
@@ -133,11 +136,16 @@ def test_select_invert_leaves_no_word_of_the_removed_document(shell):
         ('"a, b"', r"--pattern '\S+'", '"a,_b"'),
     ],
 )
-def test_what_collocations_wrote_is_merged(shell, form, text, splitting, merged):
-    pairs = shell(f"collocations - {splitting} --min-count 1 --{form}", text)
-    Path(f"pairs.{form}").write_text(pairs)
-    [(word, *_)] = shell.rows(f"vocabulary - {splitting} --phrases pairs.{form}", text)
+def test_what_collocations_wrote_is_merged(shell, form, name, text, splitting, merged):
+    pairs = shell(f"collocations - {splitting} --min-count 1 {form}", text)
+    Path(name).write_text(pairs)
+    [(word, *_)] = shell.rows(f"vocabulary - {splitting} --phrases {name}", text)
     assert word == merged
+
+
+def test_collocations_as_json_are_not_taken_for_lines(shell):
+    pairs = shell("collocations lines.txt --min-count 1 --json")
+    assert "must end in .json" in shell.error("vocabulary lines.txt --phrases -", pairs)
 
 
 def test_new_text_is_kept_beside_a_corpus_that_keeps_its_own(shell, plays):

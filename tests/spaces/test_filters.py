@@ -151,9 +151,10 @@ def test_a_symmetric_graph_keeps_distances_of_zero():
 
 
 def test_groups_may_name_a_label():
-    corpus = firth.Corpus.from_texts(["wit"] * 3, labels={"year": [1599, 1600, 1599]})
+    years = [1599, 1600, 1599]
+    corpus = firth.Corpus.from_texts(["wit"] * 3, labels={"year": years, "1": years})
     space = firth.DocumentSpace.fit(corpus)
-    assert space.clusters(groups="year") == [[0, 2]]
+    assert space.clusters(groups="year") == space.clusters(groups=np.int64(1)) == [[0, 2]]
     assert space.duplicates(groups="year") == [(0, 2, 1)]
     assert space.neighbors(1, groups="year").indices.ravel().tolist() == [2, -1, 0]
     assert space.match(["wit"], k=2, groups=([1600], "year")).indices.tolist() == [[1, -1]]

@@ -2,6 +2,7 @@ import pickle
 from pydoc_data.topics import topics
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -312,3 +313,8 @@ def test_without_a_tokenizer_a_word_is_only_lowered():
     words = WordSpace(np.eye(3), ["c", "c#", "go"])
     assert words.similarity("C#", "c#") == 1
     assert "C++" not in words
+
+
+def test_the_words_of_a_query_may_come_from_arrow():
+    words = WordSpace([[1, 0], [1, 1], [0, 1]], ["a", "b", "c"])
+    assert words.most_similar(pa.array(["a", "c"])) == words.most_similar(["a", "c"])

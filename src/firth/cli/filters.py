@@ -40,13 +40,22 @@ class Among:
         mask = None
         if self.among is not None:
             lines = (source or TextSource({})).lines(self.among, "utf-8-sig")
-            mask = space.row_names.mask(
-                "among", models.meant(space.row_names.names, map(unguarded, lines))
-            )
+            names = models.meant(space.row_names.names, map(unguarded, lines))
+            mask = mask_of(space, "--among", names)
         if self.where:
             labelled = matching(models.documents_for("--where", space), self.where)
             mask = labelled if mask is None else mask & labelled
         return mask
+
+
+def mask_of(space: models.AnySpace, what: str, names: list[Hashable]) -> "Array":
+    """Return a mask of the rows that were named. The library's advice on a 0/1 list is for code."""
+    if len(set(names)) < len(names) == len(space) and set(names) <= {0, 1}:
+        raise InvalidValueError(
+            f"{what} has a 0 or a 1 for each document, but takes no mask; "
+            "list the documents that you mean, each once"
+        )
+    return space.row_names.mask(what, names)
 
 
 def group_values(labels: "Labels", label: str, names: Sequence[Hashable]) -> list[Hashable]:

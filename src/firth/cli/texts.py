@@ -1,5 +1,6 @@
 """Read the files that a command names, as texts and as lists of words."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
@@ -154,7 +155,7 @@ class TextSource:
         from firth.text.io.tables.columns import read_columns
 
         if Path(name).suffix.lower() not in (".csv", ".tsv", ".json"):
-            return self.lines(name)
+            return _pairs_in(lines := self.lines(name), name) or lines
         quoting, columns = None if name.lower().endswith(".json") else True, {"phrases": _PAIR}
         encoding, errors = self._decoding("utf-8-sig")
         table = read_columns(name, columns, quoting=quoting, encoding=encoding, errors=errors)
@@ -190,6 +191,21 @@ class TextSource:
         if self.no_header:
             raise typer.BadParameter(f"--no-header takes columns as positions from 0, not {text!r}")
         return text
+
+
+def _pairs_in(lines: list[str], name: str) -> list[tuple[str, ...]]:
+    """Return the pairs, if some lines are the output of ``firth collocations``."""
+    from firth.text.io.tables.lists import parse_list
+
+    def fits(cells: list[str]) -> bool:
+        return len(cells) == 4 and cells[2].isdecimal()
+
+    if "".join(lines[:2]).startswith('[{"first":'):
+        raise InvalidValueError(f"{name} holds collocations as JSON, so its name must end in .json")
+    if not (lines and tuple(re.findall(r"\w+", lines[0])) == firth.Collocation._fields):
+        return []
+    rows = parse_list(lines, name, fits, 4, "two words, a count and a score").rows
+    return [tuple(map(unguarded, cells[:2])) for cells in rows.values()]
 
 
 def is_saved(name: str) -> bool:

@@ -11,7 +11,7 @@ from firth.cli import models, options
 from firth.cli.app import command, option, refuse
 from firth.cli.corpora import CorpusSource, CountLimits, Pruning, Subset
 from firth.cli.destinations import CorpusSize, Destination
-from firth.cli.filters import matching
+from firth.cli.filters import mask_of, matching
 from firth.cli.options import MEASURE_NAMES, Measure, Model, Threads, counting_option
 from firth.cli.scale import Memory, Scale, Site
 from firth.cli.terminal import stage
@@ -212,7 +212,7 @@ def select(
     destination.check(model)
     space = models.load_documents(model, threads)
     chosen = models.chosen(space, names or (), row)
-    mask = matching(space, where) if where else space.row_names.mask("NAMES", chosen)
+    mask = matching(space, where) if where else mask_of(space, "NAMES", chosen)
     if invert and mask.all():
         raise InvalidValueError("--invert leaves no document")
     destination.save(space.select(~mask if invert else mask, threads=threads))

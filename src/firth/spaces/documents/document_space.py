@@ -728,7 +728,8 @@ class DocumentSpace(space.Space):
 
     def _groups(self, groups: Any) -> Any:
         """Look up a ``groups`` argument that names a label."""
-        return self.labels.column(groups) if isinstance(groups, str | int) else groups
+        is_label = isinstance(groups, str | int | np.integer)
+        return self.labels.column(groups) if is_label else groups
 
     def _with(self, vectors: Any, terms: Vocabulary, fitting: Fitting, threads: int | None) -> Self:
         """Return the same documents with other vectors."""

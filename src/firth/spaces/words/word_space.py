@@ -11,7 +11,7 @@ from scipy import sparse
 
 from firth.arrays import Array
 from firth.engine.core import checks
-from firth.engine.core.columns import Column
+from firth.engine.core.columns import Column, as_list
 from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.memory import Memory, check_resources
 from firth.engine.core.rows import Name, Names, Rows, Selection
@@ -660,7 +660,7 @@ class WordSpace(space.Space):
         if isinstance(query, str | int | np.integer | Rows):
             return [self._look_up(query)]
         checks.check_iterable(argument, query, "words or vectors")
-        parts = list(query)
+        parts = list(query) if isinstance(query, np.ndarray) else as_list(query)
         if self.tokenization.integers and all(type(part) is int for part in parts):
             return list(map(self._look_up, parts))
         if parts and all(isinstance(part, numbers.Number) for part in parts):
