@@ -1,7 +1,6 @@
 """Checks that a peer and firth agree. Each takes the job's input, our answer and the peer's."""
 
 import numpy as np
-import pytest
 from numpy.testing import assert_allclose
 
 import firth
@@ -48,8 +47,6 @@ def as_good_svd(inputs, ours, theirs):
 
 def related_vectors(inputs, ours, theirs):
     """The methods differ, so ask only that they rank the same pairs of common words as close."""
-    if len(inputs.corpus.tokens) < 1_000_000:
-        pytest.skip("skip-gram learns too little from under a million tokens to be compared")
     words = [word for word in ours.vocabulary.words[:1_000] if word in theirs.wv]
     tables = ours.vectors[[ours.vocabulary[word] for word in words]], theirs.wv[words]
     centred = [table - table.mean(axis=0) for table in tables]

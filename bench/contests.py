@@ -24,18 +24,17 @@ class Contest:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """A contest on one input. A headline job is also charted, and measured for its scaling."""
+    """A contest on one input. programme.py says whether the page shows it."""
 
     name: str
     title: str
     contest: Contest
     input: Callable = lambda inputs: inputs
-    headline: bool = False
-    group: str = "Other jobs"  # the heading of its table in the report
+    group: str = "Other jobs"  # its kind, in the JSON
 
 
 def group(heading, *jobs):
-    """Return the jobs as one table of the report. Several modules may add to one heading."""
+    """Return the jobs under one heading, to which several modules may add."""
     return [replace(job, group=heading) for job in jobs]
 
 

@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn import neighbors
 
 import firth
-import firth.sklearn
 from bench.answers import TOLERANCE
 from bench.contests import Contest, Job, group
 
@@ -59,23 +57,8 @@ def large_k(inputs):
     return Calls(partial(find, memory="30MB"), find)
 
 
-def our_graph(x, threads):
-    graph = firth.sklearn.KNeighborsTransformer(n_neighbors=10, threads=threads)
-    return partial(graph.fit_transform, x)
-
-
-def sklearn_graph(x, threads):
-    return partial(neighbors.KNeighborsTransformer(n_neighbors=10, n_jobs=threads).fit_transform, x)
-
-
-def same_graph(x, ours, theirs):
-    """scikit-learn's small distances come from products, so their squares are compared."""
-    assert_allclose(ours.data**2, theirs.data**2, atol=TOLERANCE, rtol=TOLERANCE)
-
-
 EASY = {"firth, ordinary": lambda calls, threads: partial(calls.easy, threads=threads)}
 INPUT = Contest(lambda calls, threads: partial(calls.hard, threads=threads), EASY, same_answer)
-GRAPH = Contest(our_graph, {"scikit-learn": sklearn_graph}, same_graph)
 
 JOBS = group(
     "Hard shapes and filters",
@@ -83,8 +66,4 @@ JOBS = group(
     Job("groups_wide", "pairs in groups of 250, among 8 million columns", INPUT, wide_groups),
     Job("groups_limited", "a million rows in groups of 3, under 300MB", INPUT, small_groups),
     Job("k_limited", "top 1,000 of 6,000 rows, under 30MB", INPUT, large_k),
-)
-JOBS += group(
-    "Top-k search",
-    Job("graph", "KNeighborsTransformer, Euclidean, dense vectors", GRAPH, lambda i: i.dense),
 )

@@ -1,17 +1,21 @@
 """What the jobs work on. Each input is made once, on first use, and shared by all contestants."""
 
+import os
 import re
 import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pytest
 from scipy import sparse
+from xopen import xopen
 
 import firth
-from firth.text.io.decoding import pieces_of
 
 WORD = r"\w+"
 FULL_CHARACTERS = 100_000_000
@@ -34,6 +38,7 @@ class Search:
     threshold: float = 0.0
     metric: str = "cosine"
     shrink: float = 0.0
+    among: Any = None
     rows: Any = None  # the rows of x that a slow peer is given, if not all
 
     @property
@@ -66,8 +71,8 @@ def thinned(texts, characters):
 
 def read_texts(path):
     """Return a file's lines, less the rare characters at which firth and ``\\w+`` split apart."""
-    with path.open("rb") as file:
-        text = unicodedata.normalize("NFC", "".join(pieces_of(file, str(path), "utf-8")))
+    with xopen(path, "rb", threads=0) as file:
+        text = unicodedata.normalize("NFC", file.read().decode("utf-8-sig"))
     tokenizer = firth.Tokenizer()
     probes = {c: f"a{c}a a{c}.a" for c in set(text)}
     spaces = {ord(c): " " for c, probe in probes.items() if tokenizer(probe) != split(probe)}
@@ -75,6 +80,24 @@ def read_texts(path):
     if not lines:
         raise ValueError(f"{path} holds no text")
     return lines
+
+
+def read_embeddings(path):
+    """Return a file's distinct rows, at length 1."""
+    rows = np.load(path)
+    if rows.ndim != 2:
+        raise ValueError(f"{path} holds no table of rows")
+    distinct = {row.tobytes(): at for at, row in enumerate(rows)}
+    return firth.normalize(rows[sorted(distinct.values())].astype(np.float32))
+
+
+def plays(inputs):
+    """The PPMI of Shakespeare, as an input of the SVD."""
+    folder = Path(os.environ.get("FIRTH_DATA", ""), "shakespeare")
+    if inputs.scale < 0.1 or not folder.is_dir():
+        pytest.skip("needs the plays in FIRTH_DATA, and --size quick or full")
+    words = firth.WordSpace.fit(firth.Corpus.from_files(folder))
+    return SimpleNamespace(words=words.vectors, dim=300)
 
 
 def split(text):
@@ -127,20 +150,22 @@ class Inputs:
 
     texts: list[str]
     scale: float
+    given_embeddings: np.ndarray | None = None
 
     @classmethod
-    def of(cls, path, scale):
-        if path is None:
-            return cls(zipf_texts(scale), scale)
-        texts = read_texts(path)
-        return cls(texts if scale == 1 else thinned(texts, scale * FULL_CHARACTERS), scale)
+    def of(cls, path, scale, embeddings=None):
+        texts = read_texts(path) if path else zipf_texts(scale)
+        if path and scale < 1:
+            texts = thinned(texts, scale * FULL_CHARACTERS)
+        return cls(texts, scale, embeddings and read_embeddings(embeddings)[:: round(1 / scale)])
 
     def scaled(self, size):
         return max(200, round(size * self.scale))
 
     @cached_property
     def tenth(self):
-        return Inputs(self.texts[::10], self.scale / 10)
+        rows = None if self.given_embeddings is None else self.given_embeddings[::10]
+        return Inputs(self.texts[::10], self.scale / 10, rows)
 
     def snippets(self, size):
         """The first 200 characters of so many texts, with as many words."""
@@ -197,6 +222,11 @@ class Inputs:
     def dense(self):
         u, s, _ = firth.svd(self.words, self.dim)
         return firth.normalize(u * np.sqrt(s))
+
+    @cached_property
+    def embeddings(self):
+        given = self.given_embeddings
+        return self.dense if given is None else np.ascontiguousarray(given)
 
     @cached_property
     def name_texts(self):

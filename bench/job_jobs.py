@@ -90,7 +90,9 @@ def exact_clusters(inputs, ours, theirs):
     assert_array_equal([jaccard(*pair) < JACCARD for pair in guessed - true], True)
     assert len(true & guessed) >= len(true) / 2
     missed, wrong = len(true - guessed), len(guessed - true)
-    return {"note": f"misses {missed:,} of {len(true):,} pairs, and adds {wrong:,} false ones"}
+    return {
+        "note": f"rensa misses {missed:,} of {len(true):,} pairs, and adds {wrong:,} false ones"
+    }
 
 
 def six_times_the_text(inputs, found):
@@ -143,7 +145,7 @@ def same_containment(overlap, ours, theirs):
     found = [hit for hit in ours.pairs() if len(split(overlap.tests[hit[0]])) >= GRAM]
     assert_allclose(found, theirs, 1e-6)
     whole = sum(share == 1 for _, _, share in found)
-    return {"note": f"{whole:,} of {len(overlap.tests):,} lie whole in a document"}
+    return {"note": f"{whole:,} of {len(overlap.tests):,} test sentences lie whole in a document"}
 
 
 def name_tables(inputs):
@@ -168,7 +170,9 @@ def as_many_right(tables, ours, theirs):
     right = sum(pair.left == pair.right for pair in ours)
     rival = int((theirs["left_index"] == theirs["right_index"]).sum())
     assert right >= 0.95 * rival > 0
-    return {"note": f"{right:,} of {len(tables[0]):,} right, against {rival:,}"}
+    return {
+        "note": f"firth links {right:,} of {len(tables[0]):,} rightly, string_grouper {rival:,}"
+    }
 
 
 DEDUPLICATE = Contest(deduplicated, {"rensa": minhash_clusters}, exact_clusters, six_times_the_text)
@@ -177,7 +181,7 @@ LINK = Contest(link, {"string_grouper": grouper}, as_many_right)
 
 JOBS = group(
     "Whole jobs",
-    Job("near_duplicates", "deduplicate texts, word 5-grams, Jaccard 0.8", DEDUPLICATE),
-    Job("contained", "find test sentences in documents, word 8-grams", CONTAINED, Overlap.of),
-    Job("link", "link two tables of names, from 0.6", LINK, name_tables),
+    Job("near_duplicates", "`deduplicate` texts, Jaccard 0.8", DEDUPLICATE),
+    Job("contained", "test sentences `contained` in documents", CONTAINED, Overlap.of),
+    Job("link", "`link` two tables of names", LINK, name_tables),
 )

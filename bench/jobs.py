@@ -1,6 +1,6 @@
 """The table of jobs, which drives the checks, the timings and the report.
 
-It holds the jobs below, and the ``JOBS`` of every ``*_jobs.py`` beside this file.
+It holds, by name, the jobs below and the ``JOBS`` of every ``*_jobs.py`` beside this file.
 """
 
 from functools import partial
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bench import answers, ours, peers
 from bench.contests import Contest, Job, group, size
-from bench.inputs import counted
+from bench.inputs import counted, plays
 
 
 def counting_limit(ids, counts):
@@ -28,13 +28,12 @@ TFIDF = Contest(ours.tfidf, {"scikit-learn": peers.sklearn_tfidf}, answers.same_
 COLLOCATIONS = Contest(ours.collocations, BIGRAMS, answers.same_collocations)
 SOLVERS = {name: partial(peers.scipy_svd, name.lower()) for name in ("ARPACK", "PROPACK")}
 SVD = Contest(ours.svd, SOLVERS, answers.as_good_svd)
-VECTORS = Contest(ours.vectors, {"gensim": peers.gensim_vectors}, answers.related_vectors)
 
 # fmt: off
-JOBS = group(
+_jobs = group(
     "Counting and weighting",
-    Job("count", "count, window 5", COUNT, lambda i: i.ids, headline=True),
-    Job("ppmi", "PPMI in place", PPMI, lambda i: i.counts, headline=True),
+    Job("count", "count, window 5", COUNT, lambda i: i.ids),
+    Job("ppmi", "PPMI in place", PPMI, lambda i: i.counts),
     Job("count_2", "count, window 2", COUNT, lambda i: i.ids._replace(window=2)),
     Job("count_15", "count, window 15", COUNT, lambda i: i.ids._replace(window=15)),
     Job("count_shuffled", "count, ids in random order", COUNT, lambda i: i.shuffled_ids),
@@ -42,17 +41,17 @@ JOBS = group(
     Job("count_times", "count, a span of time", TIMES, lambda i: i.ids),
     Job("ppmi_million", "PPMI, a million types", PPMI, lambda i: counted(i.million_ids)),
 )
-JOBS += group(
+_jobs += group(
     "Text",
-    Job("tfidf", "texts to tf-idf", TFIDF, headline=True),
-    Job("collocations", "texts to collocations", COLLOCATIONS, headline=True),
+    Job("tfidf", "texts to tf-idf", TFIDF),
+    Job("collocations", "texts to collocations", COLLOCATIONS),
 )
-JOBS += group(
+_jobs += group(
     "Word vectors",
-    Job("svd", "SVD", SVD, headline=True),
-    Job("vectors", "texts to dense vectors", VECTORS, headline=True),
+    Job("svd", "SVD", SVD),
+    Job("svd_plays", "SVD of Shakespeare's PPMI", SVD, plays),
 )
-JOBS += group(
+_jobs += group(
     "Small inputs",
     Job("small_count", "small: count", COUNT, lambda i: i.small.ids),
     Job("small_ppmi", "small: PPMI", PPMI, lambda i: i.small.counts),
@@ -63,4 +62,6 @@ JOBS += group(
 # fmt: on
 
 for path in sorted(Path(__file__).parent.glob("*_jobs.py")):
-    JOBS += import_module(f"bench.{path.stem}").JOBS
+    _jobs += import_module(f"bench.{path.stem}").JOBS
+
+JOBS = {job.name: job for job in _jobs}

@@ -47,14 +47,3 @@ def collocations(inputs, threads):
 
 def svd(inputs, threads):
     return partial(firth.svd, inputs.words, inputs.dim, threads=threads)
-
-
-def vectors(inputs, threads):
-    size, dim = inputs.ids.n_types, inputs.dim
-
-    def call():
-        corpus = firth.Corpus.from_texts(inputs.texts, threads=threads)
-        words = firth.WordSpace.fit(corpus, max_size=size, threads=threads)
-        return words.reduce(dim, threads=threads)
-
-    return call

@@ -8,7 +8,7 @@ import math
 from functools import partial
 
 import numpy as np
-from gensim.models import Phrases, Word2Vec
+from gensim.models import Phrases
 from nltk.collocations import BigramCollocationFinder
 from scipy import sparse
 from scipy.sparse.linalg import svds
@@ -73,11 +73,3 @@ def scipy_svd(solver, inputs, threads):
     """Ask for no more accuracy than firth's default. ARPACK squares its ``tol``."""
     tolerance = 0.1 if solver == "arpack" else 0.01
     return partial(svds, inputs.words, inputs.dim, tol=tolerance, solver=solver, rng=0)
-
-
-def gensim_vectors(inputs, threads):
-    longest = 10_000  # gensim drops the rest of a longer sentence
-    lists = [t[i : i + longest] for t in inputs.token_lists for i in range(0, len(t), longest)]
-    options = {"sg": 1, "window": 5, "epochs": 5, "negative": 5, "sample": 1e-4, "workers": threads}
-    sizes = {"vector_size": inputs.dim, "max_final_vocab": inputs.ids.n_types}
-    return partial(Word2Vec, lists, **sizes, **options)

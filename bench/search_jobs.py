@@ -29,7 +29,8 @@ def topk_singly(search, threads):
     index = firth.CosineIndex(search.y, threads=threads)
     queries = [search.x[row : row + 1] for row in range(search.x.shape[0])]
     index.search(queries[0])  # the index completes itself on first use
-    return lambda: [index.search(query, k=search.k, threads=threads) for query in queries]
+    options = {"k": search.k, "among": search.among, "threads": threads}
+    return lambda: [index.search(query, **options) for query in queries]
 
 
 def search_limit(search, found):
@@ -88,10 +89,9 @@ PAIRS = Contest(pairs, PRODUCTS, same_pairs)
 # fmt: off
 JOBS = group(
     "Top-k search",
-    Job("words", "top 10, all words", TOPK_ALL, lambda i: Search(i.words), headline=True),
-    Job("documents", "top 10, all documents", TOPK_ALL,
-        lambda i: Search(i.documents), headline=True),
-    Job("dense", "top 10, dense vectors", DENSE, lambda i: Search(i.dense), headline=True),
+    Job("words", "top 10, all words", TOPK_ALL, lambda i: Search(i.words)),
+    Job("documents", "top 10, all documents", TOPK_ALL, lambda i: Search(i.documents)),
+    Job("dense", "top 10, dense vectors", DENSE, lambda i: Search(i.dense)),
     Job("k_1", "top 1, all words", TOPK, lambda i: Search(i.words, k=1)),
     Job("k_100", "top 100, all words", TOPK, lambda i: Search(i.words, k=100)),
     Job("k_1000", "top 1,000, all words", TOPK, lambda i: Search(i.words, k=1_000)),
@@ -118,6 +118,8 @@ JOBS = group(
         lambda i: Search(i.uniform(1_000_000, 1_000_000, per_row=10))),
     Job("uniform_narrow", "top 10, uniform columns, 50 a row", TOPK,
         lambda i: Search(i.uniform(50_000, 5_000, per_row=50))),
+    Job("uniform_sparse", "top 10, 60,000 uniformly random rows", TOPK,
+        lambda i: Search(i.uniform(60_000, 200_000, per_row=40))),
     Job("x_y", "top 10, 10,000 documents against the rest", TOPK,
         lambda i: i.held_out(10_000, i.documents)),
     Job("top_singly", "top 10, 200 documents one at a time", TOPK_SINGLY,
@@ -126,7 +128,7 @@ JOBS = group(
 JOBS += group(
     "Pairs above a threshold",
     Job("pairs_high", "all pairs of documents from 0.9", PAIRS,
-        lambda i: near_documents(i, 0.9), headline=True),
+        lambda i: near_documents(i, 0.9)),
     Job("pairs_low", "all pairs of documents from 0.3", PAIRS, lambda i: near_documents(i, 0.3)),
 )
 JOBS += group(

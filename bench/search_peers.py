@@ -74,10 +74,17 @@ def sklearn_topk(search, threads):
 
 # Dense search
 
+faiss.cvar.distance_compute_blas_query_bs = 1024
+faiss.cvar.distance_compute_blas_database_bs = 2048
+
+
+def flat_index(rows):
+    index = faiss.IndexFlatIP(rows.shape[1])
+    index.add(rows)
+    return index
+
 
 def faiss_topk(search, threads):
-    faiss.cvar.distance_compute_blas_query_bs = 1024
-    faiss.cvar.distance_compute_blas_database_bs = 2048
     arguments = search.queries, search.candidates, search.peer_k, faiss.METRIC_INNER_PRODUCT
     return lambda: faiss.knn(*arguments)[::-1]
 

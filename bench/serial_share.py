@@ -3,34 +3,34 @@
 import math
 import sys
 import time
-from contextlib import ExitStack
-from functools import partial
+from contextlib import ExitStack, contextmanager
 from itertools import product
 from unittest.mock import patch
 
 from firth.engine.core.threads import map_ahead, run
 
 
-def profiled(contestant):
-    """Return a contestant whose answer is the serial share of this one's call."""
-    return lambda data, threads: partial(serial_share, contestant(data, threads))
+@contextmanager
+def profiler():
+    """Yield a function that makes a call, and returns the share of it in which no task ran.
 
-
-def serial_share(call):
-    """Return the share of the call's time in which no task of a parallel region runs.
-
-    A parallel region is a use of ``run`` or ``map_ahead`` with several jobs and threads.
+    A task counts if it is one of several that ``run`` or ``map_ahead`` gives to several threads.
     """
     regions = []
+
+    def serial_share(call):
+        regions.clear()
+        start = time.perf_counter()
+        call()
+        seconds = time.perf_counter() - start
+        return 1 - _covered(span for spans in regions if len(spans) > 1 for span in spans) / seconds
+
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("firth.")]
     with ExitStack() as patches:
         for module, scheduler in product(modules, (run, map_ahead)):
             if vars(module).get(name := scheduler.__name__) is scheduler:
                 patches.enter_context(patch.object(module, name, _watched(scheduler, regions)))
-        start = time.perf_counter()
-        call()
-        seconds = time.perf_counter() - start
-    return 1 - _covered(span for spans in regions if len(spans) > 1 for span in spans) / seconds
+        yield serial_share
 
 
 def _watched(scheduler, regions):

@@ -1,89 +1,75 @@
-"""Check and time every job of the table, then firth's scaling."""
+"""Check and time every job of the table; then the main jobs' growth, and their AVX2 build."""
 
-from functools import lru_cache
+import json
+import os
+import subprocess
+import sys
 from statistics import median
 
 import pytest
-from threadpoolctl import threadpool_limits
 
-from bench.inputs import Search
 from bench.jobs import JOBS
-from bench.serial_share import profiled
-from bench.trials import Scaling, attempt, attempt_sample
+from bench.programme import MAIN, ON_A_TENTH, SLOW_PEERS
+from bench.race import Effort, check_memory, interleave, race, ratio_of
+from bench.serial_share import profiler
+from bench.trials import attempt
 
-MOST_ROUNDS = 3000  # the rounds of a small job must outlast a passing slowness of the machine
-MOST_PROFILES = 15
-
-pytestmark = pytest.mark.benchmark(disable_gc=True)
-
-
-def case(job, who):
-    marks = [pytest.mark.headline] if job.headline else []
-    return pytest.param(job, who, id=f"{job.name}-{who}", marks=marks)
-
-
-@lru_cache(maxsize=1)
-def our_trial(job, inputs, threads):
-    data = job.input(inputs)
-    with threadpool_limits(threads):
-        return data, attempt(job.contest.firth, data, threads)
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "FAISS_OPT_LEVEL": "avx2",
+}
 
 
-def time_rounds(benchmark, job, trial, renew, patience, scaling):
-    """Repeat a trial as often as fits into our patience. A slow one stands as the only round."""
-    rounds = min(MOST_ROUNDS, int(patience / trial.seconds))
-
-    def setup():
-        return [renew() if job.contest.overwrites else trial.call], {}
-
-    benchmark.group = job.name
-    benchmark.pedantic(lambda call: rounds and call(), setup=setup, rounds=rounds or 1)
-    stats = benchmark.stats.stats
-    stats.data = [scaling(seconds) for seconds in [trial.seconds, *stats.data[:rounds]]]
-
-
-@pytest.mark.parametrize(
-    ("job", "who"), [case(job, who) for job in JOBS for who in [*job.contest.peers, "firth"]]
-)
-def test_speed(job, who, benchmark, record, run):
-    contest, threads, patience = job.contest, run.threads, run.patience_for(job)
-    contestant, scaling = contest.peers.get(who, contest.firth), Scaling()
-    data, ours = our_trial(job, run.inputs, threads)
-    with threadpool_limits(threads):
-        if who == "firth":
-            trial = ours
-        elif isinstance(data, Search):
-            data, trial, scaling = attempt_sample(contestant, data, threads, max(patience, 1))
-        else:
-            trial = attempt(contestant, data, threads)
-        remarks = (who != "firth" and contest.check(data, ours.answer, trial.answer)) or {}
-        time_rounds(benchmark, job, trial, lambda: contestant(data, threads), patience, scaling)
-    limit = contest.memory_limit and contest.memory_limit(data, ours.answer)
-    record(job.name, who, peak=trial.peak, share=1 / scaling.factor, memory_limit=limit, **remarks)
+@pytest.mark.parametrize("name", JOBS)
+def test_speed(name, run):
+    job, inputs, peers = JOBS[name], run.inputs, JOBS[name].contest.peers
+    run.jobs[name] = result = {"title": job.title, "group": job.group}
+    if run.option.peers == "none":
+        peers = {}
+    if run.option.size == "full" and run.option.peers != "all":
+        peers = {who: peer for who, peer in peers.items() if (name, who) not in SLOW_PEERS}
+        if name in ON_A_TENTH:
+            inputs, result["title"] = inputs.tenth, f"{job.title}, on a tenth"
+    result |= race(job.contest.against(peers), job.input(inputs), run.threads, run.effort(name))
+    if run.option.size == "full":  # on less, the scratch of a fixed size may be the greater part
+        check_memory(result)
 
 
 @pytest.mark.timing
-@pytest.mark.parametrize(
-    ("job", "variant"),
-    [case(job, way) for job in JOBS if job.headline for way in ["serial", "tenth"]],
-)
-def test_scaling(job, variant, benchmark, record, run):
-    inputs, threads = (run.inputs, 1) if variant == "serial" else (run.inputs.tenth, run.threads)
-    data, contestant = job.input(inputs), job.contest.firth
-    with threadpool_limits(threads):
-        trial = attempt(contestant, data, threads)
-        patience = run.patience_for(job)
-        time_rounds(benchmark, job, trial, lambda: contestant(data, threads), patience, Scaling())
-    record(job.name, variant)
+@pytest.mark.parametrize("name", MAIN, ids="growth_{}".format)
+def test_growth(name, run):
+    """Time a tenth and the whole in turns, and note the serial share of each call on the whole."""
+    job, shares = JOBS[name], []
+
+    def profiled(data, threads):
+        call = job.contest.firth(data, threads)
+        return lambda: shares.append(serial_share(call))
+
+    tenth = attempt(job.contest.firth, job.input(run.inputs.tenth), run.threads)
+    data = job.input(run.inputs)
+    with profiler() as serial_share:
+        whole = attempt(profiled, data, run.threads)
+        del shares[:-1]  # of a call that compiled
+        interleave([tenth, whole], Effort(patience=4), afresh=job.contest.overwrites)
+    sizes = {"tenth": tenth.summary(), "whole": whole.summary()}
+    facts = {"title": job.title, "serial_share": median(shares)}
+    run.jobs[f"growth_{name}"] = facts | sizes | ratio_of(sizes["whole"], sizes["tenth"])
 
 
 @pytest.mark.timing
-@pytest.mark.parametrize(("job", "variant"), [case(job, "profile") for job in JOBS if job.headline])
-def test_serial_share(job, variant, benchmark, record, run):
-    data, contestant = job.input(run.inputs), profiled(job.contest.firth)
-    with threadpool_limits(run.threads):
-        trial = attempt(contestant, data, run.threads)
-        rounds = min(MOST_PROFILES - 1, int(run.patience_for(job) / trial.seconds))
-        shares = [trial.answer, *(contestant(data, run.threads)() for _ in range(rounds))]
-    time_rounds(benchmark, job, trial, lambda: None, 0, Scaling())
-    record(job.name, variant, serial_share=median(shares))
+@pytest.mark.parametrize("name", ["avx2"])
+def test_build(name, run, tmp_path):
+    """Numba and BLAS choose their instructions on import, so this takes a process of its own."""
+    if "AVX-512" not in run.setting["extensions"]:
+        pytest.skip("the processor has no AVX-512 to do without")
+    given = {
+        key: vars(run.option)[key] for key in ("size", "text", "embeddings", "threads", "peers")
+    }
+    options = [f"--{key}={value}" for key, value in given.items() if value]
+    tests = [f"{__file__}::test_speed[{job}]" for job in MAIN]
+    command = [sys.executable, "-m", "pytest", *tests, *options, f"--output={tmp_path}"]
+    process = subprocess.run(command, env=os.environ | AVX2)
+    run.jobs[name] = json.loads((tmp_path / "benchmarks.json").read_text("utf-8"))
+    assert process.returncode == 0

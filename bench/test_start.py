@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import time
+from statistics import median
 
 import pytest
 
@@ -25,8 +27,7 @@ weights = firth.ppmi([[3, 0, 1, 0, 2], [0, 4, 0, 1, 1], [3, 0, 2, 0, 2], [0, 1, 
 assert firth.cosine_topk(weights, k=1).indices[0, 0] == 2
 """
 ARTICLES = """import sys, firth
-with open(sys.argv[1], encoding="utf-8") as lines:
-    corpus = firth.Corpus.from_texts(list(lines))
+corpus = firth.Corpus.from_texts(sys.stdin.buffer.read().decode().split("\\n"))
 documents = firth.DocumentSpace.fit(corpus)
 assert documents.search("the moon orbits the earth")
 assert documents.neighbors(10).indices.max() > 0
@@ -37,50 +38,42 @@ def python(code):
     return [sys.executable, "-c", code]
 
 
-# A title, the command, and whether it finds the demo's kernels in the cache.
+# A title, the command, and whether an earlier run has filled the cache.
 STARTS = {
     "import": ("`import firth`", python("import firth"), False),
     "help": ("`firth --help`", [FIRTH, "--help"], False),
     "search_cold": ("ten texts to a search, empty cache", python(SEARCH), False),
-    "table_cold": ("a 4 x 5 table to `ppmi` and `cosine_topk`, empty cache", python(TABLE), False),
-    "cold": ("first `firth demo`, which compiles", [FIRTH, "demo"], False),
-    "warm": ("later `firth demo`", [FIRTH, "demo"], True),
-    "search_warm": ("ten texts to a search, full cache", python(SEARCH), True),
     "search_peer": ("the same with scikit-learn", python(PEER_SEARCH), False),
-    "table_warm": ("the table, full cache", python(TABLE), True),
+    "table_cold": ("a 4 x 5 table to `ppmi` and `cosine_topk`, empty cache", python(TABLE), False),
+    "demo_empty": ("first `firth demo`, which compiles", [FIRTH, "demo"], False),
+    "demo_full": ("later `firth demo`", [FIRTH, "demo"], True),
+    "articles_empty": (
+        "{:,} texts to a search and neighbours, empty cache",
+        python(ARTICLES),
+        False,
+    ),
+    "articles_full": ("the same, full cache", python(ARTICLES), True),
 }
+ROUNDS = 5
 
 
 @pytest.mark.timing
-@pytest.mark.parametrize("name", STARTS)
-def test_start(name, benchmark, record, tmp_path, tmp_path_factory):
+@pytest.mark.parametrize("name", STARTS, ids="start_{}".format)
+def test_start(name, run, tmp_path_factory):
     title, command, warm = STARTS[name]
-    cache = tmp_path_factory.getbasetemp() / "kernels" if warm or name == "cold" else tmp_path
+    kind, texts = name.partition("_")[0], run.inputs.texts[:5_000]
+    compiles, cache = kind in ("demo", "articles"), tmp_path_factory.getbasetemp() / kind
     options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(cache)}, "stdout": subprocess.DEVNULL}
+    options["input"] = "\n".join(texts).encode() if kind == "articles" else b""
+
+    def seconds():
+        start = time.perf_counter()
+        subprocess.run(command, check=True, **options)
+        return time.perf_counter() - start
+
     if warm and not cache.exists():
-        subprocess.run([FIRTH, "demo"], check=True, **options)
-    benchmark.group = "start"
-    rounds = 1 if name == "cold" else 5
-    benchmark.pedantic(subprocess.run, [command], options | {"check": True}, rounds=rounds)
-    assert any(cache.rglob("*.kernel")) == (warm or name == "cold")
-    record(f"start_{name}", "firth", title=title)
-
-
-@pytest.mark.timing
-@pytest.mark.parametrize("cache", ["empty", "full"])
-def test_first_job(cache, run, benchmark, record, tmp_path):
-    texts = run.inputs.texts[:5000]
-    (path := tmp_path / "articles.txt").write_text("\n".join(texts), encoding="utf-8")
-    kernels = tmp_path / "kernels"
-
-    def job():
-        env = os.environ | {"NUMBA_CACHE_DIR": str(kernels)}
-        subprocess.run([*python(ARTICLES), path], env=env, check=True)
-
-    benchmark.group = "start"
-    if cache == "full":
-        benchmark.pedantic(job, warmup_rounds=1, rounds=5)
-    else:
-        benchmark.pedantic(job, rounds=1)
-    title = f"{len(texts):,} articles to a search and their neighbours, {cache} cache"
-    record(f"start_articles_{cache}", "firth", title=title)
+        seconds()
+    rounds = [seconds() for _ in range(1 if compiles and not warm else ROUNDS)]
+    assert any(cache.rglob("*.kernel")) == compiles
+    ours = {"seconds": median(rounds), "rounds": rounds, "peak": None}
+    run.jobs[f"start_{name}"] = {"title": title.format(len(texts)), "firth": ours}

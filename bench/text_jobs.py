@@ -15,7 +15,6 @@ import firth.sklearn
 from bench.answers import TOLERANCE
 from bench.contests import Contest, Job, group
 from bench.inputs import WORD
-from firth.text.tokenizer.languages import named_stop_list
 
 
 def vectorizing(kind="TfidfVectorizer", **options):
@@ -43,7 +42,8 @@ def our_stems(texts, threads):
 
 
 def bm25s_stems(texts, threads):
-    options = {"stopwords": list(named_stop_list("english")), "show_progress": False}
+    stopwords = list(firth.Tokenizer(stopwords="english").stopwords)
+    options = {"stopwords": stopwords, "show_progress": False}
     stemmer = Stemmer.Stemmer("english", 0)  # its cache only slows it on distinct words
     return partial(bm25s.tokenize, texts, token_pattern=WORD, stemmer=stemmer, **options)
 
@@ -118,7 +118,7 @@ JOBS = group(
     pattern("text_letters", "[A-Za-z]{3,}"),
     pattern("text_spaces", r"\S+"),
     pattern("text_alphanumeric", "[a-z0-9]{2,}"),
-    Job("text_pattern", "a pattern that needs `re`, on a tenth of the texts", HYPHENS, a_tenth),
+    Job("text_pattern", "a `token_pattern` that needs `re`, on a tenth", HYPHENS, a_tenth),
     Job("text_accents", "`strip_accents`", vectorizing(strip_accents="unicode"), articles),
     Job("text_hashing", "`HashingVectorizer`", vectorizing("HashingVectorizer"), articles),
     Job("text_stems", "an English stop list and stemmer", STEMS, articles),

@@ -1,4 +1,4 @@
-"""One run of a contestant, with its time, its peak memory and its answer."""
+"""The calls of one contestant: their times, their peak memory and their answer."""
 
 import contextlib
 import ctypes
@@ -6,63 +6,91 @@ import gc
 import re
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import median
+from typing import Any
 
 from numba.core import event
 
 FIRST_SAMPLE = 256  # rows
+TURN = 0.2  # seconds, which outlast the spinning of the threads that the other side left
+LONG_CALL = 1  # seconds, in which cold caches do not count
 
 
-class Trial(NamedTuple):
+@dataclass
+class Trial:
+    """A contestant on one input, after the call that gave its answer."""
+
+    contestant: Callable
+    data: Any
+    threads: int
     call: Callable[[], Any]
     answer: Any
-    seconds: float
-    peak: int | None  # bytes beyond what the process held before, where Linux tells
-
-
-class Scaling(NamedTuple):
-    """Turns the time for a sample of the queries into the time for all, set-up paid only once."""
-
+    first: float
+    """The seconds of that call."""
+    peak: int | None
+    """Its bytes beyond what the process held before, where Linux tells."""
     setup: float = 0
-    factor: float = 1
+    share: float = 1
+    """The part of the queries that it is given, and ``setup`` its seconds for none."""
+    turns: list[float] = field(default_factory=list)
 
-    def __call__(self, seconds):
-        return seconds + max(seconds - self.setup, 0) * (self.factor - 1)
+    def scaled(self, seconds):
+        """Return the time for all the queries, with the set-up paid only once."""
+        return seconds + max(seconds - self.setup, 0) * (1 / self.share - 1)
+
+    def turn(self, *, afresh):
+        """Return the median of the calls that fill a turn. A long first call is the first turn."""
+        if not self.turns and self.first >= LONG_CALL:
+            return self.scaled(self.first)
+        times, end = [], time.perf_counter() + TURN
+        while time.perf_counter() < end:
+            call = self.contestant(self.data, self.threads) if afresh else self.call
+            times.append(_timed(call)[1])
+        return self.scaled(median(times))
+
+    def summary(self):
+        turns = self.turns or [self.scaled(self.first)]
+        return {"seconds": median(turns), "rounds": turns, "peak": self.peak, "share": self.share}
 
 
 def attempt(contestant, data, threads, *, again=True):
     """Run once, and once more if Numba compiled or loaded anything meanwhile."""
     call = contestant(data, threads)
-    gc.disable()
     before = _reset_peak()
-    try:
-        with event.install_recorder("numba:compiler_lock") as compilations:
-            start = time.perf_counter()
-            answer = call()
-            seconds = time.perf_counter() - start
-    finally:
-        gc.enable()
+    with event.install_recorder("numba:compiler_lock") as compilations:
+        answer, seconds = _timed(call)
     if again and compilations.buffer:
+        del call, answer
         return attempt(contestant, data, threads, again=False)
-    return Trial(call, answer, seconds, before and _peak() - before)
+    return Trial(contestant, data, threads, call, answer, seconds, before and _peak() - before)
 
 
-def attempt_sample(contestant, search, threads, patience):
-    """Run a peer on more and more queries, until it has done all or outlasted our patience."""
+def attempt_sample(contestant, search, threads, seconds):
+    """Run a peer on more and more queries, until it has done all or taken about so long."""
     n_rows, size = search.x.shape[0], FIRST_SAMPLE
     if n_rows <= size:
-        return search, attempt(contestant, search, threads), Scaling()
-    setup = min(attempt(contestant, search.sample(1), threads).seconds for _ in range(2))
-    wanted = max(patience, 4 * setup)  # so that noise in the set-up hardly counts
+        return attempt(contestant, search, threads)
+    setup = min(attempt(contestant, search.sample(1), threads).first for _ in range(2))
+    wanted = max(seconds, 4 * setup)  # so that noise in the set-up hardly counts
     while True:
-        sample = search.sample(size)
-        trial = attempt(contestant, sample, threads)
-        if sample is search:
-            return search, trial, Scaling()
-        if trial.seconds - setup > wanted * 0.6:
-            return sample, trial, Scaling(setup, n_rows / size)
-        size = int(size * min(wanted / max(trial.seconds - setup, 1e-9), 16))
+        trial = attempt(contestant, search.sample(size), threads)
+        if trial.data is search:
+            return trial
+        if trial.first - setup > wanted * 0.6:
+            trial.setup, trial.share = setup, size / n_rows
+            return trial
+        size = int(size * min(wanted / max(trial.first - setup, 1e-9), 16))
+
+
+def _timed(call):
+    gc.disable()
+    try:
+        start = time.perf_counter()
+        return call(), time.perf_counter() - start
+    finally:
+        gc.enable()
 
 
 def _reset_peak():

@@ -1,10 +1,10 @@
-"""Word vectors against gensim: subwords, and reading other tools' files."""
+"""Word vectors against gensim: making them, and reading other tools' files."""
 
 from functools import partial
 from tempfile import NamedTemporaryFile
 
 import pytest
-from gensim.models import FastText, KeyedVectors
+from gensim.models import FastText, KeyedVectors, Word2Vec
 from numpy.testing import assert_array_equal
 
 import firth
@@ -22,21 +22,21 @@ def trainer(model, token_lists, dim, size, threads):
     return partial(model, lists, vector_size=dim, max_final_vocab=size, **options)
 
 
-def subword_vectors(inputs, threads):
+def our_vectors(inputs, threads, **options):
     size, dim = inputs.ids.n_types, inputs.dim
 
     def call():
         corpus = firth.Corpus.from_texts(inputs.texts, threads=threads)
         words = firth.WordSpace.fit(corpus, max_size=size, threads=threads)
-        return words.reduce(dim, subwords=True, threads=threads)
+        return words.reduce(dim, threads=threads, **options)
 
     return call
 
 
-def gensim_fasttext(inputs, threads):
+def gensim_vectors(model, inputs, threads):
     if len(inputs.corpus.tokens) < 1_000_000:
-        pytest.skip("fastText learns too little from under a million tokens to be compared")
-    return trainer(FastText, inputs.token_lists, inputs.dim, inputs.ids.n_types, threads)
+        pytest.skip("skip-gram learns too little from under a million tokens to be compared")
+    return trainer(model, inputs.token_lists, inputs.dim, inputs.ids.n_types, threads)
 
 
 def vector_file(inputs):
@@ -59,11 +59,15 @@ def same_vectors(file, ours, theirs):
     assert_array_equal(ours.vectors, theirs.vectors, strict=True)
 
 
-SUBWORDS = Contest(subword_vectors, {"gensim": gensim_fasttext}, answers.related_vectors)
+SKIP_GRAM = {"gensim's skip-gram": partial(gensim_vectors, Word2Vec)}
+FASTTEXT = {"gensim's fastText": partial(gensim_vectors, FastText)}
+VECTORS = Contest(our_vectors, SKIP_GRAM, answers.related_vectors)
+SUBWORDS = Contest(partial(our_vectors, subwords=True), FASTTEXT, answers.related_vectors)
 LOAD = Contest(load, {"gensim": gensim_load}, same_vectors)
 
 JOBS = group(
     "Word vectors",
-    Job("subwords", "texts to vectors with subwords, against fastText", SUBWORDS),
+    Job("vectors", "texts to dense vectors", VECTORS),
+    Job("subwords", "texts to vectors with subwords", SUBWORDS),
     Job("load_word2vec", "reading word2vec's text", LOAD, vector_file),
 )
