@@ -31,6 +31,48 @@ def test_lines_are_copied_byte_for_byte(shell):
     assert gzip.decompress(Path("out.txt.gz").read_bytes()) == b"".join(lines[:3] + lines[4:])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("a\rSee also\nb\rSee also\r\nb\na see also\n", "a\rSee also\nb\rSee also\r\nb\n"),
+        ("a\rb\rA\rc", "a\rb\rc"),
+    ],
+)
+def test_a_stray_carriage_return_cuts_no_line_in_two(shell, encoding, given, kept):
+    Path("a.txt").write_bytes(given.encode(encoding))
+    shell(f"dedup a.txt -o out.txt --encoding {encoding}")
+    assert Path("out.txt").read_bytes() == kept.encode(encoding)
+
+
+def test_a_blank_group_is_refused_before_the_rest_is_read(shell, monkeypatch):
+    monkeypatch.setattr("firth.text.encode.blocks.BLOCK_SIZE", 1024)
+    rows = ['{"text": "a", "site": "x"}', '{"text": "a", "site": " "}'] * 2000
+    Path("in.jsonl").write_text("\n".join([*rows, "broken"]))
+    message = shell.error("dedup in.jsonl --column text --groups site -o out.jsonl")
+    assert "record 2 is blank in the column 'site'" in message
+
+
+def test_an_interrupted_copy_leaves_no_file(shell, table, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("firth.text.io.copying._Choices.check_done", interrupt)
+    before = set(Path().iterdir())
+    assert shell.run("dedup in.csv --column text -o out.csv --report went.csv").status == 130
+    assert set(Path().iterdir()) == before
+
+
+def test_a_cluster_keeps_the_same_records(shell, table):
+    distributed = pytest.importorskip("distributed")
+    settings = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=2, processes=False, **settings) as cluster:
+        line = f"dedup in.csv --column text -o out.csv --scheduler {cluster.scheduler_address}"
+        for options, kept in {"": "abe", "--groups site": "abce"}.items():
+            assert shell.run(f"{line} {options}").status == 0
+            assert pd.read_csv("out.csv").id.tolist() == [*kept]
+
+
 @pytest.mark.parametrize(
     ("options", "kept"),
     [("", "abe"), ("--keep longest", "bce"), ("--groups site", "abce"), ("--memory 60MB", "abe")],
@@ -48,7 +90,10 @@ def test_the_report_says_what_went_and_for_which_record(shell, table):
     line = "dedup in.csv --column text --name-column id --against tests.txt --keep longest"
     assert "and 2 that contain" in shell(f"{line} -o out.csv --report went.json")
     assert pd.read_csv("out.csv").id.tolist() == ["a", "b"]
-    assert [tuple(row.values()) for row in json.loads(Path("went.json").read_text())] == [
+    shell(f"{line} -o out.csv --report went.jsonl")
+    went = json.loads(Path("went.json").read_text())
+    assert list(map(json.loads, Path("went.jsonl").read_text().splitlines())) == went
+    assert [tuple(row.values()) for row in went] == [
         (2, "c", "in.csv, record 3", "contains", 1, None, "tests.txt, line 2"),
         (3, "d", "in.csv, record 4", "copy", 1, "b", "in.csv, record 2"),
         (4, "e", "in.csv, record 5", "contains", 2, None, "tests.txt, line 3"),
@@ -61,6 +106,7 @@ def test_the_report_says_what_went_and_for_which_record(shell, table):
         ("--column text -o in.csv", "one of the inputs"),
         ("--column text -o out.csv --against lines.txt --report lines.txt", "one of the inputs"),
         ("--column text -o out.csv --report out.csv", "two files"),
+        ("--column text -o out.csv --report went.parquet", "must end in .csv"),
         ("--column text -o no/out.csv", "no"),
         ("--column body -o out.csv", "no column 'body'"),
         ("--column text -o out.csv --tests-column text", "no effect"),
@@ -82,6 +128,7 @@ def test_contained(shell, table):
     )
     assert [(row["query"], row["name"]) for row in found] == [(2, "b"), (2, "d")]
     assert len(shell.rows("contained in.csv --within in.parquet --column text")) == 5
+    assert "texts/cats.txt" in shell.error("contained tests.txt texts/cats.txt --within lines.txt")
 
 
 def test_link(shell):

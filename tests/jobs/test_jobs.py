@@ -96,6 +96,9 @@ def test_the_long_side_takes_no_more_memory_for_being_longer(monkeypatch):
     ("call", "error", "cause"),
     [
         (lambda: deduplicate("one text"), InvalidTypeError, "not one string"),
+        (lambda: deduplicate({"a", "b"}), InvalidTypeError, "has no order"),
+        (lambda: contained(["a"], [__file__]), InvalidValueError, "names of files"),
+        (lambda: link(FIRMS, FIRMS, on="name", groups=["zip"]), InvalidTypeError, "groups must"),
         (lambda: deduplicate(["a"], threshold=0), InvalidValueError, "threshold must lie"),
         (lambda: deduplicate(["a"], groups=[1, 2]), InvalidValueError, "2 values for 1 text"),
         (lambda: contained(["a"], ["a"], ngrams=256), InvalidValueError, "at most 255"),
@@ -124,6 +127,22 @@ def test_fields_are_weighed_and_meet_each_other():
 
     assert best(name=1) == [7]
     assert best(name=1, note=0.2) == [9, 7, 8]
+
+
+def test_days_are_compared_as_they_are_written():
+    days = pd.DataFrame({"born": ["1984-05-31"]})
+    assert link(days.astype("datetime64[s]"), days, on="born")[0].score == pytest.approx(1)
+
+
+def test_copies_take_their_turns_in_one_more_search(monkeypatch):
+    searches = []
+    monkeypatch.setattr("firth.jobs.linkage._MOST_SLOTS", 4)
+    monkeypatch.setattr(
+        "firth.jobs.linkage.topk", lambda *x, **y: searches.append(1) or firth.topk(*x, **y)
+    )
+    left, right = (pd.DataFrame({"name": [name] * 200}) for name in ("Acme", "Acme Ltd"))
+    found = link(left, right, on="name", one_to_one=True)
+    assert ([pair[:2] for pair in found], len(searches)) == ([(n, n) for n in range(200)], 2)
 
 
 def greedy(edges):

@@ -107,3 +107,15 @@ def test_a_span_of_time_needs_times():
         Corpus.from_events(LOG, document="user", item="item").cooccurrence(dt.timedelta(1))
     with pytest.raises(InvalidValueError, match="no column 'day'"):
         Corpus.from_events(LOG, document="user", item="item", time="day")
+
+
+def test_times_may_be_text_in_any_frame():
+    written = LOG.assign(when=LOG["when"].astype(str))
+    for table in (written, pa.table(written), pl.from_pandas(written)):
+        assert spelled(Corpus.from_events(table, **COLUMNS)) == [["10", "1", "30"], ["10", "1"]]
+
+
+@pytest.mark.parametrize("document", [None, ["user", "when"]])
+def test_one_column_names_the_documents(document):
+    with pytest.raises(firth.InvalidTypeError, match="document must be a name"):
+        Corpus.from_events(LOG, document=document, item="item")

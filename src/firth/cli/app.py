@@ -31,7 +31,13 @@ class _PlainHelp:
 
 
 class _Command(_PlainHelp, TyperCommand):
-    pass
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Give ``--within`` all the files that follow it, as a shell's glob leaves them."""
+        spread: list[str] = []
+        for word in args:
+            follows = spread[-2:-1] == ["--within"] and not word.startswith("-")
+            spread += ["--within", word] if follows else [word]
+        return super().parse_args(ctx, spread)
 
 
 class _Commands(_PlainHelp, TyperGroup):

@@ -1,5 +1,7 @@
 """The arguments and options that commands share. `firth.cli.app.command` explains the groups."""
 
+import re
+from datetime import timedelta
 from functools import partial
 from typing import Annotated, Any, Literal, TypedDict
 
@@ -10,6 +12,13 @@ from firth.cli.app import option
 label_option = partial(option, rich_help_panel="Labels and phrases")
 comparing_option = partial(option, rich_help_panel="Comparing")
 counting_option = partial(option, rich_help_panel="Counting and weighting")
+
+_SPAN = re.compile(r"\s*(\d+(?![\da-z])|\d{1,8})(s|min|h|d|w|)\s*")
+_UNITS: dict[str, Any] = {"": 1, "s": timedelta(seconds=1), "min": timedelta(minutes=1)} | {
+    "h": timedelta(hours=1),
+    "d": timedelta(days=1),
+    "w": timedelta(weeks=1),
+}
 
 
 def number(text: str) -> float:
@@ -29,7 +38,16 @@ def pair(text: str) -> tuple[int, int]:
 
 
 def _window(text: str) -> object:
-    return text if text == "document" else pair(text)
+    """Parse ``document``, a `pair`, or one of spans of time, such as ``30d`` or ``0,12h``."""
+    spans = [_SPAN.fullmatch(side) for side in text.split(",")]
+    if len(spans) > 2 or not all(spans):
+        if text == "document":
+            return text
+        raise typer.BadParameter(
+            f"{text!r} is not a whole number or a time like 30d, nor two with a comma"
+        )
+    sides = [int(n) * _UNITS[unit] for n, unit in (span.groups() for span in spans if span)]
+    return sides[0], sides[-1]
 
 
 def _decay(text: str) -> object:
@@ -73,7 +91,9 @@ Where = Annotated[
 Window = Annotated[
     Any,
     counting_option(
-        "Words on each side: a radius, LEFT,RIGHT, or 'document'.", metavar="N[,N]", parser=_window
+        "Words on each side: a radius, LEFT,RIGHT, or 'document'. For events, a time such as 30d.",
+        metavar="N[,N]",
+        parser=_window,
     ),
 ]
 MetricOption = Annotated[

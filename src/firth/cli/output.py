@@ -5,7 +5,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import dropwhile, islice
@@ -83,18 +83,24 @@ class Output:
         self.show(["name", "context", "weight"], weights)
 
 
-def write_rows(path: Path, fields: Row, rows: Iterable[Row]) -> None:
-    """Write a file whole or not at all: as JSON or TSV if its name says so, and else as CSV."""
+def row_writer(path: Path, fields: Row) -> Callable[[Iterable[Row]], None]:
+    """Check a file's name for its form. Return what writes rows to it, whole or not at all."""
     from firth.formats.atomic import atomic_write
 
-    suffix, batches = path.suffix.lower(), _batches(rows)
-    pieces = (
-        _json(fields, batches)
-        if suffix == ".json"
-        else _delimited(fields, batches, tabs=suffix == ".tsv")
-    )
-    with atomic_write(path) as file:
-        file.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
+    forms = dict.fromkeys([".csv", ".txt", ""], partial(_delimited, tabs=False)) | {
+        ".tsv": partial(_delimited, tabs=True),
+        ".json": partial(_json),
+        ".jsonl": partial(_json_lines),
+    }
+    if (form := forms.get(path.suffix.lower())) is None:
+        raise typer.BadParameter(f"{path} must end in .csv, .tsv, .json or .jsonl")
+
+    def write_rows(rows: Iterable[Row]) -> None:
+        with atomic_write(path) as file:
+            pieces = form(fields, _batches(rows))
+            file.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
+
+    return write_rows
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -117,18 +123,25 @@ def _table(fields: Row, batches: Iterator[list[Row]], right: Container[int]) -> 
         yield as_text(fields, batch, right).partition("\n")[2] + "\n"
 
 
-def _json(fields: Row, batches: Iterator[list[Row]]) -> Iterator[str]:
+def _objects(fields: Row, batch: list[Row]) -> Iterator[str]:
     def encoded(column: Row) -> list[str]:
         """One call for a whole column is several times faster than one for each row."""
         array = json.dumps(_plain(column), ensure_ascii=False, separators=("\n", ":"))
         return array[1:-1].split("\n")
 
-    template = "\n{" + ", ".join(f"{key}: %s" for key in encoded(fields)) + "}"
+    template = "{" + ", ".join(f"{key}: %s" for key in encoded(fields)) + "}"
+    return map(template.__mod__, zip(*map(encoded, zip(*batch, strict=True)), strict=True))
+
+
+def _json(fields: Row, batches: Iterator[list[Row]]) -> Iterator[str]:
     yield "["
     for number, batch in enumerate(batches):
-        rows = zip(*map(encoded, zip(*batch, strict=True)), strict=True)
-        yield "," * (number > 0) + ",".join(map(template.__mod__, rows))
+        yield "," * (number > 0) + "\n" + ",\n".join(_objects(fields, batch))
     yield "\n]\n"
+
+
+def _json_lines(fields: Row, batches: Iterator[list[Row]]) -> Iterator[str]:
+    return ("\n".join(_objects(fields, batch)) + "\n" for batch in batches)
 
 
 def _delimited(fields: Row, batches: Iterator[list[Row]], *, tabs: bool) -> Iterator[str]:

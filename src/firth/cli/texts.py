@@ -152,13 +152,13 @@ class TextSource:
 
     def phrases(self, name: str) -> Sequence[str | tuple[str, ...]]:
         """Return a phrase a line, or the pairs of tokens that ``firth collocations`` wrote."""
-        from firth.text.io.tables.columns import read_columns
+        from firth.text.io.tables.columns import TableFiles, read_columns
 
         if Path(name).suffix.lower() not in (".csv", ".tsv", ".json"):
             return _pairs_in(lines := self.lines(name), name) or lines
         quoting, columns = None if name.lower().endswith(".json") else True, {"phrases": _PAIR}
         encoding, errors = self._decoding("utf-8-sig")
-        table = read_columns(name, columns, quoting=quoting, encoding=encoding, errors=errors)
+        table = read_columns(TableFiles(name, None, quoting, encoding, errors), columns)
         sides = ([unguarded(str(word or "")) for word in side] for side in table.values())
         return list(zip(*sides, strict=True))
 

@@ -55,7 +55,8 @@ def deduplicate(
     if groups is not None:
         size = len(texts) if isinstance(texts, Sized) else None
         [groups] = group_ids("groups", [Column.of("groups", groups, size, "text")])
-    sets, _ = shingled(texts, check_overlap(threshold, ngrams), resources)
+    reading = resources._replace(progress=stage(resources.progress, 0, 2))
+    sets, _ = shingled(texts, check_overlap(threshold, ngrams), reading)
     return clusters(
         sets,
         threshold=threshold,
@@ -63,7 +64,7 @@ def deduplicate(
         groups=groups,
         memory=memory,
         threads=threads,
-        progress=stage(resources.progress, 2, 3),
+        progress=stage(resources.progress, 1, 2),
     )
 
 
@@ -84,17 +85,8 @@ def check_overlap(threshold: float, ngrams: int) -> Overlap:
 def shingled(texts: Texts, overlap: Overlap, resources: Resources) -> tuple[csr_array, Array]:
     """Return the sets of n-grams of the texts that may have a copy, and each text's words."""
     reading, hashing = (
-        resources._replace(progress=stage(resources.progress, number, 3)) for number in (0, 1)
+        resources._replace(progress=stage(resources.progress, number, 2)) for number in (0, 1)
     )
     tokens, offsets = words_of(texts, reading)[:2]
     sets = shingle_sets(tokens, offsets, overlap.ngrams, hashing, overlap.threshold)
     return sets, np.diff(offsets)
-
-
-def survivors(cluster_ids: Array, merits: Array) -> Array:
-    """Return for each row the one of its cluster with the highest merit, or the first of those."""
-    order = np.lexsort((-merits, cluster_ids))
-    leads = order[np.diff(cluster_ids[order], prepend=-1) != 0]
-    best = np.empty_like(cluster_ids)
-    best[cluster_ids[leads]] = leads
-    return best[cluster_ids]

@@ -1,7 +1,10 @@
 """Match the records of one table with those of another."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from datetime import datetime
+from functools import partial
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,12 +22,13 @@ from firth.errors import Argument, InvalidValueError
 from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, named, ranking_of
 from firth.text.corpus.corpus import Corpus
-from firth.text.io.options import ColumnKey, checked_keys
+from firth.text.io.options import ColumnKey, checked_key, checked_keys
 from firth.text.io.tables.columns import read_columns
 from firth.text.tokenizer.tokenizer import Tokenizer
 
 Fields: TypeAlias = ColumnKey | Sequence[ColumnKey] | Mapping[ColumnKey, float]
-Columns: TypeAlias = Mapping[ColumnKey, Any]
+Columns: TypeAlias = dict[ColumnKey, Any]
+Search: TypeAlias = Callable[..., Neighbors]
 
 _TRIGRAMS = Tokenizer(analyzer="char", ngrams=(3, 3), strip_accents=True)
 _INSIDE_A_WORD = re.compile(r"[-./'’_‐‑](?<=\w.)(?=\w)")  # so that KX-TG1032 is KXTG1032
@@ -93,71 +97,37 @@ def link(
     >>> [pair[:2] for pair in link(typed, register, on="firm")]
     [(0, 1), (1, 0)]
     """
-    how = check_linking(on, name_column, k, threshold, groups, one_to_one, threads, progress)
-    return linked(read_columns(left, how.columns), read_columns(right, how.columns), how)
-
-
-class Linking(NamedTuple):
-    """The checked options of `link`."""
-
-    weights: dict[ColumnKey, float]
-    name_column: ColumnKey | None
-    k: int
-    threshold: float | None
-    groups: ColumnKey | None
-    one_to_one: bool
-    threads: int
-    progress: Progress | None
-
-    @property
-    def columns(self) -> dict[str, Any]:
-        """The columns that each argument names."""
-        return {"on": list(self.weights), "name_column": self.name_column, "groups": self.groups}
-
-
-def check_linking(
-    on: Fields,
-    name_column: ColumnKey | None,
-    k: int,
-    threshold: float | None,
-    groups: ColumnKey | None,
-    one_to_one: bool,
-    threads: int | None,
-    progress: Progress | None,
-) -> Linking:
-    """Check the options, before any table is read."""
-    keys = checked_keys("on", list(on) if isinstance(on, Mapping) else on)
-    if not keys or len(set(keys)) < len(keys):
-        raise InvalidValueError(Argument("on"), " must name at least one column, and each once")
-    weights = {
-        key: positive_number(f"the weight of {key!r}", on[key]) if isinstance(on, Mapping) else 1.0
-        for key in keys
-    }
-    options = check_options(k=k, threshold=threshold, threads=threads, progress=progress)
-    if flag("one_to_one", one_to_one) and options.k > 1:
+    search = check_options(k=k, threshold=threshold, threads=threads, progress=progress)
+    if flag("one_to_one", one_to_one) and search.k > 1:
         raise InvalidValueError(Argument("k", k), " cannot go with ", Argument("one_to_one", True))
-    return Linking(
-        weights, name_column, options.k, threshold, groups, one_to_one, options.threads, progress
-    )
+    weights, others = _weights(on), {"name_column": name_column, "groups": groups}
+    keys = {name: checked_key(name, key) for name, key in others.items() if key is not None}
+    tables = [read_columns(table, {"on": list(weights), **keys}) for table in (left, right)]
 
-
-def linked(left: Columns, right: Columns, how: Linking) -> Ranking[Link]:
-    """Link two tables that have been read."""
-    sizes = [len(table[next(iter(how.weights))]) for table in (left, right)]
-    ids = np.split(_group_ids(left, right, how.groups, sum(sizes)), sizes[:1])
-    vectors = _vectors(left, right, how)
-    sides = _Side(vectors[: sizes[0]], ids[0]), _Side(vectors[sizes[0] :], ids[1])
-    if how.one_to_one:
-        rows, partners, scores = _assigned(*sides, how)
+    sides = _sides(tables, weights, groups, search.threads)
+    nearest = partial(topk, threshold=threshold, threads=search.threads, progress=progress)
+    if one_to_one:
+        rows, partners, scores = _assigned(*sides, nearest)
     else:
-        rows, partners, scores = used_slots(_nearest(*sides, min(how.k, max(sizes[1], 1)), how))
+        most = min(search.k, max(len(sides[1].groups), 1))
+        rows, partners, scores = used_slots(_nearest(*sides, most, nearest))
     order = best_first(scores, None)
     left_names, right_names = (
-        range(size) if how.name_column is None else _column(table, how.name_column).listed
-        for table, size in zip((left, right), sizes, strict=True)
+        range(len(side.groups)) if name_column is None else _column(table, name_column).listed
+        for table, side in zip(tables, sides, strict=True)
     )
     names = named(left_names, rows[order]), named(right_names, partners[order])
     return ranking_of(Link, *names, scores[order].tolist())
+
+
+def _weights(on: Fields) -> dict[ColumnKey, float]:
+    keys = checked_keys("on", list(on) if isinstance(on, Mapping) else on)
+    if not keys or len(set(keys)) < len(keys):
+        raise InvalidValueError(Argument("on"), " must name at least one column, and each once")
+    return {
+        key: positive_number(f"the weight of {key!r}", on[key]) if isinstance(on, Mapping) else 1.0
+        for key in keys
+    }
 
 
 class _Side(NamedTuple):
@@ -175,41 +145,43 @@ def _column(table: Columns, key: ColumnKey) -> Column:
     return Column.of(f"the column {key!r}", table[key])
 
 
-def _group_ids(left: Columns, right: Columns, key: ColumnKey | None, size: int) -> Array:
-    if key is None:
-        return np.full(size, -1)
-    sides = [_column(table, key).factorized for table in (left, right)]
-    check_comparable(f"the column {key!r}", *sides)
-    both = Column.joined(sides).factorized
-    return np.where(both.missing, -1, both.codes.astype(np.int64))
+def _sides(
+    tables: list[Columns], weights: dict[ColumnKey, float], groups: ColumnKey | None, threads: int
+) -> tuple[_Side, _Side]:
+    vectors, size = _vectors(tables, weights, threads), len(tables[0][next(iter(weights))])
+    ids = np.full(vectors.shape[0], -1)
+    if groups is not None:
+        values = [_column(table, groups).factorized for table in tables]
+        check_comparable(f"the column {groups!r}", *values)
+        both = Column.joined(values).factorized
+        ids = np.where(both.missing, -1, both.codes.astype(np.int64))
+    return _Side(vectors[:size], ids[:size]), _Side(vectors[size:], ids[size:])
 
 
-def _vectors(left: Columns, right: Columns, how: Linking) -> csr_array:
+def _vectors(tables: list[Columns], weights: dict[ColumnKey, float], threads: int) -> csr_array:
     """Return a row for each record of both tables."""
-    cells = [
-        _text(value)
-        for key in how.weights
-        for each in (left, right)
-        for value in _column(each, key).listed
-    ]
-    counts = Corpus.from_texts(cells, tokenizer=_TRIGRAMS, threads=how.threads).document_term()
-    weights = tfidf(counts, tf="binary", idf="smooth", inplace=True, threads=how.threads)
-    unit: csr_array = normalize(weights, inplace=True, threads=how.threads)
-    if len(how.weights) == 1:
+    columns = (_column(table, key) for key in weights for table in tables)
+    cells = [_text(value) for column in columns for value in column.listed]
+    counts = Corpus.from_texts(cells, tokenizer=_TRIGRAMS, threads=threads).document_term()
+    weighed = tfidf(counts, tf="binary", idf="smooth", inplace=True, threads=threads)
+    unit: csr_array = normalize(weighed, inplace=True, threads=threads)
+    if len(weights) == 1:
         return unit
-    size, heaviest = len(cells) // len(how.weights), max(how.weights.values())
-    fields = enumerate(how.weights.values())
+    size, heaviest = len(cells) // len(weights), max(weights.values())
+    fields = enumerate(weights.values())
     return sum(unit[at * size : (at + 1) * size] * (weight / heaviest) for at, weight in fields)
 
 
 def _text(value: object) -> str:
-    if not isinstance(value, str):
-        is_whole = isinstance(value, float) and value.is_integer()  # as pandas holds some integers
-        value = "" if value is None else str(int(value) if is_whole else value)  # type: ignore[call-overload]
-    return _INSIDE_A_WORD.sub("", value)
+    """Spell a cell as a file would. pandas holds some integers as floats, and days as times."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    elif isinstance(value, datetime):
+        value = str(value).removesuffix(" 00:00:00")
+    return "" if value is None else _INSIDE_A_WORD.sub("", str(value))
 
 
-def _nearest(left: _Side, right: _Side, k: int, how: Linking) -> Neighbors:
+def _nearest(left: _Side, right: _Side, k: int, search: Search) -> Neighbors:
     """Search within the groups, and apart from that among the records that have none."""
     blank, any_group = left.groups < 0, right.groups < 0
     indices, scores = np.full((len(blank), 2 * k), -1), np.full((len(blank), 2 * k), -np.inf, "f4")
@@ -218,15 +190,8 @@ def _nearest(left: _Side, right: _Side, k: int, how: Linking) -> Neighbors:
         rows, others = np.flatnonzero(queries), np.flatnonzero(candidates)
         if len(rows) and len(others):
             x, y = left.take(rows), right.take(others)
-            found = topk(
-                x.vectors,
-                y.vectors,
-                k=k,
-                threshold=how.threshold,
-                groups=(x.groups, y.groups) if by_group else None,
-                threads=how.threads,
-                progress=how.progress,
-            )
+            groups = (x.groups, y.groups) if by_group else None
+            found = search(x.vectors, y.vectors, k=k, groups=groups)
             slots = rows, slice(by_group * k, (by_group + 1) * k)
             indices[slots], scores[slots] = np.append(others, -1)[found.indices], found.scores
     if blank.all():
@@ -236,7 +201,28 @@ def _nearest(left: _Side, right: _Side, k: int, how: Linking) -> Neighbors:
     return Neighbors(indices, scores, len(any_group))
 
 
-def _assigned(left: _Side, right: _Side, how: Linking) -> tuple[Array, Array, Array]:
+def _in_turns(left: _Side, right: _Side, k: int, search: Search) -> Neighbors:
+    """Like `_nearest`, but a row's nth copy skips n places, which will be taken before it."""
+    x, copies = left.vectors, dict[Hashable, list[int]]()
+    for row, span in enumerate(starmap(slice, pairwise(x.indptr))):
+        key = left.groups[row], x.indices[span].tobytes(), x.data[span].tobytes()
+        copies.setdefault(key, []).append(row)
+    by_size: dict[int, list[list[int]]] = {}  # so that few lists are far longer than they need be
+    for rows in copies.values():
+        by_size.setdefault(len(rows).bit_length() // 4, []).append(rows)
+    shape, size = (len(left.groups), k), len(right.groups)
+    indices, scores = np.full(shape, -1), np.full(shape, -np.inf, np.float32)
+    for sets in by_size.values():
+        firsts = np.array([rows[0] for rows in sets])
+        found = _nearest(left.take(firsts), right, k + min(max(map(len, sets)), size) - 1, search)
+        turns = [(row, at, n) for at, rows in enumerate(sets) for n, row in enumerate(rows[:size])]
+        row, at, n = np.transpose(turns)
+        places = at[:, None], n[:, None] + np.arange(k)
+        indices[row], scores[row] = found.indices[places], found.scores[places]
+    return Neighbors(indices, scores, size)
+
+
+def _assigned(left: _Side, right: _Side, search: Search) -> tuple[Array, Array, Array]:
     """Take pairs best first from all that there are, though only the top k of each row are found.
 
     A row whose k are all taken may have a further one, at up to its last score. So only the pairs
@@ -244,8 +230,9 @@ def _assigned(left: _Side, right: _Side, how: Linking) -> tuple[Array, Array, Ar
     """
     partners, scores = np.full(len(left.groups), -1), np.zeros(len(left.groups), np.float32)
     rows, free, k = np.arange(len(partners)), np.arange(len(right.groups)), _FIRST_K
+    finder = _nearest
     while len(rows) and len(free):
-        found = _nearest(left.take(rows), right.take(free), min(k, len(free)), how)
+        found = finder(left.take(rows), right.take(free), min(k, len(free)), search)
         chosen = found.one_to_one()
         matched, own = chosen.indices[:, 0] >= 0, chosen.scores[:, 0]
         lasts = np.where(matched | (k >= len(free)), -np.inf, found.scores[:, -1])
@@ -258,6 +245,6 @@ def _assigned(left: _Side, right: _Side, how: Linking) -> tuple[Array, Array, Ar
             rows[~sure & (found.indices[:, 0] >= 0)],
             np.delete(free, chosen.indices[sure, 0]),
         )
-        k = max(min(8 * k, _MOST_SLOTS // len(rows)), _FIRST_K)
+        finder, k = _in_turns, max(min(8 * k, _MOST_SLOTS // len(rows)), _FIRST_K)
     rows = np.flatnonzero(partners >= 0)
     return rows, partners[rows], scores[rows]

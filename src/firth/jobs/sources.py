@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 from firth.engine.core.checks import check_iterable
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Report
+from firth.errors import Argument, InvalidTypeError, InvalidValueError
+from firth.messages import excerpt
 from firth.text.encode import streams
 from firth.text.encode.blocks import Place, in_texts
 from firth.text.encode.streams import Encoded, Reading
@@ -28,6 +30,14 @@ def opened(argument: str, texts: Any) -> Texts:
     is_list = isinstance(texts, list | tuple) and texts
     if isinstance(texts, os.PathLike) or (is_list and isinstance(texts[0], os.PathLike)):
         return FileReader(texts, ReadOptions())
+    if is_list and all(isinstance(text, str) and os.path.isfile(text) for text in texts):  # noqa: PTH113
+        raise InvalidValueError(
+            Argument(argument),
+            f" holds only the names of files, such as {excerpt(texts[0])}; write [Path(...), ...] "
+            "to read those, or iter(...) to take the names as texts",
+        )
+    if isinstance(texts, set | frozenset):
+        raise InvalidTypeError(Argument(argument), " must be a list, not a set, which has no order")
     if not isinstance(texts, FileReader):
         check_iterable(argument, texts, "strings")
     return texts  # type: ignore[no-any-return]

@@ -1,6 +1,5 @@
 """Commands that clean a data set, and that link two tables."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -12,7 +11,7 @@ from firth.cli import destinations
 from firth.cli.app import command, option
 from firth.cli.destinations import OutputFile
 from firth.cli.options import Best, Groups, Threads
-from firth.cli.output import Output, write_rows
+from firth.cli.output import Output, row_writer
 from firth.cli.scale import Scale, Site
 from firth.cli.terminal import say, stage
 from firth.cli.texts import TableOptions, TextSource
@@ -20,7 +19,6 @@ from firth.messages import counted
 
 if TYPE_CHECKING:
     from firth.arrays import Array
-    from firth.jobs.deduplication import Overlap
     from firth.text.io.files import FileReader
 
 _PANEL = "Clean and link data"
@@ -50,7 +48,8 @@ def dedup(
     ] = None,
     tests_column: TestsColumn = None,
     report: Annotated[
-        Path | None, option("List what went, and why, as CSV, TSV or JSON.", metavar="FILE")
+        Path | None,
+        option("List what went, and why, as CSV, TSV, JSON or JSON Lines.", metavar="FILE"),
     ] = None,
     groups: Groups = None,
     text: TextSource,
@@ -58,12 +57,10 @@ def dedup(
     threads: Threads = None,
 ) -> None:
     """Copy records, in their own format, without the near-duplicates."""
-    import numpy as np
-
     from firth.engine.core.memory import check_resources
-    from firth.jobs.containment import NGRAMS, containing
-    from firth.jobs.deduplication import check_overlap, survivors
-    from firth.text.io.copying import check_copy, copy_records
+    from firth.jobs.cleaning import REPORTED, Cleaning, reported, verdict_on
+    from firth.jobs.deduplication import check_overlap
+    from firth.text.io.copying import by_whole_lines, check_copy, copy_records
 
     overlap, reader = check_overlap(threshold, ngrams), text.reader(files, groups)
     for path in filter(None, (output, report)):
@@ -73,78 +70,32 @@ def dedup(
     if against is None and tests_column is not None:
         raise typer.BadParameter("--tests-column has no effect without --against")
     tests = None if against is None else _tests(against, tests_column, text)
+    write_report = report and row_writer(report, REPORTED)
     check_copy(reader, output)
 
-    with scale.site() as site:
-        cluster_ids, lengths = _clusters(reader, overlap, groups, site, threads)
-    held = np.full(len(lengths), -1)
-    if tests is not None:
-        with stage("Looking for the tests", threads) as work:
-            resources = check_resources(**work)
-            again = reader.over(reader.sources)
-            held = containing(tests, again, overlap._replace(ngrams=NGRAMS), resources)
-    kept_for = survivors(cluster_ids, np.where(held < 0, lengths * (keep == "longest"), -1))
-    stays = (kept_for == np.arange(len(held))) & (held < 0)
+    job = Cleaning(by_whole_lines(reader), overlap, keep == "longest", groups, tests)
+    with scale.site() as site, stage("Comparing", threads) as work:
+        resources = check_resources(memory=site.memory, **work)
+        verdict = verdict_on(job, partial(_clusters, site, threads), resources)
     with stage("Writing"):
-        copy_records(reader, stays, output)
-        if report is not None:
-            _report(report, reader, tests, np.flatnonzero(~stays), kept_for, held)
+        copy_records(job.records, verdict.stays, output)
+        if write_report:
+            write_report(reported(job, verdict))
 
-    n_held, n_kept = int((held >= 0).sum()), int(stays.sum())
+    n_read, n_kept = len(verdict.held), int(verdict.stays.sum())
+    n_held = int((verdict.held >= 0).sum())
     tested = "" if tests is None else f", and {n_held:,} that contain a text of {against}"
-    dropped = counted(len(held) - n_kept - n_held, "near-duplicate")
-    say(f"Read {counted(len(held), 'record')}. Dropped {dropped}{tested}.")
+    dropped = counted(n_read - n_kept - n_held, "near-duplicate")
+    say(f"Read {counted(n_read, 'record')}. Dropped {dropped}{tested}.")
     say(f"Wrote {output}: {counted(n_kept, 'record')}.")
 
 
-def _clusters(
-    reader: "FileReader", overlap: "Overlap", label: str | None, site: Site, threads: int | None
-) -> tuple["Array", "Array"]:
-    """Return each record's cluster, and how many words it has."""
-    from firth.engine.core.memory import check_resources
-    from firth.jobs.deduplication import shingled
-    from firth.text.corpus.reading import labels_of_files
+def _clusters(site: Site, threads: int | None, sets: Any, **options: Any) -> "Array":
+    if site.client is None:
+        return firth.clusters(sets, **options, memory=site.memory, threads=threads)
+    from firth.dask.remote_matrix import scattered
 
-    with stage("Reading", threads) as work:
-        sets, lengths = shingled(reader, overlap, check_resources(memory=site.memory, **work))
-    groups = None if label is None else labels_of_files(reader)[label]
-    with stage("Searching", threads) as work:
-        if site.client is None:
-            search, x = partial(firth.clusters, memory=site.memory, threads=threads), sets
-        else:
-            from firth.dask.remote_matrix import scattered
-
-            search, x = partial(firth.dask.clusters), scattered(site.client, sets)
-        found = search(
-            x,
-            threshold=overlap.threshold,
-            metric="jaccard",
-            groups=groups,
-            progress=work["progress"],
-        )
-    return found, lengths
-
-
-def _report(
-    path: Path,
-    reader: "FileReader",
-    tests: "FileReader | None",
-    dropped: "Array",
-    kept_for: "Array",
-    held: "Array",
-) -> None:
-    def described(source: "FileReader") -> Callable[[int], tuple[object, ...]]:
-        names = source.names()
-        return lambda row: (row, None if names is None else names[row], source.place(row))
-
-    own, tested = described(reader), described(tests or reader)
-    rows = (
-        (*own(row), "copy", *own(int(kept_for[row])))
-        if held[row] < 0
-        else (*own(row), "contains", *tested(int(held[row])))
-        for row in dropped.tolist()
-    )
-    write_rows(path, ["row", "name", "place", "reason", "of_row", "of_name", "of_place"], rows)
+    return firth.dask.clusters(scattered(site.client, sets), **options)
 
 
 def _tests(name: str, column: str | None, text: TextSource) -> "FileReader":
@@ -164,7 +115,6 @@ def _tests(name: str, column: str | None, text: TextSource) -> "FileReader":
 @command(_PANEL)
 def contained(
     tests: Annotated[str, typer.Argument(metavar="TESTS", help="The texts to look for.")],
-    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
     *,
     within: Annotated[
         list[str], option("The documents, which the options for reading apply to.", metavar="FILES")
@@ -178,7 +128,7 @@ def contained(
     form: Output,
 ) -> None:
     """Find short texts, such as those of a test set, inside documents."""
-    documents = text.reader([*within, *(more or ())])  # a shell puts the rest of a glob there
+    documents = text.reader(within)
     texts = list(_tests(tests, tests_column, text).texts())
     with stage("Searching", threads) as work:
         found = firth.contained(texts, documents, threshold=threshold, ngrams=ngrams, k=k, **work)
@@ -209,15 +159,21 @@ def link(
     form: Output,
 ) -> None:
     """Match the records of one table with those of another."""
-    from firth.jobs.linkage import check_linking, linked
-    from firth.text.io.tables.columns import read_columns
+    from firth.text.io.tables.columns import TableFiles
 
     if len(weights := dict(map(_weighted, on))) < len(on):
         raise typer.BadParameter("--on names a column twice")
     with stage("Linking", threads) as work:
-        how = check_linking(weights, name_column, k, threshold, groups, one_to_one, **work)
-        first, second = (read_columns(name, how.columns, **table) for name in (left, right))
-        found = linked(first, second, how)
+        found = firth.link(
+            *(TableFiles(name, **table) for name in (left, right)),
+            on=weights,
+            name_column=name_column,
+            k=k,
+            threshold=threshold,
+            groups=groups,
+            one_to_one=one_to_one,
+            **work,
+        )
     form.show(firth.Link._fields, found)
 
 

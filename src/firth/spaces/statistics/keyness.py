@@ -89,15 +89,14 @@ def keyness(
     choice("measure", measure, (*MEASURES, "welch"))
     min_count, k = whole_number("min_count", min_count), optional_k(k)
 
-    if hasattr(reference, "items"):
+    if not isinstance(reference, Corpus):
+        listed, size = _frequency_list(reference, target)
         if measure == "welch":
             raise InvalidValueError(
                 Argument("measure", measure), " needs documents, and a frequency list has none"
             )
-        listed, size = _frequency_list(reference, target)
         words, counts, places = aligned(counts_of(target, threads), listed)
     else:
-        check_corpus(reference, "reference")
         words, counts, places = aligned_corpora(target, reference, threads)
         size = int(reference.contents.sizes().sum())
     if not counts.any(axis=1).all():
@@ -120,9 +119,15 @@ def keyness(
 
 def _frequency_list(counts: Any, target: Corpus) -> tuple[WordCounts, int]:
     """Return a list's counts in the words of a corpus, and how many tokens they stand for."""
+    if not hasattr(counts, "items") or hasattr(counts, "columns"):
+        raise InvalidTypeError(
+            Argument("reference"),
+            f" must be a Corpus or a mapping from words to counts, not a {type(counts).__name__}",
+        )
     known, rules = target.contents.words, target.tokenization
     found, size = Counter[str](), 0
     for word, count in counts.items():
+        word = str(word) if rules.integers and type(word) is int else word
         if not isinstance(word, str):
             raise InvalidTypeError(Argument("reference"), f" must list strings, not {word!r}")
         is_whole = isinstance(count, float) and count.is_integer()

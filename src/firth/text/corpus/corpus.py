@@ -48,7 +48,6 @@ from firth.text.io.files import FileReader
 from firth.text.io.folders import Paths
 from firth.text.io.options import ColumnKey, ReadOptions, Unit
 from firth.text.io.sentences import sentence_language
-from firth.text.io.tables.columns import read_columns
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, spell
@@ -316,8 +315,7 @@ class Corpus(Stored):
         (['10', '20', '30'], [[0, 1, 0], [1, 0, 0], [0, 0, 0]])
         """
         threads = thread_count(threads)
-        columns = read_columns(table, {"document": document, "item": item, "time": time})
-        return cls._of(read_events(columns, document, item, time, threads), threads)
+        return cls._of(read_events(table, document, item, time, threads), threads)
 
     @classmethod
     def concat(

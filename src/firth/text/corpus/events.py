@@ -1,13 +1,13 @@
 """A corpus from a log of events: a document for each user, basket or patient."""
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from firth.arrays import Array, frozen
-from firth.engine.core.columns import Column, Factor
+from firth.engine.core.columns import Column, Factor, as_list
 from firth.engine.core.matrices import offsets_of
 from firth.engine.count.times import as_times, stored_dtype
 from firth.errors import InvalidTypeError, InvalidValueError
@@ -18,18 +18,21 @@ from firth.text.corpus.labels import Labels
 from firth.text.corpus.storage import assembled
 from firth.text.encode.lexicon import Lexicon, spans_of
 from firth.text.encode.streams import Encoded
-from firth.text.io.options import ColumnKey
+from firth.text.io.options import ColumnKey, checked_key
+from firth.text.io.tables.columns import read_columns
 from firth.text.tokenizer.tokenization import Tokenization
 
 
 def read_events(
-    table: Mapping[ColumnKey, Any],
+    given: Any,
     document: ColumnKey,
     item: ColumnKey,
     time: ColumnKey | None,
     threads: int,
 ) -> Contents:
     """Gather the items of each document, by time or else in the table's order."""
+    keys = {"document": document, "item": item} | ({} if time is None else {"time": time})
+    table = read_columns(given, {name: checked_key(name, key) for name, key in keys.items()})
     documents, items = (_complete(key, table[key]) for key in (document, item))
     times = None if time is None else _times(time, table[time])
     if times is None:
@@ -69,7 +72,7 @@ def _word(key: ColumnKey, item: Any) -> str:
 def _times(key: ColumnKey, values: Any) -> Array:
     """Return numbers or dates, which a text file spells as decimals or by ISO 8601."""
     name = f"the column {key!r}"
-    if isinstance(next(iter(values), None), str):
+    if any(isinstance(value, str) for value in as_list(values[:1])):
         spelled = _complete(key, values)
         times = as_times(name, _parsed(name, spelled))[spelled.codes]
     else:

@@ -1,6 +1,7 @@
 """Copy chosen records of the files that were read, in the files' own format."""
 
 import codecs
+import io
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -24,7 +25,22 @@ from firth.text.io import markup
 from firth.text.io.decoding import unpacked
 from firth.text.io.files import FileReader
 from firth.text.io.folders import Source
+from firth.text.io.options import ReadOptions
 from firth.text.io.tables import parquet
+
+
+def by_whole_lines(reader: FileReader) -> FileReader:
+    """Return a reader for which a carriage return ends no line of a file that has line feeds.
+
+    Otherwise half of such a line could go, and the rest would run into the next one.
+    """
+
+    def marked(source: Source) -> Source:
+        with source.open() as raw:
+            parts = _bytewise(raw, source, reader.options)
+            return source._replace(stray_returns=any(b"\n" in part for part in parts))
+
+    return reader if reader.options.projection else reader.over(list(map(marked, reader.sources)))
 
 
 def check_copy(reader: FileReader, to: PathLike) -> None:
@@ -153,7 +169,7 @@ def _kept_lines(reader: FileReader, choices: _Choices) -> Iterator[bytes]:
     projection = reader.options.projection
     for position, source in enumerate(reader.sources):
         with source.open() as raw, source.open() as again:
-            lines = _lines(again, source.label, reader.options.encoding, reader.options.errors)
+            lines = _lines(_bytewise(again, source, reader.options), source.stray_returns)
             first, done = next(lines, b""), 0
             mark = codecs.BOM_UTF8 if first.startswith(codecs.BOM_UTF8) else b""
             lines = chain(filter(None, [first.removeprefix(mark)]), lines)
@@ -180,14 +196,20 @@ def _is_bytewise(encoding: str) -> bool:
     return b"a\r\n".decode(encoding, "ignore") == "a\r\n"
 
 
-def _lines(raw: BinaryIO, label: str, encoding: str, errors: str) -> Iterator[bytes]:
-    """Yield the lines of a file with their endings: as they are if `_is_bytewise`, or in UTF-8."""
-    parts = unpacked(raw, label)
-    if not _is_bytewise(encoding):
-        parts = map(str.encode, codecs.iterdecode(parts, encoding, errors))
+def _bytewise(raw: BinaryIO, source: Source, options: ReadOptions) -> Iterator[bytes]:
+    """Yield the bytes of a file: as they are if `_is_bytewise`, or else in UTF-8."""
+    parts = unpacked(raw, source.label)
+    if _is_bytewise(options.encoding):
+        return parts
+    return map(str.encode, codecs.iterdecode(parts, options.encoding, options.errors))
+
+
+def _lines(parts: Iterable[bytes], stray_returns: bool) -> Iterator[bytes]:
+    """Yield lines with their endings."""
     rest = b""
     for part in parts:
-        *lines, rest = (rest + part).splitlines(keepends=True)
+        data = rest + part
+        *lines, rest = io.BytesIO(data) if stray_returns else data.splitlines(keepends=True)
         yield from lines
     yield from filter(None, [rest])
 

@@ -98,7 +98,13 @@ def pieces_of(raw: BinaryIO, label: str, encoding: str, errors: str = "strict") 
 
 
 def as_utf8(
-    parts: Iterable[bytes], label: str, encoding: str, errors: str, *, at_start: bool = True
+    parts: Iterable[bytes],
+    label: str,
+    encoding: str,
+    errors: str,
+    *,
+    at_start: bool = True,
+    stray_returns: bool = False,
 ) -> Iterator[bytes]:
     """Yield a file's text as whole characters of UTF-8, with a line feed for every line ending."""
     is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
@@ -122,7 +128,9 @@ def as_utf8(
             piece, at_start = piece.removeprefix(codecs.BOM_UTF8), False
             if _MISREAD.match(text[:9].removeprefix("\ufeff")):
                 raise InvalidValueError(f"{label}, line 1 is not {encoding} text: ", *_NOT_TEXT)
-        if piece:
+        if stray_returns:
+            piece = piece.replace(b"\r", b" ")
+        elif piece:
             piece, after_return = piece.removeprefix(b"\n" * after_return), piece.endswith(b"\r")
         if b"\r" in piece:
             piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

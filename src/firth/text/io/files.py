@@ -60,6 +60,8 @@ class FileReader:
         self.sources = sources_of(paths, "record" if options.projection else unit)
         self.is_tagged = any(source.suffix in tagged.FORMATS for source in self.sources)
         """Whether the files hold tokens, which `tagged` reads, in place of text."""
+        self.needs_labels = False
+        """Whether a blank cell in a label column is refused, as soon as it is read."""
         self.listing = Listing()
         self.sentences: Sentences | None = None
         """What splits the texts of the listing further, once they are being read."""
@@ -223,7 +225,11 @@ class FileReader:
         if self.options.name_column is not None:
             self.listing.record_names += map(trimmed, next(others))
         for column, cells in zip(self.options.labels, others, strict=True):
-            self.listing.columns.setdefault(column, []).extend(cells)
+            kept = self.listing.columns.setdefault(column, [])
+            if self.needs_labels and not all(filled := list(map(str.strip, cells))):
+                place = self._text_place(len(kept) + filled.index(""))
+                raise InvalidValueError(f"{place} is blank in the column {column!r}; fill it")
+            kept += cells
 
     def _utf8(self, source: Source, raw: BinaryIO) -> Iterator[bytes]:
         if source.span is None:
@@ -236,4 +242,5 @@ class FileReader:
             self.options.encoding,
             self.options.errors,
         )
-        return as_utf8(parts, label, encoding, errors, at_start=not source.start)
+        at_start, stray = not source.start, source.stray_returns
+        return as_utf8(parts, label, encoding, errors, at_start=at_start, stray_returns=stray)

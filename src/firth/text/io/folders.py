@@ -56,6 +56,8 @@ class Source(NamedTuple):
     """The bytes to read, if only some, of a plain UTF-8 file. They hold whole documents."""
     base: Path = Path()
     """What a relative path starts from, for a process that has another working folder."""
+    stray_returns: bool = False
+    """Whether only a line feed ends a line, and a carriage return is a space."""
 
     def open(self) -> AbstractContextManager[BinaryIO]:
         return (self.base / self.path).open("rb") if self.path else nullcontext(sys.stdin.buffer)

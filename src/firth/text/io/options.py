@@ -90,7 +90,7 @@ class ReadOptions:
         if not (wanted := [("column", key) for key in checked_keys("column", self.column)]):
             raise InvalidValueError(Argument("column"), " must name at least one column")
         if self.name_column is not None:
-            wanted.append(("name_column", _checked("name_column", self.name_column)))
+            wanted.append(("name_column", checked_key("name_column", self.name_column)))
         wanted += [("label_columns", key) for key in self.labels]
         check_dialect(self.delimiter, self.quoting)
         return Projection(wanted, self.delimiter, self.quoting)
@@ -110,10 +110,11 @@ def check_dialect(delimiter: object, quoting: object) -> None:
 def checked_keys(option: str, columns: object) -> list[ColumnKey]:
     """Check an argument that names a column, or a list of them."""
     listed = columns if isinstance(columns, list | tuple) else [columns]
-    return [_checked(option, column) for column in listed]
+    return [checked_key(option, column) for column in listed]
 
 
-def _checked(option: str, column: object) -> ColumnKey:
+def checked_key(option: str, column: object) -> ColumnKey:
+    """Check an argument that names one column."""
     if isinstance(column, str) and (column.strip() or option == "name_column"):
         return column
     if isinstance(column, numbers.Integral) and not isinstance(column, bool) and int(column) >= 0:

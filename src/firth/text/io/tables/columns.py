@@ -3,11 +3,12 @@
 import os
 import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from firth.errors import InvalidTypeError
+from firth.errors import InvalidTypeError, InvalidValueError
+from firth.messages import excerpt
 from firth.text.io.decoding import check_encoding, pieces_of
-from firth.text.io.folders import Source, sources_of
+from firth.text.io.folders import Paths, Source, sources_of
 from firth.text.io.options import (
     ColumnKey,
     Projection,
@@ -18,14 +19,19 @@ from firth.text.io.options import (
 from firth.text.io.tables import parquet, records
 
 
+class TableFiles(NamedTuple):
+    """Files of tables, and how they are decoded and cut into cells."""
+
+    paths: Paths
+    delimiter: str | None = None
+    quoting: bool | None = None
+    encoding: str = "utf-8-sig"
+    errors: str = "strict"
+
+
 def read_columns(
     table: Any,
     columns: Sequence[ColumnKey] | Mapping[str, ColumnKey | Sequence[ColumnKey] | None],
-    *,
-    delimiter: str | None = None,
-    quoting: bool | None = None,
-    encoding: str = "utf-8-sig",
-    errors: str = "strict",
 ) -> dict[ColumnKey, Any]:
     """Return the values of each column, in a form that `Column.of` takes.
 
@@ -33,7 +39,8 @@ def read_columns(
     JSON, Parquet and data frames keep their types.
 
     Args:
-        table: A data frame of pandas, Polars or Arrow, or one or more files or folders.
+        table: A data frame of pandas, Polars or Arrow, one or more files or folders, or
+            `TableFiles`.
         columns: The columns, or for each of the caller's arguments, those that it names.
 
     >>> import pandas
@@ -50,11 +57,13 @@ def read_columns(
         names = column_names(table)
         found = {key: position_of(names, option, key, "the data frame") for option, key in wanted}
         return {key: frame_column(table, position) for key, position in found.items()}
+    files = table if isinstance(table, TableFiles) else TableFiles(table)
+    paths, delimiter, quoting, encoding, errors = files
     check_dialect(delimiter, quoting)
     check_encoding(encoding, errors)
     projection = Projection(wanted, delimiter, quoting, typed=True)
     values: list[list[Any]] = [[] for _ in wanted]
-    for source in _sources(table):
+    for source in _sources(paths):
         with source.open() as raw:
             if source.suffix in parquet.SUFFIXES:
                 for arrays in parquet.batches_of(raw, source.label, projection):
@@ -67,6 +76,19 @@ def read_columns(
                 for column, cell in zip(values, cells, strict=True):
                     column.append(trimmed(cell) or None if dialect else cell)
     return dict(zip(options, values, strict=True))
+
+
+def numbers_in(key: ColumnKey, cells: Sequence[Any]) -> list[float]:
+    """Return the numbers in a column, which CSV holds as text."""
+    numbers: list[float] = []
+    try:
+        numbers.extend(map(float, cells))
+    except (TypeError, ValueError):
+        raise InvalidValueError(
+            f"the column {key!r} must hold numbers, but row {len(numbers):,}, counted from 0, has "
+            f"{excerpt(cells[len(numbers)])}"
+        ) from None
+    return numbers
 
 
 def column_names(table: Any, encoding: str = "utf-8-sig", errors: str = "strict") -> list[str]:

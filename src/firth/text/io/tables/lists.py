@@ -19,7 +19,7 @@ from firth.text.io.decoding import check_encoding, pieces_of
 from firth.text.io.folders import Source, sources_of
 from firth.text.io.options import key_of
 from firth.text.io.tables import delimited, parquet, records
-from firth.text.io.tables.columns import column_names, read_columns, trimmed
+from firth.text.io.tables.columns import TableFiles, column_names, read_columns, trimmed
 
 _COUNT = re.compile(r"\d+(\.0)?|\d{1,3}([,\s]\d{3})+|\d(\.\d+)?[eE]\+?\d\d?")
 _FIGURE = re.compile(r"[-+]?([\d.,]*\d|\d{1,3}(\s\d{3})+)([eE][-+]?\d+)? ?%?")
@@ -90,7 +90,9 @@ def read_frequencies(
     names = column_names(path, encoding, errors)
     word, count = _named(names, _WORD_NAMES), _named(names, _COUNT_NAMES)
     if word is not None and count is not None:
-        table = read_columns(path, [names[word], names[count]], encoding=encoding, errors=errors)
+        table = read_columns(
+            TableFiles(path, encoding=encoding, errors=errors), [names[word], names[count]]
+        )
         rows = [[str(w or ""), str(n)] for w, n in zip(*table.values(), strict=True)]
         return _summed(dict(enumerate(rows, 1)), 0, 1, f"{source.label}, record")
     if source.suffix == ".json" and names:  # it may be one object, from words to counts
