@@ -163,8 +163,10 @@ def test_groups_may_name_a_label():
 def test_clusters_of_shingles_spell_none():
     corpus = firth.Corpus.from_texts(TEXTS + TEXTS[:9], tokenizer=firth.Tokenizer(ngrams=(5, 5)))
     space = firth.DocumentSpace.fit(corpus, weighting="count")
-    assert space.clusters(0.8, metric="jaccard")
-    assert "words" not in vars(space.vocabulary)
+    with pytest.warns(firth.InputWarning, match="no term has any weight"):
+        assert space.clusters(0.8, metric="jaccard")
+    assert "spelled" not in vars(space.vocabulary.source)
+    assert space.vocabulary.words is vars(space.vocabulary.source)["spelled"]
 
 
 def test_jaccard_counts_terms_that_weigh_nothing():

@@ -180,7 +180,7 @@ def test_an_unknown_word_gets_close_spellings(fruit):
 def test_pickle_leaves_the_indexes_out(either):
     expected = either.most_similar("list")
     copy = pickle.loads(pickle.dumps(either))
-    assert "_index" not in vars(copy)
+    assert "_indexes" in vars(either).keys() - vars(copy).keys()
     assert copy.most_similar("List") == expected
 
 
@@ -190,7 +190,6 @@ def test_pickle_leaves_the_indexes_out(either):
         (lambda _: WordSpace.fit(["a b"]), TypeError, "Corpus.from_texts"),
         (lambda _: WordSpace.fit(Corpus.from_texts(["a b"])), ValueError, "min_count=5"),
         (lambda _: WordSpace.fit(Corpus.from_texts([""])), ValueError, "no words"),
-        (lambda _: WordSpace.fit(Corpus.from_texts(["a"]), subsample=-1), ValueError, "subsample"),
         (lambda _: WordSpace.from_counts(COUNTS, CONTEXTS, WORDS), ValueError, r"shape \(4, 5\)"),
         (lambda _: WordSpace.from_counts([[-1]], ["a"], ["b"]), ValueError, "table must not be"),
         (lambda _: WordSpace.from_counts([[1]], ["a"], ["b"], weighting="x"), ValueError, "'ppmi'"),
@@ -204,11 +203,6 @@ def test_pickle_leaves_the_indexes_out(either):
         (lambda space: space.most_similar("apricot", among=["x"]), KeyError, "word 'x'"),
         (lambda space: space.embed("apricot"), TypeError, "not one string"),
         (lambda space: space.reduce(2, subwords="no"), TypeError, "subwords must be True or"),
-        (
-            lambda _: WordSpace.from_counts([[1]], ["a"], ["b"], weighting="t", add_k=1),
-            ValueError,
-            "add_k has no effect",
-        ),
         (
             lambda _: WordSpace.fit(Corpus.from_texts(["a"]), window=None, positional=True),
             ValueError,

@@ -127,7 +127,7 @@ class DocumentSpace(space.Space):
             idf: Likewise: a scheme, or a weight for each term.
             k1: As for `bm25`, and only with that weighting.
             b: Likewise.
-            memory: As for `cooccurrence`. The vectors then stay on disk, memory-mapped.
+            memory: Under it, the vectors stay on disk, memory-mapped.
 
         Returns:
             A space with a row for each document of the corpus.
@@ -502,7 +502,7 @@ class DocumentSpace(space.Space):
         """Find the pairs of documents that are nearly the same. For many copies, see `clusters`.
 
         Args:
-            memory: The most that the search may allocate, as for `pairs`. The list comes on top.
+            memory: It holds for the search, and the list comes on top.
 
         Returns:
             ``(first, second, score)`` for each pair, once, best first. Under containment the order

@@ -165,7 +165,7 @@ class WordSpace(space.Space):
                 each side, as the contexts ``the[-1]``, ``the[+1]``, ``the[-2..-5]`` and
                 ``the[+2..+5]``. Once reduced, such a space tells similar words from related ones.
                 It is subsampled at once under ``"auto"``.
-            memory: As for `cooccurrence`. The vectors then stay on disk, memory-mapped.
+            memory: Under it, the vectors stay on disk, memory-mapped.
 
         Returns:
             A sparse space whose contexts are its words, unless they are ``positional``.
