@@ -94,10 +94,11 @@ def read_embeddings(path):
 def plays(inputs):
     """The PPMI of Shakespeare, as an input of the SVD."""
     folder = Path(os.environ.get("FIRTH_DATA", ""), "shakespeare")
-    if inputs.scale < 0.1 or not folder.is_dir():
-        pytest.skip("needs the plays in FIRTH_DATA, and --size quick or full")
-    words = firth.WordSpace.fit(firth.Corpus.from_files(folder))
-    return SimpleNamespace(words=words.vectors, dim=300)
+    if not folder.is_dir():
+        pytest.skip("FIRTH_DATA names no folder with Shakespeare's plays")
+    files = sorted(folder.iterdir())[:: round(1 / inputs.scale)]
+    words = firth.WordSpace.fit(firth.Corpus.from_files(files)).vectors
+    return SimpleNamespace(words=words, dim=min(300, words.shape[0] // 8))
 
 
 def split(text):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from bench.inputs import Search
-from bench.trials import LONG_CALL, TURN, attempt, attempt_sample
+from bench.trials import TURN, attempt, attempt_sample
 
 MOST_ROUNDS = 7
 SLOW_CALL = 10  # seconds
@@ -61,7 +61,7 @@ def race(contest, data, threads, effort):
     ours.answer = None
     tried = {name: trial.scaled(trial.first) for name, trial in peers.items()}
     for name, trial in peers.items():
-        if effort.patience and len(peers) > 1 and trial.first < LONG_CALL:  # too short to judge by
+        if effort.patience and len(peers) > 1 and trial.first < TURN:  # too short to judge by
             tried[name] = trial.turn(afresh=contest.overwrites)
     fastest = min(tried, key=tried.get, default=None)
     interleave([ours, peers[fastest]] if peers else [ours], effort, afresh=contest.overwrites)

@@ -143,9 +143,11 @@ def as_markdown(run):
     parts = [paragraph(describe(run["setting"])), "![The ratios, as bars](benchmarks.png)"]
     for heading, names in programme.PAGE.items():
         jobs = measured(run, names)
-        notes = " ".join(f"{job['note']}." for job in jobs if "note" in job)
+        notes = [f"{job['note']}." for job in jobs if "note" in job]
+        if absent := [name for job in jobs for name in job.get("left_out", ())]:
+            notes.append(f"Peers that could not be run: {', '.join(absent)}.")
         rows = [[*speed(job), memory(job)] for job in jobs]
-        parts.append(section(heading, table(header, rows), paragraph(notes)))
+        parts.append(section(heading, table(header, rows), paragraph(" ".join(notes))))
     grown = measured(run, [f"growth_{name}" for name in programme.MAIN], "whole")
     sizes = [
         "job",

@@ -14,6 +14,7 @@ from bench.race import Effort, check_memory, interleave, race, ratio_of
 from bench.serial_share import profiler
 from bench.trials import attempt
 
+LARGE = 10_000_000  # tokens; with fewer, scratch of a fixed size may outweigh a memory limit
 AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "+avx2,+fma",
@@ -33,7 +34,7 @@ def test_speed(name, run):
         if name in ON_A_TENTH:
             inputs, result["title"] = inputs.tenth, f"{job.title}, on a tenth"
     result |= race(job.contest.against(peers), job.input(inputs), run.threads, run.effort(name))
-    if run.option.size == "full":  # on less, the scratch of a fixed size may be the greater part
+    if run.setting["tokens"] >= LARGE:
         check_memory(result)
 
 
