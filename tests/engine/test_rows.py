@@ -1,6 +1,7 @@
 """Which rows a mask, numbers or names mean, and what a column of values keeps."""
 
 import datetime as dt
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ HOLDERS = [list, np.array, pd.Series, pl.Series, pa.array, lambda values: list(p
         (LETTERS, pd.Series([False, True, True, False]), [1, 2]),
         (LETTERS, Rows([0, 0, 1, 1]), [0, 0, 1, 1]),
         (IDS, [1, 3], [0, 2]),
+        (Names([Decimal(1), Decimal(2), Decimal(3)], "document"), [2], [1]),
         (IDS, range(1, 3), [0, 1]),
         (IDS, Rows(np.array([1, 3])), [1, 3]),
         (Names(["a", "b", 2], "document"), [0, 2], [0, 2]),

@@ -240,3 +240,9 @@ def test_integer_items_are_counted_by_their_integers():
     log = pd.DataFrame({"user": [1, 1, 1], "item": [5, 0, 5]})
     corpus = Corpus.from_events(log, document="user", item="item")
     assert [each.count for each in corpus.frequencies(words=[5, 0])] == [2, 1]
+
+
+def test_rows_stand_for_words_in_a_corpus():
+    corpus = Corpus.from_texts(["the fool, the wit"])
+    assert corpus.concordance(Rows(1)) == corpus.concordance("fool") != []
+    assert corpus.frequencies(words=Rows([2, 0])) == corpus.frequencies(words=["wit", "the"])

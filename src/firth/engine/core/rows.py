@@ -301,11 +301,10 @@ class Names:
 
     @cached_property
     def _numbers_are_names(self) -> bool:
-        if self.names == range(len(self)) or not self._types & {int, float}:
+        kinds = {kind for kind in self._types - {bool} if issubclass(kind, numbers.Number)}
+        if self.names == range(len(self)) or not kinds:
             return self._numerals
-        return any(
-            type(name) in (int, float) and name != row for row, name in enumerate(self.names)
-        )
+        return any(type(name) in kinds and name != row for row, name in enumerate(self.names))
 
     @cached_property
     def _are_numerals(self) -> bool:

@@ -637,14 +637,18 @@ class Corpus(Stored):
 
     @overload
     def frequencies(
-        self, k: int | None = ..., *, words: Iterable[str] | None = ..., threads: int | None = ...
+        self,
+        k: int | None = ...,
+        *,
+        words: Iterable[str] | Rows | None = ...,
+        threads: int | None = ...,
     ) -> Ranking[Frequency]: ...
     @overload
     def frequencies(
         self,
         k: int | None = ...,
         *,
-        words: Iterable[str] | None = ...,
+        words: Iterable[str] | Rows | None = ...,
         by: ByLabel,
         threads: int | None = ...,
     ) -> Table: ...
@@ -652,7 +656,7 @@ class Corpus(Stored):
         self,
         k: int | None = None,
         *,
-        words: Iterable[str] | None = None,
+        words: Iterable[str] | Rows | None = None,
         by: ByLabel | None = None,
         threads: int | None = None,
     ) -> Ranking[Frequency] | Table:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from firth.arrays import Array
 from firth.engine.core.checks import check_iterable, require_memory
 from firth.engine.core.columns import Factor, key_of
+from firth.engine.core.rows import Rows, row_numbers
 from firth.engine.core.threads import Range, fill_tables, map_ahead, split_at_most, split_evenly
 from firth.engine.count.counting import document_term
 from firth.errors import Argument, InvalidValueError
@@ -76,10 +77,12 @@ def commonest(contents: Contents, k: int | None) -> Tally:
     )
 
 
-def given(contents: Contents, k: int | None, words: Iterable[str], threads: int) -> Tally:
+def given(contents: Contents, k: int | None, words: Iterable[str] | Rows, threads: int) -> Tally:
     """Tally some words or phrases."""
     if k is not None:
         raise InvalidValueError(Argument("k"), " has no effect with ", Argument("words"))
+    if isinstance(words, Rows):
+        words = spell(contents.words, row_numbers("words", words, len(contents.words), "word"))
     check_iterable("words", words, "strings")
     listed = strings("words", contents.tokenization.listed(words))
     rows = [

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from firth.engine.core.checks import choice
+from firth.engine.core.rows import Rows, row_numbers
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.text.id_mapping import GAP
 from firth.messages import excerpt, warn
@@ -17,10 +18,10 @@ from firth.text.arguments import strings
 from firth.text.corpus.contents import Contents
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.phrases import merged_words, trimmed
-from firth.text.vocabulary import Vocabulary, many_shingles
+from firth.text.vocabulary import Vocabulary, many_shingles, spell
 
 Match: TypeAlias = Literal["exact", "glob", "regex"]
-Query: TypeAlias = str | Sequence[str]
+Query: TypeAlias = str | Sequence[str] | Rows
 Doubt: TypeAlias = Callable[..., None]
 """Is told why the matches may not be those of the text. It warns or refuses."""
 
@@ -48,7 +49,9 @@ class _Wild(str):
 
 def pattern_of(contents: Contents, query: Query, match: Match, doubt: Doubt) -> Pattern:
     """Check a query, and read it by the rules of a corpus."""
-    if contents.tokenization.integers and not isinstance(query, str):
+    if isinstance(query, Rows):
+        query = spell(contents.words, row_numbers("word", query, len(contents.words), "word"))
+    elif contents.tokenization.integers and not isinstance(query, str):
         query = contents.tokenization.listed(np.ravel(query))
     if not isinstance(query, str | list | tuple):
         raise InvalidTypeError(f"word must be a string or a list of tokens, not {excerpt(query)}")
@@ -144,8 +147,8 @@ def _matching(contents: Contents, expression: str, match: Match) -> list[int]:
     words, tokenizer = contents.words.words, contents.tokenization.tokenizer
     source = expression
     if match == "glob":
-        spell = None if tokenizer is None else tokenizer.steps.spell
-        source = fnmatch.translate(spell(source) if spell else source)
+        respell = None if tokenizer is None else tokenizer.steps.spell
+        source = fnmatch.translate(respell(source) if respell else source)
     try:
         fits = re.compile(source, re.IGNORECASE * bool(tokenizer and tokenizer.lowercase)).fullmatch
     except (re.error, OverflowError, RecursionError, ValueError) as error:

@@ -182,6 +182,7 @@ class Tokenization:
             vocabulary=max(
                 self.vocabulary, other.vocabulary, key=("open", "given", "pruned").index
             ),
+            counts_gaps=self.counts_gaps or other.counts_gaps,
             integers=self.integers and other.integers,
             versions=other.versions | self.versions,
         )
