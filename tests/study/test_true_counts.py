@@ -246,3 +246,8 @@ def test_rows_stand_for_words_in_a_corpus():
     corpus = Corpus.from_texts(["the fool, the wit"])
     assert corpus.concordance(Rows(1)) == corpus.concordance("fool") != []
     assert corpus.frequencies(words=Rows([2, 0])) == corpus.frequencies(words=["wit", "the"])
+    later = Corpus.from_texts(["fool fool a fool b"])
+    by_row, by_word = (
+        firth.changed_contexts(corpus, later, word, min_count=1) for word in (Rows(1), "fool")
+    )
+    assert by_row == by_word != []

@@ -25,7 +25,7 @@ from firth.text.arguments import strings
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.labels import ByLabel
 from firth.text.corpus.occurrences import occurrences
-from firth.text.corpus.queries import Match
+from firth.text.corpus.queries import Match, listed_words
 
 _MOST_NAMES = 60  # documents whose names still fit under a dispersion plot
 _MOST_MARKS = 60  # values of a trend that each still get a marker
@@ -131,7 +131,7 @@ def dispersion(
     'the (2)'
     """
     check_corpus(corpus)
-    words, size = strings("words", words), max(len(corpus.tokens), 1)
+    words, size = listed_words(corpus.contents, "words", words), max(len(corpus.tokens), 1)
     if not 1 <= len(words) <= MOST_TICKS:
         raise InvalidValueError(
             f"a dispersion plot takes 1 to {MOST_TICKS} words, not {len(words)}"
@@ -184,7 +184,10 @@ def trend(corpus: Corpus, words: Iterable[str], by: ByLabel, *, ax: Axes | None 
     [[1812.0, 1000000.0], [1815.0, 250000.0]]
     """
     check_corpus(corpus)
-    words, groups = strings("words", words), corpus.labels.resolve("by", by, len(corpus))
+    words, groups = (
+        listed_words(corpus.contents, "words", words),
+        corpus.labels.resolve("by", by, len(corpus)),
+    )
     if not 1 <= len(words) <= MOST_TICKS:
         raise InvalidValueError(f"a trend takes 1 to {MOST_TICKS} words, not {len(words)}")
     table = corpus.frequencies(words=words, by=groups.listed)

@@ -7,6 +7,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.checks import whole_number
 from firth.engine.core.matrices import offsets_of
+from firth.engine.core.rows import Rows
 from firth.engine.core.threads import Progress, check_progress, run, thread_count
 from firth.engine.count.tokens import WindowLike, check_window
 from firth.engine.weight.association import association_from_counts
@@ -21,7 +22,7 @@ from firth.spaces.statistics.comparison import Aligned, aligned_corpora
 from firth.spaces.statistics.dealing import Dealer
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.occurrences import occurrences
-from firth.text.corpus.queries import Query
+from firth.text.corpus.queries import Query, listed_words
 from firth.text.encode.renumbering import Segment, ids_by_order, join
 from firth.text.vocabulary import spell
 
@@ -196,6 +197,8 @@ def changed_contexts(
     """
     threads, min_count = thread_count(threads), whole_number("min_count", min_count)
     words, counts, places = _aligned(before, after, threads)
+    if isinstance(word, Rows):  # the two corpora number their words apart
+        word = listed_words(before.contents, "word", word)
     near, sizes, drawn = np.zeros_like(counts), np.zeros(2, np.int64), np.zeros(counts.shape, bool)
     for side, (name, corpus) in enumerate((("before", before), ("after", after))):
         radii, hits = radii_in(corpus, window), occurrences(corpus.contents, word, "exact", threads)

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
-from firth.engine.core.checks import check_iterable, require_memory
+from firth.engine.core.checks import require_memory
 from firth.engine.core.columns import Factor, key_of
-from firth.engine.core.rows import Rows, row_numbers
+from firth.engine.core.rows import Rows
 from firth.engine.core.threads import Range, fill_tables, map_ahead, split_at_most, split_evenly
 from firth.engine.count.counting import document_term
 from firth.errors import Argument, InvalidValueError
@@ -19,9 +19,9 @@ from firth.kernels.text.token_counts import count_tokens
 from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, ranking_of
 from firth.results.records import Table
-from firth.text.arguments import strings
 from firth.text.corpus.contents import Contents
 from firth.text.corpus.occurrences import occurrences
+from firth.text.corpus.queries import listed_words
 from firth.text.encode.renumbering import ids_by_order, renumber
 from firth.text.vocabulary import spell
 
@@ -81,10 +81,7 @@ def given(contents: Contents, k: int | None, words: Iterable[str] | Rows, thread
     """Tally some words or phrases."""
     if k is not None:
         raise InvalidValueError(Argument("k"), " has no effect with ", Argument("words"))
-    if isinstance(words, Rows):
-        words = spell(contents.words, row_numbers("words", words, len(contents.words), "word"))
-    check_iterable("words", words, "strings")
-    listed = strings("words", contents.tokenization.listed(words))
+    listed = listed_words(contents, "words", words)
     rows = [
         occurrences(contents, word, "exact", threads, partial(_refuse, word)).rows
         for word in listed

@@ -2,14 +2,14 @@
 
 import fnmatch
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from firth.engine.core.checks import choice
+from firth.engine.core.checks import check_iterable, choice
 from firth.engine.core.rows import Rows, row_numbers
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.text.id_mapping import GAP
@@ -47,10 +47,18 @@ class _Wild(str):
     """An expression for one word."""
 
 
+def listed_words(contents: Contents, argument: str, words: Iterable[str] | Rows) -> list[str]:
+    """Check an argument that lists words: as strings, as integer items or by their `Rows`."""
+    if isinstance(words, Rows):
+        return spell(contents.words, row_numbers(argument, words, len(contents.words), "word"))
+    check_iterable(argument, words, "strings")
+    return strings(argument, contents.tokenization.listed(words))
+
+
 def pattern_of(contents: Contents, query: Query, match: Match, doubt: Doubt) -> Pattern:
     """Check a query, and read it by the rules of a corpus."""
     if isinstance(query, Rows):
-        query = spell(contents.words, row_numbers("word", query, len(contents.words), "word"))
+        query = listed_words(contents, "word", query)
     elif contents.tokenization.integers and not isinstance(query, str):
         query = contents.tokenization.listed(np.ravel(query))
     if not isinstance(query, str | list | tuple):
