@@ -57,10 +57,10 @@ from .spaces.statistics.steps import Steps as Steps
 from .spaces.statistics.steps import ppmi_steps as ppmi_steps
 from .spaces.statistics.steps import tfidf_steps as tfidf_steps
 from .spaces.words.word_space import WordSpace as WordSpace
-from .text.corpus.concordance import Concordance as Concordance
-from .text.corpus.concordance import ConcordanceLine as ConcordanceLine
 from .text.corpus.corpus import Corpus as Corpus
-from .text.corpus.frequencies import Frequency as Frequency
+from .text.corpus.lookup.concordance import Concordance as Concordance
+from .text.corpus.lookup.concordance import ConcordanceLine as ConcordanceLine
+from .text.corpus.lookup.frequencies import Frequency as Frequency
 from .text.io.glove import load_glove as load_glove
 from .text.io.glove import save_glove as save_glove
 from .text.tokenizer.tokenizer import Tokenizer as Tokenizer

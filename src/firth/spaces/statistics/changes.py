@@ -21,8 +21,8 @@ from firth.spaces.statistics.collocates import counts_near, radii_in
 from firth.spaces.statistics.comparison import Aligned, aligned_corpora
 from firth.spaces.statistics.dealing import Dealer
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.occurrences import occurrences
-from firth.text.corpus.queries import Query, listed_words
+from firth.text.corpus.lookup.occurrences import occurrences
+from firth.text.corpus.lookup.queries import Query, listed_words
 from firth.text.encode.renumbering import Segment, ids_by_order, join
 from firth.text.vocabulary import spell
 

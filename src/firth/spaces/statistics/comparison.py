@@ -7,7 +7,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.messages import counted, excerpts, warn
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.frequencies import word_counts
+from firth.text.corpus.lookup.frequencies import word_counts
 from firth.text.vocabulary import Vocabulary, extended, ids_of, spell, taken
 
 

@@ -26,7 +26,6 @@ from firth.pickling import public
 from firth.results.ranking import Ranking, optional_k
 from firth.results.records import Table
 from firth.text.corpus import reading
-from firth.text.corpus.concordance import Concordance, Side, lines_of
 from firth.text.corpus.contents import (
     Contents,
     concatenated,
@@ -36,12 +35,19 @@ from firth.text.corpus.contents import (
     selected,
 )
 from firth.text.corpus.events import read_events
-from firth.text.corpus.frequencies import Frequency, commonest, frequencies_of, given, rates_by
 from firth.text.corpus.labels import ByLabel, Labels, LabelsLike
+from firth.text.corpus.lookup.concordance import Concordance, Side, lines_of
+from firth.text.corpus.lookup.frequencies import (
+    Frequency,
+    commonest,
+    frequencies_of,
+    given,
+    rates_by,
+)
+from firth.text.corpus.lookup.occurrences import occurrences
+from firth.text.corpus.lookup.queries import Match, Query
 from firth.text.corpus.merging import merged
 from firth.text.corpus.numbering import Limits
-from firth.text.corpus.occurrences import occurrences
-from firth.text.corpus.queries import Match, Query
 from firth.text.corpus.reading import Described, Encoding
 from firth.text.corpus.storage import assembled, read_contents, write_contents
 from firth.text.io.files import FileReader

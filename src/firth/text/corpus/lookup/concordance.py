@@ -9,7 +9,7 @@ from firth.engine.core.matrices import offsets_of
 from firth.pickling import public
 from firth.results.ranking import Ranking, named, ranking_of
 from firth.text.corpus.contents import Contents
-from firth.text.corpus.written import Hits, Line, as_written
+from firth.text.corpus.lookup.written import Hits, Line, as_written
 from firth.text.encode.renumbering import gather
 from firth.text.vocabulary import spell
 

@@ -12,8 +12,8 @@ from firth.errors import Argument
 from firth.kernels.text.id_mapping import GAP
 from firth.messages import excerpt, warn
 from firth.text.corpus.contents import Contents
-from firth.text.corpus.queries import Doubt, Match, Query, pattern_of
-from firth.text.corpus.written import Hits, as_written
+from firth.text.corpus.lookup.queries import Doubt, Match, Query, pattern_of
+from firth.text.corpus.lookup.written import Hits, as_written
 
 _PIECE = 1 << 17  # tokens compared at once, whose result stays in the cache
 
