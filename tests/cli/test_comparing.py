@@ -118,6 +118,11 @@ def test_short_texts_keep_to_their_groups_and_a_model_counts_them(shell):
     assert "2 of 3 documents" in shell.run("clusters firms.npz").err
 
 
+def test_short_texts_do_not_pass_for_copies_by_distance(shell):
+    line = "duplicates - --ngrams 3 --metric euclidean"
+    assert "document 1 is too short for any n-gram" in shell.error(line, "a b c\nyes\nno")
+
+
 def test_containment_has_a_direction(shell):
     assert shell.rows("duplicates - --metric containment", "a b c d\na b") == [(1, 0, 1)]
 

@@ -101,8 +101,11 @@ def test_queries_as_arrays_rank_as_a_search_does(corpus, weighting):
 @pytest.mark.parametrize("join", [DocumentSpace.clusters, DocumentSpace.duplicates])
 def test_a_join_says_which_documents_are_empty(join):
     texts, shingles = ["too short", "too short", "a b c d e"], Tokenizer(ngrams=(5, 5))
+    space = DocumentSpace.fit(Corpus.from_texts(texts, tokenizer=shingles))
     with pytest.warns(InputWarning, match="in 2 of 3 documents.*: 0, 1$"):
-        assert join(DocumentSpace.fit(Corpus.from_texts(texts, tokenizer=shingles))) == []
+        assert join(space) == []
+    with pytest.warns(InputWarning, match="so they pass for copies: 0, 1$"):
+        assert len(join(space, metric="euclidean")) == 1
 
 
 def test_duplicates_by_containment_have_a_direction():

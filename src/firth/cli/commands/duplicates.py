@@ -17,7 +17,7 @@ from firth.cli.output import Output
 from firth.cli.scale import Scale, Site
 from firth.cli.terminal import stage
 from firth.cli.texts import is_saved
-from firth.errors import InputWarning
+from firth.errors import InputWarning, InvalidValueError
 
 _PANEL = "Find near-duplicates"
 
@@ -68,11 +68,14 @@ class Compared:
             return [models.as_documents(model, saved[0])]
         if self.scale.scheduler is not None:
             raise typer.BadParameter("--scheduler needs a model here; 'firth index' makes one")
-        apart = self.metric != "euclidean"  # under which rows that share nothing may be near
-        shingled = apart and not saved and source.splitting.get("ngrams", [1])[0] > 1
+        shingled = not saved and source.splitting.get("ngrams", [1])[0] > 1
         kept = Kept(label_columns=source.text.columns(None, [self.groups]), keep_text=shingled)
         [corpus] = source.corpora([self.files], kept, Site(memory), may_be_empty=shingled)
-        short = short_texts(corpus) if apart else None
+        if (short := short_texts(corpus)) is not None and self.metric == "euclidean":
+            raise InvalidValueError(
+                f"document {short.names[0]!r} is too short for any n-gram, so it has no distance "
+                "from the others; lower --ngrams, or choose another --metric"
+            )
         weighting: Literal["count", "tfidf"] = (
             "count" if self.metric in ("jaccard", "containment") else "tfidf"
         )

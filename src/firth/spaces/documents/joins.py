@@ -35,14 +35,16 @@ def named_clusters(space: Space, labels: Array, metric: MetricName) -> list[list
 
 
 def _warn_of_empty(space: Space, metric: MetricName) -> None:
-    """Say which documents a join has passed over, though they may be copies of each other."""
+    """Say which documents a join cannot tell apart, since their rows are all zeros."""
     rows = compared_rows(space, metric)
     is_empty = np.diff(rows.indptr) == 0 if sparse.issparse(rows) else ~rows.any(axis=1)
-    if metric != "euclidean" and is_empty.any():
+    is_distance = metric == "euclidean"
+    if np.count_nonzero(is_empty) >= (2 if is_distance else 1):
         empty = list(named(space.row_names.names, np.flatnonzero(is_empty)))
+        outcome = "they pass for copies" if is_distance else "not even a copy can match them"
         warn(
             f"no term has any weight in {len(empty):,} of {counted(len(space), 'document')}, "
-            f"so not even a copy can match them: {excerpts(empty)}"
+            f"so {outcome}: {excerpts(empty)}"
         )
 
 
