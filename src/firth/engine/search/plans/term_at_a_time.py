@@ -16,6 +16,7 @@ from firth.kernels.search.plans.term_at_a_time import (
     GROUP,
     SCAN_RATIO,
     SLOTS,
+    STEP,
     Accumulator,
     TermAtATime,
     count_postings,
@@ -96,4 +97,5 @@ def take_scratch(candidates: Operand) -> Scratch:
         return candidates.prepared.scratch.pop()
     except IndexError:
         sums, owners = np.zeros(candidates.n_rows + GROUP), np.empty(SLOTS, np.uint32)
-        return Scratch(Accumulator(sums, owners, empty_entries(candidates.n_rows + 1)))
+        met = empty_entries(candidates.n_rows + GROUP + STEP)
+        return Scratch(Accumulator(sums, owners, met, met.ids.view(np.uint32)))

@@ -106,9 +106,7 @@ def find_by_max_score(search: MaxScore, query: int, end: int, top: TopK) -> None
     for at in nonzeros(rows, query):
         column, weight = signed(rows.indices[at]), weight_of(scorer, query, signed(at))
         if common.slots[column] < 0:
-            n_met = list_postings(
-                search.postings, accumulator, scales, column, weight, n_met, False
-            )
+            n_met = list_postings(search.postings, accumulator, scales, column, weight, n_met)
         elif weight:
             terms.ids[n_terms], terms.scores[n_terms] = signed(at) - start, common.slots[column]
             n_terms += 1
@@ -136,7 +134,7 @@ def find_by_max_score(search: MaxScore, query: int, end: int, top: TopK) -> None
             n_met = _estimate(search, query, n_met, scanned, bounds[term], bounds[unscanned], top)
             break
         weight = weight_of(scorer, query, start + order[term])
-        n_met = list_postings(search.postings, accumulator, scales, column, weight, n_met, False)
+        n_met = list_postings(search.postings, accumulator, scales, column, weight, n_met)
         term += 1
 
     met, kept, step = accumulator.met, 0, bounds[term] / FULL_ESTIMATE

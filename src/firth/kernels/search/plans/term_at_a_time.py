@@ -8,7 +8,7 @@ from typing import NamedTuple
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import float_bits, prefetch, trailing_zeros
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import at_least, load, splat, store
+from firth.kernels.compiler.simd import at_least, load, multiply, splat, store, widen
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.scoring import SparseScorer, apply_formula, finish, is_linear
 from firth.kernels.search.selection import Entries
@@ -17,6 +17,8 @@ from firth.kernels.search.top_k import TopK, guess_floor, push, push_all
 GROUP = 32  # sums compared at once
 STRETCH = 32 * GROUP  # sums that stay in the nearest cache from scaling to clearing
 SCAN_RATIO = 10  # looking at this many sums costs as much as listing one posting
+STEP = 16  # postings copied at once
+AHEAD = 12  # lists
 CACHED_SUMS = 1 << 17  # with more candidates, a short query hashes them into the first `SLOTS` sums
 SLOT_BITS = 12
 SLOTS = 1 << SLOT_BITS
@@ -32,7 +34,9 @@ class Accumulator(NamedTuple):
     owners: Array
     """The candidate in each of the `SLOTS`, while its sum is in use."""
     met: Entries
-    """Room to list every candidate, and one more."""
+    """Room to list every candidate, `GROUP` more, and a `STEP`."""
+    listed: Array
+    """The ids of ``met``, as uint32."""
 
 
 class TermAtATime(NamedTuple):
@@ -56,43 +60,84 @@ def count_postings(queries: Csr, sizes: Array, first: int, stop: int, counts: Ar
 @subroutine
 def find_term_at_a_time(search: TermAtATime, query: int, end: int, top: TopK) -> None:
     """Push the candidates before ``end``."""
-    scorer, rows = search.scorer, search.scorer.queries.csr
-    _read_ahead(search, query)
-    n_postings, n_sums = 0, search.accumulator.sums.size
-    for at in nonzeros(rows, query):
-        n_postings += postings_size(search.postings, signed(rows.indices[at]))
-        if n_postings * SCAN_RATIO > n_sums:
-            break
-    if scorer.rules.least <= 0 or n_postings * SCAN_RATIO > n_sums:
+    scorer, sums = search.scorer, search.accumulator.sums
+    size = _list_products(search, query) if scorer.rules.least > 0 else -1
+    if size < 0:
+        rows = scorer.queries.csr
         for at in nonzeros(rows, query):
-            add_postings(
-                search.postings,
-                search.accumulator,
-                signed(rows.indices[at]),
-                weight_of(scorer, query, at),
-            )
+            column, weight = signed(rows.indices[at]), weight_of(scorer, query, at)
+            for posting in nonzeros(search.postings, column):
+                sums[search.postings.indices[posting]] += weight * search.postings.data[posting]
         _scan_sums(search, query, end, top)
         return
-    hashed, size = n_postings <= FEW_POSTINGS and n_sums > CACHED_SUMS, 0
-    for at in nonzeros(rows, query):
-        weight = weight_of(scorer, query, at)
-        size = list_postings(
-            search.postings,
-            search.accumulator,
-            scorer.candidates.scales,
-            signed(rows.indices[at]),
-            weight,
-            size,
-            hashed,
-        )
-    sums, owners, met = search.accumulator.sums, search.accumulator.owners, search.accumulator.met
-    for place in span(0, size):
-        slot = unsigned(met.ids[place])
-        candidate = signed(owners[slot]) if hashed else signed(slot)
-        product = sums[slot] * scorer.candidates.scales[unsigned(candidate)]
-        met.ids[place], sums[slot] = candidate, 0
-        met.scores[place] = finish(scorer, query, candidate, product) * (candidate < end)
+    _add_up(search.accumulator, scorer.candidates.scales, size)
+    met = search.accumulator.met
+    if not is_linear(scorer.rules.formula) or end < scorer.candidates.scales.size:
+        for place in span(0, size):
+            candidate, product = signed(met.ids[place]), met.scores[place]
+            met.scores[place] = finish(scorer, query, candidate, product) * (candidate < end)
     push_all(top, scorer.rules, query, met, size)
+
+
+@inline
+def _add_up(accumulator: Accumulator, scales: Array, size: int) -> None:
+    """Put each listed row's scaled sum in place of its first product, and 0 in place of the rest.
+
+    The loops are kept short and apart, so that many of their cache misses overlap.
+    """
+    sums, listed, products = accumulator.sums, accumulator.listed, accumulator.met.scores
+    if size <= FEW_POSTINGS and sums.size > CACHED_SUMS:
+        for place in span(0, size):
+            prefetch(scales, listed[place])
+            slot = _claim(accumulator, unsigned(listed[place]))
+            listed[place], sums[slot] = slot, sums[slot] + products[place] or -0.0
+        for place in span(0, size):
+            slot = unsigned(listed[place])
+            listed[place], products[place], sums[slot] = accumulator.owners[slot], sums[slot], 0
+    else:
+        for place in span(0, size):
+            sums[listed[place]] += products[place]
+        for place in span(0, size):
+            slot = unsigned(listed[place])
+            products[place], sums[slot] = sums[slot], 0
+    for place in span(0, size):
+        products[place] *= scales[listed[place]]
+
+
+@inline
+def _list_products(search: TermAtATime, query: int) -> int:
+    """List a query's products and their rows, and return how many; or -1 if a scan is quicker.
+
+    A loop over each list would mispredict its end. So whole vectors are copied, and each list is
+    written over the excess of the last. Reading ahead runs on into the next query.
+    """
+    rows, postings, accumulator = search.scorer.queries.csr, search.postings, search.accumulator
+    last, size = unsigned(max(rows.indices.size - 1, 0)), 0
+    most, products = accumulator.sums.size // SCAN_RATIO, accumulator.met.scores
+    for nonzero in nonzeros(rows, query):
+        prefetch(postings.indptr, rows.indices[min(nonzero + unsigned(3 * AHEAD), last)])
+        soon = signed(postings.indptr[rows.indices[min(nonzero + unsigned(AHEAD), last)]])
+        for posting in (soon, soon + STEP - 1):
+            prefetch(postings.indices, posting)
+            prefetch(postings.data, posting)
+        column, weight = signed(rows.indices[nonzero]), weight_of(search.scorer, query, nonzero)
+        at = signed(postings.indptr[unsigned(column)])
+        stop = size + postings_size(postings, column)
+        if stop > most:
+            return -1
+        while at + STEP <= postings.indices.size:
+            store(accumulator.listed, size, load(postings.indices, at, STEP))
+            values = widen(load(postings.data, at, STEP))
+            store(products, size, multiply(values, splat(weight, STEP)))
+            size, at = size + STEP, at + STEP
+            if size >= stop:
+                break
+        while size < stop:
+            accumulator.listed[unsigned(size)] = postings.indices[unsigned(at)]
+            products[unsigned(size)] = weight * postings.data[unsigned(at)]
+            size, at = size + 1, at + 1
+        size = stop
+    return size
 
 
 @inline
@@ -110,14 +155,6 @@ def postings_size(postings: Csr, column: int) -> int:
 
 
 @inline
-def add_postings(postings: Csr, accumulator: Accumulator, column: int, weight: float) -> None:
-    """Add one column's products to the sums."""
-    sums = accumulator.sums
-    for at in nonzeros(postings, column):
-        sums[postings.indices[at]] += weight * postings.data[at]
-
-
-@inline
 def list_postings(
     postings: Csr,
     accumulator: Accumulator,
@@ -125,17 +162,15 @@ def list_postings(
     column: int,
     weight: float,
     size: int,
-    hashed: bool,
 ) -> int:
-    """Like `add_postings`, but list each new sum after the first ``size``. Return the new size."""
+    """Add one column's products, and list each new sum after the first ``size``. Count them all."""
     sums, met = accumulator.sums, accumulator.met
     for at in nonzeros(postings, column):
         candidate = unsigned(postings.indices[at])
         prefetch(scales, candidate)
-        slot = _claim(accumulator, candidate) if hashed else candidate
-        met.ids[unsigned(size)] = slot
-        size += float_bits(sums[slot]) == 0
-        sums[slot] = sums[slot] + weight * postings.data[at] or -0.0
+        met.ids[unsigned(size)] = candidate
+        size += float_bits(sums[candidate]) == 0
+        sums[candidate] = sums[candidate] + weight * postings.data[at] or -0.0
     return size
 
 
@@ -147,22 +182,6 @@ def _claim(accumulator: Accumulator, candidate: int) -> int:
         slot = (slot + unsigned(1)) % unsigned(SLOTS)
     accumulator.owners[slot] = candidate
     return slot
-
-
-@inline
-def _read_ahead(search: TermAtATime, query: int) -> None:
-    """Start to load the next query's lists, and where those of the one after it lie."""
-    rows, postings = search.scorer.queries.csr, search.postings
-    if postings.indices.size < CACHED_SUMS:
-        return
-    last = rows.indptr.size - 2
-    for at in nonzeros(rows, min(query + 2, last)):
-        prefetch(postings.indptr, rows.indices[at])
-    for at in nonzeros(rows, min(query + 1, last)):
-        start = postings.indptr[rows.indices[at]]
-        for posting in (start, start + 15):
-            prefetch(postings.indices, posting)
-            prefetch(postings.data, posting)
 
 
 @subroutine
