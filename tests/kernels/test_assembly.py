@@ -1,7 +1,6 @@
 """The inner loops of search are vector code, as wide as the processor allows."""
 
 import re
-from collections import namedtuple
 
 import numba
 import numpy as np
@@ -16,7 +15,6 @@ from firth.kernels.compiler.simd import at_least, load
 from firth.kernels.csr import Csr
 from firth.kernels.search.plans import dense_filter, exact_join, sparse_filter
 
-Tile = namedtuple("Tile", "values zero")
 LONGS, HALVES, PAIRS, SINGLES, DOUBLES = (
     np.zeros(1, code) for code in ("i8", "u2", "i4", "f4", "f8")
 )
@@ -28,7 +26,7 @@ REGISTER = {16: "xmm", 32: "ymm", 64: "[yz]mm"}[VECTOR_BYTES]
 LOOPS = {
     "sparse": (
         sparse_filter._add_heads,
-        (Csr(LONGS, HALVES, HALVES), HALVES, 0, 0, Tile(HALVES, 0)),
+        (Csr(LONGS, HALVES, HALVES), HALVES, 0, 0, HALVES),
         "pmulhuw",
         r"umull2?\b.*\.4s",
     ),

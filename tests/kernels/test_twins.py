@@ -31,7 +31,6 @@ from firth.kernels.compiler.intrinsics import (
 )
 from firth.kernels.compiler.jit import kernel, signed, subroutine, unsigned
 from firth.kernels.compiler.simd import (
-    SIDE,
     add,
     add_high_product,
     add_pair_products,
@@ -45,7 +44,6 @@ from firth.kernels.compiler.simd import (
     load,
     look_up,
     minimum,
-    move_square,
     multiply,
     multiply_add,
     nonzero,
@@ -55,6 +53,7 @@ from firth.kernels.compiler.simd import (
     widen,
 )
 from firth.kernels.compiler.stored_types import STORED_TYPES, load_stored
+from firth.kernels.compiler.transposition import transpose_piece
 from firth.kernels.csr import Csr
 from firth.kernels.sums import dot, gather_dot, sum_of, sum_of_squares
 
@@ -236,7 +235,7 @@ def first_value(rows):
 
 @kernel
 def the_rest(locks, source, target):
-    move_square(source, 3, SIDE + 2, target, 1, SIDE + 1)
+    transpose_piece(source, 3, 10, target, 1, 33)
     prefetch(source, 10**9)
     pause()
     lock(locks, 2)
@@ -246,7 +245,7 @@ def the_rest(locks, source, target):
 
 
 def test_locks_references_and_transposition():
-    source, target = (numbers(seed, np.uint16, 2 * SIDE**2) for seed in (0, 1))
+    source, target = (numbers(seed, np.uint16, 400) for seed in (0, 1))
     assert_twins(the_rest, np.zeros(3, np.uint8), source, target)
 
 

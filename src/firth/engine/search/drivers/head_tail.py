@@ -9,7 +9,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.matrices import freeze, offsets_of
 from firth.engine.core.threads import per_thread, run, split
-from firth.engine.search.drivers.tiled_join import new_side
+from firth.engine.search.drivers.tiled_join import listing_cost, new_side
 from firth.engine.search.operands import Operand
 from firth.engine.search.request import Request
 from firth.kernels.csr import Csr
@@ -76,7 +76,8 @@ def least_join_cost(request: Request, tuning: Tuning) -> float:
     """Return the time that any layout takes at least, without the work of choosing one."""
     n_values = sum(side.n_values for side in {request.queries, request.candidates})
     visits = -(-request.queries.n_rows // LANES) * request.candidates.n_rows
-    return SETUP_COST + PREPARE_COST * n_values + tuning.visit * visits / (1 + request.self_join)
+    visiting = tuning.visit * visits / (1 + request.self_join)
+    return SETUP_COST + PREPARE_COST * n_values + visiting + listing_cost(request)
 
 
 def choose_layout(request: Request, tuning: Tuning) -> ColumnLayout:

@@ -21,11 +21,12 @@ from firth.engine.search.request import Request
 from firth.kernels.csr import Csr
 from firth.kernels.search.tiled_join.candidate_generation import Job
 from firth.kernels.search.tiled_join.head_tail import Split
-from firth.kernels.search.tiled_join.tail_sums import LONG_STEP, QUEUE, Tails
+from firth.kernels.search.tiled_join.tail_sums import LONG_STEP, QUEUE, STEP, Tails
 from firth.kernels.search.tiled_join.tiles import SHUT, Quantized, QuantizedTile, Sides
 
 SAFE_RANGE = 1e12  # the product of two such factors, and its inverse, are exact enough in float32
 LONGEST_SIGNED = 15_000  # nonzeros; the rounding errors of two longer rows could wrap a sum around
+LONGEST_ROUNDED_UP = 30_000  # nonzeros; longer rows would need over half the steps as headroom
 RESCORE_COST, RESCORED_VALUE_COST = 60, 0.9  # nanoseconds
 
 
@@ -57,22 +58,34 @@ class QuantizedRows(NamedTuple):
     stream: Split
     tile: QuantizedTile
     """It lacks only its values, which are each thread's own."""
+    rounds_up: bool
+    """Whether the products in the tail are rounded up. Those in the head never are."""
     underflows: bool
     """Whether a product in the tail may round to 0."""
+
+    @property
+    def errors(self) -> Array:
+        """The width of each query's bounds."""
+        widths: Array = self.tile.lanes.below + self.tile.lanes.above
+        return widths
 
     def new_tile(self, size: int) -> QuantizedTile:
         return self.tile._replace(values=aligned_zeros(size, np.uint16))
 
 
 def can_quantize(request: Request, tuning: Tuning) -> bool:
-    """Tell whether a sparse filter's bounds hold.
-
-    A pair has no more products than its shorter row, so one long row does no harm.
-    """
-    sides = request.queries, request.candidates
-    n_long = (np.count_nonzero(np.diff(side.matrix.csr.indptr) > LONGEST_SIGNED) for side in sides)
-    could_wrap = request.signed and min(n_long) > request.self_join
+    """Tell whether a sparse filter's bounds hold."""
+    could_wrap = request.signed and _most_products(request) > LONGEST_SIGNED
     return not could_wrap and fits_float32(request) and strips_fit(request, tuning)
+
+
+def _most_products(request: Request) -> int:
+    """A pair has no more products than its shorter row, so one long row does no harm."""
+    lengths = np.diff(request.queries.matrix.csr.indptr)
+    if not request.self_join:
+        return int(min(lengths.max(), np.diff(request.candidates.matrix.csr.indptr).max()))
+    lengths[lengths.argmax()] = 0
+    return int(lengths.max())
 
 
 def filter_cost(request: Request, layout: ColumnLayout) -> float:
@@ -81,7 +94,7 @@ def filter_cost(request: Request, layout: ColumnLayout) -> float:
     typical = math.sqrt(np.square(lengths, dtype=float).mean())  # long rows are often neighbours
     rescored = request.queries.n_rows * min(1.5 * request.k + 3, len(lengths))
     rescoring = rescored * (RESCORE_COST + RESCORED_VALUE_COST * typical)
-    return layout.cost + 1.5 * listing_cost(request) + rescoring
+    return layout.cost + listing_cost(request) / 2 + rescoring  # loose bounds lengthen lists
 
 
 def shortest_candidate(request: Request) -> float:
@@ -110,40 +123,51 @@ def quantized(
 
 def quantize(request: Request, layout: ColumnLayout) -> QuantizedRows:
     """Split the sparse rows of both sides, and round them."""
-    scheme = SIGNED if request.signed else UNSIGNED
+    scheme, most = SIGNED if request.signed else UNSIGNED, _most_products(request)
+    rounds_up = not layout.n_blocked and most <= LONGEST_ROUNDED_UP
+    if rounds_up and not request.signed:  # so that the scale is lower by a step for each product
+        scheme = scheme._replace(unit=math.isqrt(scheme.unit**2 - (most << 16)))
     sides, lanes, stream = split_sides(request, layout, scheme.unit, scheme.dtype)
-    of_queries = _errors(request, scheme, lanes, stream.head)
-    other = of_queries if request.self_join else _errors(request, scheme, stream, None)
+    of_queries = _errors(request, scheme, lanes, stream.head, rounds_up)
+    other = of_queries if request.self_join else _errors(request, scheme, stream, None, rounds_up)
     longest = float(request.candidates.reaches.max())
     described = scheme.zero, scheme.scale, request.metric.is_cosine, longest, of_queries, other
     tile = QuantizedTile(np.empty(0, np.uint16), *described, shortest_candidate(request))
     smallest = (int(side.tail.data.min(initial=scheme.unit)) for side in (lanes, stream))
-    return QuantizedRows(
-        sides, lanes, stream, tile, not request.signed and math.prod(smallest) < 2**16
-    )
+    underflows = not (request.signed or rounds_up) and math.prod(smallest) < 2**16
+    return QuantizedRows(sides, lanes, stream, tile, rounds_up, underflows)
 
 
 def tails_of(rows: QuantizedRows, layout: ColumnLayout) -> Callable[[Job], Tails]:
     """Return a function that gives a thread what it needs to add up the tails of a job."""
     index, tail = strip_indexer(rows.stream, layout, np.uint16), rows.lanes.tail
+    rounding = np.tile(np.array([rows.rounds_up, 0], np.uint16), STEP)
 
     @per_thread
     def scratch() -> tuple[Array, Array, Array]:
         queue = np.empty(QUEUE + LONG_STEP, np.uint32)
         return np.empty(np.diff(tail.indptr).max(), np.int64), queue.view(np.uint16), queue
 
-    return lambda job: Tails(tail, index(job), rows.underflows, *scratch())
+    return lambda job: Tails(tail, index(job), rows.underflows, rounding, *scratch())
 
 
-def _errors(request: Request, scheme: Scheme, rows: Split, opposite: Csr | None) -> Quantized:
+def _errors(
+    request: Request, scheme: Scheme, rows: Split, opposite: Csr | None, rounds_up: bool
+) -> Quantized:
     """Bound each row's errors and, given the heads that it will meet, set its first cutoff.
 
-    Each product is cut by less than a step. Cutting the values moves the sum by less than the
-    sum of both rows' values, which for unit rows of n nonzeros is at most 2 root n.
+    Cutting the values moves the sum by less than the sum of both rows' values, which for unit rows
+    of n nonzeros is at most 2 root n; and only down, if none is negative. A product is cut by less
+    than a step or, if 1 is added to it, raised by at most a step. A pair has no more products of
+    either kind than either row has nonzeros in the columns where they arise.
+
+    Few of those products exist. So rounding up keeps the upper bound near the true score, and it
+    is that bound which decides whether a pair is rescored.
     """
     sizes = np.diff(rows.head.indptr + rows.tail.indptr)
     drift = np.ceil(2 * np.sqrt(sizes)).astype(np.int64) + 2
-    below, above = (drift if request.signed else np.full_like(drift, 2)), sizes + drift
+    raised = np.diff(rows.tail.indptr) * rounds_up
+    below, above = raised + (drift if request.signed else 2), sizes - raised + drift
     if opposite is None:
         return quantized(below, above, None)
     cutoffs = scheme.under(request.least_cosine) - above

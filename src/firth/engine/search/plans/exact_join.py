@@ -18,7 +18,7 @@ from firth.engine.search.drivers.head_tail import (
     strip_rows,
     strips_fit,
 )
-from firth.engine.search.drivers.tiled_join import Join, TiledJoin, listing_cost
+from firth.engine.search.drivers.tiled_join import Join, TiledJoin
 from firth.engine.search.request import Request
 from firth.kernels.search.plans.exact_join import ExactJoin, join_exactly
 from firth.kernels.search.tiled_join.candidate_generation import Job
@@ -38,8 +38,7 @@ def least_cost(request: Request) -> float:
 
 def plan(request: Request) -> TiledJoin:
     layout = choose_layout(request, TUNING)
-    cost = layout.cost + listing_cost(request)
-    return TiledJoin(request, partial(_prepare, request, layout), cost)
+    return TiledJoin(request, partial(_prepare, request, layout), layout.cost)
 
 
 def _prepare(request: Request, layout: ColumnLayout) -> Join:

@@ -69,4 +69,4 @@ def _prepare(request: Request, layout: ColumnLayout) -> Join:
         return PostingsFilter(tails, vectors(), across, swapped, blocks), tile()
 
     costs = block_costs(rows.lanes, rows.stream, layout)
-    return Join(filter_by_postings, state, sides, rows.tile.lanes.above, n_rows, costs, step=1)
+    return Join(filter_by_postings, state, sides, rows.errors, n_rows, costs, step=1)

@@ -53,4 +53,4 @@ def _prepare(request: Request, layout: ColumnLayout) -> Join:
         return SparseFilter(*heads, tails(job), panel(), sums()), tile()
 
     costs = block_costs(rows.lanes, rows.stream, layout)
-    return Join(filter_sparse, state, rows.sides, rows.tile.lanes.above, n_rows, costs)
+    return Join(filter_sparse, state, rows.sides, rows.errors, n_rows, costs)

@@ -16,6 +16,7 @@ from firth.kernels.search.selection import Entries, select, write_sorted
 from firth.kernels.search.top_k import just_under
 
 BISECTIONS = 11
+FEWEST_RESCORED = 4  # at a time
 GROUP = 32  # bounds compared at once; ``lows`` has so many to spare
 
 
@@ -130,15 +131,33 @@ def _prune(lists: CandidateLists, rules: Rules, position: int) -> None:
 
 @subroutine
 def _exact_entries(lists: CandidateLists, rescorer: Rescorer, position: int) -> int:
-    """Put a list's entries that count in ``rescorer.entries``, scored. Return their number."""
+    """Score a list's entries that may be in the top k, and return how many of them count.
+
+    They are put in ``rescorer.entries``. If the bounds are loose, the highest go first, since the
+    k-th of their scores rules out more than any lower bound did.
+    """
     out_of_line()
     start, size = unsigned(lists.starts[position]), signed(lists.sizes[position])
-    ids, scores = rescorer.entries.ids, rescorer.entries.scores
+    ids, scores, k = rescorer.entries.ids, rescorer.entries.scores, lists.k
     for slot in span(0, size):
-        ids[slot], scores[slot] = lists.ids[start + slot], lists.lows[start + slot]
+        ids[slot], scores[slot] = lists.ids[start + slot], lists.highs[start + slot]
     if lists.exact or not size:
         return size
-    rescore(rescorer.scorer, signed(lists.queries[position]), ids, size, scores)
+    query, done = signed(lists.queries[position]), 0
+    while done < size:
+        batch = max(k - done, (size - done) // 3, FEWEST_RESCORED)
+        if done + batch + batch // 4 + 2 >= size:
+            batch = size - done
+        else:
+            select(ids[done:], scores[done:], size - done, batch)
+        rescore(rescorer.scorer, query, ids[done:], batch, scores[done:])
+        kept = done = done + batch
+        if done < size:
+            select(ids, scores, done, k)
+        for slot in span(done, size):
+            ids[unsigned(kept)], scores[unsigned(kept)] = ids[slot], scores[slot]
+            kept += scores[unsigned(kept)] >= just_under(scores[k - 1])
+        size = kept
     rescorer.work[0] += size
     kept = 0
     for slot in span(0, size):

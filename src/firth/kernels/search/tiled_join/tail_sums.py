@@ -7,7 +7,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.kernels.compiler.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import load, scale_even, splat, store
+from firth.kernels.compiler.simd import add, load, scale_even, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.tiled_join.head_tail import Strip
 
@@ -26,6 +26,8 @@ class Tails(NamedTuple):
     strip: Strip
     underflows: bool
     """Whether a product may round to 0. It then counts as 1, so a sum of 0 still proves none."""
+    rounding: Array
+    """``1, 0`` for `STEP` postings if products are rounded up, and ``0, 0`` if down."""
     cursors: Array
     """``next posting | postings left | value`` in an int64, for each nonzero of a lane's tail."""
     queue: Array
@@ -63,6 +65,7 @@ def _take_turns(tails: Tails, cursors: Array, step: int, size: int, sums: Array)
     each, which are written over the excess of the last.
     """
     postings, queue, n_lists = tails.strip.postings, tails.queue, cursors.size
+    rounding = load(tails.rounding, 0, HALVES)
     while n_lists:
         turn, n_lists = cursors[:n_lists], 0
         for i in span(0, turn.size):
@@ -72,7 +75,7 @@ def _take_turns(tails: Tails, cursors: Array, step: int, size: int, sums: Array)
             for part in range(0, step, STEP):
                 prefetch(postings, 2 * (at + step + part + STEP) - 1)
                 products = scale_even(load(postings, 2 * (at + part), HALVES), factors)
-                store(queue, 2 * (size + part), products)
+                store(queue, 2 * (size + part), add(products, rounding))
             size += min(step, left)
             cursors[unsigned(n_lists)] = cursor + (step << 32) - (step << 16)
             n_lists += left > step
