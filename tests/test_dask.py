@@ -173,11 +173,20 @@ def test_tfidf_and_its_neighbors(corpus):
     assert_same_neighbors(found, firth.cosine_topk(local, LOCAL.cooccurrence(), k=3, threshold=0.4))
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-def test_metrics_filters_pairs_and_clusters(corpus, grouped):
+@pytest.mark.parametrize(
+    ("grouped", "metric", "threshold"),
+    [
+        (False, "jaccard", 0.3),
+        (True, "jaccard", 0.3),
+        (True, "containment", 0.9),
+        (False, "euclidean", 2),
+    ],
+)
+def test_metrics_filters_pairs_and_clusters(corpus, grouped, metric, threshold):
     remote, local, rows = corpus.document_term(), LOCAL.document_term(), np.arange(len(LOCAL))
-    options = {"metric": "jaccard", "threshold": 0.3, "groups": rows // 120 if grouped else None}
-    filters = {"k": 3, "shrink": 1, "among": rows % 3 > 0, "exclude": local @ local.T > 40}
+    options = {"metric": metric, "threshold": threshold, "groups": rows // 120 if grouped else None}
+    filters = {"k": 3, "among": rows % 3 > 0, "exclude": local @ local.T > 40}
+    filters["shrink"] = 0 if metric == "euclidean" else 1
     expected = firth.topk(local, **options, **filters)
     assert_same_neighbors(firth.dask.topk(remote, **options, **filters), expected)
     assert_same_bits(firth.dask.pairs(remote, **options), firth.pairs(local, **options))

@@ -26,6 +26,13 @@ def test_queries_and_settings_change_from_call_to_call(metric, monkeypatch):
         assert_top(found, naive.admitted(row, ROWS.toarray(), threshold, metric=metric), k)
 
 
+def test_an_excluded_row_holds_for_its_own_call_alone():
+    index, query = Index(ROWS), sparse.csr_array(QUERIES[:1])
+    best = index.search(query, k=3).indices[0].tolist()
+    assert index.search(query, k=2, exclude=best[:1]).indices[0].tolist() == best[1:]
+    assert index.search(query, k=2).indices[0].tolist() == best[:2]
+
+
 def test_each_answer_is_the_caller_s_own_on_any_thread():
     index = Index(ROWS.astype(np.float32), metric="dot")
     rows = [row.astype(dtype) for row in QUERIES for dtype in (np.float32, np.float64)] * 4

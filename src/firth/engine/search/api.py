@@ -109,11 +109,6 @@ def pairs(
     Args:
         x: Sparse or dense rows, signed or not.
         y: The rows to pair them with. By default those of ``x``.
-        threshold: The lowest score that counts, or the greatest distance, with slack for rounding.
-        metric: As for `topk`.
-        shrink: Is added to the denominator, if there is one.
-        groups: A label for each row, or with ``y`` a pair of such sequences. Only rows with equal
-            labels are compared.
         memory: Under it, the result stays on disk, memory-mapped.
 
     Returns:
@@ -160,9 +155,6 @@ def clusters(
 
     Args:
         x: Sparse or dense rows, signed or not.
-        threshold: The lowest score that links two rows, either way round, or the greatest distance.
-        metric: As for `topk`.
-        groups: A label for each row. Only rows with equal labels are compared.
 
     Returns:
         For each row, as int64, the lowest row of its cluster. A zero row stands alone. So the rows
@@ -196,7 +188,7 @@ def cosine_topk(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Neighbors:
-    """Call `topk` with ``metric="cosine"``.
+    """Call `topk` with ``metric="cosine"``. The other arguments are those of `firth.topk`.
 
     >>> cosine_topk([[1, 0], [1, 1], [0, 1]], k=2).indices
     array([[ 1, -1],
@@ -216,7 +208,7 @@ def cosine_pairs(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> sparse.csr_array:
-    """Call `pairs` with ``metric="cosine"``.
+    """Call `pairs` with ``metric="cosine"``. The other arguments are those of `firth.pairs`.
 
     >>> cosine_pairs([[1, 0], [2, 0], [1, 1]], threshold=0.9).toarray()
     array([[0., 1., 0.],

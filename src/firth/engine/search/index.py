@@ -108,8 +108,6 @@ class Index(Pickled):
 
     Args:
         y: Sparse or dense rows, signed or not.
-        metric: As for `topk`.
-        shrink: Is added to the denominator, if there is one.
 
     Raises:
         ValueError: A value is not finite, or an option is out of range.
@@ -174,8 +172,6 @@ class Index(Pickled):
         Args:
             x: The queries, sparse or dense. A vector counts as one row.
             k: How many rows to find for each.
-            threshold: The lowest score that counts, or the greatest distance, as for `topk`.
-            among: A mask, row numbers or `Rows`: the rows that may be found.
             exclude: One row to leave out for each query, or -1 for none; or a sparse matrix,
                 queries by rows, whose stored cells are left out.
 
@@ -202,7 +198,7 @@ class Index(Pickled):
 
 @public
 class CosineIndex(Index):
-    """An `Index` with ``metric="cosine"``.
+    """An `Index` with ``metric="cosine"``. The other arguments are those of `firth.Index`.
 
     >>> CosineIndex([[1, 0], [1, 1], [0, 1]]).search([[3, 1]], k=2).indices
     array([[0, 1]])

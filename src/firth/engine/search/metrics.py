@@ -6,7 +6,7 @@ fits that formula is a class here, listed in `METRICS` and `MetricName`.
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from firth.errors import Argument, InvalidValueError
 from firth.kernels.search.scoring import Formula
 
 MetricName: TypeAlias = Literal["cosine", "dot", "jaccard", "containment", "euclidean"]
+Lengths = TypeVar("Lengths", float, Array)
+"""Those of many rows, or of one query, whose search would feel each call of NumPy."""
 BEYOND_ALL = 1e250  # any score; no row is longer than 1e100
 
 
@@ -52,11 +54,11 @@ class Metric:
         """Whether the score is the cosine itself, so that the length of a row does not matter."""
         return False
 
-    def scales(self, lengths: Array) -> Array:
+    def scales(self, lengths: Lengths) -> Lengths:
         """Return what each row is multiplied by, from its Euclidean length: 0 for a zero row."""
-        return (lengths > 0).astype(np.float64)
+        return (lengths > 0) * 1.0
 
-    def query_scales(self, lengths: Array) -> Array:
+    def query_scales(self, lengths: Lengths) -> Lengths:
         """Return the `scales` of queries."""
         return self.scales(lengths)
 
@@ -96,9 +98,8 @@ class Cosine(Metric):
     def is_cosine(self) -> bool:
         return not self.shrink
 
-    def scales(self, lengths: Array) -> Array:
-        scales: Array = np.divide(1, lengths, out=np.zeros(len(lengths)), where=lengths > 0)
-        return scales
+    def scales(self, lengths: Lengths) -> Lengths:
+        return (lengths > 0) / (lengths + (lengths == 0))
 
     def least_cosine(self, score: float) -> float:
         return score if score > 0 or self.is_cosine else -1.0
@@ -131,9 +132,9 @@ class Containment(Metric):
     binary = True
     symmetric = False
 
-    def query_scales(self, lengths: Array) -> Array:
-        scales: Array = (lengths > 0) / np.maximum(np.rint(lengths * lengths) + self.shrink, 1)
-        return scales
+    def query_scales(self, lengths: Lengths) -> Lengths:
+        size = (lengths * lengths + 0.5) // 1
+        return (size > 0) / (size + (size == 0) + self.shrink)
 
 
 class Euclidean(Metric):
@@ -147,8 +148,8 @@ class Euclidean(Metric):
     def formula(self) -> Formula:
         return Formula(1.0, 0.0, 0.0, 1.0)
 
-    def scales(self, lengths: Array) -> Array:
-        return np.ones(len(lengths))
+    def scales(self, lengths: Lengths) -> Lengths:
+        return (lengths >= 0) * 1.0
 
     def sizes(self, lengths: Array, scales: Array) -> Array:
         sizes: Array = lengths * lengths

@@ -53,7 +53,7 @@ class Scratch:
 
     accumulator: Accumulator
     max_score: MaxScoreScratch | None = None
-    last: tuple[object, Callable[[Csr, Array | None], Neighbors | None]] | None = None
+    last: tuple[object, Callable[[Csr, SearchOptions], Neighbors | None]] | None = None
     """The options of the last single query, and its search."""
 
 
@@ -253,9 +253,9 @@ def measure(
                 f"{name} has a row whose length lies outside 1e-100 to 1e100, "
                 "which only a cosine without shrink can score; rescale it"
             )
-        tamed = values.copy()
-        run(normalize_rows, [(indptr, tamed, *job, True) for job in jobs], threads)
-        values = frozen(tamed)
+        normalized = values.copy()
+        run(normalize_rows, [(indptr, normalized, *job, True) for job in jobs], threads)
+        values = frozen(normalized)
     signed, scales = matrix.signed and not metric.binary, metric.scales(lengths)
     matrix = Matrix(Csr(indptr, indices, values), matrix.n_columns, signed)
     measures = lengths, scales, metric.sizes(lengths, scales)

@@ -37,7 +37,7 @@ from firth.engine.search.results import Neighbors
 from firth.engine.search.rewrites.copies import surplus_copies
 from firth.engine.search.rewrites.groups import Members, search_by_group
 from firth.engine.search.rewrites.near_copies import find_near_copies
-from firth.engine.search.rewrites.unshared_columns import without_hopeless_rows
+from firth.engine.search.rewrites.unshared_columns import prune_by_unshared_columns
 from firth.kernels.search.pairs import Pairs
 from firth.kernels.search.union_find import flatten, unite
 
@@ -138,7 +138,7 @@ def _request(x: Checked, y: Checked | Operand | None, options: SearchOptions) ->
         and options.metric.name == "jaccard"
         and options.threshold
     ):
-        x = without_hopeless_rows(x, options.threshold, options.threads)
+        x = prune_by_unshared_columns(x, options.threshold, options.threads)
     return make_request(x, y, options)
 
 
@@ -146,11 +146,11 @@ def _request(x: Checked, y: Checked | Operand | None, options: SearchOptions) ->
 
 
 def _top(request: Request) -> Neighbors:
-    _fill(request, out := request.new_result())
+    _write_top(request, out := request.new_result())
     return out
 
 
-def _fill(request: Request, out: Neighbors) -> None:
+def _write_top(request: Request, out: Neighbors) -> None:
     """Search group by group, or only ``among``, less the copies that come too late for a top k."""
     among, candidates = request.among, request.candidates
     if request.groups is not None:
@@ -158,26 +158,26 @@ def _fill(request: Request, out: Neighbors) -> None:
             request,
             request.groups,
             lambda small, members: _for_small_groups(small, members).top(out),
-            partial(_fill_part, out=out),
+            partial(_write_part, out=out),
         )
     elif request.queries.n_rows <= FEW_QUERIES or (among is None and request.is_small):
         if among is not None:
             request = replace(request, candidates=candidates.masked(among))
-        _announced(request, choose_plan(request)).top(out)
+        _logged(request, choose_plan(request)).top(out)
     elif (among := _without_surplus(request)) is None or among.all():
-        _fill_all(request, out)
+        _write_unfiltered(request, out)
     elif _keeps_most(among):
         masked = replace(request, candidates=candidates.masked(among), among=None)
         if request.self_join:
-            _fill_all(replace(masked, queries=masked.candidates).staged(0, 2), out)
+            _write_unfiltered(replace(masked, queries=masked.candidates).staged(0, 2), out)
             _search_again(masked, ~among, out)
         else:
-            _fill_all(masked, out)
+            _write_unfiltered(masked, out)
     elif 4 * len(kept := np.flatnonzero(among)) < len(among) or not request.self_join:
-        _fill_part(request.restricted(None, kept), None, kept, out)
+        _write_part(request.restricted(None, kept), None, kept, out)
     else:
         for number, queries in enumerate([kept, np.flatnonzero(~among)]):  # first a self-join
-            _fill_part(request.staged(number, 2).restricted(queries, kept), queries, kept, out)
+            _write_part(request.staged(number, 2).restricted(queries, kept), queries, kept, out)
 
 
 def _keeps_most(among: Array) -> bool:
@@ -199,30 +199,30 @@ def _without_surplus(request: Request) -> Array | None:
     return among
 
 
-def _fill_part(part: Request, queries: Array | None, candidates: Array, out: Neighbors) -> None:
+def _write_part(part: Request, queries: Array | None, candidates: Array, out: Neighbors) -> None:
     """Answer a restricted request, and write that into ``out`` under the rows' first numbers."""
     found, rows = (out, slice(None)) if queries is None else (part.new_result(), queries)
-    _fill(part, found)
+    _write_top(part, found)
     out.indices[rows], out.scores[rows] = np.append(candidates, -1)[found.indices], found.scores
 
 
-def _fill_all(request: Request, out: Neighbors) -> None:
+def _write_unfiltered(request: Request, out: Neighbors) -> None:
     """Search near copies apart, or near matches first, or else all rows by one plan."""
     seeks = request.seeks_near_copies and request.metric.is_cosine and _is_worth_a_probe(request)
     if seeks and (near := find_near_copies(request, _top, _pairs)):
         logger.debug("searching clusters of near copies apart")
         apart = replace(request, among=near.among, groups=near.groups, seeks_near_copies=False)
-        _fill(apart.staged(0, 2), out)
+        _write_top(apart.staged(0, 2), out)
         floors = np.maximum(out.scores[:, -1], request.least, dtype=float)
         _search_again(request, floors <= near.outside, out)
         return
     choice = choose_plan(request)
     few = request.k <= MOST_NEAR and not request.metric.is_distance
     if few and (first := _near_matches_first(request, choice.plan.cost)):
-        _announced(request, first).top(out)
+        _logged(request, first).top(out)
         _search_again(request, out.indices[:, -1] < 0, out)
     else:
-        _announced(request, choice).top(out)
+        _logged(request, choice).top(out)
 
 
 def _near_matches_first(request: Request, full_cost: float) -> "ChosenPlan | None":
@@ -243,7 +243,7 @@ def _search_again(request: Request, unsure: Array, out: Neighbors) -> None:
     left, request = np.flatnonzero(unsure), request.staged(1, 2)
     if len(left):
         rest = request.restricted(left, None)
-        _announced(rest, choose_plan(rest)).top(found := rest.new_result())
+        _logged(rest, choose_plan(rest)).top(found := rest.new_result())
         out.indices[left], out.scores[left] = found.indices, found.scores
     elif request.progress is not None:
         request.progress(1, 1)
@@ -301,7 +301,7 @@ def _join(request: Request, consume: Consumer, *, spanning: bool) -> None:
         consume(Pairs(*surplus, np.ones(len(surplus[0]))))
         kept = np.delete(np.arange(request.queries.n_rows), surplus[0])
         request, consume = request.restricted(kept, kept), _renumbering(kept, kept, consume)
-    _announced(request, choose_plan(request)).pairs(consume)
+    _logged(request, choose_plan(request)).pairs(consume)
 
 
 def _renumbering(queries: Array, candidates: Array, consume: Consumer) -> Consumer:
@@ -324,11 +324,11 @@ class ChosenPlan(NamedTuple):
 
 def choose_plan(request: Request) -> ChosenPlan:
     """Return the cheapest plan. A costly one is not even estimated once it cannot win."""
-    dense, loops = request.candidates.dense, _serving(request, tiled=False)
+    dense = request.candidates.dense
     if (request.is_small and not dense) or request.is_empty:
-        return ChosenPlan(
-            loops[0], ALGORITHMS[loops[0]].module.plan(request), "the request is small"
-        )
+        name = next(name for name, row in ALGORITHMS.items() if row.serves(request))
+        return ChosenPlan(name, ALGORITHMS[name].module.plan(request), "the request is small")
+    loops = _serving(request, tiled=False)
     if "max_score" in loops:  # it reads some of the same postings
         loops.remove("term_at_a_time")
     plans: dict[str, Plan] = {}
@@ -393,10 +393,10 @@ def _cost_of_rescoring_all(request: Request) -> int:
 
 def _for_small_groups(request: Request, members: Members) -> Plan:
     plan = exhaustive.plan(request, members)
-    return _announced(request, ChosenPlan("exhaustive", plan, "it takes all the small groups"))
+    return _logged(request, ChosenPlan("exhaustive", plan, "it takes all the small groups"))
 
 
-def _announced(request: Request, choice: ChosenPlan) -> Plan:
+def _logged(request: Request, choice: ChosenPlan) -> Plan:
     """Log a choice, and return the plan to run."""
     if logger.isEnabledFor(logging.DEBUG):
         reason = choice.reason

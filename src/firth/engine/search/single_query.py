@@ -7,7 +7,6 @@ import logging
 
 import numpy as np
 
-from firth.arrays import Array
 from firth.engine.core.matrices import Matrix, freeze
 from firth.engine.search.drivers.query_loop import top_k_call
 from firth.engine.search.operands import Checked, Operand, Scratch, aligned
@@ -24,12 +23,12 @@ logger = logging.getLogger("firth")
 
 
 def search(x: Checked, rows: Operand, options: SearchOptions) -> Neighbors | None:
-    """Answer one short, unsigned query on an index, without filters. Otherwise return ``None``."""
+    """Answer one short, unsigned query on an index, or return ``None``. It may exclude a row."""
     if not (isinstance(x, Matrix) and x.n_rows == 1 and x.csr.data.size <= max_score.LONGEST):
         return None
-    if any(each is not None for each in (options.among, options.groups, options.excluded)):
+    if not (options.among is None and options.groups is None and options.excluded is None):
         return None
-    if (postings := rows.prepared.postings) is None or options.own.size or options.progress:
+    if (postings := rows.prepared.postings) is None or options.progress:
         return None
     if x.signed or rows.matrix.signed or options.k > MOST_NEIGHBORS or not options.metric.is_linear:
         return None
@@ -37,7 +36,7 @@ def search(x: Checked, rows: Operand, options: SearchOptions) -> Neighbors | Non
     key = options.k, options.threshold, x.dtype
     if scratch.last is None or scratch.last[0] != key:
         scratch.last = key, _Searcher(x, rows, postings, options, scratch)
-    found = scratch.last[1](x.csr, options.unseen)
+    found = scratch.last[1](x.csr, options)
     rows.prepared.scratch.append(scratch)  # not after an error, which may leave sums in it
     return found
 
@@ -56,13 +55,13 @@ class _Searcher:
         matrix = Matrix(freeze(self._row), x.n_columns)
         self._query = Operand(matrix, False, np.zeros(1), np.zeros(1), np.zeros(1), threads=1)
         request = Request(queries=self._query, candidates=rows, **vars(options))
-        longest = rows.longest or 1.0
+        self._own, longest = request.own, rows.longest or 1.0
         self._lengths = SMALLEST_SINGLE / longest, LARGEST_SINGLE / max(longest, 1.0)
         module = max_score if max_score.applies(request) else term_at_a_time
         self._name, self._out = module.__name__.rpartition(".")[2], request.new_result()
         self._call = top_k_call(request, module.state(request, postings, scratch), 0, 1, self._out)
 
-    def __call__(self, x: Csr, unseen: Array | None) -> Neighbors | None:
+    def __call__(self, x: Csr, options: SearchOptions) -> Neighbors | None:
         """Return a query's neighbours, or ``None`` if its values are extreme."""
         row, query, size, out = self._row, self._query, x.data.size, self._out
         row.indptr[1], row.indices[:size], row.data[:size] = size, x.indices, x.data
@@ -73,9 +72,10 @@ class _Searcher:
         length = lengths.item()
         if extreme or (length and not self._lengths[0] <= length <= self._lengths[1]):
             return None
-        if unseen is not None and length:
-            lengths = np.hypot(lengths, unseen)
-        query.scales[:] = self._metric.query_scales(lengths)
+        if options.unseen is not None and length:
+            length = np.hypot(lengths, options.unseen).item()
+        query.scales[0] = self._metric.query_scales(length)
+        self._own[0] = options.own[0] if options.own.size else -1
         logger.debug("running %s on 1 by %d rows: one short query", self._name, out.n_candidates)
         self._call()
         return Neighbors(out.indices.copy(), out.scores.copy(), out.n_candidates)

@@ -1,12 +1,14 @@
 """MaxScore: term at a time on an index, skipping the long lists that cannot change the top k."""
 
+from functools import partial
+
 import numpy as np
 
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import run, split
 from firth.engine.search.drivers.query_loop import QUERY_COST, QueryLoop
 from firth.engine.search.operands import Operand, Scratch
-from firth.engine.search.plans.term_at_a_time import lending, query_costs
+from firth.engine.search.plans.term_at_a_time import lent, query_costs
 from firth.engine.search.request import Request, empty_entries
 from firth.kernels.csr import Csr
 from firth.kernels.search.plans.max_score import (
@@ -42,7 +44,7 @@ def plan(request: Request) -> QueryLoop:
     )
     assert postings is not None
     costs = QUERY_COST if request.is_small else query_costs(request, most_read)
-    return QueryLoop(request, lambda: lending(request, postings, state), costs)
+    return QueryLoop(request, lambda: partial(lent, request, postings, state), costs)
 
 
 def state(request: Request, postings: Csr, scratch: Scratch) -> MaxScore:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
@@ -46,9 +47,10 @@ def plan(request: Request) -> QueryLoop:
 
     def prepare() -> Borrow:
         if postings is not None:
-            return lending(request, postings, state)
+            return partial(lent, request, postings, state)
         wanted = None if small or request.self_join else request.queries.column_sizes > 0
-        return lending(request, transpose(candidates.matrix, request.threads, wanted).csr, state)
+        lists = transpose(candidates.matrix, request.threads, wanted).csr
+        return partial(lent, request, lists, state)
 
     setup_cost = 0 if postings else TRANSPOSE_COST * candidates.n_values
     return QueryLoop(request, prepare, QUERY_COST if small else query_costs(request), setup_cost)
@@ -77,18 +79,14 @@ def query_costs(request: Request, most_read: int | None = None) -> Array:
     return costs
 
 
-def lending(
+@contextmanager
+def lent(
     request: Request, postings: Csr, make: Callable[[Request, Csr, Scratch], Search]
-) -> Borrow:
-    """Lend each task scratch that the candidates keep, as zeroing it would outlast a query."""
-
-    @contextmanager
-    def borrow() -> Iterator[Search]:
-        scratch = take_scratch(request.candidates)
-        yield make(request, postings, scratch)
-        request.candidates.prepared.scratch.append(scratch)  # not after an error: sums may be left
-
-    return borrow
+) -> Iterator[Search]:
+    """Lend a task scratch that the candidates keep, as zeroing it would outlast a short query."""
+    scratch = take_scratch(request.candidates)
+    yield make(request, postings, scratch)
+    request.candidates.prepared.scratch.append(scratch)  # not after an error: sums may be left
 
 
 def take_scratch(candidates: Operand) -> Scratch:

@@ -16,7 +16,7 @@ FEWEST_NONZEROS = 1 << 14
 SLACK = 1e-5  # wider than that of any threshold
 
 
-def without_hopeless_rows(matrix: Matrix, threshold: float, threads: int) -> Matrix:
+def prune_by_unshared_columns(matrix: Matrix, threshold: float, threads: int) -> Matrix:
     """Empty the rows that can reach the threshold with none, and drop the unused columns.
 
     A row's Jaccard with any other is at most the share of its columns that occur twice.
