@@ -173,7 +173,7 @@ def test_a_mask_is_not_ignored_on_tokens():
         firth.cooccurrence(np.ma.masked_equal([0, 1, 2], 1))
 
 
-@pytest.mark.parametrize("width", [1, 300, 2**31 - 1])
+@pytest.mark.parametrize("width", [1, 300, 100_000, 2**31 - 1])
 @pytest.mark.parametrize("repeats", [False, True])
 def test_many_unsorted_rows_are_sorted_as_scipy_does(width, repeats, monkeypatch, tiny_tasks):
     monkeypatch.setattr("firth.engine.core.inputs.FEWEST_SORTED", 0)

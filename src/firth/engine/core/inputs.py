@@ -14,7 +14,7 @@ from firth.engine.core.memory import cells_of, spool_rows, spooled
 from firth.engine.core.threads import per_thread, run, split, split_at_most, split_evenly
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
 from firth.kernels.csr import Csr, Findings, has_duplicates, validate
-from firth.kernels.row_sorting import RadixScratch, sort_rows
+from firth.kernels.row_sorting import DIGITS, RadixScratch, sort_rows
 
 PIECE = 1 << 14  # cells that are worked on at a time, where memory may be short
 FEWEST_SORTED = 1 << 20  # cells; SciPy sorts fewer sooner than the kernel is compiled or loaded
@@ -75,8 +75,8 @@ def sorted_rows(matrix: Matrix, threads: int) -> Matrix:
     costs = rows.indptr + np.arange(len(rows.indptr))
 
     def sort(first: int, stop: int) -> None:
-        spans = np.add(split_at_most(costs[first : stop + 1], 2 * PIECE), first)
-        room = max(int(np.diff(costs[spans]).max()), 1 << bits)
+        spans = np.add(split_at_most(costs[first : stop + 1], PIECE // 2), first)
+        room = max(int(np.diff(costs[spans]).max()), DIGITS << bits)
         scratch = RadixScratch(*(np.empty(room, code) for code in ("u8", "u8", "u4", "i8")))
         for span in spans.tolist():
             sort_rows(rows, span[0], span[1], n_digits, bits, scratch, out)
