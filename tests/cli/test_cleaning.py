@@ -107,6 +107,11 @@ def test_the_report_says_what_went_and_for_which_record(shell, table):
         ("--column text -o out.csv --against lines.txt --report lines.txt", "one of the inputs"),
         ("--column text -o out.csv --report out.csv", "two files"),
         ("--column text -o out.csv --report went.parquet", "must end in .csv"),
+        ("--column text -o out.tsv", "should end in .csv"),
+        ("--column text -o out.json", "should end in .csv"),
+        ("-o out.csv", "needs --column"),
+        ("--unit line -o out.csv --against in.jsonl", "needs --tests-column"),
+        ("--unit line -o out.csv --groups site", "unknown label 'site'"),
         ("--column text -o no/out.csv", "no"),
         ("--column body -o out.csv", "no column 'body'"),
         ("--column text -o out.csv --tests-column text", "no effect"),
@@ -128,6 +133,7 @@ def test_contained(shell, table):
     )
     assert [(row["query"], row["name"]) for row in found] == [(2, "b"), (2, "d")]
     assert len(shell.rows("contained in.csv --within in.parquet --column text")) == 5
+    assert len(shell.rows("contained in.csv --within in.csv --no-header --column 1")) == 6
     assert "texts/cats.txt" in shell.error("contained tests.txt texts/cats.txt --within lines.txt")
 
 

@@ -134,15 +134,18 @@ def test_days_are_compared_as_they_are_written():
     assert link(days.astype("datetime64[s]"), days, on="born")[0].score == pytest.approx(1)
 
 
-def test_copies_take_their_turns_in_one_more_search(monkeypatch):
+@pytest.mark.parametrize("step", [1, -1])
+def test_copies_on_either_side_take_few_searches(monkeypatch, step):
     searches = []
     monkeypatch.setattr("firth.jobs.linkage._MOST_SLOTS", 4)
     monkeypatch.setattr(
         "firth.jobs.linkage.topk", lambda *x, **y: searches.append(1) or firth.topk(*x, **y)
     )
-    left, right = (pd.DataFrame({"name": [name] * 200}) for name in ("Acme", "Acme Ltd"))
-    found = link(left, right, on="name", one_to_one=True)
-    assert ([pair[:2] for pair in found], len(searches)) == ([(n, n) for n in range(200)], 2)
+    sides = [["Acme"] * 200, [f"Acme {number}" for number in range(200)]][::step]
+    tables = [pd.DataFrame({"name": names}) for names in sides]
+    found = link(*tables, on="name", one_to_one=True)
+    assert len(searches) <= 3
+    assert found == greedy(link(*tables, on="name", k=200))
 
 
 def greedy(edges):

@@ -114,6 +114,15 @@ def test_a_frequency_list_counts_as_its_text_would():
         firth.keyness(target, {"dog": 0.5})
 
 
+def test_a_list_of_single_words_has_no_count_of_a_phrase():
+    merged = Corpus.from_texts(["new york is new"]).merge_phrases(["new york"])
+    bigrams = Corpus.from_texts(["new york is new"], tokenizer=Tokenizer(ngrams=(2, 2)))
+    for target, word in ((merged, "new_york"), (bigrams, "new york")):
+        with pytest.raises(ValueError, match="only single words"):
+            firth.keyness(target, {"new": 5, "york": 3})
+        assert (word, 1, 5) in [row[:3] for row in firth.keyness(target, {"New York": 5})]
+
+
 def test_keyness_reports_no_false_zero_for_a_pruned_word():
     pruned = Corpus.from_texts(["a a b"]).prune(min_count=2)
     with pytest.warns(firth.InputWarning, match="left out 2 words .* 'b', 'c'"):

@@ -119,3 +119,11 @@ def test_times_may_be_text_in_any_frame():
 def test_one_column_names_the_documents(document):
     with pytest.raises(firth.InvalidTypeError, match="document must be a name"):
         Corpus.from_events(LOG, document=document, item="item")
+
+
+def test_the_default_window_is_not_five_seconds():
+    stamped = LOG.assign(when=LOG["when"].astype("datetime64[s]").astype(int))
+    seconds, dates = (Corpus.from_events(log, **COLUMNS) for log in (stamped, LOG))
+    assert seconds.cooccurrence().sum() == dates.cooccurrence().sum() == 8
+    assert firth.WordSpace.fit(seconds, weighting="count", min_count=1).vectors.sum() == 8
+    assert seconds.cooccurrence(86_400).sum() == 2

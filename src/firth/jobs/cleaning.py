@@ -47,6 +47,8 @@ def verdict_on(job: Cleaning, clusters: Callable[..., Array], resources: Resourc
         resources._replace(progress=stage(resources.progress, number, n_stages))
         for number in range(n_stages)
     )
+    if job.groups is not None and not records.options.labels:
+        labels_of_files(records)[job.groups]  # refuses an unknown one before the reading
     records.needs_labels, held = True, None
     if job.tests is not None:
         again = records.over(records.sources)

@@ -226,25 +226,28 @@ def _assigned(left: _Side, right: _Side, search: Search) -> tuple[Array, Array, 
     """Take pairs best first from all that there are, though only the top k of each row are found.
 
     A row whose k are all taken may have a further one, at up to its last score. So only the pairs
-    that come before that are sure, and the other rows are searched again, for more.
+    that come before that are sure, and the other rows are searched again, for more. Where many
+    still compete, the tables take turns to ask, since either may be the one that holds copies.
     """
-    partners, scores = np.full(len(left.groups), -1), np.zeros(len(left.groups), np.float32)
-    rows, free, k = np.arange(len(partners)), np.arange(len(right.groups)), _FIRST_K
-    finder = _nearest
+    sides, (rows, free) = [left, right], (np.arange(len(side.groups)) for side in (left, right))
+    taken, k = [(rows[:0], free[:0], np.zeros(0, np.float32))], _FIRST_K
     while len(rows) and len(free):
-        found = finder(left.take(rows), right.take(free), min(k, len(free)), search)
+        if len(taken) > 2 and len(rows) > k:
+            sides, rows, free = sides[::-1], free, rows
+        if len(taken) > 1:
+            k = max(min(8 * k, _MOST_SLOTS // len(rows)), _FIRST_K)
+        find = _in_turns if len(taken) > 1 else _nearest
+        found = find(sides[0].take(rows), sides[1].take(free), min(k, len(free)), search)
         chosen = found.one_to_one()
-        matched, own = chosen.indices[:, 0] >= 0, chosen.scores[:, 0]
-        lasts = np.where(matched | (k >= len(free)), -np.inf, found.scores[:, -1])
+        partners, own = chosen.indices[:, 0], chosen.scores[:, 0]
+        lasts = np.where((partners >= 0) | (k >= len(free)), -np.inf, found.scores[:, -1])
         doubt = lasts.argmax()
-        sure = matched & ((own > lasts[doubt]) | (own == lasts[doubt]) & (rows < rows[doubt]))
-        partners[rows[sure]], scores[rows[sure]] = free[chosen.indices[sure, 0]], own[sure]
+        sure = (own > lasts[doubt]) | (own == lasts[doubt]) & (rows < rows[doubt]) & (partners >= 0)
+        ends = rows[sure], free[partners[sure]]
+        taken.append((*(ends if sides[0] is left else ends[::-1]), own[sure]))
         if lasts[doubt] == -np.inf:
             break
-        rows, free = (
-            rows[~sure & (found.indices[:, 0] >= 0)],
-            np.delete(free, chosen.indices[sure, 0]),
-        )
-        finder, k = _in_turns, max(min(8 * k, _MOST_SLOTS // len(rows)), _FIRST_K)
-    rows = np.flatnonzero(partners >= 0)
-    return rows, partners[rows], scores[rows]
+        rows, free = rows[~sure & (found.indices[:, 0] >= 0)], np.delete(free, partners[sure])
+    rows, partners, scores = map(np.concatenate, zip(*taken, strict=True))
+    order = np.argsort(rows)
+    return rows[order], partners[order], scores[order]

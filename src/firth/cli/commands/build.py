@@ -87,7 +87,7 @@ def words(
     subset: Subset,
     destination: Destination,
     *,
-    window: options.Window = "5",
+    window: options.Window = None,
     counting: CountingOptions,
     weights: WordWeightOptions,
     svd: SvdOptions,
@@ -102,11 +102,13 @@ def words(
 ) -> None:
     """Build a model of words from the contexts that they occur in.
 
-    Words that occur fewer than 5 times are left out, unless --min-count says otherwise.
+    Words that occur fewer than 5 times are left out, unless --min-count says otherwise. The
+    window is by default 5 words on each side.
     """
+    from firth.engine.count.tokens import USUAL_WINDOW
     from firth.spaces.words.weights import check_weighting
 
-    window = options.radii(window, counting.get("decay"))
+    window = USUAL_WINDOW if window is None else options.radii(window, counting.get("decay"))
     _check_used(weights, weights.get("weighting", "ppmi"))
     check_weighting(**weights)
     if "dim" not in svd:

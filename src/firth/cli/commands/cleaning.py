@@ -14,7 +14,7 @@ from firth.cli.options import Best, Groups, Threads
 from firth.cli.output import Output, row_writer
 from firth.cli.scale import Scale, Site
 from firth.cli.terminal import say, stage
-from firth.cli.texts import TableOptions, TextSource
+from firth.cli.texts import ReadingOptions, TableOptions, TextSource
 from firth.messages import counted
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ def dedup(
     from firth.jobs.deduplication import check_overlap
     from firth.text.io.copying import by_whole_lines, check_copy, copy_records
 
+    if not text.reading.keys() & {"column", "unit"} and (table := _table_among(files)):
+        raise typer.BadParameter(f"{table} is a table, so it needs --column, or else --unit line")
     overlap, reader = check_overlap(threshold, ngrams), text.reader(files, groups)
     for path in filter(None, (output, report)):
         destinations.check_export(path, [*files, against])
@@ -98,18 +100,27 @@ def _clusters(site: Site, threads: int | None, sets: Any, **options: Any) -> "Ar
     return firth.dask.clusters(scattered(site.client, sets), **options)
 
 
-def _tests(name: str, column: str | None, text: TextSource) -> "FileReader":
-    """Read the short texts: as lines, or from a table, by default as the long ones are read."""
+def _table_among(files: list[str]) -> str | None:
     from firth.text.io.folders import sources_of
     from firth.text.io.tables import parquet, records
 
     tables = *records.SUFFIXES, *parquet.SUFFIXES
-    is_table = any(source.suffix in tables for source in sources_of(name, None))
-    shared = {"encoding", "errors", *["column"] * is_table}
-    options: Any = {key: value for key, value in text.reading.items() if key in shared}
+    return next((each.label for each in sources_of(files, None) if each.suffix in tables), None)
+
+
+def _tests(name: str, column: str | None, text: TextSource) -> "FileReader":
+    """Read the short texts: as lines, or from a table, by default as the long ones are read."""
+    given, by_position = text.reading, False
+    options = ReadingOptions(
+        encoding=given.get("encoding", "utf-8-sig"), errors=given.get("errors", "strict")
+    )
     if column is not None:
         options["column"] = [column]
-    return TextSource(options).reader([name])
+    elif table := _table_among([name]):
+        if "column" not in given:
+            raise typer.BadParameter(f"{table} is a table, so it needs --tests-column")
+        options["column"], by_position = list(map(str, given["column"])), text.no_header
+    return TextSource(options, by_position).reader([name])
 
 
 @command(_PANEL)

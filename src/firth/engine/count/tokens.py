@@ -17,6 +17,12 @@ from firth.errors import Argument, InvalidTypeError, InvalidValueError
 WindowLike: TypeAlias = TimeSpan | tuple[TimeSpan, TimeSpan] | None
 Decay: TypeAlias = Literal["flat", "harmonic", "linear"] | Sequence[float] | Array
 
+
+class Positions(int):
+    """A radius that counts positions, even in a corpus whose times are numbers."""
+
+
+USUAL_WINDOW = Positions(5)
 WIDEST_EXACT = 20  # up to this radius, 1/d is summed in whole numbers over a common denominator
 
 

@@ -19,7 +19,7 @@ from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
 from firth.spaces.statistics.collocates import counts_near, radii_in
 from firth.spaces.statistics.comparison import Aligned, aligned_corpora
-from firth.spaces.statistics.dealing import Dealer
+from firth.spaces.statistics.permutations import PooledWindows
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.lookup.occurrences import occurrences
 from firth.text.corpus.lookup.queries import Query, listed_words
@@ -99,8 +99,8 @@ def changes(
         after: Another, split by the same rules.
         window: A radius, or ``(left, right)``. The call holds 4 bytes a token for each position.
         min_count: Words that are rarer in either corpus are not ranked.
-        permutations: How many times to deal. More give steadier scores.
-        seed: Of the deals.
+        permutations: How many times to permute the documents. More give steadier scores.
+        seed: Of the permutations.
         k: Return only so many, the most changed.
 
     Returns:
@@ -136,23 +136,21 @@ def changes(
             "no word occurs ", Argument("min_count", min_count), " times in each corpus; lower it"
         )
     tokens, offsets = _pooled((before, after), places, contexts, len(words), threads)
-    dealer, side = (
-        Dealer(tokens, offsets, len(contexts), radii, threads),
-        counts.sum(axis=1).argmin(),
-    )
-    whole = dealer.counts(np.arange(len(dealer.documents)))
+    pooled = PooledWindows(tokens, offsets, len(contexts), radii, threads)
+    side = counts.sum(axis=1).argmin()
+    whole = pooled.counts(np.arange(len(pooled.documents)))
 
     def similarities(random: np.random.Generator | None) -> Array:
-        """Count the smaller corpus, or a deal like it. The other is what is left of the whole."""
+        """Count the smaller corpus, or a random part like it. The other is what is left."""
         if random is None:
-            part = dealer.counts(np.flatnonzero((dealer.documents >= len(before)) == side))
+            part = pooled.counts(np.flatnonzero((pooled.documents >= len(before)) == side))
         else:
-            part = dealer.counts(dealer.deal(counts[side, contexts], random))
+            part = pooled.counts(pooled.permuted(counts[side, contexts], random))
         return _cosines(whole - part, part)[rows]
 
     jobs = [(each,) for each in (None, *random.spawn(permutations))]
-    found, *dealt = run(similarities, jobs, threads, progress)
-    by_chance, spread = np.mean(dealt, axis=0), np.std(dealt, axis=0, ddof=1)
+    found, *permuted = run(similarities, jobs, threads, progress)
+    by_chance, spread = np.mean(permuted, axis=0), np.std(permuted, axis=0, ddof=1)
     scores = (by_chance - found) / np.maximum(spread, _LEAST_SPREAD)
     order = best_first(scores, k)
     ids = contexts[rows[order]]

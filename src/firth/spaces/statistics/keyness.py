@@ -125,7 +125,7 @@ def _frequency_list(counts: Any, target: Corpus) -> tuple[WordCounts, int]:
             f" must be a Corpus or a mapping from words to counts, not a {type(counts).__name__}",
         )
     known, rules = target.contents.words, target.tokenization
-    found, size = Counter[str](), 0
+    found, size, has_runs = Counter[str](), 0, False
     for word, count in counts.items():
         word = str(word) if rules.integers and type(word) is int else word
         if not isinstance(word, str):
@@ -137,8 +137,14 @@ def _frequency_list(counts: Any, target: Corpus) -> tuple[WordCounts, int]:
         else:
             parts = rules.analyzer.words(word)  # in which a gap is empty
         size += count * len(parts)
+        has_runs = has_runs or " " in word or "_" in word
         for part in filter(None, parts):
             found[part] += count
+    if (rules.phrases or (rules.analyzer and rules.analyzer.makes_ngrams)) and not has_runs:
+        raise InvalidValueError(
+            "the target counts phrases or n-grams, and the frequency list has only single words; "
+            "read the target as single words too"
+        )
     return WordCounts(Vocabulary(list(found)), np.array(list(found.values()), np.int64), True), size
 
 

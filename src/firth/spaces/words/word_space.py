@@ -16,7 +16,7 @@ from firth.engine.core.inputs import MatrixLike, check_dense
 from firth.engine.core.memory import Memory, check_resources
 from firth.engine.core.rows import Name, Names, Rows, Selection
 from firth.engine.core.threads import Progress, thread_count
-from firth.engine.count.tokens import Decay, WindowLike
+from firth.engine.count.tokens import USUAL_WINDOW, Decay, WindowLike
 from firth.engine.search.api import topk
 from firth.engine.search.metrics import MetricName
 from firth.engine.search.results import Neighbors
@@ -121,7 +121,7 @@ class WordSpace(space.Space):
         cls,
         corpus: corpus_counts.AnyCorpus,
         *,
-        window: WindowLike = 5,
+        window: WindowLike = USUAL_WINDOW,
         decay: Decay | Literal["auto"] = "auto",
         weighting: WordWeighting = "ppmi",
         alpha: float = 0.75,

@@ -11,6 +11,7 @@ from firth.engine.core.columns import Factor
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.rows import Names, joined_names
 from firth.engine.count.times import is_duration
+from firth.engine.count.tokens import Positions
 from firth.errors import Argument, InvalidValueError
 from firth.kernels.text.id_mapping import DROP, GAP
 from firth.messages import counted, excerpts, warn
@@ -43,7 +44,7 @@ class Contents(NamedTuple):
         sides = window if isinstance(window, tuple | list) else [window]
         if not any(map(is_duration, sides)):
             is_span = self.times is not None and self.times.dtype.kind in "iuf"
-            return self.times if is_span and window is not None else None
+            return self.times if is_span and not isinstance(window, Positions | None) else None
         if self.times is None:
             raise InvalidValueError(
                 Argument("window", window),

@@ -16,7 +16,7 @@ from firth.engine.core.memory import Memory
 from firth.engine.core.rows import Names, Rows, Selection
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.counting import cooccurrence, document_term
-from firth.engine.count.tokens import Decay, WindowLike
+from firth.engine.count.tokens import USUAL_WINDOW, Decay, WindowLike
 from firth.errors import Argument, InvalidTypeError, InvalidValueError, OutOfRangeError
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike
@@ -306,7 +306,8 @@ class Corpus(Stored):
                 can be asked for as either.
             time: A column of dates or numbers to sort each document by; without it, events keep the
                 table's order. With dates, a window may be a ``timedelta`` in place of a number of
-                positions. With numbers, every window is a span in their unit.
+                positions. With numbers, a window that is given is a span in their unit, and the
+                default still counts positions.
 
         Returns:
             The corpus, which has no tokenizer.
@@ -525,7 +526,7 @@ class Corpus(Stored):
 
     def cooccurrence(
         self,
-        window: WindowLike = 5,
+        window: WindowLike = USUAL_WINDOW,
         *,
         decay: Decay = "flat",
         dtype: DTypeLike = np.float32,

@@ -92,7 +92,8 @@ def copy_records(reader: FileReader, keep: Array, to: PathLike) -> None:
 
 _FORMATS = dict.fromkeys(parquet.SUFFIXES, "Parquet") | {
     ".csv": "CSV",
-    ".tsv": "CSV",
+    ".tsv": "TSV",
+    ".json": "JSON Lines",
     ".jsonl": "JSON Lines",
     ".ndjson": "JSON Lines",
 }
@@ -147,6 +148,7 @@ def _form(reader: FileReader, source: Source) -> tuple[Any, ...]:
         )
     if dialect is None:
         return (name,)
+    name = "TSV" if dialect.delimiter == "\t" else name
     return name, dialect.delimiter, dialect.first_row if dialect.last_line else dialect.width
 
 

@@ -1,4 +1,4 @@
-"""Deal the documents of a corpus out into two parts, and count each word's contexts in one."""
+"""The permutation test of `changes`: split the documents at random, and count one part."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,10 +11,10 @@ from firth.errors import Argument
 from firth.text.encode.renumbering import gather
 
 
-class Dealer:
+class PooledWindows:
     """The windows of a corpus, sorted by the word at their centre and then by their document.
 
-    A posting is a word with a document that holds it. A deal is a list of postings, by word.
+    A posting is a word with a document that holds it. A part is a list of postings, by word.
     """
 
     def __init__(
@@ -43,7 +43,7 @@ class Dealer:
             windows[:, column] = spaced[places + step]
         self._windows = frozen(windows.ravel())
 
-    def deal(self, wanted: Array, random: np.random.Generator) -> Array:
+    def permuted(self, wanted: Array, random: np.random.Generator) -> Array:
         """Shuffle the documents. Each word takes them until it has about its ``wanted`` count."""
         order = random.permutation(self._by_document.shape[0])
         postings = self._by_document[order].tocsc().data
