@@ -40,8 +40,8 @@ ORDER = list(dict.fromkeys([*FIRST, *README, *ON_THE_PAGE, *STARTS, *MAIN, "avx2
 
 # At the full size, these peers take long. Only --peers=all gives them the whole.
 ON_A_TENTH = {
-    "svd", "vectors", "subwords", "collocations", "count_15", "study_phrases", "text_letters", "text_accents",
-    "text_hashing", "text_stems",
+    "svd", "vectors", "subwords", "collocations", "count_15", "study_phrases", "text_letters",
+    "text_accents", "text_hashing", "text_stems",
 }
 SLOW_PEERS = {
     ("collocations", "NLTK"), ("words", "scikit-learn"), ("documents", "scikit-learn"),
