@@ -40,6 +40,7 @@ def test_sentences_of_a_long_text():
         ['It is 6" long.', "It is late.", 'That is 2" wide.'],
         ["We won (at last.", "It is late.", "So be it :) then."],
         ["“Go home.", "It is late.”", "(He went.)", "‘Why?’ she asked."],
+        ["We found p < 5 here.", "It is late.", "So n > 9 now."],
         ['"Go!" she said.', '"Now."'],
     ],
 )

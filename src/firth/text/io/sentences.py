@@ -24,7 +24,7 @@ WINDOW = 1 << 20
 """Bytes that are segmented at once."""
 _LONG_LINE = 300  # bytes; nobody wraps text as wide, so such a line is a paragraph
 
-_OPENING, _CLOSING = "([{`“„‟‘‚‛«‹「『（［｛《〈【〔", ")]}\"'”’»›」』）］｝》〉】〕"
+_OPENING, _CLOSING = "([{<`“„‟‘‚‛«‹「『（［｛《〈【〔", ")]}>\"'”’»›」』）］｝》〉】〕"
 _CLOSERS = re.compile(b"(?:%b)*" % b"|".join(re.escape(mark.encode()) for mark in _CLOSING))
 _MARKS = [mark.encode() for mark in _OPENING + _CLOSING]
 _MARK = 0xFE  # is in no UTF-8
