@@ -274,3 +274,9 @@ def test_files_and_texts_are_told_apart(tmp_path):
         Corpus.from_files(io.StringIO("red fox"))
     with pytest.raises(TypeError, match="from_files reads files"):
         Corpus.from_texts([tmp_path])
+
+
+def test_an_empty_element_of_xhtml_hides_no_text(tmp_path):
+    page = '<html><head><title/><script src="a.js" /></head><body><p>A fool</p></body></html>'
+    (tmp_path / "a.xhtml").write_text(page)
+    assert Corpus.from_files(tmp_path / "a.xhtml").vocabulary.words == ["a", "fool"]

@@ -1,10 +1,13 @@
 """The text of HTML and XML files, without their tags."""
 
+import re
 from xml.etree import ElementTree
 
 from firth.errors import InvalidValueError, MissingPackageError
 
 SUFFIXES = (".html", ".htm", ".xhtml", ".xml")
+# XHTML's empty elements, which a parser of HTML would let run to the end of the page.
+_EMPTY = re.compile(r"<(title|script|style|textarea|iframe)\b[^<>]*/>")
 
 
 def text_of(markup: str, label: str, suffix: str, unit: str) -> str:
@@ -20,5 +23,5 @@ def text_of(markup: str, label: str, suffix: str, unit: str) -> str:
         raise MissingPackageError(
             f"{label} is an HTML file, which needs resiliparse: pip install resiliparse", error.name
         ) from error
-    lines = extract_plain_text(markup, list_bullets=False, alt_texts=False).split("\n")
-    return ("\n" if unit == "line" else "\n\n").join(filter(None, map(str.strip, lines)))
+    text = extract_plain_text(_EMPTY.sub("", markup), list_bullets=False, alt_texts=False)
+    return ("\n" if unit == "line" else "\n\n").join(filter(None, map(str.strip, text.split("\n"))))
