@@ -41,7 +41,7 @@ CHANGED = [
         lambda lines: [line[0] for line in lines],
     ),
     # Names that were given as a range now outlive a selection, and an addition.
-    ("release_2/documents_vectors.*", ".add(", lambda hits: [score for _, score in hits]),
+    ("release_2/documents_vectors.*", "]).search(", lambda hits: [score for _, score in hits]),
     ("release_2/documents_vectors.*", ".select(", lambda hits: [score for _, score in hits]),
     # The default `reduce` of a sparse space now makes other vectors.
     ("release_2/words_plain.*", ".reduce(2)", type),
