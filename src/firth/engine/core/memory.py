@@ -7,7 +7,7 @@ import mmap
 import re
 import tempfile
 from collections.abc import Generator, Iterable
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -27,6 +27,7 @@ Memory: TypeAlias = float | str
 
 PIECE = 1 << 20  # items written at a time; a write ignores Ctrl-C
 CONVERTED_PIECE = 1 << 14  # if they must be copied first, since the copy counts against the limit
+_MOST_SET_ASIDE = 1 << 30  # bytes
 LEAST_SPARE = 1 << 16
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b)\s*", re.IGNORECASE)
 
@@ -140,6 +141,38 @@ class Spool:
         if not self.size:
             return np.empty(0, self.dtype)
         return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self.dtype)
+
+
+class Buffer(AbstractContextManager["Buffer"]):
+    """Like a `Spool`, in memory. It sets far more aside than it holds, and so is seldom copied.
+
+    Pages that are never written take no memory. Unlike a bytearray, it gets huge pages.
+    """
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._values, self.size = np.empty(0, dtype), 0
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+    def append(self, values: Array) -> None:
+        """Add the values, converted to the buffer's type."""
+        start, self.size = self.size, self.size + len(values)
+        if self.size > len(self._values):
+            held, most = self._values[:start], _MOST_SET_ASIDE // self._values.itemsize
+            self._values = np.empty(max(2 * self.size, min(128 * self.size, most)), held.dtype)
+            self._values[:start] = held
+        self._values[start : self.size] = values
+
+    def mapped(self) -> Array:
+        """Return the values, once all are there."""
+        self._values.resize(self.size, refcheck=False)
+        return self._values
+
+
+def growing(dtype: DTypeLike, folder: Path | None) -> Buffer | Spool:
+    """Return a vector to append to in a ``with`` block: in a folder, or without one in memory."""
+    return Buffer(dtype) if folder is None else Spool(dtype, folder)
 
 
 def spooled(pieces: Iterable[Array], dtype: DTypeLike) -> Array:

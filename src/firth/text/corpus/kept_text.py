@@ -8,7 +8,7 @@ import numpy as np
 
 from firth.arrays import Array, frozen
 from firth.engine.core.matrices import offsets_of
-from firth.engine.core.memory import Spool
+from firth.engine.core.memory import growing
 from firth.errors import InvalidValueError
 from firth.formats.archive import Reader, Writer
 from firth.text.encode.renumbering import take_rows
@@ -69,32 +69,14 @@ class Recorder:
 
     def tap(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
         """Yield the pieces as they are."""
-        bounds, size = [np.zeros(1, np.int64)], 0
-
-        def noted() -> Iterator[bytes]:
-            nonlocal size
+        bounds = [np.zeros(1, np.int64)]
+        with growing(np.uint8, self._folder) as data:
             for piece in pieces:
-                bounds.append(np.flatnonzero(np.frombuffer(piece, np.uint8) == END[0]) + size + 1)
-                size += len(piece)
+                text = np.frombuffer(piece, np.uint8)
+                bounds.append(np.flatnonzero(text == END[0]) + data.size + 1)
+                data.append(text)
                 yield piece
-
-        if self._folder is None:
-            data = np.empty(0, np.uint8)
-            for piece in noted():
-                if size > len(data):  # pages that are never written take no memory
-                    held, data = data[: size - len(piece)], np.empty(_room(size), np.uint8)
-                    data[: len(held)] = held
-                    del held
-                data[size - len(piece) : size] = np.frombuffer(piece, np.uint8)
-                yield piece
-            data.resize(size, refcheck=False)
-        else:
-            with Spool(np.uint8, self._folder) as spool:
-                for piece in noted():
-                    spool.append(np.frombuffer(piece, np.uint8))
-                    yield piece
-                data = spool.mapped()
-        self.text = KeptText(frozen(data), np.concatenate(bounds))
+            self.text = KeptText(frozen(data.mapped()), np.concatenate(bounds))
 
     def tap_tagged(self, sentences: Iterable[tuple[list[str], list[str]]]) -> Iterator[list[str]]:
         """Yield the tokens of each sentence, and keep how they are written."""
@@ -106,8 +88,3 @@ class Recorder:
                 yield TOKEN_END.join([*map(utf8, written), END])
 
         return (tokens for _ in self.tap(pieces()))
-
-
-def _room(size: int) -> int:
-    """Return how many bytes to set aside for a text that has outgrown its buffer."""
-    return max(2 * size, min(128 * size, 1 << 30))

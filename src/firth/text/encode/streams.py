@@ -14,7 +14,7 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.matrices import offsets_of
-from firth.engine.core.memory import Spool
+from firth.engine.core.memory import growing
 from firth.engine.core.threads import Progress, Range, check_progress, map_ahead, split_at_most
 from firth.errors import InvalidValueError
 from firth.kernels.text.hash_table import Spans
@@ -168,39 +168,14 @@ def _check_sizes(tokens: Spans, ends: Array, limit: int, place: Place) -> None:
 
 def collect(chunks: Chunks, reading: Reading) -> tuple[Array, Array]:
     """Draw chunks to their end, and return their tokens and offsets."""
-    with closing(chunks):
-        drawn = chunks if reading.report is None else _reported(chunks, reading.report)
-        return _held(drawn) if reading.folder is None else _spooled(drawn, reading.folder)
-
-
-def _reported(chunks: Iterable[Chunk], report: Callable[[int], object]) -> Iterator[Chunk]:
-    done = 0
-    for chunk in chunks:
-        done += len(chunk.ends)
-        report(done)
-        yield chunk
-
-
-def _held(chunks: Iterable[Chunk]) -> tuple[Array, Array]:
-    tokens, ends, size = np.empty(0, np.int32), [np.zeros(1, np.int64)], 0
-    for chunk in chunks:
-        ends.append(chunk.ends + size)
-        start, size = size, size + len(chunk.ids)
-        if size > len(tokens):  # unlike a bytearray, this gets huge pages and frees the GIL
-            held, tokens = tokens, np.empty(2 * size, np.int32)
-            tokens[:start] = held[:start]
-            del held
-        tokens[start:size] = chunk.ids
-    tokens.resize(size, refcheck=False)
-    return tokens, np.concatenate(ends)
-
-
-def _spooled(chunks: Iterable[Chunk], folder: Path) -> tuple[Array, Array]:
-    with Spool(np.int32, folder) as tokens, Spool(np.int64, folder) as offsets:
+    folder = reading.folder
+    with closing(chunks), growing(np.int32, folder) as tokens, growing(np.int64, folder) as offsets:
         offsets.append(np.zeros(1))
         for chunk in chunks:
             offsets.append(chunk.ends + tokens.size)
             tokens.append(chunk.ids)
+            if reading.report is not None:
+                reading.report(offsets.size - 1)
         return tokens.mapped(), offsets.mapped()
 
 
