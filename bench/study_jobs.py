@@ -187,7 +187,9 @@ def same_corpus(texts, ours, theirs):
 
 
 def text_limit(texts, corpus):
-    return sum(len(text.encode()) for text in texts) + 8 * len(corpus.tokens)
+    """The text, the tokens twice, and the tables of words, which grow fourfold at a time."""
+    words = 300 * len(corpus.vocabulary)
+    return sum(len(text.encode()) for text in texts) + 8 * len(corpus.tokens) + words
 
 
 def old_and_new(texts):
