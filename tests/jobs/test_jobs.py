@@ -129,6 +129,16 @@ def test_fields_are_weighed_and_meet_each_other():
     assert best(name=1, note=0.2) == [9, 7, 8]
 
 
+def test_groups_agree_however_they_were_saved(tmp_path):
+    pd.DataFrame({"name": ["Acme", "Mill"], "zip": [10115, None]}).to_csv(tmp_path / "left.csv")
+    right = pd.DataFrame({"name": ["Acme", "Acme"], "zip": ["20095", "10115 "]})
+    assert [pair[:2] for pair in link(tmp_path / "left.csv", right, on="name", groups="zip")] == [
+        (0, 1)
+    ]
+    with pytest.warns(firth.InputWarning, match="share no 'zip': one has '10115'"):
+        assert link(tmp_path / "left.csv", right[:1], on="name", groups="zip") == []
+
+
 def test_days_are_compared_as_they_are_written():
     days = pd.DataFrame({"born": ["1984-05-31"]})
     assert link(days.astype("datetime64[s]"), days, on="born")[0].score == pytest.approx(1)
@@ -161,6 +171,7 @@ records = st.lists(
 ).map(lambda rows: pd.DataFrame(rows, columns=["name", "zip"], dtype=object))
 
 
+@pytest.mark.filterwarnings("ignore:the tables share no")
 @given(records, records, st.sampled_from([None, "zip"]), st.sampled_from([None, 0.5]))
 def test_groups_and_assignment_are_the_naive_ones(monkeypatch, left, right, groups, threshold):
     monkeypatch.setattr("firth.jobs.linkage._FIRST_K", 1)

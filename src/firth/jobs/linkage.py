@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from datetime import datetime
 from functools import partial
 from itertools import pairwise, starmap
 from typing import Any, NamedTuple, TypeAlias
@@ -19,11 +18,12 @@ from firth.engine.search.options import check_options
 from firth.engine.search.results import Neighbors, used_slots
 from firth.engine.weight.weighting import normalize, tfidf
 from firth.errors import Argument, InvalidValueError
+from firth.messages import excerpt, warn
 from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, named, ranking_of
 from firth.text.corpus.corpus import Corpus
 from firth.text.io.options import ColumnKey, checked_key, checked_keys
-from firth.text.io.tables.columns import read_columns
+from firth.text.io.tables.columns import read_columns, trimmed
 from firth.text.tokenizer.tokenizer import Tokenizer
 
 Fields: TypeAlias = ColumnKey | Sequence[ColumnKey] | Mapping[ColumnKey, float]
@@ -153,8 +153,13 @@ def _sides(
     if groups is not None:
         values = [_column(table, groups).factorized for table in tables]
         check_comparable(f"the column {groups!r}", *values)
-        both = Column.joined(values).factorized
+        both = Column.joined(values)
+        both = Column([_tidy(value) for value in both.values], both.codes).factorized
         ids = np.where(both.missing, -1, both.codes.astype(np.int64))
+        ours, theirs = (side[side >= 0] for side in np.split(ids, [size]))
+        if len(ours) and len(theirs) and not np.isin(ours, theirs).any():
+            first, second = (excerpt(both.values[side[0]]) for side in (ours, theirs))
+            warn(f"the tables share no {groups!r}: one has {first}, and the other {second}")
     return _Side(vectors[:size], ids[:size]), _Side(vectors[size:], ids[size:])
 
 
@@ -173,12 +178,18 @@ def _vectors(tables: list[Columns], weights: dict[ColumnKey, float], threads: in
 
 
 def _text(value: object) -> str:
-    """Spell a cell as a file would. pandas holds some integers as floats, and days as times."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    elif isinstance(value, datetime):
-        value = str(value).removesuffix(" 00:00:00")
-    return "" if value is None else _INSIDE_A_WORD.sub("", str(value))
+    """Spell a cell as a file would. pandas holds days as times."""
+    text = "" if value is None else str(value).removesuffix(" 00:00:00")
+    return _INSIDE_A_WORD.sub("", _whole(text))
+
+
+def _tidy(group: Hashable) -> Hashable:
+    return _whole(trimmed(group)) if isinstance(group, str) else group
+
+
+def _whole(text: str) -> str:
+    """Undo what pandas does to a column of integers in which some are missing."""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def _nearest(left: _Side, right: _Side, k: int, search: Search) -> Neighbors:
