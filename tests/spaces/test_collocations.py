@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -43,6 +44,19 @@ def test_the_plays_agree_with_nltk(data, span):
         found = collocations(Corpus.from_tokens([tokens]), span=span, measure=measure)
         scores = {(first, second): score for first, second, _, score in found}
         assert scores == pytest.approx(dict(finder.score_ngrams(function)))
+
+
+@pytest.mark.parametrize("span", [1, 3])
+def test_llr_and_chi2_are_about_span_times_those_of_nltk(span):
+    nltk = pytest.importorskip("nltk.collocations")
+    tokens = [f"w{rank}" for rank in np.random.default_rng(0).zipf(1.3, 20_000) % 200]
+    tokens[::50], tokens[1::50] = ["new"] * 400, ["york"] * 400
+    finder = nltk.BigramCollocationFinder.from_words(tokens, window_size=span + 1)
+    peer = nltk.BigramAssocMeasures
+    for measure, function in {"llr": peer.likelihood_ratio, "chi2": peer.chi_sq}.items():
+        best = collocations(Corpus.from_tokens([tokens]), span=span, measure=measure)[0]
+        theirs = finder.score_ngram(function, "new", "york")
+        assert best.score / theirs == pytest.approx(span, abs=0.05)
 
 
 @pytest.mark.parametrize("options", [{"span": 0}, {"measure": "x"}, {"min_count": -1}, {"k": 0}])
