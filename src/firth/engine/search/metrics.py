@@ -99,7 +99,8 @@ class Cosine(Metric):
         return not self.shrink
 
     def scales(self, lengths: Lengths) -> Lengths:
-        return (lengths > 0) / (lengths + (lengths == 0))
+        scales: Lengths = (lengths > 0) / (lengths + (lengths == 0))
+        return scales
 
     def least_cosine(self, score: float) -> float:
         return score if score > 0 or self.is_cosine else -1.0
@@ -134,7 +135,8 @@ class Containment(Metric):
 
     def query_scales(self, lengths: Lengths) -> Lengths:
         size = (lengths * lengths + 0.5) // 1
-        return (size > 0) / (size + (size == 0) + self.shrink)
+        scales: Lengths = (size > 0) / (size + (size == 0) + self.shrink)
+        return scales
 
 
 class Euclidean(Metric):
