@@ -26,7 +26,8 @@ def pairs(ranking):
 
 
 def counted(corpus, **options):
-    return WordSpace.fit(corpus, weighting="count", min_count=1, **options).vectors
+    limits = {} if "vocabulary" in options else {"min_count": 1}
+    return WordSpace.fit(corpus, weighting="count", **limits, **options).vectors
 
 
 def test_cell_numbers_beyond_32_bits():
