@@ -13,6 +13,7 @@ from firth.engine.search.drivers import query_loop
 from firth.engine.search.plans import prefix_filter
 from firth.kernels.compiler.interpreter import JIT_IS_OFF, interpret
 from firth.kernels.compiler.jit import Kernel
+from firth.kernels.search.packing import pack_dense
 from firth.kernels.search.query_loop import search_queries
 from firth.warmup import search_recipes
 from firth.warmup.compiling import RECIPES
@@ -29,8 +30,9 @@ def in_python():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Kernel, "__call__", call)
-        patch.setattr(search_queries, "dispatcher", None)
-        patch.setattr(search_queries, "entry_points", {})
+        for kernel in (search_queries, pack_dense):
+            patch.setattr(kernel, "dispatcher", None)
+            patch.setattr(kernel, "entry_points", {})
         return {name: recipe() for name, recipe in RECIPES.items()}, reached
 
 

@@ -165,6 +165,8 @@ def check_large_dense(name: str, x: MatrixLike, threads: int) -> Array:
 
 
 def _finite(name: str, table: Array, threads: int) -> Array:
+    if table.size <= 4 * PIECE and np.isfinite(table).all():
+        return table
     step = 4 * PIECE // (table.shape[1] + 1) + 1
 
     def first_bad(first: int, stop: int) -> Array | None:

@@ -1,5 +1,6 @@
 """The engine's own view of a sparse matrix, and threaded ways to build one and hand it back."""
 
+from ctypes import addressof, c_char
 from functools import partial, reduce
 from operator import iadd
 from typing import Any, NamedTuple
@@ -190,6 +191,5 @@ def transpose(matrix: Matrix, threads: int, wanted: Array | None = None) -> Matr
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> Array:
     """Return zeros that start on a cache line, so that no vector load straddles two."""
-    n_bytes = size * np.dtype(dtype).itemsize
-    raw = np.zeros(n_bytes + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:n_bytes].view(dtype)
+    raw = np.zeros(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(size, dtype, raw, -addressof(c_char.from_buffer(raw.data)) % 64)

@@ -103,8 +103,8 @@ class Database:
 class Index(Pickled):
     """Rows prepared once for many exact searches.
 
-    The index keeps its own copy of ``y`` and takes about twice its memory. Several threads may
-    search it at once. A pickle holds only the rows, so it opens on any processor.
+    The index keeps its own copy of ``y`` and takes two to three times its memory. Several threads
+    may search it at once. A pickle holds only the rows, so it opens on any processor.
 
     Args:
         y: Sparse or dense rows, signed or not.

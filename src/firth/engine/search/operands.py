@@ -37,7 +37,7 @@ from firth.kernels.search.scoring import Vectors
 from firth.kernels.weight.formulas import normalize_rows
 
 NO_INDICES = frozen(np.empty(0, np.uint32))
-_NO_VALUES = frozen(np.empty(0, np.float32))
+_NO_CELLS = freeze(Csr(np.empty(0, np.int64), NO_INDICES, np.empty(0, np.float32)))
 
 WIDEST = 16  # columns for each value; a part of a search that is wider drops those it does not use
 CENTRE_SAMPLE = 64  # rows
@@ -87,17 +87,14 @@ class Operand:
 
     @property
     def vectors(self) -> Vectors:
-        csr = self.matrix.csr
-        return Vectors(
-            csr._replace(data=_NO_VALUES) if self.dense else csr, self.scales, self.sizes
-        )
+        return Vectors(_NO_CELLS if self.dense else self.matrix.csr, self.scales, self.sizes)
 
     @property
     def table(self) -> Array:
         """Dense rows, in two dimensions."""
         return self.matrix.csr.data.reshape(self.matrix.shape)
 
-    @property
+    @cached_property
     def stored(self) -> DenseRows:
         """Dense rows, as kernels read them."""
         values = self.matrix.csr.data

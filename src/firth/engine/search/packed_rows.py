@@ -1,7 +1,7 @@
 """Dense rows as packed for vector registers, and the choices that go into that."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from firth.arrays import Array
 from firth.kernels.compiler.byte_products import LIMIT, SHORT_SUMS
@@ -16,8 +16,7 @@ ROUND_COST = 3  # for each byte
 TURN_COST = 0.045  # for each product with an axis
 
 
-@dataclass(frozen=True)
-class Packing:
+class Packing(NamedTuple):
     """How rows are packed. Both sides of a search need the same."""
 
     centre: Array
@@ -66,8 +65,7 @@ class Packing:
         return PACK_COST * len(self.centre) + ROUND_COST * self.head + turning
 
 
-@dataclass(frozen=True)
-class Packed:
+class Packed(NamedTuple):
     """The packed rows of one side, padded to whole blocks."""
 
     packing: Packing

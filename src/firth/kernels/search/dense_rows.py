@@ -39,10 +39,9 @@ def widen_row(rows: DenseRows, row: int, out: Array) -> None:
         store(out, rest, load_stored(raw, code, start + rest, 1))
 
 
-@subroutine
+@inline
 def dot_row(vector: Array, rows: DenseRows, row: int) -> float:
     """Return the product of a row with float64 of its width, summed in the order of `dot`."""
-    out_of_line()
     raw, code, at, start, lanes = rows.raw, rows.code, 0, row * vector.size, splat(0.0, WIDE)
     while at + WIDE <= vector.size:
         values = load_stored(raw, code, start + at, WIDE)

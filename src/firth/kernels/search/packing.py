@@ -52,7 +52,8 @@ def _residual(units: UnitRows, position: int, half: float, out: Array) -> float:
     centre, row = units.centre, units.ids[position]
     prefetch_row(units.rows, units.ids[min(position + 1, units.ids.size - 1)])
     widen_row(units.rows, row, out)
-    scale, offset, spread = 1 / units.lengths[row], 0.0, 1.0
+    scale: float = 1 / units.lengths[row]
+    offset, spread = 0.0, 1.0
     if half:
         for column in span(0, out.size):
             out[column] = out[column] * scale - centre[column]

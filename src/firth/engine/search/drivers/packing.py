@@ -15,7 +15,6 @@ image under an orthogonal matrix. So ``|e|`` is raised by `DRIFT`, and ``|t| ** 
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -27,6 +26,7 @@ from firth.engine.search.drivers.quantization import SIGNED
 from firth.engine.search.operands import Operand
 from firth.engine.search.packed_rows import TURN_COST, Packed, Packing
 from firth.kernels.compiler.byte_products import OFFSET
+from firth.kernels.compiler.jit import call_as
 from firth.kernels.search.packing import (
     DRIFT,
     GROUP,
@@ -84,7 +84,8 @@ def pack(
 
         def fill_halves(first: int, stop: int) -> None:
             words = np.zeros(n_words, np.int32)
-            pack_dense(units, first, stop, np.empty(width), words.view(np.int16), words, values)
+            scratch = np.empty(width), words.view(np.int16), words
+            call_as((), pack_dense, units, first, stop, *scratch, values)
 
         run(fill_halves, jobs, threads)
         words = Words(frozen(values), _NO_WORDS, _NO_FLOATS, _NO_FLOATS)
@@ -146,7 +147,7 @@ def _round(units: Array, packing: Packing, codes: Array, *terms: Array) -> None:
 def with_axes(packing: Packing, axes: Array) -> Packing:
     """Give a packing its axes, if they are as nearly orthonormal as the bound needs."""
     is_sound = np.linalg.norm(axes.T @ axes - np.eye(packing.head)) <= DRIFT / 2
-    return replace(packing, axes=axes) if is_sound else Packing(packing.centre)
+    return packing._replace(axes=axes) if is_sound else Packing(packing.centre)
 
 
 def _blocks(first: int, stop: int, width: int) -> list[slice]:

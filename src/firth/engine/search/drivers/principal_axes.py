@@ -6,7 +6,6 @@ choice bears only on the time: every packing gives the same result.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,11 +30,13 @@ VISIT_COST, BOUND_COST = 5, 6
 COLUMN_COST = 0.6
 BYTE_COST = {"vpdpbusd": 0.3, "pmaddubsw": 0.3, "sdot": 0.15, "plain": 1.2}[INSTRUCTION]
 MEMORY_LAG = 2.5 if VECTOR_BYTES == 64 else 1  # wider vectors speed up all but the refining
-REFINE_COST, REFINED_VALUE_COST = 20 * MEMORY_LAG, 0.16 * MEMORY_LAG
+REFINE_COST, REFINED_VALUE_COST = 35 * MEMORY_LAG, 0.2 * MEMORY_LAG
 TRIAL_COST = 25  # for each pair of the sample, and for each of its values
 EIGEN_COST = 0.4  # times the cube of the width
 
-TRIAL_SHARE = 0.06  # of a search in 16 bits, which each of the trial and the axes may take
+TRIAL_SHARE = 0.04  # of a search in 16 bits, which the trial may take; the axes twice that
+SURE_GAIN = 0.85  # of that search too; the cost of refining varies with the caches
+ORDERED = 0.7  # of the pairs to refine, which are left if rows with axes are put in order
 QUERIES, FEWEST_ROWS, MOST_ROWS, SAMPLED_SHARE = 192, 1024, 8192, 24  # in the sample
 ROWS_PER_AXIS = 12
 HEAD_STEP, MOST_HEADS = 32, 16
@@ -78,28 +79,33 @@ def choose_packing(request: Request, *, in_bytes: bool = False) -> Packing:
     plain, n_rows = Packing(centre_of(request.candidates)), len(request.candidates.live)
     width, visits = len(plain.centre), n_visits(request)
     n_packed = n_rows + (0 if request.self_join else len(request.queries.live))
-    budget = TRIAL_SHARE * visits * visit_cost(plain)
+    budget = TRIAL_SHARE * visits * visit_cost(plain) * (1 if request.k else 4)  # pairs gain most
     size = min(max(n_rows // SAMPLED_SHARE if request.k else 0, FEWEST_ROWS), MOST_ROWS)
-    fallback = replace(plain, head=min(width, MOST_BYTES)) if in_bytes else plain
+    fallback = plain._replace(head=min(width, MOST_BYTES)) if in_bytes else plain
     if TRIAL_COST * size * (QUERIES + width) > budget or n_rows < 2 or width > MOST_BYTES:
         return fallback
 
     def cost(packing: Packing) -> float:
-        return visits * (visit_cost(packing) + refining_cost(packing)) + n_packed * packing.cost
+        ordered = request.self_join and request.k and packing.axes is not None
+        refining = refining_cost(packing) * (ORDERED if ordered else 1)
+        return visits * (visit_cost(packing) + refining) + n_packed * packing.cost
 
+    most = math.inf if in_bytes else SURE_GAIN * cost(plain)
     with serial_blas():
         trial, axes = _sample(request, plain.centre, size), None
         finding = width**2 * (EIGEN_COST * width + TURN_COST * (ROWS_PER_AXIS * width + size) / 2)
         if trial.has_axes and finding < 2 * budget:
             axes = _principal_axes(request, plain.centre)
         best = min(_by_head(trial, plain, axes), key=cost)
+        if cost(best) > most:
+            return plain
         if best.axes is None:  # a few large columns may use up the 8 bits
             heads, slacks = zip(*(as_rounded(side, best) for side in trial[:2]), strict=True)
-            best = replace(best, refined=trial.refined(heads[0] @ heads[1].T, slacks))
+            best = best._replace(refined=trial.refined(heads[0] @ heads[1].T, slacks))
         else:  # spread the large axes over all columns
             noise = np.random.default_rng(0).standard_normal((best.head, best.head))
             best = with_axes(best, best.axes @ np.linalg.qr(noise)[0])
-    return best if best.head and (in_bytes or cost(best) < cost(plain)) else fallback
+    return best if best.head and cost(best) <= most else fallback
 
 
 def _sample(request: Request, centre: Array, size: int) -> _Trial:
@@ -130,18 +136,19 @@ def _sample(request: Request, centre: Array, size: int) -> _Trial:
 
 
 def _scores(formula: Formula, products: Array, size: float, sizes: Array) -> Array:
-    if formula.distance:
-        return -np.sqrt(np.maximum(size + sizes - 2 * products, 0))  # type: ignore[no-any-return]
-    union = formula.union * (size + sizes - products)
-    return products / (formula.constant + union + formula.damping * size * sizes)
+    rest = size + sizes - products
+    divisors = formula.constant + formula.union * rest + formula.damping * size * sizes
+    scores: Array = -np.sqrt(np.abs(rest - products)) if formula.distance else products / divisors
+    return scores
 
 
 def _products(formula: Formula, scores: Array, size: float, sizes: Array) -> Array:
     """Undo `_scores`."""
     if formula.distance:
-        return (size + sizes - scores * scores) / 2
+        return np.asarray((size + sizes - scores * scores) / 2)
     divisors = formula.constant + formula.union * (size + sizes) + formula.damping * size * sizes
-    return scores * divisors / (1 + formula.union * np.maximum(scores, 0))
+    products: Array = scores * divisors / (1 + formula.union * np.maximum(scores, 0))
+    return products
 
 
 def _principal_axes(request: Request, centre: Array) -> Array:
@@ -164,10 +171,10 @@ def _by_head(trial: _Trial, plain: Packing, axes: Array | None) -> list[Packing]
     step = HEAD_STEP * math.ceil(width / (HEAD_STEP * MOST_HEADS))
     for first in range(0, width, step):
         head = min(first + step, width)
-        packing = replace(plain, head=head, axes=None if axes is None else axes[:, :head])
+        packing = plain._replace(head=head, axes=None if axes is None else axes[:, :head])
         parts = [side[:, first:head] for side in sides]
         products += parts[0] @ parts[1].T
         kept = [squares + np.vecdot(part, part) for squares, part in zip(kept, parts, strict=True)]
         slacks = [np.sqrt(1 - squares * (1 - 2 * packing.precision)) for squares in kept]
-        packings.append(replace(packing, refined=trial.refined(products, slacks)))
+        packings.append(packing._replace(refined=trial.refined(products, slacks)))
     return packings

@@ -93,7 +93,8 @@ def _prepare(request: Request, ready: Packed | None) -> Join:
     packing = choose_packing(request) if ready is None else ready.packing
     if packing.head:
         logger.debug("keeping %d of %d columns in 8 bits", packing.head, len(packing.centre))
-    in_lanes = ready or pack(lanes, packing, threads, stream=both, reorder=both and top)
+    reorder = both and top and packing.axes is not None
+    in_lanes = ready or pack(lanes, packing, threads, stream=both, reorder=reorder)
     streamed = in_lanes if both else pack(stream, packing, threads, lanes=False)
     lane_side, lane_errors = of_lanes = _side(request, lanes, in_lanes, are_queries=both or not top)
     row_side, row_errors = of_lanes if both else _side(request, stream, streamed, are_queries=top)

@@ -20,7 +20,7 @@ def applies(request: Request) -> bool:
 
 
 def least_cost(request: Request) -> float:
-    return 0
+    return ROW_COST * request.queries.n_rows * len(request.candidates.live)
 
 
 def plan(request: Request, groups: tuple[Array, Array, Array] | None = None) -> QueryLoop:

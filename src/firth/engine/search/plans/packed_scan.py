@@ -18,7 +18,7 @@ ROW_COST = 0.3
 WORD_COST = 0.05
 
 LONGEST_CENTRE = 0.99
-_UNCENTRED = np.empty((2, 0))
+_UNCENTRED = np.empty((2, 0)), np.empty((2, 0))
 
 
 def applies(request: Request) -> bool:
@@ -40,23 +40,17 @@ def plan(request: Request) -> QueryLoop:
     def prepare() -> Borrow:
         database = ready or pack(candidates, packing, threads)
         stream = database if request.self_join else pack(queries, packing, threads, lanes=False)
-        positions = np.empty(queries.n_rows, np.int64)
-        positions[queries.live] = np.arange(len(queries.live))
-        shared = packed_filter(database, stream), database.ids, n_live < n_rows, positions
+        packed, positions = packed_filter(database, stream), queries.live
+        if len(positions) < queries.n_rows:
+            positions = np.searchsorted(positions, np.arange(queries.n_rows))
+        centring = (database.centring, stream.centring) if ready and packing.reach else _UNCENTRED
         size = -(-n_rows // LANES) * LANES
         batch = STRIDE if queries.n_rows >= STRIDE and not packing.head else 1
-        centring = (database.centring, stream.centring) if packing.reach else (_UNCENTRED,) * 2
 
         def state() -> PackedScan:
-            scratch = np.empty(batch * size, np.uint16), np.array([-1])
-            return PackedScan(
-                request.scorer(),
-                *shared,
-                packing.error,
-                *scratch,
-                *centring,
-                empty_entries(size + 1),
-            )
+            shared = packed, database.ids, n_live < n_rows, positions, packing.error
+            scratch = np.empty(batch * size, np.uint16), np.array([-1]), empty_entries(size + 1)
+            return PackedScan(request.scorer(), *shared, centring[0], centring[1], *scratch)
 
         return own_to_thread(state)
 

@@ -63,7 +63,9 @@ def filter_dense(join: DenseJoin, tile: QuantizedTile, sides: Sides, job: Job, s
     join, tile, sides, sink = refer(join), refer(tile), refer(sides), refer(sink)
     for block in range(job.first_lane, job.stop_lane, LANES):
         last = (stream_end(sides, job, block) - 1) // LANES * LANES
-        for first in range(last, job.first_row - 1, -LANES):  # a self-join's likest rows first
+        for start in range(job.first_row, last + 1, LANES):
+            # Rows in clusters are best met from the diagonal on, but memory is quicker forward.
+            first = job.first_row + last - start if join.packed.n_runs and last == block else start
             stop = min(first + LANES, job.stop_row)
             for lane in range(0, LANES, GROUP):
                 if join.packed.n_runs:

@@ -41,13 +41,13 @@ class PackedScan(NamedTuple):
     """The position of each query that takes part."""
     error: int
     """The most by which a quantized cosine can be off. One from bytes may be far too high."""
+    centring: Array
+    query_centring: Array
+    """The offsets and spreads of each side, if it has a centre; or else empty."""
     values: Array
     """A uint16 for each position, in whole blocks: one row, or in 16 bits `STRIDE` for a batch."""
     held: Array
     """One number: the position of the last query, whose successors' values a batch holds."""
-    centring: Array
-    query_centring: Array
-    """The offsets and spreads of each side, if it has a centre; or else empty."""
     batch: Entries
     """Room for every candidate."""
 
