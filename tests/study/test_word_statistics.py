@@ -187,3 +187,8 @@ def test_mistakes_are_named():
         firth.collocates(corpus, "a", measure="g2")
     with pytest.raises(ValueError, match="must reach at least one word"):
         firth.collocates(corpus, "a", window=(0, 0))
+
+
+def test_numbers_from_a_file_order_the_rates_as_numbers():
+    corpus = Corpus.from_texts(["a"] * 4, labels={"chapter": ["10", None, "9", "100"]})
+    assert list(corpus.frequencies(by="chapter").rows) == ["9", "10", "100", None]

@@ -47,7 +47,7 @@ def _window(text: str) -> object:
             f"{text!r} is not a whole number or a time like 30d, nor two with a comma"
         )
     sides = [int(n) * _UNITS[unit] for n, unit in (span.groups() for span in spans if span)]
-    return sides[0], sides[-1]
+    return sides[0] if len(sides) == 1 and text[-1].isalpha() else (sides[0], sides[-1])
 
 
 def _decay(text: str) -> object:

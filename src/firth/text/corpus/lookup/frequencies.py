@@ -122,8 +122,11 @@ def rates_by(tally: Tally, contents: Contents, groups: Factor, threads: int) -> 
     """Return each word's occurrences in a million tokens of each group."""
     values: Any = groups.values
     order, codes = list(range(len(values))), groups.codes.astype(np.int64)
+    keys: Any = list(map(key_of, values))
+    with suppress(ValueError):  # a file gives numbers as text, and 9 comes before 10
+        keys = [float(key) if isinstance(key, str) else key for key in keys]
     with suppress(TypeError):  # values of several kinds keep the order of their documents
-        order = sorted(order, key=lambda at: (values[at] is None, key_of(values[at])))
+        order = sorted(order, key=lambda at: (keys[at] is None, keys[at]))
     require_memory(16 * len(values) * len(tally.words), "a table of all these groups and words")
 
     def sums(rows: Range) -> csr_array:
