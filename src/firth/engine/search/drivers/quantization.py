@@ -27,7 +27,7 @@ from firth.kernels.search.tiled_join.tiles import SHUT, Quantized, QuantizedTile
 SAFE_RANGE = 1e12  # the product of two such factors, and its inverse, are exact enough in float32
 LONGEST_SIGNED = 15_000  # nonzeros; the rounding errors of two longer rows could wrap a sum around
 LONGEST_ROUNDED_UP = 30_000  # nonzeros; longer rows would need over half the steps as headroom
-RESCORE_COST, RESCORED_VALUE_COST = 60, 0.9  # nanoseconds
+RESCORE_COST, RESCORED_VALUE_COST = 40, 0.45  # nanoseconds
 
 
 class Scheme(NamedTuple):

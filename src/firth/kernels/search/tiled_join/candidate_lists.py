@@ -16,7 +16,8 @@ from firth.kernels.search.selection import Entries, select, write_sorted
 from firth.kernels.search.top_k import just_under
 
 BISECTIONS = 11
-FEWEST_RESCORED = 4  # at a time
+LOOSE = 0.02  # of a score; bounds so far apart repay rescoring a list in parts
+FEWEST_RESCORED = 4  # in one part
 GROUP = 32  # bounds compared at once; ``lows`` has so many to spare
 
 
@@ -143,10 +144,11 @@ def _exact_entries(lists: CandidateLists, rescorer: Rescorer, position: int) -> 
         ids[slot], scores[slot] = lists.ids[start + slot], lists.highs[start + slot]
     if lists.exact or not size:
         return size
-    query, done = signed(lists.queries[position]), 0
+    query, done, last = signed(lists.queries[position]), 0, start + unsigned(size - 1)
+    tight = lists.highs[last] - lists.lows[last] < LOOSE * abs(lists.highs[last])
     while done < size:
         batch = max(k - done, (size - done) // 3, FEWEST_RESCORED)
-        if done + batch + batch // 4 + 2 >= size:
+        if tight or done + batch + batch // 4 + 2 >= size:
             batch = size - done
         else:
             select(ids[done:], scores[done:], size - done, batch)
