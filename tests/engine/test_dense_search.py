@@ -273,3 +273,9 @@ def test_an_index_of_narrow_rows_takes_under_three_times_their_memory(dtype):
         tracemalloc.stop()
     assert peak < 3 * x.nbytes
     assert index.search(x[7], k=1).indices == 7
+
+
+@pytest.mark.parametrize("shape", [(0, 4), (3, 4), (3, 0)])
+def test_an_index_of_bytes_may_hold_nothing(shape):
+    index = firth.Index(np.zeros(shape, np.int8))
+    assert index.search(np.ones(shape[1], np.int8), k=1).indices == -1

@@ -91,7 +91,8 @@ def pack(
         words = Words(frozen(values), _NO_WORDS, _NO_FLOATS, _NO_FLOATS)
         return Packed(packing, units.ids, units.centring, words, words)
 
-    codes, ids, centring = values.view(np.int8).reshape(size, -1), units.ids, units.centring
+    codes = values.view(np.int8).reshape(size, 4 * n_words)
+    ids, centring = units.ids, units.centring
     terms = np.zeros((size, packing.n_runs), np.int32), *np.zeros((2, size), np.float32)
 
     def fill_bytes(first: int, stop: int) -> None:
