@@ -84,9 +84,10 @@ def test_the_examples_in_the_docstrings(client, module):
 
 @pytest.mark.parametrize("words", [{"min_count": 30}, {"vocabulary": ["w3", "w0"]}])
 def test_fit_can_leave_gaps(corpus, words):
-    fit = partial(firth.WordSpace.fit, weighting="count", keep_positions=True, **words)
-    assert_same_bits(fit(corpus).vectors, fit(LOCAL).vectors)
-    assert fit(corpus).vectors.sum() < fit(corpus, keep_positions=False).vectors.sum()
+    fit = partial(firth.WordSpace.fit, **words)
+    for options in ({"weighting": "count"}, {"keep_positions": True}, {}):
+        assert_same_bits(fit(corpus, **options).vectors, fit(LOCAL, **options).vectors)
+    assert (fit(corpus, keep_positions=True).vectors != fit(corpus).vectors).nnz
 
 
 def test_one_file_is_shared_out_and_gives_the_same_corpus(corpus):

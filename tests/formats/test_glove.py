@@ -38,7 +38,7 @@ def as_glove_counts(lines, min_count, window, symmetric):
 @given(st.lists(st.lists(st.sampled_from("abcde"), max_size=9), max_size=5), st.booleans())
 def test_the_files_are_those_of_glove_and_come_back(paths, monkeypatch, lines, symmetric):
     monkeypatch.setattr("firth.formats.archive.PIECE", 12)
-    corpus = Corpus.from_tokens(lines).prune(min_count=2)
+    corpus = Corpus.from_tokens(lines).prune(min_count=2, keep_positions=False)
     counts = corpus.cooccurrence(3 if symmetric else (0, 3), decay="harmonic", dtype=float)
     save_glove(corpus.vocabulary, counts, *paths)
 
