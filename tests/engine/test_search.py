@@ -312,5 +312,6 @@ def test_the_log_says_which_plan_ran_and_why(plans_run, caplog):
     topk(sparse.eye_array(3))
     topk(np.random.default_rng(0).normal(size=(300, 8)))
     assert plans_run() == ["term_at_a_time", "packed_scan"]
-    assert caplog.messages[0].endswith("on 3 by 3 rows: the request is small")
-    assert "the cheapest estimate of packed_scan" in caplog.messages[1]
+    small, dense = (text for text in caplog.messages if text.startswith("running"))
+    assert small.endswith("on 3 by 3 rows: the request is small")
+    assert "the cheapest estimate of packed_scan" in dense
