@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from firth.kernels.compiler.intrinsics import call_llvm, intrinsic, ir, numba_types, types
-from firth.kernels.compiler.processor import _FEATURES, VECTOR_BYTES
+from firth.kernels.compiler.processor import FEATURES, VECTOR_BYTES
 from firth.kernels.compiler.simd import add_pair_products, pick, resized
 
-if {64: "+avx512vnni", 32: "+avxvnni"}.get(VECTOR_BYTES) in _FEATURES:
+if {64: "+avx512vnni", 32: "+avxvnni"}.get(VECTOR_BYTES) in FEATURES:
     INSTRUCTION = "vpdpbusd"
 elif VECTOR_BYTES > 16:
     INSTRUCTION = "pmaddubsw"
 else:
-    INSTRUCTION = "sdot" if "+dotprod" in _FEATURES else "plain"
+    INSTRUCTION = "sdot" if "+dotprod" in FEATURES else "plain"
 
 SHORT_SUMS = INSTRUCTION == "pmaddubsw"
 """Whether a lane holds two sums, of two products each, that wrap around at 16 bits.

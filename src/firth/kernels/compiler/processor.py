@@ -28,13 +28,13 @@ def _features() -> list[str]:
         return []
 
 
-_FEATURES = _features()
+FEATURES = _features()
 
 IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 IS_ARM = platform.machine().lower() in ("aarch64", "arm64")
 
-VECTOR_BYTES = 64 if "+avx512bw" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
+VECTOR_BYTES = 64 if "+avx512bw" in FEATURES else 32 if "+avx2" in FEATURES else 16
 """The width of the integer vector registers."""
 
-HAS_FMA = IS_ARM or "+fma" in _FEATURES
+HAS_FMA = IS_ARM or "+fma" in FEATURES
 """Whether a product and a sum are one instruction, which rounds once."""
