@@ -11,7 +11,7 @@ from .engine.search.cosine import cosine as cosine
 from .engine.search.index import CosineIndex as CosineIndex
 from .engine.search.index import Index as Index
 from .engine.search.results import Neighbors as Neighbors
-from .engine.svd.randomized import svd as svd
+from .engine.svd.truncated import svd as svd
 from .engine.weight.association import association as association
 from .engine.weight.association import association_from_counts as association_from_counts
 from .engine.weight.weighting import bm25 as bm25

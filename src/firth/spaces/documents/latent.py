@@ -7,7 +7,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.engine.core.threads import Progress
 from firth.engine.svd.projection import project
-from firth.engine.svd.randomized import svd
+from firth.engine.svd.truncated import svd
 from firth.engine.weight.weighting import normalize
 
 

@@ -10,7 +10,7 @@ from firth.engine.core import checks
 from firth.engine.core.threads import Progress
 from firth.engine.count.subsampling import as_if_subsampled
 from firth.engine.svd.projection import project, to_unit, whiten
-from firth.engine.svd.randomized import svd
+from firth.engine.svd.truncated import svd
 from firth.engine.weight.weighting import normalize
 from firth.errors import Argument, InvalidValueError
 from firth.spaces.words.counting import usual_limit
