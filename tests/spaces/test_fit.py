@@ -8,6 +8,7 @@ import pytest
 
 import firth
 from firth import Corpus, DocumentSpace, Tokenizer, WordSpace
+from firth.engine.core.inputs import PIECE
 from tests.matrices import zipf_texts
 
 CORPUS = Corpus.from_texts(zipf_texts(100))
@@ -156,9 +157,10 @@ def test_one_thread_means_one(tiny_tasks, tmp_path):
     words, documents = WordSpace.fit(CORPUS), DocumentSpace.fit(CORPUS)
     names, table, terms = words.vocabulary, documents.vectors, documents.vocabulary
     words.save(tmp_path / "words")
+    dense = np.ones((len(names), 4 * PIECE // len(names) + 1))  # a smaller table is checked at once
     for call in [
         lambda **given: WordSpace(words.vectors, names, names, **given),
-        lambda **given: WordSpace(words.vectors.toarray(), names, **given),
+        lambda **given: WordSpace(dense, names, **given),
         lambda **given: WordSpace.fit(CORPUS, **given),
         lambda **given: WordSpace.from_counts(words.vectors, names, names, **given),
         lambda **given: words.reduce(4, **given),
