@@ -74,6 +74,9 @@ def sklearn_topk(search, threads):
 
 # Dense search
 
+# By default faiss leaves BLAS unused below 128,000 query cells, which makes a sample of the queries
+# ten times slower than the whole job.
+faiss.cvar.distance_compute_blas_threshold = 4096
 faiss.cvar.distance_compute_blas_query_bs = 1024
 faiss.cvar.distance_compute_blas_database_bs = 2048
 

@@ -72,7 +72,7 @@ def attempt_sample(contestant, search, threads, seconds):
     n_rows, size = search.x.shape[0], FIRST_SAMPLE
     if n_rows <= size:
         return attempt(contestant, search, threads)
-    setup = min(attempt(contestant, search.sample(1), threads).first for _ in range(2))
+    setup = median(attempt(contestant, search.sample(1), threads).first for _ in range(3))
     wanted = max(seconds, 4 * setup)  # so that noise in the set-up hardly counts
     while True:
         trial = attempt(contestant, search.sample(size), threads)
