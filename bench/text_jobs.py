@@ -38,7 +38,8 @@ def same_features(texts, ours, theirs):
 
 def our_stems(texts, threads):
     tokenizer = firth.Tokenizer(stopwords="english", stemmer="english")
-    return partial(firth.Corpus.from_texts, texts, tokenizer=tokenizer, threads=threads)
+    options = {"keep_positions": False, "threads": threads}  # bm25s leaves no gaps either
+    return partial(firth.Corpus.from_texts, texts, tokenizer=tokenizer, **options)
 
 
 def bm25s_stems(texts, threads):
