@@ -59,7 +59,7 @@ class Run:
         if name in programme.README:
             return Effort(patience=6, fewest=3, fewest_if_slow=2, sample=3)
         if name in programme.ON_THE_PAGE:
-            return Effort(patience=3, fewest=3)
+            return Effort(patience=3, fewest=3, sample=3)
         return Effort(patience=1.5, fewest=3 if name in programme.FIRST else 1, sample=0.5)
 
     @cached_property

@@ -13,7 +13,7 @@ from typing import Any
 
 from numba.core import event
 
-FIRST_SAMPLE = 256  # rows
+FIRST_SAMPLE = 512  # rows, so that a peer that works in blocks of 256 has one for each thread
 TURN = 0.2  # seconds, which outlast the spinning of the threads that the other side left
 LONG_CALL = 1  # seconds, in which cold caches do not count
 
