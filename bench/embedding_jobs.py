@@ -1,5 +1,6 @@
 """Dense embeddings, as a neural model makes them: against faiss and scikit-learn."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn import neighbors
+from threadpoolctl import threadpool_limits
 
 import firth
 import firth.sklearn
@@ -50,9 +52,15 @@ def our_graph(search, threads):
 
 
 def sklearn_graph(search, threads):
-    graph = neighbors.KNeighborsTransformer(n_neighbors=search.k, n_jobs=threads)
-    queries = search.queries
-    return lambda: graph.fit(search.x).transform(queries)
+    """Beside faiss, scikit-learn's OpenMP loop keeps to one core, so the threads are ours."""
+    graph = neighbors.KNeighborsTransformer(n_neighbors=search.k)
+    parts = np.array_split(search.queries, min(threads, len(search.queries)))
+
+    def call():
+        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+            return sparse.vstack(list(pool.map(graph.fit(search.x).transform, parts)))
+
+    return call
 
 
 def same_graph(search, ours, theirs):
