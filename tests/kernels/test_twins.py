@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 import firth.kernels
 from firth.kernels import sums
-from firth.kernels.compiler.byte_products import add_quad_products, add_sums, from_int32, saturated
+from firth.kernels.compiler.byte_products import add_quad_products, add_sums, saturated
 from firth.kernels.compiler.interpreter import interpret
 from firth.kernels.compiler.intrinsics import (
     Intrinsic,
@@ -179,7 +179,7 @@ def byte_vectors(quads, floats, levels):
     store(quads, 0, add_quad_products(a, b, c))
     store(quads, WIDTH, add_sums(a, b))
     store(levels, 0, saturated(load(floats, 0, WIDTH)))
-    store(floats, 0, from_int32(c))
+    store(floats, 0, as_float32(c))
 
 
 @given(seeds)

@@ -100,22 +100,6 @@ def _(total: Any, sums: Any) -> Any:
 
 
 @intrinsic
-def from_int32(_: Any, vector: Any) -> Any:
-    """Return a vector of int32 as float32."""
-    kind = numba_types.Vector(types.float32, vector.width)
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sitofp(arguments[0], context.get_value_type(kind))
-
-    return kind(vector), generate
-
-
-@from_int32.twin
-def _(vector: Any) -> Any:
-    return vector.astype(np.float32)
-
-
-@intrinsic
 def saturated(_: Any, vector: Any) -> Any:
     """Cut floats that lie within the range of int32 to whole numbers, and clip those to uint16."""
 

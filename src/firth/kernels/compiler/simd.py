@@ -268,11 +268,12 @@ def _(left: Any, right: Any) -> Any:
 
 @intrinsic
 def as_float32(_: Any, vector: Any) -> Any:
-    """Return a vector of unsigned integers as float32."""
+    """Return a vector of integers as float32."""
     kind = numba_types.Vector(types.float32, vector.width)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.uitofp(arguments[0], context.get_value_type(kind))
+        convert = builder.sitofp if vector.dtype.signed else builder.uitofp
+        return convert(arguments[0], context.get_value_type(kind))
 
     return kind(vector), generate
 

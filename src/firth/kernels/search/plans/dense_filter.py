@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.byte_products import add_quad_products, add_sums, from_int32, saturated
+from firth.kernels.compiler.byte_products import add_quad_products, add_sums, saturated
 from firth.kernels.compiler.intrinsics import out_of_line, refer, trailing_zeros
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.simd import (
     add_pair_products,
+    as_float32,
     high_halves,
     lane_sum,
     load,
@@ -140,7 +141,7 @@ def upper_bounds(packed: DenseFilter, lane: int, row: int, products: Any) -> Any
     lanes, stream, at = packed.lanes, packed.stream, unsigned(row)
     base = splat(np.float32(ZERO + 2), GROUP)  # 2 covers the roundings here
     slacks = multiply_add(base, load(lanes.slacks, lane, GROUP), splat(stream.slacks[at], GROUP))
-    scaled = multiply(from_int32(products), load(lanes.steps, lane, GROUP))
+    scaled = multiply(as_float32(products), load(lanes.steps, lane, GROUP))
     bounds = multiply_add(slacks, scaled, splat(stream.steps[at], GROUP))
     return minimum(saturated(bounds), splat(np.uint16(HIGHEST), GROUP))
 
