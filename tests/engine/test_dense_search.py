@@ -17,7 +17,7 @@ from firth.engine.search.metrics import Cosine
 from firth.engine.search.operands import check_side, measure
 from firth.engine.search.packed_rows import Packing
 from firth.engine.search.plans import dense_filter
-from firth.kernels.compiler.byte_products import LIMIT
+from firth.kernels.compiler.instructions.byte_products import LIMIT
 from firth.kernels.compiler.jit import kernel
 from firth.kernels.search.packing import GROUP, SCALE, ZERO
 from firth.kernels.search.plans.dense_filter import _bound_tile

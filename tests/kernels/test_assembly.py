@@ -6,12 +6,12 @@ import numba
 import numpy as np
 import pytest
 
-from firth.kernels.compiler.byte_products import INSTRUCTION
+from firth.kernels.compiler.instructions.byte_products import INSTRUCTION
+from firth.kernels.compiler.instructions.simd import at_least, load
 from firth.kernels.compiler.interpreter import JIT_IS_OFF
 from firth.kernels.compiler.jit import subroutine
 from firth.kernels.compiler.native import translate
 from firth.kernels.compiler.processor import IS_ARM, IS_X86, VECTOR_BYTES
-from firth.kernels.compiler.simd import at_least, load
 from firth.kernels.csr import Csr
 from firth.kernels.search.plans import dense_filter, exact_join, sparse_filter
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from firth.kernels.compiler import interpreter
+from firth.kernels.compiler.instructions.simd import splat, store
 from firth.kernels.compiler.jit import Kernel
-from firth.kernels.compiler.simd import splat, store
 
 pytestmark = pytest.mark.skipif(interpreter.JIT_IS_OFF, reason="there is no machine code")
 

@@ -11,9 +11,8 @@ from hypothesis.extra.numpy import arrays
 
 import firth.kernels
 from firth.kernels import sums
-from firth.kernels.compiler.byte_products import add_quad_products, add_sums, saturated
-from firth.kernels.compiler.interpreter import interpret
-from firth.kernels.compiler.intrinsics import (
+from firth.kernels.compiler.instructions.byte_products import add_quad_products, add_sums, saturated
+from firth.kernels.compiler.instructions.intrinsics import (
     Intrinsic,
     bits_float,
     eight_bytes,
@@ -29,8 +28,7 @@ from firth.kernels.compiler.intrinsics import (
     try_lock,
     unlock,
 )
-from firth.kernels.compiler.jit import kernel, signed, subroutine, unsigned
-from firth.kernels.compiler.simd import (
+from firth.kernels.compiler.instructions.simd import (
     add,
     add_high_product,
     add_pair_products,
@@ -52,8 +50,10 @@ from firth.kernels.compiler.simd import (
     store,
     widen,
 )
-from firth.kernels.compiler.stored_types import STORED_TYPES, load_stored
-from firth.kernels.compiler.transposition import transpose_piece
+from firth.kernels.compiler.instructions.stored_types import STORED_TYPES, load_stored
+from firth.kernels.compiler.instructions.transposition import transpose_piece
+from firth.kernels.compiler.interpreter import interpret
+from firth.kernels.compiler.jit import kernel, signed, subroutine, unsigned
 from firth.kernels.csr import Csr
 from firth.kernels.sums import dot, gather_dot, sum_of, sum_of_squares
 

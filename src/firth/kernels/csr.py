@@ -3,7 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
 
 AHEAD = 24  # cells

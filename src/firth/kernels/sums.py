@@ -6,9 +6,17 @@ A compiler that is free to vectorise a sum picks an order of its own, which Pyth
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import fused, prefetch
+from firth.kernels.compiler.instructions.intrinsics import fused, prefetch
+from firth.kernels.compiler.instructions.simd import (
+    add,
+    lane_sum,
+    load,
+    look_up,
+    multiply_add,
+    splat,
+    widen,
+)
 from firth.kernels.compiler.jit import inline, signed, span
-from firth.kernels.compiler.simd import add, lane_sum, load, look_up, multiply_add, splat, widen
 
 LANES = 8
 WIDE = 16  # for long rows, where a single register of sums would wait on itself

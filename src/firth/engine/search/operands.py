@@ -27,7 +27,7 @@ from firth.engine.search.options import SearchOptions
 from firth.engine.search.packed_rows import Packed
 from firth.engine.search.results import Neighbors
 from firth.errors import InvalidValueError
-from firth.kernels.compiler.stored_types import STORED_TYPES
+from firth.kernels.compiler.instructions.stored_types import STORED_TYPES
 from firth.kernels.csr import Csr
 from firth.kernels.search.dense_rows import DenseRows
 from firth.kernels.search.plans.max_score import CommonColumns, MaxScoreScratch

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.byte_products import LIMIT, SHORT_SUMS
+from firth.kernels.compiler.instructions.byte_products import LIMIT, SHORT_SUMS
 from firth.kernels.search.packing import LONGEST_SHORT_SUM, Words
 
 MOST_BYTES = 1 << 16  # of a row; their products must fit an int32

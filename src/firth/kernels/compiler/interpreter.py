@@ -16,7 +16,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.kernels.compiler.cache_folders import was_compiled
 from firth.kernels.compiler.elsewhere import wait_for
-from firth.kernels.compiler.intrinsics import Intrinsic
+from firth.kernels.compiler.instructions.intrinsics import Intrinsic
 from firth.kernels.compiler.jit import TURN, Choice, Routine
 from firth.kernels.compiler.processor import numba_setting
 from firth.kernels.compiler.scalars import (

@@ -13,7 +13,7 @@ import numba
 from numba import extending
 
 from firth.kernels.compiler.cache import attach_cache
-from firth.kernels.compiler.intrinsics import Intrinsic
+from firth.kernels.compiler.instructions.intrinsics import Intrinsic
 from firth.kernels.compiler.jit import Choice, Deferred, Kernel, Routine
 from firth.kernels.compiler.pipeline import HelperCompiler, HelperDispatcher, KernelCompiler
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import trailing_zeros
+from firth.kernels.compiler.instructions.intrinsics import trailing_zeros
+from firth.kernels.compiler.instructions.simd import count_ones, load, nonzero
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import count_ones, load, nonzero
 
 FAN = 64  # slots in a group, and groups in a region
 SCAN_RATIO = 32  # looking at this many slots costs as much as marking one

@@ -7,7 +7,7 @@ Tokens are int32 in ``[-1, n_types)``. Each ``index_`` kernel enters ``tokens[fi
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, kernel, signed, unsigned
 
 LOOKAHEAD = 56  # occurrences; enough to hide one trip to main memory

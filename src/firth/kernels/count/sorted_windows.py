@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import leading_zeros
+from firth.kernels.compiler.instructions.intrinsics import leading_zeros
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
 from firth.kernels.count.accumulator import CountedRows, RowAccumulator, write_cell
 from firth.kernels.count.windows import IndexedWindows, Presummed, count_row, locate

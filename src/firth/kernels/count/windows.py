@@ -8,7 +8,7 @@ Each ``count_`` kernel returns how many nonzeros it wrote.
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
 from firth.kernels.count.accumulator import CountedRows, RowAccumulator, flush, is_short, mark
 from firth.kernels.count.positions import LOOKAHEAD, PositionIndex, unpack

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import fused, out_of_line, prefetch
+from firth.kernels.compiler.instructions.intrinsics import fused, out_of_line, prefetch
+from firth.kernels.compiler.instructions.simd import lane_sum, load, multiply_add, splat, store
+from firth.kernels.compiler.instructions.stored_types import load_stored
 from firth.kernels.compiler.jit import inline, subroutine, unsigned
-from firth.kernels.compiler.simd import lane_sum, load, multiply_add, splat, store
-from firth.kernels.compiler.stored_types import load_stored
 from firth.kernels.sums import WIDE
 
 FETCHED = 512  # bytes of a row; the processor then follows it alone

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.byte_products import LIMIT, OFFSET, SHORT_SUMS
+from firth.kernels.compiler.instructions.byte_products import LIMIT, OFFSET, SHORT_SUMS
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
 from firth.kernels.compiler.processor import VECTOR_BYTES
 from firth.kernels.search.dense_rows import DenseRows, prefetch_row, widen_row

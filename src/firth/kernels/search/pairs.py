@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
 from firth.kernels.compiler.jit import kernel, span, unsigned
 from firth.kernels.csr import AHEAD
 

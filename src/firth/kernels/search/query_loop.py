@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from firth.kernels.compiler.intrinsics import refer
+from firth.kernels.compiler.instructions.intrinsics import refer
 from firth.kernels.compiler.jit import by_class, kernel, span
 from firth.kernels.search.pairs import Pairs
 from firth.kernels.search.plans.exhaustive import Exhaustive, find_exhaustively

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import float_bits
+from firth.kernels.compiler.instructions.intrinsics import float_bits
 from firth.kernels.compiler.jit import kernel, span, unsigned
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.sums import sum_of_squares

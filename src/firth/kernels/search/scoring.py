@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import out_of_line, prefetch
+from firth.kernels.compiler.instructions.intrinsics import out_of_line, prefetch
 from firth.kernels.compiler.jit import by_class, inline, signed, subroutine, unsigned
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.dense_rows import (

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import out_of_line
+from firth.kernels.compiler.instructions.intrinsics import out_of_line
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
 
 SHORT_RUN = 32

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import bits_float, float_bits, out_of_line
+from firth.kernels.compiler.instructions.intrinsics import bits_float, float_bits, out_of_line
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
 from firth.kernels.search.scoring import (
     SMALLEST_STEP,

@@ -1,9 +1,9 @@
 """Sparse times dense, a panel of columns at a time."""
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
+from firth.kernels.compiler.instructions.simd import load, multiply_add, splat, store
 from firth.kernels.compiler.jit import kernel, signed, unsigned
-from firth.kernels.compiler.simd import load, multiply_add, splat, store
 from firth.kernels.csr import Csr, nonzeros
 
 PANEL_WIDTH = 32

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import eight_bytes, prefetch, trailing_zeros
+from firth.kernels.compiler.instructions.intrinsics import eight_bytes, prefetch, trailing_zeros
+from firth.kernels.compiler.instructions.simd import load, store
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import load, store
 
 KEY_BYTES = 16
 """A shorter word is its own key. Every text has this many bytes to spare after its last word."""

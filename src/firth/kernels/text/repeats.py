@@ -5,7 +5,7 @@ or holds 23 bits of an n-gram's hash, its size in 8 bits, and its first position
 """
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
 from firth.kernels.compiler.jit import kernel, signed, span, subroutine, unsigned
 
 QUEUE = 128

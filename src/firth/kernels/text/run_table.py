@@ -6,7 +6,7 @@ A slot holds the number of a run, or -1. The slots are a power of two, and more 
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
 
 BATCH = 64

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import trailing_zeros
+from firth.kernels.compiler.instructions.intrinsics import trailing_zeros
+from firth.kernels.compiler.instructions.simd import at_least, load, splat
 from firth.kernels.compiler.jit import inline, kernel, signed, span, unsigned
-from firth.kernels.compiler.simd import at_least, load, splat
 
 SPACE = 0  # separates tokens
 MARK = 1  # runs on, but starts nothing

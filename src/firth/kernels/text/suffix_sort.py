@@ -8,7 +8,7 @@ alphabetical order.
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import leading_zeros, prefetch
+from firth.kernels.compiler.instructions.intrinsics import leading_zeros, prefetch
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 
 DIGIT_BITS = 11  # the widest digit of the radix sort

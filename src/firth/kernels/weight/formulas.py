@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
+from firth.kernels.compiler.instructions.simd import load, look_up, multiply, splat, store
 from firth.kernels.compiler.jit import inline, kernel, span, unsigned
-from firth.kernels.compiler.simd import load, look_up, multiply, splat, store
 from firth.kernels.csr import Csr, Findings, nonzeros, validate
 from firth.kernels.sums import sum_of, sum_of_squares
 from firth.kernels.weight.logarithm import log, single_log

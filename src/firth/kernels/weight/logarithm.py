@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from firth.kernels.compiler.intrinsics import bits_float, float_bits, fused
+from firth.kernels.compiler.instructions.intrinsics import bits_float, float_bits, fused
 from firth.kernels.compiler.jit import inline
 
 LN_2 = math.log(2)

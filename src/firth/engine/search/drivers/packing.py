@@ -25,7 +25,7 @@ from firth.engine.core.threads import run, split_evenly
 from firth.engine.search.drivers.quantization import SIGNED
 from firth.engine.search.operands import Operand
 from firth.engine.search.packed_rows import TURN_COST, Packed, Packing
-from firth.kernels.compiler.byte_products import OFFSET
+from firth.kernels.compiler.instructions.byte_products import OFFSET
 from firth.kernels.compiler.jit import call_as
 from firth.kernels.search.packing import (
     DRIFT,

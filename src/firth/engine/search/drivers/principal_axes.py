@@ -20,7 +20,7 @@ from firth.engine.search.drivers.packing import (
 )
 from firth.engine.search.packed_rows import MOST_BYTES, TURN_COST, Packing
 from firth.engine.search.request import Request
-from firth.kernels.compiler.byte_products import INSTRUCTION
+from firth.kernels.compiler.instructions.byte_products import INSTRUCTION
 from firth.kernels.compiler.processor import VECTOR_BYTES
 from firth.kernels.search.scoring import Formula
 from firth.kernels.search.tiled_join.tiles import LANES, MARGIN

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.byte_products import add_quad_products, add_sums, saturated
-from firth.kernels.compiler.intrinsics import out_of_line, refer, trailing_zeros
-from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import (
+from firth.kernels.compiler.instructions.byte_products import add_quad_products, add_sums, saturated
+from firth.kernels.compiler.instructions.intrinsics import out_of_line, refer, trailing_zeros
+from firth.kernels.compiler.instructions.simd import (
     add_pair_products,
     as_float32,
     high_halves,
@@ -20,7 +19,8 @@ from firth.kernels.compiler.simd import (
     splat,
     store,
 )
-from firth.kernels.compiler.stored_types import load_stored
+from firth.kernels.compiler.instructions.stored_types import load_stored
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.search.dense_rows import DenseRows, prefetch_row
 from firth.kernels.search.packing import GROUP, SCALE, ZERO, Words
 from firth.kernels.search.tiled_join.candidate_generation import (

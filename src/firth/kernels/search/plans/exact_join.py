@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch, refer
+from firth.kernels.compiler.instructions.intrinsics import prefetch, refer
+from firth.kernels.compiler.instructions.simd import load, multiply_add, splat, store, widen
 from firth.kernels.compiler.jit import kernel, signed, span, subroutine, unsigned
 from firth.kernels.compiler.processor import VECTOR_BYTES
-from firth.kernels.compiler.simd import load, multiply_add, splat, store, widen
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.tiled_join.candidate_generation import (
     Job,

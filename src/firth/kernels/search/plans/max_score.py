@@ -14,9 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import float_bits, out_of_line, prefetch, trailing_zeros
-from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import (
+from firth.kernels.compiler.instructions.intrinsics import (
+    float_bits,
+    out_of_line,
+    prefetch,
+    trailing_zeros,
+)
+from firth.kernels.compiler.instructions.simd import (
     add_high_product,
     as_high_bytes,
     at_least,
@@ -25,6 +29,7 @@ from firth.kernels.compiler.simd import (
     splat,
     store,
 )
+from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.plans.term_at_a_time import (
     Accumulator,

@@ -8,10 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.byte_products import add_quad_products, add_sums
-from firth.kernels.compiler.intrinsics import out_of_line, trailing_zeros
+from firth.kernels.compiler.instructions.byte_products import add_quad_products, add_sums
+from firth.kernels.compiler.instructions.intrinsics import out_of_line, trailing_zeros
+from firth.kernels.compiler.instructions.simd import (
+    add_pair_products,
+    at_least,
+    high_halves,
+    load,
+    splat,
+    store,
+)
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import add_pair_products, at_least, high_halves, load, splat, store
 from firth.kernels.search.packing import GROUP, SCALE, ZERO
 from firth.kernels.search.plans.dense_filter import (
     HIGHEST,

@@ -10,9 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import lock, out_of_line, refer, trailing_zeros, unlock
+from firth.kernels.compiler.instructions.intrinsics import (
+    lock,
+    out_of_line,
+    refer,
+    trailing_zeros,
+    unlock,
+)
+from firth.kernels.compiler.instructions.simd import (
+    at_least,
+    count_at_least,
+    load,
+    minimum,
+    splat,
+    store,
+)
 from firth.kernels.compiler.jit import inline, kernel, signed, subroutine, unsigned
-from firth.kernels.compiler.simd import at_least, count_at_least, load, minimum, splat, store
 from firth.kernels.search.scoring import most_excluded
 from firth.kernels.search.tiled_join.blocked_postings import PostingVectors, add_vectors
 from firth.kernels.search.tiled_join.candidate_generation import (

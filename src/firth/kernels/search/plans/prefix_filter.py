@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import float_bits, prefetch, refer
+from firth.kernels.compiler.instructions.intrinsics import float_bits, prefetch, refer
+from firth.kernels.compiler.instructions.simd import dot_bytes, load
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import dot_bytes, load
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.scoring import SparseScorer, finish
 from firth.kernels.search.selection import Entries, write_sorted

@@ -8,11 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch, refer
+from firth.kernels.compiler.instructions.intrinsics import prefetch, refer
+from firth.kernels.compiler.instructions.simd import add_high_product, load, splat, store
+from firth.kernels.compiler.instructions.transposition import (
+    PIECE_COLUMNS,
+    PIECE_ROWS,
+    transpose_piece,
+)
 from firth.kernels.compiler.jit import inline, kernel, signed, subroutine, unsigned
 from firth.kernels.compiler.processor import VECTOR_BYTES
-from firth.kernels.compiler.simd import add_high_product, load, splat, store
-from firth.kernels.compiler.transposition import PIECE_COLUMNS, PIECE_ROWS, transpose_piece
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.tiled_join.candidate_generation import (
     Job,

@@ -6,9 +6,9 @@ The time follows the multiplications, so this suits few queries, and rows that s
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import float_bits, prefetch, trailing_zeros
+from firth.kernels.compiler.instructions.intrinsics import float_bits, prefetch, trailing_zeros
+from firth.kernels.compiler.instructions.simd import at_least, load, multiply, splat, store, widen
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import at_least, load, multiply, splat, store, widen
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.scoring import SparseScorer, apply_formula, finish, is_linear
 from firth.kernels.search.selection import Entries

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
+from firth.kernels.compiler.instructions.simd import add, add_high_product, load, splat, store
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import add, add_high_product, load, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.tiled_join.head_tail import Strip
 from firth.kernels.search.tiled_join.tail_sums import Tails

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import lock, out_of_line, trailing_zeros, unlock
+from firth.kernels.compiler.instructions.intrinsics import lock, out_of_line, trailing_zeros, unlock
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
 from firth.kernels.search.scoring import is_excluded
 from firth.kernels.search.tiled_join.candidate_lists import (

@@ -8,9 +8,9 @@ end depends on timing, but always includes the true top k, so the result does no
 from typing import NamedTuple
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import out_of_line, prefetch, refer
+from firth.kernels.compiler.instructions.intrinsics import out_of_line, prefetch, refer
+from firth.kernels.compiler.instructions.simd import at_least, count_ones, load, splat
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import at_least, count_ones, load, splat
 from firth.kernels.search.scoring import DenseScorer, Rules, SparseScorer, lowest_tie, rescore
 from firth.kernels.search.selection import Entries, select, write_sorted
 from firth.kernels.search.top_k import just_under

@@ -1,7 +1,7 @@
 """Score the pairs that a quantized filter has let through."""
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import refer
+from firth.kernels.compiler.instructions.intrinsics import refer
 from firth.kernels.compiler.jit import inline, kernel, signed
 from firth.kernels.search.pairs import Pairs
 from firth.kernels.search.scoring import DenseScorer, SparseScorer, rescore

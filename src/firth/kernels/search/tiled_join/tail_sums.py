@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.intrinsics import prefetch
+from firth.kernels.compiler.instructions.intrinsics import prefetch
+from firth.kernels.compiler.instructions.simd import add, load, scale_even, splat, store
 from firth.kernels.compiler.jit import inline, signed, span, subroutine, unsigned
-from firth.kernels.compiler.simd import add, load, scale_even, splat, store
 from firth.kernels.csr import Csr, nonzeros
 from firth.kernels.search.tiled_join.head_tail import Strip
 

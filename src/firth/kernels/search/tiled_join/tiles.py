@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.kernels.compiler.jit import by_class, inline, signed, unsigned
-from firth.kernels.compiler.simd import (
+from firth.kernels.compiler.instructions.simd import (
     add,
     as_float32,
     at_least,
@@ -22,6 +21,7 @@ from firth.kernels.compiler.simd import (
     multiply_add,
     splat,
 )
+from firth.kernels.compiler.jit import by_class, inline, signed, unsigned
 from firth.kernels.search.scoring import Formula, Rules, apply_formula, is_linear, rounded
 
 LANES = 64

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from firth.kernels.compiler.intrinsics import (
+from firth.kernels.compiler.instructions.intrinsics import (
     address,
     call_llvm,
     fused,

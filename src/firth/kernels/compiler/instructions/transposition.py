@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from firth.kernels.compiler.intrinsics import address, intrinsic, ir, types
+from firth.kernels.compiler.instructions.intrinsics import address, intrinsic, ir, types
 from firth.kernels.compiler.processor import VECTOR_BYTES
 
 PIECE_ROWS = VECTOR_BYTES // 2

@@ -4,9 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from firth.kernels.compiler.intrinsics import address, intrinsic, ir, numba_types, types
+from firth.kernels.compiler.instructions.intrinsics import (
+    address,
+    intrinsic,
+    ir,
+    numba_types,
+    types,
+)
+from firth.kernels.compiler.instructions.simd import places, resized
 from firth.kernels.compiler.processor import FEATURES, IS_ARM
-from firth.kernels.compiler.simd import places, resized
 
 STORED_TYPES = tuple(map(np.dtype, ("float32", "float64", "float16", "int8", "uint8")))
 """A type's place here is its *code*."""

@@ -7,9 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from firth.kernels.compiler.intrinsics import call_llvm, intrinsic, ir, numba_types, types
+from firth.kernels.compiler.instructions.intrinsics import (
+    call_llvm,
+    intrinsic,
+    ir,
+    numba_types,
+    types,
+)
+from firth.kernels.compiler.instructions.simd import add_pair_products, pick, resized
 from firth.kernels.compiler.processor import FEATURES, VECTOR_BYTES
-from firth.kernels.compiler.simd import add_pair_products, pick, resized
 
 if {64: "+avx512vnni", 32: "+avxvnni"}.get(VECTOR_BYTES) in FEATURES:
     INSTRUCTION = "vpdpbusd"
