@@ -31,6 +31,7 @@ import firth
 
 WORDS, STOPS = ["cat", "dog", "owl"], ["the", "of"]
 STOPPED, PRUNED = "", None  # what is left in the place of a word
+JOIN = [0, 0]  # stands between the documents of a group, and is as long as any window here
 QUERIES = ["Cat dog, dog", "the cat of dog owl secret0 secret1 zebra"]
 LABELS = [1000, 1001, 2000]  # the numbers from which labels are made
 PHRASES = ["cat dog", "dog dog", "owl cat", "cat of dog"]
@@ -321,7 +322,7 @@ class Session(RuleBasedStateMachine):
         groups = {}
         for _, label, words, numbers in self.texts.documents:
             group = groups.setdefault(label, Document(label, label, [], []))
-            group.words.extend(words)
+            group.words.extend(words + JOIN)
             group.numbers.extend(numbers)
         self.now(self.corpus.group("kind"), self.texts._replace(documents=tuple(groups.values())))
 

@@ -64,6 +64,40 @@ def test_a_phrase_may_hold_a_stop_word(keep_positions, tmp_path):
     assert merged.concordance("bank of england", 1) == [(0, "the", "Bank of England", "rose")]
 
 
+@pytest.mark.parametrize("to", [None, "corpus.npz"])
+def test_nothing_meets_across_the_joins_of_a_group(to, tmp_path):
+    texts = ["a b x", "", "b a", "c a", "a a y c", "", "c b"]
+    plain, to = Corpus.from_texts(texts), to and tmp_path / to
+
+    def changed(corpus):
+        corpus = corpus.merge_phrases(["c c", "x c"]).prune(
+            min_count=2, keep_positions=False, to=to
+        )
+        return reloaded(Corpus.concat([corpus, corpus], to=to), tmp_path)
+
+    groups = plain.group([0, 1, 1, 0, 2, 2, 2]).select([2, 0, 1]).group([5, 5, 6])
+    plain, groups = changed(plain), changed(groups)
+    assert list(map("".join, spelled(groups))) == ["aaccbabca", "ba"] * 2
+    for ask in (
+        lambda corpus: corpus.cooccurrence(2).toarray().tolist(),
+        lambda corpus: firth.collocations(corpus, min_count=1),
+        lambda corpus: firth.collocates(corpus, "c", window=2, min_count=1),
+        lambda corpus: firth.WordSpace.fit(corpus, min_count=1).vectors.toarray().tolist(),
+        lambda corpus: {
+            row.word: row.similarity for row in firth.changes(corpus, plain, min_count=1)
+        },
+        lambda corpus: [len(corpus.concordance(phrase)) for phrase in ("b a", "b c", "a b")],
+    ):
+        assert ask(groups) == ask(plain)
+    assert groups.cooccurrence(None).sum() == 2 * (9 * 8 + 2 * 1)
+
+
+def test_a_group_is_shown_as_written_where_a_phrase_would_span_a_join():
+    corpus = Corpus.from_texts(["All is new.", "York, New York!"], keep_text=True).group([0, 0])
+    lines = corpus.merge_phrases(["new york"]).concordance("new york", 2)
+    assert lines == [(0, "new. York,", "New York", "!")]
+
+
 def test_such_a_phrase_is_refused_once_other_words_leave_gaps():
     corpus = Corpus.from_texts(["bank of england", "bank rare england"], tokenizer=STOPS)
     with pytest.raises(InvalidValueError, match="before you prune"):

@@ -81,7 +81,7 @@ def window_counts(
         shards = corpus.shards.renumbered(new_ids, len(words), close_gaps=close_gaps)
         return shards.cooccurrence(window, decay, _DTYPE, progress).gather()
     prepare_for_neighbors(len(corpus.tokens), resources)
-    segment = Segment(corpus.tokens, corpus.offsets, new_ids, close_gaps)
+    segment = Segment(corpus.tokens, corpus.contents.offsets_for(window), new_ids, close_gaps)
     ids, offsets = join([segment], threads) if limit is None else spool_segment(segment, threads)
     times = times_for(corpus, window)
     return count_windows(ids, offsets, len(words), window, decay, _DTYPE, resources, times)

@@ -6,7 +6,6 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.engine.core.checks import whole_number
-from firth.engine.core.matrices import offsets_of
 from firth.engine.core.rows import Rows
 from firth.engine.core.threads import Progress, check_progress, run, thread_count
 from firth.engine.count.tokens import WindowLike, check_window
@@ -23,7 +22,7 @@ from firth.spaces.statistics.permutations import PooledWindows
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.lookup.occurrences import occurrences
 from firth.text.corpus.lookup.queries import Query, listed_words
-from firth.text.encode.renumbering import Segment, ids_by_order, join
+from firth.text.encode.renumbering import Segment, ids_by_order, join, joined_offsets
 from firth.text.vocabulary import spell
 
 _LEAST_SPREAD = 0.01
@@ -135,8 +134,8 @@ def changes(
         raise InvalidValueError(
             "no word occurs ", Argument("min_count", min_count), " times in each corpus; lower it"
         )
-    tokens, offsets = _pooled((before, after), places, contexts, len(words), threads)
-    pooled = PooledWindows(tokens, offsets, len(contexts), radii, threads)
+    tokens, offsets, runs = _pooled((before, after), places, contexts, len(words), threads)
+    pooled = PooledWindows(tokens, offsets, runs, len(contexts), radii, threads)
     side = counts.sum(axis=1).argmin()
     whole = pooled.counts(np.arange(len(pooled.documents)))
 
@@ -199,10 +198,10 @@ def changed_contexts(
         word = listed_words(before.contents, "word", word)
     near, sizes, drawn = np.zeros_like(counts), np.zeros(2, np.int64), np.zeros(counts.shape, bool)
     for side, (name, corpus) in enumerate((("before", before), ("after", after))):
-        radii, hits = radii_in(corpus, window), occurrences(corpus.contents, word, "exact", threads)
+        hits = occurrences(corpus.contents, word, "exact", threads)
         if not len(hits.rows):
             raise UnknownNameError(f"{excerpt(word)} does not occur in ", Argument(name))
-        found = counts_near(corpus, hits, *radii)
+        found = counts_near(corpus, hits, window)
         near[side, places[side]], sizes[side] = found[:-1], found.sum()
         drawn[side] = near[side] > counts[side] * (sizes[side] / corpus.contents.sizes().sum())
     ids = np.flatnonzero((near.sum(axis=0) >= max(min_count, 1)) & counts.any(axis=0))
@@ -226,18 +225,17 @@ def _pooled(
     contexts: Array,
     n_words: int,
     threads: int,
-) -> tuple[Array, Array]:
-    """Return the tokens and offsets of both corpora, under the ids of the contexts."""
+) -> tuple[Array, Array, Array]:
+    """Return the tokens, offsets and runs of both corpora, under the ids of the contexts."""
     keep = any(corpus.tokenization.keep_positions for corpus in corpora)
     new_ids = ids_by_order(contexts, n_words, keep)
-    tokens, offsets = zip(
-        *(
-            join([Segment(corpus.tokens, corpus.offsets, new_ids[ids], not keep)], threads)
-            for corpus, ids in zip(corpora, places, strict=True)
-        ),
-        strict=True,
-    )
-    return np.concatenate(tokens), offsets_of(np.concatenate([np.diff(each) for each in offsets]))
+    parts = [
+        part.with_ids(*join([Segment(part.tokens, part.runs, new_ids[ids], not keep)], threads))
+        for part, ids in zip((corpus.contents for corpus in corpora), places, strict=True)
+    ]
+    offsets = joined_offsets(part.offsets for part in parts)
+    tokens = np.concatenate([part.tokens for part in parts])
+    return tokens, offsets, joined_offsets(part.runs for part in parts)
 
 
 def _cosines(*counts: Any) -> Array:

@@ -100,7 +100,7 @@ def collocates(
     wanted = True if among is None else _wanted(corpus, among)
 
     hits = occurrences(corpus.contents, word, match, threads)
-    near, everywhere = counts_near(corpus, hits, left, right), np.asarray(corpus.vocabulary.counts)
+    near, everywhere = counts_near(corpus, hits, window), np.asarray(corpus.vocabulary.counts)
     ids = np.flatnonzero((near[:-1] >= max(min_count, 1)) & wanted)
     counts, own = near[ids], everywhere[ids]
     n_near, n_words = near.sum(), corpus.contents.sizes().sum()
@@ -131,12 +131,16 @@ def radii_in(corpus: Corpus, window: WindowLike) -> tuple[int, int]:
     return left, right
 
 
-def counts_near(corpus: Corpus, hits: Hits, left: int, right: int) -> Array:
+def counts_near(corpus: Corpus, hits: Hits, window: WindowLike) -> Array:
     """Return how often each word lies in the window of a match, and last how often a gap does."""
-    firsts, ends = corpus.offsets[hits.rows], corpus.offsets[hits.rows + 1]
+    (left, right), offsets = radii_in(corpus, window), corpus.contents.offsets_for(window)
+    rows = (
+        hits.rows if offsets is corpus.offsets else offsets.searchsorted(hits.starts, "right") - 1
+    )
+    firsts, ends = offsets[rows], offsets[rows + 1]
     if min(left, right) >= (ends - firsts).max(initial=0) - 1:  # each document is read only once
-        rows, times = np.unique(hits.rows, return_counts=True)
-        counts = _counts_in(corpus, corpus.offsets[rows], corpus.offsets[rows + 1], times)
+        rows, times = np.unique(rows, return_counts=True)
+        counts = _counts_in(corpus, offsets[rows], offsets[rows + 1], times)
         counts -= _counts_in(corpus, hits.starts, hits.stops)
     else:
         starts = np.append(np.maximum(hits.starts - left, firsts), hits.stops)

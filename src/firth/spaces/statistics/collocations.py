@@ -85,7 +85,7 @@ def collocations(
     pairs = cooccurrence(
         corpus.tokens,
         (0, span),
-        offsets=corpus.offsets,
+        offsets=corpus.contents.runs,
         n_types=len(corpus.contents.words),
         dtype=np.float64,
         threads=threads,

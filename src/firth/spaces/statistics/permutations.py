@@ -18,7 +18,13 @@ class PooledWindows:
     """
 
     def __init__(
-        self, tokens: Array, offsets: Array, n_words: int, radii: tuple[int, int], threads: int
+        self,
+        tokens: Array,
+        offsets: Array,
+        runs: Array,
+        n_words: int,
+        radii: tuple[int, int],
+        threads: int,
     ) -> None:
         steps = [step for step in range(-radii[0], radii[1] + 1) if step]
         require_memory(8 * len(steps) * len(tokens), "so wide a ", Argument("window"))
@@ -30,11 +36,11 @@ class PooledWindows:
         postings.data = np.arange(postings.nnz)
         self._by_document = postings.tocsr()
 
-        # With room between the documents, a window that leaves one finds gaps.
+        # With room between the runs of text, a window that leaves one finds gaps.
         room = max(radii)
-        places = np.repeat(np.arange(1, len(offsets)) * room, np.diff(offsets))
+        places = np.repeat(np.arange(1, len(runs)) * room, np.diff(runs))
         places += np.arange(len(tokens))
-        spaced = np.full(len(tokens) + len(offsets) * room, -1, np.int32)
+        spaced = np.full(len(tokens) + len(runs) * room, -1, np.int32)
         spaced[places] = tokens
         keys = tokens.astype(np.min_scalar_type(n_words))  # sorts sooner, and puts the gaps last
         places = places[np.argsort(keys, kind="stable")[: self._bounds[-1]]]

@@ -18,7 +18,7 @@ from firth.messages import counted, excerpts, warn
 from firth.text.corpus import numbering
 from firth.text.corpus.kept_text import KeptText
 from firth.text.corpus.labels import Labels
-from firth.text.encode.renumbering import Segment, count_words, take_rows
+from firth.text.encode.renumbering import Segment, count_words, joined_offsets, take_rows
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.vocabulary import Vocabulary, recounted, spell
 
@@ -38,6 +38,24 @@ class Contents(NamedTuple):
     """Whether documents were taken out, whose words may still be listed."""
     times: Array | None = None
     """When each token happened, ascending within a document."""
+    members: Array | None = None
+    """If documents were grouped, the offsets that they had before."""
+
+    @property
+    def runs(self) -> Array:
+        """The offsets of the stretches of unbroken text, which no phrase leaves."""
+        return self.offsets if self.members is None else self.members
+
+    def offsets_for(self, window: object) -> Array:
+        """Return the offsets at which a window ends. Only ``None`` takes in a whole group."""
+        return self.offsets if window is None else self.runs
+
+    def with_ids(self, tokens: Array, runs: Array) -> "Contents":
+        """Return the same documents with other tokens, among which the `runs` have moved."""
+        if self.members is None:
+            return self._replace(tokens=frozen(tokens), offsets=frozen(runs))
+        offsets = frozen(runs[self.members.searchsorted(self.offsets)])
+        return self._replace(tokens=frozen(tokens), offsets=offsets, members=frozen(runs))
 
     def times_for(self, window: object) -> Array | None:
         """Return the times, if a window is a span of them and does not count positions."""
@@ -61,7 +79,7 @@ class Contents(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A corpus whose tokens and offsets have still to be written, from some segments."""
+    """A corpus whose tokens have still to be written, from some segments that hold its runs."""
 
     segments: list[Segment]
     contents: Contents
@@ -69,7 +87,7 @@ class Draft(NamedTuple):
     @classmethod
     def renumbering(cls, contents: Contents, new_ids: Array | None) -> "Draft":
         """Return the draft in which some contents get new ids, those of their ``words``."""
-        return cls([Segment(contents.tokens, contents.offsets, new_ids)], contents)
+        return cls([Segment(contents.tokens, contents.runs, new_ids)], contents)
 
 
 def counted_words(contents: Contents, threads: int) -> Vocabulary:
@@ -92,6 +110,7 @@ def selected(contents: Contents, rows: Array, names: Names, threads: int) -> Con
         text=contents.text and contents.text.take(rows, threads),
         selected=True,
         times=_times_of(contents, rows),
+        members=_members_of(contents, rows),
     )
 
 
@@ -101,12 +120,14 @@ def grouped(contents: Contents, groups: Factor, threads: int) -> Contents:
     firsts = offsets_of(np.bincount(groups.codes.astype(np.int64)))
     tokens, offsets = take_rows(contents.tokens, contents.offsets, rows, threads)
     text = contents.text and contents.text.take(rows, threads)
-    if (times := _times_of(contents, rows)) is not None:
+    members = offsets if contents.members is None else _members_of(contents, rows)
+    if (times := _times_of(contents, rows)) is not None:  # then the events of a group interleave
         owners = np.repeat(np.arange(len(firsts) - 1), np.diff(offsets[firsts]))
         order = np.lexsort((times, owners))
-        tokens, times = tokens[order], frozen(times[order])
+        tokens, times, members = tokens[order], frozen(times[order]), None
     return contents._replace(
         times=times,
+        members=None if members is None else frozen(members),
         tokens=frozen(tokens),
         offsets=frozen(offsets[firsts]),
         words=recounted(contents.words),
@@ -117,11 +138,22 @@ def grouped(contents: Contents, groups: Factor, threads: int) -> Contents:
 
 
 def _times_of(contents: Contents, rows: Array) -> Array | None:
-    if contents.times is None:
+    times = contents.times
+    return None if times is None else frozen(times[_places(contents.offsets, rows)])
+
+
+def _members_of(contents: Contents, rows: Array) -> Array | None:
+    if (members := contents.members) is None:
         return None
-    sizes = np.diff(contents.offsets)[rows]
-    shifts = np.repeat(contents.offsets[rows] - offsets_of(sizes)[:-1], sizes)
-    return frozen(contents.times[shifts + np.arange(len(shifts))])
+    chosen = _places(members.searchsorted(contents.offsets), rows)
+    return frozen(offsets_of(np.diff(members)[chosen]))
+
+
+def _places(offsets: Array, rows: Array) -> Array:
+    """Return the positions that some rows cover, end to end."""
+    sizes = np.diff(offsets)[rows]
+    places: Array = np.repeat(offsets[rows] - offsets_of(sizes)[:-1], sizes)
+    return places + np.arange(len(places))
 
 
 def pruned(
@@ -145,7 +177,7 @@ def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Dra
     rules, words = newest.tokenization, recounted(parts[0].words)
     for part in parts:
         rules = rules.joined(part.tokenization, newest.words, part.words, "corpora", positions=True)
-    segments = [Segment(part.tokens, part.offsets, None) for part in parts]
+    segments = [Segment(part.tokens, part.runs, None) for part in parts]
     lists_others = any(part.selected for part in parts) and rules.vocabulary != "given"
     if any(part.words != words for part in parts) or (for_file and lists_others):
         tables, words = numbering.merged([counted_words(part, threads) for part in parts], threads)
@@ -171,6 +203,9 @@ def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Dra
         text=KeptText.joined(texts) if len(texts) == len(parts) else None,
         selected=any(part.selected for part in parts),
     )
+    if any(part.members is not None for part in parts):
+        offsets = joined_offsets(part.offsets for part in parts)
+        whole = whole._replace(offsets=offsets, members=joined_offsets(part.runs for part in parts))
     return Draft(segments, whole)
 
 

@@ -505,6 +505,8 @@ class Corpus(Stored):
     def group(self, by: ByLabel, *, threads: int | None = None) -> Self:
         """Join the documents that share a value, in their order.
 
+        No phrase or window crosses a join, but for ``window=None``. Events with times interleave.
+
         Args:
             by: The name of a label, or a value for each document.
 
@@ -555,7 +557,7 @@ class Corpus(Stored):
         return cooccurrence(
             self.tokens,
             window,
-            offsets=self.offsets,
+            offsets=self.contents.offsets_for(window),
             n_types=len(self.contents.words),
             times=self.contents.times_for(window),
             decay=decay,

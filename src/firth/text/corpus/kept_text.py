@@ -7,11 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from firth.arrays import Array, frozen
-from firth.engine.core.matrices import offsets_of
 from firth.engine.core.memory import growing
 from firth.errors import InvalidValueError
 from firth.formats.archive import Reader, Writer
-from firth.text.encode.renumbering import take_rows
+from firth.text.encode.renumbering import joined_offsets, take_rows
 from firth.text.encode.scanning import END, utf8
 
 TOKEN_END = b"\xfe"  # like END, it never occurs in UTF-8
@@ -30,8 +29,8 @@ class KeptText(NamedTuple):
     @classmethod
     def joined(cls, texts: Sequence[Self]) -> Self:
         """Return the documents of several corpora."""
-        sizes = np.concatenate([np.diff(text.bounds) for text in texts])
-        return cls(frozen(np.concatenate([text.data for text in texts])), offsets_of(sizes))
+        bounds = joined_offsets(text.bounds for text in texts)
+        return cls(frozen(np.concatenate([text.data for text in texts])), bounds)
 
     def take(self, rows: Array, threads: int) -> "KeptText":
         """Return some documents."""
@@ -39,8 +38,12 @@ class KeptText(NamedTuple):
 
     def document(self, row: int) -> str:
         """Decode one document."""
+        return "\n".join(self.members(row))
+
+    def members(self, row: int) -> list[str]:
+        """Decode each of the documents that were joined into one."""
         text = self.data[self.bounds[row] : self.bounds[row + 1] - 1].tobytes()
-        return text.replace(END, b"\n").replace(TOKEN_END, b"").decode(errors="replace")
+        return [part.decode(errors="replace") for part in text.replace(TOKEN_END, b"").split(END)]
 
     def write(self, file: Writer) -> None:
         """Add the members that docs/formats.md lists for the text."""

@@ -30,11 +30,12 @@ def merged(contents: Contents, pairs: Iterable[str | Sequence[Any]], threads: in
     phrases = Phrases(frozenset(filter(None, (_phrase(contents, given) for given in listed))))
     lexicon = Lexicon(len(contents.words))
     lexicon.add(spans_of(contents.words.words))
-    tokens, offsets = phrases.merged_ids(contents.tokens, contents.offsets, lexicon, threads)
-    new_ids, words = numbering.of_encoded(Encoded(tokens, offsets, lexicon), None, True, threads)
+    tokens, runs = phrases.merged_ids(contents.tokens, contents.runs, lexicon, threads)
+    contents = contents.with_ids(tokens, runs)
+    encoded = Encoded(tokens, contents.offsets, lexicon)
+    new_ids, words = numbering.of_encoded(encoded, None, True, threads)
     rules = rules.merging(phrases) if phrases.listed else rules
-    contents = contents._replace(tokens=tokens, offsets=offsets, words=words, tokenization=rules)
-    return Draft.renumbering(contents, new_ids)
+    return Draft.renumbering(contents._replace(words=words, tokenization=rules), new_ids)
 
 
 def _phrase(contents: Contents, given: Any) -> tuple[str, ...]:

@@ -26,14 +26,13 @@ from firth.text.vocabulary import taken
 def assembled(draft: Draft, to: PathLike | None, threads: int) -> Contents:
     """Write the tokens and offsets of a draft: in memory, or to a file that is then mapped."""
     if to is None:
-        tokens, offsets = join(draft.segments, threads)
-    else:
-        # Scratch goes on the disk that is to hold the file, since /tmp is often in memory.
-        with archive.writing(to) as file, Spool(np.int64, check_destination(to).parent) as spool:
-            _write(file, draft, spool, threads)
-        with archive.reading(to, mapped=True, trusted=True) as written:
-            tokens, offsets = _ids(written)
-    return draft.contents._replace(tokens=frozen(tokens), offsets=frozen(offsets))
+        return draft.contents.with_ids(*join(draft.segments, threads))
+    # Scratch goes on the disk that is to hold the file, since /tmp is often in memory.
+    with archive.writing(to) as file, Spool(np.int64, check_destination(to).parent) as spool:
+        _write(file, draft, spool, threads)
+    with archive.reading(to, mapped=True, trusted=True) as written:
+        tokens, offsets, members = _ids(written)
+    return draft.contents._replace(tokens=tokens, offsets=offsets, members=members)
 
 
 def write_contents(file: Writer, contents: Contents) -> None:
@@ -47,14 +46,20 @@ def write_contents(file: Writer, contents: Contents) -> None:
     else:
         _write_description(file, contents)
         file.array("tokens", contents.tokens)
-        file.array("offsets", contents.offsets)
+        _write_offsets(file, contents)
 
 
 def _write(file: Writer, draft: Draft, offsets: Spool, threads: int) -> None:
     _write_description(file, draft.contents)
     size = sum(size_after(segment, threads) for segment in draft.segments)
     file.pieces("tokens", _renumbered(draft.segments, offsets, threads), (size,), np.int32)
-    file.array("offsets", offsets.mapped())
+    _write_offsets(file, draft.contents.with_ids(draft.contents.tokens, offsets.mapped()))
+
+
+def _write_offsets(file: Writer, contents: Contents) -> None:
+    file.array("offsets", contents.offsets)
+    if contents.members is not None:
+        file.array("member_offsets", contents.members)
 
 
 def _write_description(file: Writer, contents: Contents) -> None:
@@ -74,11 +79,16 @@ def read_contents(file: Reader) -> Contents:
     """Check and return the corpus that an archive holds."""
     rules = Tokenization.read(file)
     with file.checking():
-        (tokens, offsets), words = _ids(file), read_words(file)
+        (tokens, offsets, members), words = _ids(file), read_words(file)
         names = read_names(file, "names", len(offsets) - 1)
         if not file.trusted:
             threads = thread_count(file.opening.threads)
             tokens, offsets, _ = check_tokens(tokens, offsets, len(words), threads)
+            if members is not None and not (
+                np.isin(offsets, members).all()
+                and (np.diff(members, prepend=0, append=len(tokens)) >= 0).all()
+            ):
+                raise InvalidValueError("member_offsets.npy must ascend, and hold all the offsets")
         if file.version < 3 and tokens.min(initial=0) < 0:  # a gap was there only if asked for
             stop_gaps = file.json("metadata")["stop_gaps"] if file.version > 1 else None
             rules = replace(rules, gaps=stop_gaps is not False, keep_positions=True)
@@ -86,7 +96,7 @@ def read_contents(file: Reader) -> Contents:
         selected = bool(file.manifest.get("selected"))
         times = _times(file, offsets) if file.manifest.get("times") else None
     arrays = frozen(tokens), frozen(offsets)
-    return Contents(*arrays, words, rules, names, labels, text, selected, times)
+    return Contents(*arrays, words, rules, names, labels, text, selected, times, members)
 
 
 def _times(file: Reader, offsets: Array) -> Array:
@@ -96,8 +106,9 @@ def _times(file: Reader, offsets: Array) -> Array:
     return frozen(times)
 
 
-def _ids(file: Reader) -> tuple[Array, Array]:
-    return file.array("tokens", "<i4"), file.array("offsets", "<i8")
+def _ids(file: Reader) -> tuple[Array, Array, Array | None]:
+    members = frozen(file.array("member_offsets", "<i8")) if "member_offsets.npy" in file else None
+    return frozen(file.array("tokens", "<i4")), frozen(file.array("offsets", "<i8")), members
 
 
 def spool_segment(segment: Segment, threads: int) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """Count the words of a corpus, and give them new ids, on threads."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -91,13 +92,16 @@ def join(segments: list[Segment], threads: int) -> tuple[Array, Array]:
         return renumber(tokens, offsets, new_ids, threads, close_gaps=close_gaps, out=out)
     starts = offsets_of([len(segment.tokens) for segment in segments])
     tokens = np.concatenate([segment.tokens for segment in segments])
-    ends = [starts[:1]]
     for segment, start in zip(segments, starts, strict=False):
-        ends.append(segment.offsets[1:] + start)
         if segment.new_ids is not None:
             piece = tokens[start : start + len(segment.tokens)]
             renumber(piece, segment.offsets, segment.new_ids, threads, out=piece)
-    return tokens, np.concatenate(ends)
+    return tokens, joined_offsets(segment.offsets for segment in segments)
+
+
+def joined_offsets(parts: Iterable[Array]) -> Array:
+    """Return the offsets of several sets of rows, end to end."""
+    return offsets_of(np.concatenate([np.diff(offsets) for offsets in parts]))
 
 
 def gather(values: Array, starts: Array, stops: Array, threads: int) -> Array:

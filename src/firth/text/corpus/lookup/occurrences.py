@@ -26,8 +26,10 @@ def occurrences(
     starts = np.zeros(0, np.int64)
     if pattern.ids and all(pattern.ids):
         starts = _starts(contents.tokens, pattern.ids, threads)
-    stops, rows = starts + len(pattern.ids), np.searchsorted(contents.offsets, starts, "right") - 1
-    hits = Hits(rows, starts, stops).take(stops <= contents.offsets[rows + 1])
+    runs, size = contents.runs, len(pattern.ids)
+    if size > 1:
+        starts = starts[starts + size <= runs[runs.searchsorted(starts, "right")]]
+    hits = Hits(contents.offsets.searchsorted(starts, "right") - 1, starts, starts + size)
     if not (pattern.words and len(hits.rows) and (analyzer := contents.tokenization.analyzer)):
         return hits
     if contents.text is None:

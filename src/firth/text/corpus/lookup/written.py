@@ -4,7 +4,7 @@ The tokens are found again in the documents that matter, so that no offsets need
 """
 
 from collections.abc import Sequence
-from itertools import chain, groupby
+from itertools import chain, count, groupby
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -53,7 +53,7 @@ def as_written(contents: Contents, hits: Hits, window: int, threads: int) -> lis
         unsettled = [at for at, line in enumerate(lines) if not line]
         for row, group in groupby(unsettled, own.rows.__getitem__):
             places = list(group)
-            found = _aligned(contents, text.document(row), analyzer, own.take(places), window)
+            found = _aligned(contents, text.members(row), analyzer, own.take(places), window)
             for at, line in zip(places, found, strict=True):
                 lines[at] = line
         return lines
@@ -117,15 +117,16 @@ def _scanned(
 
 
 def _aligned(
-    contents: Contents, text: str, analyzer: Analyzer, hits: Hits, window: int
+    contents: Contents, texts: list[str], analyzer: Analyzer, hits: Hits, window: int
 ) -> list[Line]:
     """Return the lines of one document, in which words may have been closed up or merged."""
     first, end = contents.offsets[hits.rows[0] : hits.rows[0] + 2]
     ids = contents.tokens[first:end]
-    placed = _placed(spell(contents.words, ids), len(ids), text, analyzer)
-    if placed is None:  # a phrase was merged across the documents of a group
+    placed = _placed(spell(contents.words, ids), len(ids), texts, analyzer)
+    if placed is None:  # earlier releases merged phrases across the joins of a group
         return [()] * len(hits.rows)
     before = np.arange(len(ids) + 1) if len(placed) == len(ids) else offsets_of(ids >= 0)
+    text = "\n".join(texts)
     spans, lines = analyzer.spans(text), list[Line]()
     for start, stop in before[np.array([hits.starts, hits.stops]) - first].T.tolist():
         if start == stop:
@@ -140,21 +141,20 @@ def _aligned(
 
 
 def _placed(
-    tokens: list[str], n_positions: int, text: str, analyzer: Analyzer
+    tokens: list[str], n_positions: int, texts: list[str], analyzer: Analyzer
 ) -> Sequence[Placed] | None:
     """Tell which of a text's own tokens each position stands for, or else each that is no gap.
 
     Words are left out by their type. That may have come before or after phrases were merged, and
     with or without gaps, so each order is tried.
     """
-    words = [(word, at, at) for at, word in enumerate(analyzer.unmerged(text))]
-    present = set(tokens)
-    absent = {word for word, _, _ in words} - present
+    present, places = set(tokens), count()
+    runs = [[(word, at := next(places), at) for word in analyzer.unmerged(text)] for text in texts]
+    absent = {word for word, _, _ in chain(*runs)} - present
     unused = {word for word in absent if all(word not in each.parts for each in analyzer.phrases)}
     for left_out in (set(), {""}, unused):
-        merged = merged_places(
-            analyzer.phrases, [item for item in words if item[0] not in left_out]
-        )
+        kept = ([item for item in run if item[0] not in left_out] for run in runs)
+        merged = [item for run in kept for item in merged_places(analyzer.phrases, run)]
         placed = [item for item in merged if item[0] in present]
         if [word for word, _, _ in placed] == tokens:
             gapped = merged, [item for item in merged if item[0] in present or not item[0]]
