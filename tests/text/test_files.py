@@ -92,6 +92,12 @@ def test_damaged_archives(tmp_path, suffix, way):
             Corpus.from_files(write(tmp_path, {f"text.{suffix}": content}))
 
 
+@pytest.mark.parametrize("text", ["BZh", "BZh9 starts bzip2", ""])
+def test_text_may_start_as_bzip2_does(tmp_path, text):
+    paths = write(tmp_path, {"plain.txt": text.encode(), "packed": bz2.compress(text.encode())})
+    assert spelled(Corpus.from_files(paths, unit="file")) == [text.lower().split()] * 2
+
+
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
 
 

@@ -20,6 +20,8 @@ from firth.text.encode.scanning import utf8
 # Signs, at the start of decoded text, that it was decoded wrongly: a byte-order mark read as
 # Latin-1, or control codes in every other place, as in UTF-16 that holds no ASCII.
 _MISREAD = re.compile("ï»¿|ÿþ|þÿ|.?[\x01-\x08\x0e-\x1a].[\x01-\x08\x0e-\x1a]", re.DOTALL)
+# xopen goes by three letters, which text may have too. In bzip2 a block or the end follows them.
+_NOT_BZIP2 = re.compile(rb"BZh(?![1-9](1AY&SY|\x17rE8P\x90))")
 _NOT_TEXT = (
     "it is a binary file, or needs another ",
     Argument("encoding"),
@@ -48,7 +50,10 @@ def check_encoding(encoding: str, errors: str = "strict") -> None:
 
 def unpacking(raw: BinaryIO, label: str) -> BinaryIO:
     """Return a stream that unpacks a file, or the file itself if it is not compressed."""
-    stream: BinaryIO = xopen(raw, "rb", threads=0, format=compression_of(label))
+    packed = compression_of(label)
+    if not packed and hasattr(raw, "peek") and _NOT_BZIP2.match(raw.peek(10)):
+        return raw
+    stream: BinaryIO = xopen(raw, "rb", threads=0, format=packed)
     return stream
 
 
