@@ -98,6 +98,15 @@ def test_a_group_is_shown_as_written_where_a_phrase_would_span_a_join():
     assert lines == [(0, "new. York,", "New York", "!")]
 
 
+def test_a_merged_phrase_is_counted_with_its_own_stop_word():
+    corpus = Corpus.from_texts(
+        ["bank of england, bank in england"], tokenizer=STOPS, keep_text=True
+    )
+    words = ["bank of england", "bank the england", "bank_england"]
+    found = corpus.merge_phrases(words[:1]).frequencies(words=words)
+    assert [row.count for row in found] == [1, 0, 2]
+
+
 def test_such_a_phrase_is_refused_once_other_words_leave_gaps():
     corpus = Corpus.from_texts(["bank of england", "bank rare england"], tokenizer=STOPS)
     with pytest.raises(InvalidValueError, match="before you prune"):
@@ -228,6 +237,12 @@ def test_frequencies_of_given_words_and_by_label():
         (Corpus.from_texts(["a a b"]).prune(min_count=2), "b"),
         (Corpus.from_tokens([["a", "b"]], vocabulary=["a"]), "b"),
         (Corpus.from_texts(["bank in england"], tokenizer=STOPS), "bank of england"),
+        (
+            Corpus.from_texts(["bank in england"], tokenizer=STOPS).merge_phrases(
+                ["bank of england"]
+            ),
+            "bank of england",
+        ),
     ],
 )
 def test_a_count_that_is_unknown_is_refused(corpus, word):

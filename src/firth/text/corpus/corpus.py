@@ -458,8 +458,8 @@ class Corpus(Stored):
         """Make one word of each phrase, such as ``new_york``, here and in later queries.
 
         Each document is read from the left, and at each word the longest phrase that starts there
-        is merged. A stop word inside a phrase stands for any other, and is left out of the new
-        word. Such a phrase must be merged before `prune`.
+        is merged. A corpus does not know which stop word left a gap, so ``bank_england`` is the
+        two words with any one between them. Such a phrase must be merged before `prune`.
 
         Args:
             pairs: The result of `collocations`, or phrases of two or more words, each a string or

@@ -113,7 +113,7 @@ def _of_text(
         else:
             ids.append(_kept(contents, word, doubt) if word else [GAP])
     is_merged = analyzer.phrases and "_" in query  # and so is not spelled as the text has it
-    if not unsure or is_merged or (len(ids) == 1 and contents.text is None):
+    if not unsure or is_merged:
         return Pattern(ids)
     return Pattern(ids, [None if isinstance(word, _Wild) else word for word in written])
 
