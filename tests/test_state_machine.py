@@ -329,7 +329,13 @@ class Session(RuleBasedStateMachine):
     @rule(texts=st.lists(TEXT, min_size=1, max_size=2))
     def concat(self, texts):
         corpus, documents = self.new(texts, self.corpus.tokenizer, self.texts)
-        if self.is_free(documents, self.texts):
+        if not self.is_free(documents, self.texts):
+            return
+        is_closed = self.corpus.tokenization.vocabulary != "open"
+        if is_closed and set(corpus.vocabulary) - set(self.corpus.vocabulary):
+            with pytest.raises(firth.InvalidValueError, match="too low"):
+                firth.Corpus.concat([self.corpus, corpus])
+        else:
             naive = self.texts._replace(documents=self.texts.documents + documents)
             self.now(firth.Corpus.concat([self.corpus, corpus]), naive)
 

@@ -96,7 +96,7 @@ def test_the_tokens_are_never_in_memory(tmp_path, monkeypatch):
 
     def build(n_texts):
         corpus = Corpus.from_texts(["a b c a " * 250] * n_texts, to=path, threads=1)
-        return Corpus.concat([corpus, corpus.prune(max_size=2, to=path)], to=path)
+        return Corpus.concat([corpus.prune(max_size=2, to=path)] * 2, to=path)
 
     build(1)
     tracemalloc.start()

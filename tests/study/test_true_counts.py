@@ -252,10 +252,15 @@ def test_a_count_that_is_unknown_is_refused(corpus, word):
         corpus.concordance(word)
 
 
-def test_joining_a_pruned_corpus_names_the_counts_that_fall_short():
-    parts = [Corpus.from_texts(["a a b"]).prune(min_count=2), Corpus.from_texts(["a b"])]
-    with pytest.warns(InputWarning, match="counts of 1 word .* too low: 'b'"):
-        Corpus.concat(parts)
+def test_a_pruned_corpus_is_joined_only_where_all_counts_are_true():
+    pruned = Corpus.from_texts(["a a b"]).prune(min_count=2)
+    with pytest.raises(InvalidValueError, match="1 word .* too low: 'b'.* then prune, or .*vocab"):
+        Corpus.concat([pruned, Corpus.from_texts(["a b"])])
+    for more in (
+        Corpus.from_texts(["a b"], vocabulary=pruned.vocabulary),
+        Corpus.from_texts(["a"]),
+    ):
+        assert [row[:2] for row in Corpus.concat([pruned, more]).frequencies()] == [("a", 3)]
 
 
 @pytest.mark.parametrize("tokenizer", [STOPS, Tokenizer(ngrams=(1, 2))])
@@ -269,8 +274,7 @@ def test_a_joined_file_lacks_the_words_of_documents_that_were_left_out(tmp_path)
     corpus = Corpus.from_texts(["fool", "secret"])
     joined = Corpus.concat([corpus.select([0])] * 2, to=tmp_path / "joined.npz")
     assert joined.vocabulary.words == ["fool"]
-    with pytest.warns(InputWarning, match="too low"):
-        mixed = Corpus.concat([Corpus.from_texts(["fool"], vocabulary=["fool"]), corpus])
+    mixed = Corpus.concat([Corpus.from_texts(["fool"], vocabulary=["secret", "fool"]), corpus])
     mixed.select([0]).save(tmp_path / "mixed.npz")
     for name in ("joined.npz", "mixed.npz"):
         with zipfile.ZipFile(tmp_path / name) as file:

@@ -68,7 +68,7 @@ def test_concat_keeps_a_shared_vocabulary_gaps_and_names():
     joined = Corpus.concat([first, Corpus.from_texts(["b"], **options)])
     assert contents(joined) == ([[2, -1, 2], [1]], ["z", "b", "a"], [0, 1, 2], [0, 1, 1])
     assert joined.names == ["first", 1]
-    assert spelled(Corpus.concat([first, Corpus.from_texts(["c"])])) == [["a", None, "a"], ["c"]]
+    assert spelled(Corpus.concat([first, Corpus.from_texts(["b"])])) == [["a", None, "a"], ["b"]]
 
 
 def test_concat_refuses_what_it_cannot_join():

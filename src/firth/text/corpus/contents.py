@@ -183,7 +183,7 @@ def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Dra
         tables, words = numbering.merged([counted_words(part, threads) for part in parts], threads)
         segments = [old._replace(new_ids=ids) for old, ids in zip(segments, tables, strict=True)]
         rules = rules if rules.vocabulary == "open" else replace(rules, vocabulary="pruned")
-        _warn_of_short_counts(parts, tables, words)
+        _refuse_short_counts(parts, tables, words)
     texts = [part.text for part in parts if part.text is not None]
     if 0 < len(texts) < len(parts):
         warn(
@@ -209,17 +209,18 @@ def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Dra
     return Draft(segments, whole)
 
 
-def _warn_of_short_counts(
+def _refuse_short_counts(
     parts: Sequence[Contents], tables: Sequence[Array], words: Vocabulary
 ) -> None:
-    """Name the words that one corpus brings, and that another may have had and left out."""
+    """Refuse words that one corpus brings, and that another may have had and left out."""
     known = np.ones(len(words), bool)
     for part, ids in zip(parts, tables, strict=True):
         if part.tokenization.vocabulary != "open":
             known &= np.bincount(ids[ids >= 0], minlength=len(words)) > 0
     if len(short := np.flatnonzero(~known)):
-        warn(
-            f"the counts of {counted(len(short), 'word')} lack a corpus that was pruned or given a "
-            f"vocabulary, so they may be too low: {excerpts(spell(words, short[:8]))}. Join the "
-            "corpora first, and then prune"
+        raise InvalidValueError(
+            "one of the corpora was pruned or given a vocabulary, so the counts of "
+            f"{counted(len(short), 'word')} could be too low: {excerpts(spell(words, short[:8]))}. "
+            "Join the corpora first and then prune, or read the others with that one's ",
+            Argument("vocabulary"),
         )

@@ -340,7 +340,8 @@ class Corpus(Stored):
             and the text is kept if all the parts have theirs.
 
         Raises:
-            InvalidValueError: There is no corpus, or they were read by different rules.
+            InvalidValueError: There is no corpus, they were read by different rules, or one has
+                words that another may have left out.
 
         >>> Corpus.concat([Corpus.from_texts(["a b"]), Corpus.from_texts(["b"])]).tokens.tolist()
         [1, 0, 0]
