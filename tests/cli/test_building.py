@@ -98,13 +98,6 @@ def test_reading_options(shell):
     assert shell.rows("vocabulary - --unit paragraph", "a\na\n\na") == [("a", 3, 2)]
 
 
-def test_a_table_without_a_column_gets_a_note(shell):
-    Path("table.csv").write_text("id,text\n1,a\n")
-    status, _, err = shell.run("index table.csv -o model.npz")
-    assert status == 0
-    assert "--column" in err
-
-
 def test_saved_corpora_stand_for_their_text(shell):
     shell("encode texts/cats.txt -o cats.corpus --ngrams 1,2")
     shell("encode texts/kings.txt -o kings.npz --ngrams 1,2")

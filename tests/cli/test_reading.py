@@ -54,10 +54,9 @@ def test_doubts_name_the_option_that_settles_them(shell):
         "vocabulary a.tsv --column a"
     )
     assert "--no-header" in shell.run("vocabulary a.tsv --column 1 --quoting").err
-    status, _, note = shell.run("vocabulary a.tsv")
-    assert (status, note.count("\n")) == (0, 1)
-    assert note.startswith("firth: reading a.tsv as plain lines")
-    assert note.endswith("the --column option takes the text from one of its columns: 'a', '1'\n")
+    error = shell.error("vocabulary a.tsv")
+    assert "--column option, which can name: 'a', '1'" in error
+    assert "pass --unit 'line'" in error
     Path("bad.txt").write_bytes(b"x\xffy")
     assert "--errors 'replace'" in shell.error("vocabulary bad.txt")
     assert words(shell, "bad.txt --errors replace") == ["x", "y"]

@@ -117,9 +117,12 @@ def test_ways_to_choose_columns(any_blocks, tmp_path, content, column, expected)
         ("a.json", '[{"id": 1, "body": "x"}]'),
     ],
 )
-def test_a_table_that_is_read_as_text_lists_its_columns(tmp_path, name, content):
-    with pytest.warns(UserWarning, match=f"{name} as plain lines.* column option.*: 'id', 'body'$"):
-        assert "body" in read(tmp_path, content, name, column=None).vocabulary
+def test_a_table_is_read_as_text_only_if_that_is_asked_for(tmp_path, name, content):
+    with pytest.raises(
+        ValueError, match=f"{name} is a table.* column .*'id', 'body'; .*unit='line'"
+    ):
+        read(tmp_path, content, name, column=None)
+    assert "body" in read(tmp_path, content, name, column=None, unit="line").vocabulary
 
 
 @pytest.mark.parametrize(

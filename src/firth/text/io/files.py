@@ -10,7 +10,7 @@ from typing import BinaryIO, Self, TypeVar
 from firth.engine.core.threads import Report
 from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
-from firth.messages import excerpts, warn
+from firth.messages import excerpts
 from firth.text.encode.blocks import count_ends, pieces_of_texts, texts_of_pieces
 from firth.text.io import markup, plain, tagged
 from firth.text.io.decoding import as_utf8, unpacked
@@ -68,10 +68,12 @@ class FileReader:
         self._check_formats()
 
     def _check_formats(self) -> None:
-        """Refuse files that the options do not suit, and warn of a table that is read as text."""
-        options, tables = self.options, []
+        """Refuse files that the options do not suit."""
+        options = self.options
         for source in self.sources:
             source.check_format()
+            is_parquet = source.suffix in parquet.SUFFIXES
+            is_table = source.suffix in records.SUFFIXES and options.unit in (None, "sentence")
             if self.is_tagged:
                 tagged.check_options(source, options)
             elif options.projection and source.suffix in markup.SUFFIXES:
@@ -79,23 +81,16 @@ class FileReader:
                     f"{source.label} is markup, which has no columns; leave out ",
                     Argument("column"),
                 )
-            elif not options.projection and source.suffix in parquet.SUFFIXES:
+            elif not options.projection and (is_parquet or (is_table and source.size)):
+                names = column_names(source.label, options.encoding, options.errors)
+                kind = "Parquet file" if is_parquet else "table"
+                as_text = "; to read it as plain text, pass ", Argument("unit", source.unit)
                 raise InvalidValueError(
-                    f"{source.label} is a Parquet file, so it needs the ",
+                    f"{source.label} is a {kind}, so it needs the ",
                     Argument("column"),
-                    f" option, which can name: {excerpts(column_names(source.label), 20)}",
+                    " option" + f", which can name: {excerpts(names, 20)}" * bool(names),
+                    *(() if is_parquet else as_text),
                 )
-            elif not options.projection and source.suffix in records.SUFFIXES:
-                tables.append(source)
-        table = next((source.label for source in tables if source.size), None)
-        if table and options.unit in (None, "sentence"):
-            names = column_names(table, options.encoding, options.errors)
-            warn(
-                f"reading {table} as plain lines, with its keys and separators; the ",
-                Argument("column"),
-                " option takes the text from one of its columns",
-                f": {excerpts(names, 20)}" * bool(names),
-            )
 
     def check_spared(self, to: PathLike | None) -> None:
         """Refuse to write over one of the files to be read."""
