@@ -2,6 +2,7 @@
 
 import datetime as dt
 import decimal
+import pickle
 import unicodedata
 import uuid
 import zipfile
@@ -159,6 +160,17 @@ def test_a_saved_selection_holds_nothing_of_the_other_documents(tmp_path):
     assert reloaded(given, tmp_path).vocabulary.words == ["wit", "fool"]
 
 
+@pytest.mark.parametrize("ngrams", [(1, 1), (1, 2)])
+def test_a_pickled_selection_keeps_its_ids_but_no_other_words(ngrams):
+    texts = ["the fool", "zsecret zsecret the"]
+    part = Corpus.from_texts(texts, tokenizer=Tokenizer(ngrams=ngrams)).select([0])
+    for model in (part, firth.DocumentSpace.fit(part)):
+        pickled = pickle.dumps(model)
+        assert b"zsecret" not in pickled
+        twin = pickle.loads(pickled).vocabulary
+        assert (len(twin), twin["fool"]) == (len(part.vocabulary), part.vocabulary["fool"])
+
+
 def test_a_saved_corpus_does_not_name_the_working_folder(tmp_path, monkeypatch):
     (home := tmp_path / "someone").mkdir()
     monkeypatch.chdir(home)
@@ -254,7 +266,7 @@ def test_a_count_that_is_unknown_is_refused(corpus, word):
 
 def test_a_pruned_corpus_is_joined_only_where_all_counts_are_true():
     pruned = Corpus.from_texts(["a a b"]).prune(min_count=2)
-    with pytest.raises(InvalidValueError, match="1 word .* too low: 'b'.* then prune, or .*vocab"):
+    with pytest.raises(InvalidValueError, match=r"1 word .* too low: 'b'.* then prune, or .*vocab"):
         Corpus.concat([pruned, Corpus.from_texts(["a b"])])
     for more in (
         Corpus.from_texts(["a b"], vocabulary=pruned.vocabulary),

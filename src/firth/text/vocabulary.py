@@ -177,6 +177,13 @@ def taken(vocabulary: Vocabulary, ids: Array) -> Vocabulary:
     return of_distinct(words, *counts)
 
 
+def redacted(vocabulary: Vocabulary, unused: Array) -> Vocabulary:
+    """Return a vocabulary with the same ids, but with a placeholder for each word of a mask."""
+    used = iter(spell(vocabulary, np.flatnonzero(~unused)))
+    words = [f"<unused {at}>" if gone else next(used) for at, gone in enumerate(unused.tolist())]
+    return of_distinct(words, vocabulary.counts, vocabulary.document_counts)
+
+
 def extended(vocabulary: Vocabulary, more: Vocabulary) -> Vocabulary:
     """Return the words of two vocabularies that share none, without counts."""
     if (shingles := many_shingles(vocabulary)) is not None and isinstance(more.source, Shingles):

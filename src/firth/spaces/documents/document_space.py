@@ -44,7 +44,7 @@ from firth.text.corpus.values import read_names, write_names
 from firth.text.io.count_tables import labelled
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.tokenizer.tokenizer import Tokenizer
-from firth.text.vocabulary import Vocabulary, as_vocabulary
+from firth.text.vocabulary import Vocabulary, as_vocabulary, redacted
 
 
 @public
@@ -736,11 +736,15 @@ class DocumentSpace(space.Space):
         names, rules = self.names, self.tokenization
         return type(self)(vectors, terms, names, tokenizer=rules, fitting=fitting, threads=threads)
 
-    def _without_absent(self, threads: int | None) -> Self:
+    def _without_absent(self, threads: int | None, *, keep_ids: bool = False) -> Self:
         """Leave out the terms that no document has, unless the vocabulary was given."""
         absent = self._absent
         if absent is None or not absent.any() or self.tokenization.vocabulary == "given":
             return self
+        if keep_ids:
+            return self._with(
+                self.vectors, redacted(self.vocabulary, absent), self.fitting, threads
+            )
         kept = updates.without_terms(self.vectors, self.vocabulary, self.fitting, absent)
         return self._with(*kept, threads)
 
@@ -761,7 +765,7 @@ class DocumentSpace(space.Space):
         return type(self)(vectors, terms, names, tokenizer=rules, fitting=fitting, threads=threads)
 
     def _write(self, file: Writer) -> None:
-        used = self if file.in_memory else self._without_absent(None)
+        used = self._without_absent(None, keep_ids=file.in_memory)
         members.write_space(file, "document_space", used, **used.fitting.manifest)
         write_names(file, "names", used.names)
         used.fitting.write(file)

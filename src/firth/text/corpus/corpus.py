@@ -487,7 +487,7 @@ class Corpus(Stored):
 
         Returns:
             A corpus with the same word ids, whose counts are those of the selection. Documents
-            without names are numbered afresh. Its saved file lacks the words that it does not use.
+            without names are numbered afresh. Its file or pickle lacks the words it does not use.
 
         Raises:
             InvalidValueError: The mask has the wrong length, or nothing is selected.

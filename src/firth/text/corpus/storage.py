@@ -20,7 +20,7 @@ from firth.text.corpus.labels import Labels
 from firth.text.corpus.values import read_names, read_words, write_names, write_words
 from firth.text.encode.renumbering import Segment, ids_by_order, join, renumber, size_after
 from firth.text.tokenizer.tokenization import Tokenization
-from firth.text.vocabulary import taken
+from firth.text.vocabulary import redacted, taken
 
 
 def assembled(draft: Draft, to: PathLike | None, threads: int) -> Contents:
@@ -36,17 +36,23 @@ def assembled(draft: Draft, to: PathLike | None, threads: int) -> Contents:
 
 
 def write_contents(file: Writer, contents: Contents) -> None:
-    """Save a corpus. A file gets no word that only documents which were taken out had."""
-    if contents.selected and contents.tokenization.vocabulary != "given" and not file.in_memory:
+    """Save a corpus, without any word that only documents which were taken out had.
+
+    A pickle keeps the ids, so that what another process counts fits the columns of this one.
+    """
+    if contents.selected and contents.tokenization.vocabulary != "given":
         words = counted_words(contents, thread_count(None))
-        used = np.flatnonzero(np.asarray(words.counts))
-        contents = contents._replace(words=taken(words, used), selected=False)
-        with Spool(np.int64) as spool:
-            _write(file, Draft.renumbering(contents, ids_by_order(used, len(words))), spool, 1)
-    else:
-        _write_description(file, contents)
-        file.array("tokens", contents.tokens)
-        _write_offsets(file, contents)
+        unused = np.asarray(words.counts) == 0
+        if not file.in_memory:
+            used = np.flatnonzero(~unused)
+            contents = contents._replace(words=taken(words, used), selected=False)
+            with Spool(np.int64) as spool:
+                _write(file, Draft.renumbering(contents, ids_by_order(used, len(words))), spool, 1)
+            return
+        contents = contents._replace(words=redacted(words, unused))
+    _write_description(file, contents)
+    file.array("tokens", contents.tokens)
+    _write_offsets(file, contents)
 
 
 def _write(file: Writer, draft: Draft, offsets: Spool, threads: int) -> None:
