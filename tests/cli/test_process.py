@@ -65,6 +65,24 @@ def test_ctrl_c_is_quiet_and_leaves_no_file(shell):
 
 
 @linux
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("line", ["dedup lines.txt -o out.txt", "index texts -o m --memory 90MB"])
+def test_a_signal_while_writing_leaves_no_file(shell, monkeypatch, tmp_path, name, line):
+    def deliver(_):
+        assert list(tmp_path.glob(".firth-*.tmp"))
+        signal.getsignal(number)(number, None)  # the default would end pytest, and is no function
+
+    number, before = signal.Signals[name], set(tmp_path.iterdir())
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(os, "fsync", deliver)
+    inherited = signal.signal(number, signal.SIG_DFL)
+    with pytest.raises(SystemExit, match=str(128 + number)):
+        shell.run(line)
+    assert signal.signal(number, inherited) == signal.SIG_DFL
+    assert set(tmp_path.iterdir()) == before
+
+
+@linux
 def test_a_full_disk_is_one_line(shell):
     import resource
 

@@ -4,10 +4,12 @@ So that ``firth --help`` is quick, no module here imports NumPy or the library u
 """
 
 import gc
+import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 
@@ -44,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of any compilation
     run, root = Invocation(), _built(app)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _unwinding_on_signals():
             warnings.simplefilter("default", InputWarning)
             warnings.showwarning = lambda message, *_: note(describe(message))
             return root.main(arguments, "firth", standalone_mode=False, obj=run) or 0
@@ -56,6 +58,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note(describe(error))
         abandon_output()
         return getattr(error, "exit_code", 1)
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Let ``kill`` and a closed terminal end a command as Ctrl-C does, without leaving files."""
+    fatal = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    before = {}
+    with suppress(ValueError):  # only the main thread hears signals
+        for each in fatal:
+            if signal.getsignal(each) == signal.SIG_DFL:  # nohup's choice stays
+                before[each] = signal.signal(each, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
 
 
 def describe(error: Exception) -> str:
