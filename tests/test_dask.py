@@ -2,6 +2,7 @@ import doctest
 import gzip
 import os
 import signal
+from datetime import timedelta
 from functools import partial
 
 import dask
@@ -235,8 +236,12 @@ def test_a_dense_space_is_searched_there(client, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["duplicates", "clusters"])
-def test_the_command_line_finds_near_duplicates_on_a_cluster(client, tmp_path, capsys, command):
-    firth.DocumentSpace.fit(LOCAL).save(model := tmp_path / "index.npz")
+@pytest.mark.parametrize("weightless", [False, True])  # such terms are in no saved vector
+def test_the_command_line_finds_near_duplicates_on_a_cluster(
+    client, tmp_path, capsys, command, weightless
+):
+    idf = np.arange(len(LOCAL.vocabulary)) > 0 if weightless else "smooth"
+    firth.DocumentSpace.fit(LOCAL, idf=idf).save(model := tmp_path / "index.npz")
     line = [command, str(model), "--metric", "jaccard", "--threshold", "0.3", "--csv"]
     assert main(line) == 0
     expected = capsys.readouterr().out
@@ -272,6 +277,9 @@ def test_mistakes_are_named(client, corpus, tmp_path):
         (lambda: firth.dask.Corpus.from_files(None, bad), "client must be"),
         (lambda: firth.dask.Corpus.from_texts(client, ["a"]), "texts must be a Dask bag"),
         (lambda: corpus.cooccurrence(0), "window must be at least 1"),
+        (lambda: corpus.cooccurrence(timedelta(days=1)), "the tokens have no times"),
+        (lambda: firth.WordSpace.fit(corpus, window=timedelta(days=1)), "the tokens have no times"),
+        (lambda: firth.dask.Corpus.from_texts(client, LOCAL), "texts must be a Dask bag"),
         (lambda: corpus.cooccurrence(dtype=np.uint8), "dtype=uint8 cannot hold"),
         (lambda: firth.dask.ppmi(LOCAL.cooccurrence()), "counts must be a firth.dask.Matrix"),
         (lambda: firth.dask.tfidf(corpus.document_term(), tf="none"), "tf must be one of"),

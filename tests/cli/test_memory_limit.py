@@ -42,6 +42,8 @@ def test_a_limit_gives_the_same_neighbors(built, question):
         ("index texts -o new.npz --memory 1kB", "allow at least 1MB"),
         ("neighbors words.npz --memory 1kB", "allow at least 1MB"),
         ("neighbors words.npz cat --scheduler unused", "--scheduler cannot go with WORDS"),
+        ("clusters texts --scheduler unused", "it needs a model"),
+        ("index texts -o new.npz --group folder --scheduler unused", "cannot go with --group"),
     ],
 )
 def test_mistakes(built, line, message):

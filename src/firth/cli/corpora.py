@@ -10,17 +10,16 @@ from typing import Annotated, Any, Literal, TypedDict, Unpack
 import typer
 
 import firth
-from firth.cli import models, options
+from firth.cli import options
 from firth.cli.app import flag, option, refuse
 from firth.cli.filters import conditions, matching
-from firth.cli.options import Threads, label_option, number, pair
-from firth.cli.scale import IN_MEMORY, Site
+from firth.cli.options import PruningOptions, Threads, label_option, pair
+from firth.cli.sites import IN_MEMORY, Site
 from firth.cli.terminal import stage
-from firth.cli.texts import TextSource, is_saved
+from firth.cli.texts import Kept, TextSource, is_saved
 from firth.errors import InvalidValueError
 
 _splitting = partial(option, rich_help_panel="Splitting words")
-_pruning = partial(option, rich_help_panel="Leaving words out")
 
 
 def _sizes(text: str) -> tuple[int, int]:
@@ -60,14 +59,6 @@ class TokenizerOptions(TypedDict, total=False):
     ]
 
 
-class Kept(TypedDict, total=False):
-    """What `Corpus.from_files` is to keep beside the words."""
-
-    label_columns: tuple[Any, ...]
-    keep_text: bool
-    keep_positions: bool | None
-
-
 @dataclass
 class CorpusSource:
     """The options for reading files and splitting them into words."""
@@ -91,7 +82,7 @@ class CorpusSource:
         may_be_empty: bool = False,
     ) -> list["firth.Corpus"]:
         """Join each list of files into a corpus. Text is split as any saved corpus or model was."""
-        saved = {name: self._load(name, site) for name in filter(is_saved, chain(*sides))}
+        saved = {name: site.load(name, self.threads) for name in filter(is_saved, chain(*sides))}
         if saved.keys() == set(chain(*sides)):
             unused = filter(kept.get, ["label_columns", "keep_text"])
             refuse([*self.text.reading, *unused], "has no effect on a saved corpus")
@@ -102,8 +93,11 @@ class CorpusSource:
         def joined(files: list[str]) -> "firth.Corpus":
             parts: list[firth.Corpus] = []
             for names in (list(run) for _, run in groupby(files, saved.__contains__)):
-                loaded = [saved[name] for name in names if name in saved]
-                parts += loaded or [self._read(names, tokenizer, kept, site)]
+                if names[0] in saved:
+                    parts += map(saved.__getitem__, names)
+                    continue
+                with stage("Reading", self.threads) as work:
+                    parts.append(site.read(names, self.text.reading, kept, tokenizer, work))
             if len(parts) > 1:
                 with site.scratch() as to:
                     parts = [firth.Corpus.concat(parts, to=to, threads=self.threads)]
@@ -112,26 +106,6 @@ class CorpusSource:
             return parts[0]
 
         return list(map(joined, sides))
-
-    def _read(
-        self, files: list[str], tokenizer: "firth.Tokenizer | None", kept: Kept, site: Site
-    ) -> Any:
-        how, gaps = self.text.reading, kept.get("keep_positions")
-        with stage("Reading", self.threads) as work:
-            if site.client is not None:
-                from firth import dask
-
-                read = partial(dask.Corpus.from_files, site.client, progress=work["progress"])
-                return read(files, **how, tokenizer=tokenizer, keep_positions=gaps)
-            with site.scratch() as to:
-                return firth.Corpus.from_files(
-                    files, **how, **kept, tokenizer=tokenizer, to=to, **work
-                )
-
-    def _load(self, name: str, site: Site) -> "firth.Corpus":
-        if site.client is not None:
-            raise InvalidValueError(f"{name} is a saved file; --scheduler needs the text itself")
-        return models.load_corpus(name, self.threads)
 
     def _tokenizer(self, saved: dict[str, "firth.Corpus"]) -> "firth.Tokenizer | None":
         given = self.splitting.copy()
@@ -183,6 +157,12 @@ class Subset:
         """All the files that are read."""
         return [*self.files, self.source.splitting.get("stopwords"), self.phrases]
 
+    @property
+    def local_only(self) -> dict[str, object]:
+        """The options that a corpus on a cluster has no call for."""
+        names = "label_columns", "where", "phrases", "group"
+        return {flag(name): getattr(self, name) for name in names}
+
     def corpora(
         self,
         labels: Iterable[str | None] | None = (),
@@ -194,9 +174,6 @@ class Subset:
 
         ``labels`` are those that the command itself looks at, or ``None`` if it keeps them all.
         """
-        if site.client is not None:
-            given = filter(vars(self).get, ["label_columns", "where", "phrases", "group"])
-            refuse(given, "cannot go with --scheduler")
         needed = [*conditions(self.where), self.group, *(labels or ())]
         if labels is not None and self.label_columns and not any(needed):
             raise typer.BadParameter("--label-columns has no effect unless an option names a label")
@@ -215,27 +192,6 @@ class Subset:
         return list(map(refined, self.source.corpora(sides, kept, site)))
 
 
-class CountLimits(TypedDict, total=False):
-    """The limits that `WordSpace.fit` and `Corpus.prune` both take."""
-
-    min_count: Annotated[int, _pruning("The fewest occurrences of a word.", min=0)]
-    max_size: Annotated[int, _pruning("Keep so many of the commonest words.", min=1)]
-
-
-class PruningOptions(CountLimits, total=False):
-    """The limits of `Corpus.prune`."""
-
-    min_df: Annotated[
-        float,
-        _pruning(
-            "The fewest documents with a word: 2, or 0.1 as a share.", metavar="N", parser=number
-        ),
-    ]
-    max_df: Annotated[
-        float, _pruning("The most documents with a word, likewise.", metavar="N", parser=number)
-    ]
-
-
 @dataclass
 class Pruning:
     """The call of `Corpus.prune`."""
@@ -248,14 +204,7 @@ class Pruning:
         """Return the corpus without the words that the options leave out."""
         if not self.limits:
             return corpus
-        gaps = self.keep_positions
-        if site.client is not None:
-            corpus = corpus.prune(**self.limits, keep_positions=gaps)
-        else:
-            with site.scratch() as to:
-                corpus = corpus.prune(
-                    **self.limits, keep_positions=gaps, to=to, threads=self.threads
-                )
+        corpus = site.prune(corpus, self.limits, self.keep_positions, self.threads)
         if not len(corpus.vocabulary):
             limits = " ".join(f"{flag(name)} {value}" for name, value in self.limits.items())
             raise InvalidValueError(f"no word is left by {limits}")

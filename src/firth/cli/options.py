@@ -12,6 +12,7 @@ from firth.cli.app import option
 label_option = partial(option, rich_help_panel="Labels and phrases")
 comparing_option = partial(option, rich_help_panel="Comparing")
 counting_option = partial(option, rich_help_panel="Counting and weighting")
+_pruning = partial(option, rich_help_panel="Leaving words out")
 
 _SPAN = re.compile(r"\s*(\d+(?![\da-z])|\d{1,8})(s|min|h|d|w|)\s*")
 _UNITS: dict[str, Any] = {"": 1, "s": timedelta(seconds=1), "min": timedelta(minutes=1)} | {
@@ -100,6 +101,7 @@ MetricOption = Annotated[
     Literal["cosine", "dot", "jaccard", "containment", "euclidean"],
     comparing_option("cosine, dot, jaccard, containment or euclidean."),
 ]
+Threshold = Annotated[float | None, option("The lowest score to report.")]
 Shrink = Annotated[float, comparing_option("Add this to the denominator of the score.")]
 Groups = Annotated[
     str | None,
@@ -126,3 +128,32 @@ class PpmiOptions(TypedDict, total=False):
     add_k: Annotated[float, counting_option("PPMI adds this to every count.")]
     alpha: Annotated[float, counting_option("PPMI's smoothing of contexts.", show_default="0.75")]
     shift: Annotated[float, counting_option("PPMI loses the logarithm of this.", show_default="1")]
+
+
+class CountLimits(TypedDict, total=False):
+    """The limits that `WordSpace.fit` and `Corpus.prune` both take."""
+
+    min_count: Annotated[int, _pruning("The fewest occurrences of a word.", min=0)]
+    max_size: Annotated[int, _pruning("Keep so many of the commonest words.", min=1)]
+
+
+class PruningOptions(CountLimits, total=False):
+    """The limits of `Corpus.prune`."""
+
+    min_df: Annotated[
+        float,
+        _pruning(
+            "The fewest documents with a word: 2, or 0.1 as a share.", metavar="N", parser=number
+        ),
+    ]
+    max_df: Annotated[
+        float, _pruning("The most documents with a word, likewise.", metavar="N", parser=number)
+    ]
+
+
+class NeighborOptions(TypedDict, total=False):
+    """The arguments that `topk` shares with the spaces."""
+
+    threshold: Threshold
+    metric: MetricOption
+    shrink: Shrink

@@ -66,6 +66,14 @@ class ReadingOptions(TableOptions, total=False):
     name_column: Annotated[Any, _reading("The column that names each document.")]
 
 
+class Kept(TypedDict, total=False):
+    """What `Corpus.from_files` is to keep beside the words."""
+
+    label_columns: tuple[Any, ...]
+    keep_text: bool
+    keep_positions: bool | None
+
+
 @dataclass
 class TextSource:
     """The options for reading files. Lists of words are read before the text."""

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from firth.arrays import Array
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import stage
 from firth.jobs.containment import NGRAMS, containing
 from firth.jobs.deduplication import Overlap, shingled
+from firth.spaces.documents.joins import JoinOptions
 from firth.text.corpus.reading import labels_of_files
 from firth.text.io.files import FileReader
 
@@ -40,7 +42,11 @@ class Verdict(NamedTuple):
         return stays
 
 
-def verdict_on(job: Cleaning, clusters: Callable[..., Array], resources: Resources) -> Verdict:
+def verdict_on(
+    job: Cleaning,
+    clusters: Callable[[csr_array, JoinOptions, Resources], Array],
+    resources: Resources,
+) -> Verdict:
     """Read the records. ``clusters`` is the engine's, or one that searches elsewhere."""
     records, overlap, n_stages = job.records, job.overlap, 2 + (job.tests is not None)
     *testing, reading, searching = (
@@ -54,13 +60,9 @@ def verdict_on(job: Cleaning, clusters: Callable[..., Array], resources: Resourc
         again = records.over(records.sources)
         held = containing(job.tests, again, overlap._replace(ngrams=NGRAMS), *testing)
     sets, lengths = shingled(records, overlap, reading)
-    cluster_ids = clusters(
-        sets,
-        threshold=overlap.threshold,
-        metric="jaccard",
-        groups=None if job.groups is None else labels_of_files(records)[job.groups],
-        progress=searching.progress,
-    )
+    groups = None if job.groups is None else labels_of_files(records)[job.groups]
+    options = JoinOptions(threshold=overlap.threshold, metric="jaccard", groups=groups)
+    cluster_ids = clusters(sets, options, searching)
     held = np.full(len(lengths), -1) if held is None else held
     return Verdict(_best(cluster_ids, np.where(held < 0, lengths * job.keeps_longest, -1)), held)
 

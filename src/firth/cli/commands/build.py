@@ -9,11 +9,12 @@ import typer
 import firth
 from firth.cli import models, options
 from firth.cli.app import command, option, refuse
-from firth.cli.corpora import CorpusSource, CountLimits, Pruning, Subset
+from firth.cli.corpora import CorpusSource, Pruning, Subset
 from firth.cli.destinations import CorpusSize, Destination
 from firth.cli.filters import mask_of, matching
 from firth.cli.options import MEASURE_NAMES, Measure, Model, Threads, counting_option
-from firth.cli.scale import Memory, Scale, Site
+from firth.cli.scale import Memory, Scale
+from firth.cli.sites import Site
 from firth.cli.terminal import stage
 from firth.cli.texts import TextSource
 from firth.errors import InvalidValueError
@@ -96,7 +97,7 @@ def words(
         str | None,
         option("Use exactly the words of a model, or of a list with one a line.", metavar="FILE"),
     ] = None,
-    counts: CountLimits,
+    counts: options.CountLimits,
     prune: Pruning,
     scale: Scale,
 ) -> None:
@@ -118,7 +119,7 @@ def words(
     destination.check(*subset.inputs, vocabulary)
     fixed = None if vocabulary is None else subset.source.text.words(vocabulary)
 
-    with scale.site() as site:
+    with scale.site(subset.local_only) as site:
         [corpus] = subset.corpora(site=site, keep_positions=prune.keep_positions)
         read = CorpusSize.of(corpus)
         if prune.limits != counts:  # fit applies the limits on counts itself
@@ -154,7 +155,7 @@ def index(
     _check_used(weights, weights.get("weighting", "tfidf"))
     TermWeights.of(**weights)
     destination.check(*subset.inputs)
-    with scale.site() as site:
+    with scale.site(subset.local_only) as site:
         [corpus] = subset.corpora(labels=None, site=site, keep_positions=prune.keep_positions)
         read, corpus = CorpusSize.of(corpus), prune(corpus, site)
         with stage("Counting and weighing", subset.threads) as work:

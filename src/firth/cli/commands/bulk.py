@@ -8,25 +8,25 @@ import typer
 import firth
 from firth.cli import filters, models
 from firth.cli.app import command, option, refuse
-from firth.cli.options import Best, Groups, Method, MetricOption, Model, Shrink, Texts, Threads
+from firth.cli.options import (
+    Best,
+    Groups,
+    Method,
+    Model,
+    NeighborOptions,
+    Texts,
+    Threads,
+    Threshold,
+)
 from firth.cli.output import BATCH, Output, Row
 from firth.cli.scale import Scale
+from firth.cli.sites import NeighborQuery
 from firth.cli.terminal import stage
 from firth.cli.texts import TextSource
 from firth.errors import InvalidValueError
 from firth.results.display import spelled
 
 _PANEL = "Ask in bulk"
-
-Threshold = Annotated[float | None, option("The lowest score to report.")]
-
-
-class NeighborOptions(TypedDict, total=False):
-    """The arguments that `topk` shares with the spaces."""
-
-    threshold: Threshold
-    metric: MetricOption
-    shrink: Shrink
 
 
 class VotingOption(TypedDict, total=False):
@@ -57,25 +57,12 @@ def neighbors(
     threads: Threads = None,
 ) -> None:
     """List the nearest neighbours of every word or document."""
-    if scale.scheduler is not None and (words or scale.memory):
-        raise typer.BadParameter("--scheduler cannot go with WORDS or --memory")
     space = (models.load_words if words else models.load_space)(model, threads)
-    k, mask, names = min(k, max(len(space), 1)), among.mask(space), space.row_names.names
-    values = filters.groups_of(space, groups)
-    with scale.site() as site, stage("Searching", threads) as work:
-        if site.client is not None:
-            from firth import dask
-
-            matrix = site.matrix(model, space, options.get("metric", "cosine"))
-            found = dask.topk(
-                matrix, k=k, **options, among=mask, groups=values, progress=work["progress"]
-            )
-        elif isinstance(space, firth.WordSpace):
-            found = space.neighbors(k, words, **options, among=mask, memory=site.memory, **work)
-        else:
-            found = space.neighbors(
-                k, **options, among=mask, groups=values, memory=site.memory, **work
-            )
+    k, names = min(k, max(len(space), 1)), space.row_names.names
+    query = NeighborQuery(k, options, words, among.mask(space), filters.groups_of(space, groups))
+    local_only = {"WORDS": words, "--memory": scale.memory}
+    with scale.site(local_only, model) as site, stage("Searching", threads) as work:
+        found = site.neighbors(space, query, work)
     form.show(["query", "name", "score"], _listed(found, names, found.query_names or names))
 
 

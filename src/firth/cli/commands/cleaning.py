@@ -1,8 +1,7 @@
 """Commands that clean a data set, and that link two tables."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,13 +11,12 @@ from firth.cli.app import command, option
 from firth.cli.destinations import OutputFile
 from firth.cli.options import Best, Groups, Threads
 from firth.cli.output import Output, row_writer
-from firth.cli.scale import Scale, Site
+from firth.cli.scale import Scale
 from firth.cli.terminal import say, stage
 from firth.cli.texts import ReadingOptions, TableOptions, TextSource
 from firth.messages import counted
 
 if TYPE_CHECKING:
-    from firth.arrays import Array
     from firth.text.io.files import FileReader
 
 _PANEL = "Clean and link data"
@@ -76,9 +74,9 @@ def dedup(
     check_copy(reader, output)
 
     job = Cleaning(by_whole_lines(reader), overlap, keep == "longest", groups, tests)
-    with scale.site() as site, stage("Comparing", threads) as work:
+    with scale.site({}) as site, stage("Comparing", threads) as work:
         resources = check_resources(memory=site.memory, **work)
-        verdict = verdict_on(job, partial(_clusters, site, threads), resources)
+        verdict = verdict_on(job, site.cluster_ids, resources)
     with stage("Writing"):
         copy_records(job.records, verdict.stays, output)
         if write_report:
@@ -90,14 +88,6 @@ def dedup(
     dropped = counted(n_read - n_kept - n_held, "near-duplicate")
     say(f"Read {counted(n_read, 'record')}. Dropped {dropped}{tested}.")
     say(f"Wrote {output}: {counted(n_kept, 'record')}.")
-
-
-def _clusters(site: Site, threads: int | None, sets: Any, **options: Any) -> "Array":
-    if site.client is None:
-        return firth.clusters(sets, **options, memory=site.memory, threads=threads)
-    from firth.dask.remote_matrix import scattered
-
-    return firth.dask.clusters(scattered(site.client, sets), **options)
 
 
 def _table_among(files: list[str]) -> str | None:

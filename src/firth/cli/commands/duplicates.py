@@ -1,33 +1,32 @@
 """Commands that find near-duplicates, in a model or straight in files of text."""
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from heapq import merge
-from typing import Annotated, Literal, TypedDict
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
 import firth
 from firth.cli import filters, models
 from firth.cli.app import command, option, refuse
-from firth.cli.corpora import CorpusSource, Kept
+from firth.cli.corpora import CorpusSource
 from firth.cli.options import Groups, MetricOption, Shrink
 from firth.cli.output import Output
-from firth.cli.scale import Scale, Site
-from firth.cli.terminal import stage
-from firth.cli.texts import is_saved
+from firth.cli.scale import Scale
+from firth.cli.sites import Site
+from firth.cli.terminal import Work, stage
+from firth.cli.texts import Kept, is_saved
 from firth.errors import InputWarning, InvalidValueError
 
+if TYPE_CHECKING:
+    from firth.spaces.documents.joins import JoinOptions
+
+T = TypeVar("T")
+
 _PANEL = "Find near-duplicates"
-
-
-class JoinOptions(TypedDict):
-    """The arguments that `pairs` and `clusters` share."""
-
-    threshold: float
-    metric: MetricOption
-    groups: list[Hashable] | None
 
 
 @dataclass
@@ -47,27 +46,38 @@ class Compared:
     metric: MetricOption = "cosine"
     groups: Groups = None
 
-    def options(self, space: "firth.DocumentSpace") -> JoinOptions:
-        """Return the options as the library takes them."""
-        groups = filters.groups_of(space, self.groups)
-        return JoinOptions(threshold=self.threshold, metric=self.metric, groups=groups)
-
-    def spaces(self, shrink: float = 0.0) -> list["firth.DocumentSpace"]:
-        """Check the options, and then open the model, or fit the texts and any too short for it."""
+    def joined(
+        self,
+        join: Callable[[Site, "firth.DocumentSpace", "JoinOptions", Work], list[T]],
+        shrink: float = 0.0,
+    ) -> list[list[T]]:
+        """Check the options, and join the model, or the texts and then any too short for theirs."""
         from firth.engine.search.options import check_options
-        from firth.spaces.documents.joins import short_texts
+        from firth.spaces.documents.joins import JoinOptions
 
         check_options(metric=self.metric, shrink=shrink, threshold=self.threshold)
-        source, memory = self.source, self.scale.memory
-        if self.scale.scheduler is not None and memory:
-            raise typer.BadParameter("--scheduler cannot go with --memory")
-        saved = list(filter(is_saved, self.files))
-        model = models.load(saved[0], source.threads) if saved and len(self.files) == 1 else None
-        if model is not None and not isinstance(model, firth.Corpus):
-            refuse(source.given, "has no effect on a model")
-            return [models.as_documents(model, saved[0])]
-        if self.scale.scheduler is not None:
-            raise typer.BadParameter("--scheduler needs a model here; 'firth index' makes one")
+        model, found = self._model(), []
+        local_only = {"--memory": self.scale.memory, "FILES; it needs a model": model is None}
+        with self.scale.site(local_only, self.files[0]) as site:
+            for space in self._fitted() if model is None else [model]:
+                groups = filters.groups_of(space, self.groups)
+                options = JoinOptions(threshold=self.threshold, metric=self.metric, groups=groups)
+                with stage("Searching", self.source.threads) as work:
+                    found.append(join(site, space, options, work))
+        return found
+
+    def _model(self) -> "firth.DocumentSpace | None":
+        path, *others = self.files
+        saved = models.load(path, self.source.threads) if is_saved(path) and not others else None
+        if saved is None or isinstance(saved, firth.Corpus):
+            return None
+        refuse(self.source.given, "has no effect on a model")
+        return models.as_documents(saved, path)
+
+    def _fitted(self) -> list["firth.DocumentSpace"]:
+        from firth.spaces.documents.joins import short_texts
+
+        source, memory, saved = self.source, self.scale.memory, any(map(is_saved, self.files))
         shingled = not saved and source.splitting.get("ngrams", [1])[0] > 1
         kept = Kept(label_columns=source.text.columns(None, [self.groups]), keep_text=shingled)
         [corpus] = source.corpora([self.files], kept, Site(memory), may_be_empty=shingled)
@@ -93,36 +103,12 @@ class Compared:
 @command(_PANEL)
 def duplicates(compared: Compared, form: Output, shrink: Shrink = 0.0) -> None:
     """List the pairs of documents that are nearly the same."""
-    spaces, found = compared.spaces(shrink), []
-    with compared.scale.site() as site, stage("Searching", compared.source.threads) as work:
-        for space in spaces:
-            options = compared.options(space)
-            if site.client is None:
-                found += [space.duplicates(**options, shrink=shrink, memory=site.memory, **work)]
-                continue
-            from firth.dask import pairs
-            from firth.spaces.documents.joins import named_pairs
-
-            x = site.matrix(compared.files[0], space, compared.metric)
-            both = pairs(x, **options, shrink=shrink, progress=work["progress"])
-            found += [named_pairs(space, both, compared.metric)]
+    found = compared.joined(lambda site, *how: site.duplicates(*how, shrink), shrink)
     form.show(firth.Pair._fields, merge(*found, key=lambda pair: -pair.score))
 
 
 @command(_PANEL)
 def clusters(compared: Compared, form: Output) -> None:
     """List the documents that chains of near-duplicates link, cluster by cluster."""
-    spaces, found = compared.spaces(), []
-    with compared.scale.site() as site, stage("Searching", compared.source.threads) as work:
-        for space in spaces:
-            options = compared.options(space)
-            if site.client is None:
-                found += space.clusters(**options, memory=site.memory, **work)
-                continue
-            from firth.dask import clusters
-            from firth.spaces.documents.joins import named_clusters
-
-            x = site.matrix(compared.files[0], space, compared.metric)
-            firsts = clusters(x, **options, progress=work["progress"])
-            found += named_clusters(space, firsts, compared.metric)
+    found = chain(*compared.joined(lambda site, *how: site.clusters(*how)))
     form.show(["cluster", "name"], ((at, name) for at, names in enumerate(found) for name in names))

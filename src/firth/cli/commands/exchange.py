@@ -11,7 +11,8 @@ from firth.cli.app import command, option, subcommands
 from firth.cli.corpora import CorpusSource, Pruning
 from firth.cli.destinations import CorpusSize, Destination, OutputFile, check_export
 from firth.cli.options import Decay, Files, Model, Threads, Window, radii
-from firth.cli.scale import Memory, Site
+from firth.cli.scale import Memory
+from firth.cli.sites import Site
 from firth.cli.terminal import say, stage
 from firth.cli.texts import is_saved
 from firth.errors import InvalidValueError

@@ -1,6 +1,7 @@
 """Joins of a space's documents with each other: their results, and the texts that they miss."""
 
 from itertools import pairwise
+from typing import Any, TypedDict
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,14 @@ from firth.results.ranking import Ranking, best_first, named, ranking_of
 from firth.results.records import Pair
 from firth.spaces.space import Space, compared_rows
 from firth.text.corpus.corpus import Corpus
+
+
+class JoinOptions(TypedDict):
+    """The arguments that `pairs` and `clusters` share."""
+
+    threshold: float
+    metric: MetricName
+    groups: Any
 
 
 def named_pairs(space: Space, both: sparse.csr_array, metric: MetricName) -> Ranking[Pair]:
