@@ -137,6 +137,19 @@ def test_contained(shell, table):
     assert "texts/cats.txt" in shell.error("contained tests.txt texts/cats.txt --within lines.txt")
 
 
+def test_a_folder_of_tests_has_a_text_a_line(shell):
+    Path("tests").mkdir()
+    Path("tests/a.txt").write_text("chases the mouse\nnowhere to be found in any of these texts\n")
+    assert [row[:3] for row in shell.rows("contained tests --within lines.txt")] == [
+        (0, "chases the mouse", 0)
+    ]
+    assert "and 1 that contain" in shell("dedup lines.txt --against tests -o out.txt")
+
+
+def test_a_table_is_not_searched_as_lines(shell, table):
+    assert "needs --column" in shell.error("contained lines.txt --within in.jsonl")
+
+
 def test_link(shell):
     Path("l.csv").write_text("id;name;town\n1;Millar Bros;Leeds\n2;Miller Bros;York\n", "utf-16")
     Path("r.csv").write_text("id,name,town\nx,Miller Bros,York\ny,Mills,Leeds\n", "utf-16")

@@ -230,6 +230,7 @@ def test_changes(shell):
         contexts[0],
         contexts[-1],
     ]
+    assert "share 8 doc" in shell.error("changes eras --before folder=late --after folder=late")
     assert "give two FILES" in shell.error("changes eras")
     assert "--seed has no effect" in shell.error("changes eras/early eras/late -w mouse --seed 1")
 

@@ -76,6 +76,13 @@ def test_texts_come_from_columns_and_files(tmp_path):
     assert deduplicate(pl.Series(["x", "X.", "!"])).tolist() == [0, 0, 2]
 
 
+def test_a_table_is_not_read_as_lines(tmp_path):
+    (path := tmp_path / "pages.jsonl").write_text('{"text": "a\\nhorse"}\n')
+    for call in (lambda: deduplicate(path), lambda: contained(["a horse"], str(tmp_path))):
+        with pytest.raises(InvalidValueError, match=r"pages.jsonl; pass its column"):
+            call()
+
+
 def test_the_long_side_takes_no_more_memory_for_being_longer(monkeypatch):
     def peak(n_documents):
         words = (" ".join(f"w{row}x{at}" for at in range(50)) for row in range(n_documents))

@@ -44,7 +44,7 @@ def contained(
     is sought whole. Case and punctuation do not count. Memory follows ``texts``, not ``within``.
 
     Args:
-        texts: Strings, a column of pandas, Polars or Arrow, or the ``Path`` of a file or a folder.
+        texts: Strings, a column of pandas, Polars or Arrow, or the ``Path`` of plain text files.
         within: The documents, likewise, which are read once. One string is a path.
         threshold: The lowest share that counts, above 0.
         ngrams: How many words an n-gram has.

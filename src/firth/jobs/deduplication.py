@@ -36,7 +36,7 @@ def deduplicate(
     with the same words are copies however short they are, and one without words stands alone.
 
     Args:
-        texts: Strings, a column of pandas, Polars or Arrow, or the ``Path`` of a file or a folder.
+        texts: Strings, a column of pandas, Polars or Arrow, or the ``Path`` of plain text files.
         threshold: The lowest Jaccard of a pair, above 0.
         ngrams: How many words an n-gram has.
         groups: A value for each text. Only texts with equal values are compared.

@@ -60,9 +60,7 @@ def dedup(
     from firth.jobs.deduplication import check_overlap
     from firth.text.io.copying import by_whole_lines, check_copy, copy_records
 
-    if not text.reading.keys() & {"column", "unit"} and (table := _table_among(files)):
-        raise typer.BadParameter(f"{table} is a table, so it needs --column, or else --unit line")
-    overlap, reader = check_overlap(threshold, ngrams), text.reader(files, groups)
+    overlap, reader = check_overlap(threshold, ngrams), _documents(files, text, groups)
     for path in filter(None, (output, report)):
         destinations.check_export(path, [*files, against])
     if report is not None and report.resolve() == output.resolve():
@@ -90,26 +88,30 @@ def dedup(
     say(f"Wrote {output}: {counted(n_kept, 'record')}.")
 
 
-def _table_among(files: list[str]) -> str | None:
-    from firth.text.io.folders import sources_of
-    from firth.text.io.tables import parquet, records
+def _documents(files: list[str], text: TextSource, label: str | None = None) -> "FileReader":
+    from firth.jobs.sources import first_table
 
-    tables = *records.SUFFIXES, *parquet.SUFFIXES
-    return next((each.label for each in sources_of(files, None) if each.suffix in tables), None)
+    if not text.reading.keys() & {"column", "unit"} and (table := first_table(files)):
+        raise typer.BadParameter(f"{table} is a table, so it needs --column, or else --unit line")
+    return text.reader(files, label)
 
 
 def _tests(name: str, column: str | None, text: TextSource) -> "FileReader":
     """Read the short texts: as lines, or from a table, by default as the long ones are read."""
+    from firth.jobs.sources import first_table
+
     given, by_position = text.reading, False
     options = ReadingOptions(
         encoding=given.get("encoding", "utf-8-sig"), errors=given.get("errors", "strict")
     )
     if column is not None:
         options["column"] = [column]
-    elif table := _table_among([name]):
+    elif table := first_table([name]):
         if "column" not in given:
             raise typer.BadParameter(f"{table} is a table, so it needs --tests-column")
         options["column"], by_position = list(map(str, given["column"])), text.no_header
+    else:
+        options["unit"] = "line"  # also in a folder
     return TextSource(options, by_position).reader([name])
 
 
@@ -129,7 +131,7 @@ def contained(
     form: Output,
 ) -> None:
     """Find short texts, such as those of a test set, inside documents."""
-    documents = text.reader(within)
+    documents = _documents(within, text)
     texts = list(_tests(tests, tests_column, text).texts())
     with stage("Searching", threads) as work:
         found = firth.contained(texts, documents, threshold=threshold, ngrams=ngrams, k=k, **work)

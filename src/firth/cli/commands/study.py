@@ -14,6 +14,7 @@ from firth.cli.options import MEASURE_NAMES, AllOrBest, KeepPositions, Measure
 from firth.cli.output import Output
 from firth.cli.terminal import say, stage
 from firth.errors import InvalidValueError
+from firth.messages import counted
 
 _PANEL = "Look at text"
 _side = partial(option, metavar="LABEL=VALUE")
@@ -202,7 +203,7 @@ def changes(
         later = [subset.files.pop()]
     if word is not None:
         refuse(shuffling, "has no effect with --word")
-    sides, window = _two_sides(subset, before, later, after), options.radii(window)
+    sides, window = _two_sides(subset, before, later, after, apart=True), options.radii(window)
     if word is None:
         with stage("Comparing", subset.threads) as work:
             found = firth.changes(*sides, window=window, k=k, **counting, **shuffling, **work)
@@ -251,7 +252,11 @@ def text(
 
 
 def _two_sides(
-    subset: Subset, these: list[str] | None, other_files: list[str] | None, those: list[str] | None
+    subset: Subset,
+    these: list[str] | None,
+    other_files: list[str] | None,
+    those: list[str] | None,
+    apart: bool = False,
 ) -> tuple["firth.Corpus", "firth.Corpus"]:
     """Return some documents of some files, and those to compare with: by default all the others."""
     needed = filters.conditions([*(these or ()), *(those or ())])
@@ -261,6 +266,10 @@ def _two_sides(
     if not others.any():
         raise InvalidValueError(
             f"every document has {', '.join(these or ())}, so none is left to compare with"
+        )
+    if apart and not other_files and (both := int((chosen & others).sum())):
+        raise InvalidValueError(
+            f"--before and --after share {counted(both, 'document')}; a range includes its ends"
         )
     threads = subset.threads
     return corpora[0].select(chosen, threads=threads), corpora[-1].select(others, threads=threads)
