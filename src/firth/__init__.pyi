@@ -61,8 +61,8 @@ from .text.corpus.corpus import Corpus as Corpus
 from .text.corpus.lookup.concordance import Concordance as Concordance
 from .text.corpus.lookup.concordance import ConcordanceLine as ConcordanceLine
 from .text.corpus.lookup.frequencies import Frequency as Frequency
-from .text.io.glove import load_glove as load_glove
-from .text.io.glove import save_glove as save_glove
+from .text.io.exchange.glove import load_glove as load_glove
+from .text.io.exchange.glove import save_glove as save_glove
 from .text.tokenizer.tokenizer import Tokenizer as Tokenizer
 from .text.vocabulary import Vocabulary as Vocabulary
 from .warmup.compiling import compile as compile

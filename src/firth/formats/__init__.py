@@ -1,1 +1,1 @@
-"""Files that firth writes and reads back: models, word2vec and GloVe."""
+"""The model file, and how any file is written whole or not at all."""

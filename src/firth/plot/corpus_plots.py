@@ -24,8 +24,7 @@ from firth.spaces.statistics.keyness import Keyword
 from firth.text.arguments import strings
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.labels import ByLabel
-from firth.text.corpus.lookup.occurrences import occurrences
-from firth.text.corpus.lookup.queries import Match, listed_words
+from firth.text.corpus.lookup.occurrences import Match, listed_words, occurrences
 
 _MOST_NAMES = 60  # documents whose names still fit under a dispersion plot
 _MOST_MARKS = 60  # values of a trend that each still get a marker

@@ -20,9 +20,8 @@ from firth.text.encode import blocks, ngrams, streams
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.blocks import Block, in_texts
 from firth.text.encode.interning import Chunk, SharedLexicon
-from firth.text.encode.patterns import runs_of, scanner_of
 from firth.text.encode.renumbering import gather
-from firth.text.encode.scanning import prepared, spliced
+from firth.text.encode.scanning import prepared, runs_of, scanner_of, spliced
 from firth.text.encode.streams import Encoded, Reading
 from firth.text.io import arrow
 

@@ -18,7 +18,7 @@ from firth.spaces.members import read_vectors
 from firth.spaces.space import check_csr
 from firth.spaces.words.word_space import WordSpace
 from firth.text.corpus.corpus import Corpus
-from firth.text.io.word2vec import read_word2vec
+from firth.text.io.exchange.word2vec import read_word2vec
 
 _KINDS: dict[str, type[Corpus | WordSpace | DocumentSpace]] = {
     "corpus": Corpus,

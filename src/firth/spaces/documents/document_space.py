@@ -41,7 +41,7 @@ from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.labels import ByLabel, Labels
 from firth.text.corpus.reading import read_queries
 from firth.text.corpus.values import read_names, write_names
-from firth.text.io.count_tables import labelled
+from firth.text.io.tables.count_tables import labelled
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.tokenizer.tokenizer import Tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, redacted

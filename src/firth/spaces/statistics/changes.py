@@ -20,8 +20,7 @@ from firth.spaces.statistics.collocates import counts_near, radii_in
 from firth.spaces.statistics.comparison import Aligned, aligned_corpora
 from firth.spaces.statistics.permutations import PooledWindows
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.lookup.occurrences import occurrences
-from firth.text.corpus.lookup.queries import Query, listed_words
+from firth.text.corpus.lookup.occurrences import Query, listed_words, occurrences
 from firth.text.encode.renumbering import Segment, ids_by_order, join, joined_offsets
 from firth.text.vocabulary import spell
 

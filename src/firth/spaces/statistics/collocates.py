@@ -20,8 +20,7 @@ from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, optional_k, ranking_of
 from firth.spaces.corpus_counts import check_corpus
 from firth.text.corpus.corpus import Corpus
-from firth.text.corpus.lookup.occurrences import occurrences
-from firth.text.corpus.lookup.queries import Match, Query
+from firth.text.corpus.lookup.occurrences import Match, Query, occurrences
 from firth.text.corpus.lookup.written import Hits
 from firth.text.encode.renumbering import gather
 from firth.text.vocabulary import spell

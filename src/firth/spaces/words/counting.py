@@ -18,7 +18,7 @@ from firth.spaces.space import refuse_unused
 from firth.spaces.words.positional import Band, bands_of
 from firth.spaces.words.settings import WordSettings, occurrences
 from firth.text.corpus import numbering
-from firth.text.corpus.given_words import checked_vocabulary
+from firth.text.corpus.numbering import checked_vocabulary
 
 # docs/quality.md measures these.
 _SUBSAMPLE = 1e-5

@@ -25,7 +25,6 @@ from firth.engine.weight.weighting import normalize
 from firth.errors import Argument, InvalidTypeError, InvalidValueError, UnknownNameError
 from firth.formats.archive import Reader, Writer
 from firth.formats.atomic import PathLike
-from firth.formats.word2vec import write_word2vec
 from firth.messages import counted
 from firth.pickling import public
 from firth.results.ranking import Ranking, named
@@ -43,7 +42,8 @@ from firth.spaces.words.subwords import Subwords
 from firth.spaces.words.weights import WordWeighting, check_weighting, weigh, with_weighting
 from firth.text.corpus.reading import read_queries
 from firth.text.corpus.values import read_names, write_names
-from firth.text.io.count_tables import labelled
+from firth.text.io.exchange.word2vec import write_word2vec
+from firth.text.io.tables.count_tables import labelled
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.tokenizer.tokenizer import Tokenizer
 from firth.text.vocabulary import as_vocabulary, ids_of

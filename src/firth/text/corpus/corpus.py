@@ -31,6 +31,7 @@ from firth.text.corpus.contents import (
     concatenated,
     counted_words,
     grouped,
+    merged,
     pruned,
     selected,
 )
@@ -44,9 +45,7 @@ from firth.text.corpus.lookup.frequencies import (
     given,
     rates_by,
 )
-from firth.text.corpus.lookup.occurrences import occurrences
-from firth.text.corpus.lookup.queries import Match, Query
-from firth.text.corpus.merging import merged
+from firth.text.corpus.lookup.occurrences import Match, Query, occurrences
 from firth.text.corpus.numbering import Limits
 from firth.text.corpus.reading import Described, Encoding
 from firth.text.corpus.storage import assembled, read_contents, write_contents

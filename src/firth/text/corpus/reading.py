@@ -18,15 +18,14 @@ from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, check_destination
 from firth.text.corpus import numbering
 from firth.text.corpus.contents import Contents, Draft
-from firth.text.corpus.given_words import checked_vocabulary
 from firth.text.corpus.kept_text import KeptText, Recorder
 from firth.text.corpus.labels import Labels, LabelsLike
+from firth.text.corpus.numbering import checked_vocabulary
 from firth.text.corpus.storage import assembled
 from firth.text.encode import streams
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.blocks import Place, count_ends, in_texts
-from firth.text.encode.streams import Encoded, Reading
-from firth.text.encode.token_lists import encode_tokens
+from firth.text.encode.streams import Encoded, Reading, encode_tokens
 from firth.text.io.arrow import pieces_of_column
 from firth.text.io.files import FileReader
 from firth.text.io.sentences import Sentences

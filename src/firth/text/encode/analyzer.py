@@ -12,9 +12,8 @@ from typing import Self
 
 import numpy as np
 
-from firth.text.encode.patterns import Runs
 from firth.text.encode.phrases import Phrases, merged_words
-from firth.text.encode.scanning import NON_ASCII, utf8
+from firth.text.encode.scanning import NON_ASCII, Runs, utf8
 
 
 @dataclass(frozen=True)

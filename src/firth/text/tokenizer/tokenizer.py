@@ -13,9 +13,8 @@ from firth.pickling import Pickled, State, public
 from firth.text.arguments import strings
 from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.normalization import Spelling
-from firth.text.encode.patterns import Runs, runs_of, spelled_out
 from firth.text.encode.phrases import Phrases, as_lists
-from firth.text.encode.scanning import Scanner, class_of, utf8
+from firth.text.encode.scanning import Runs, Scanner, class_of, runs_of, spelled_out, utf8
 from firth.text.tokenizer import languages
 from firth.text.tokenizer.languages import Stemmer
 

@@ -20,8 +20,7 @@ from firth.pickling import public
 from firth.results.ranking import Ranking, best_first, ranking_of
 from firth.results.records import Table
 from firth.text.corpus.contents import Contents
-from firth.text.corpus.lookup.occurrences import occurrences
-from firth.text.corpus.lookup.queries import listed_words
+from firth.text.corpus.lookup.occurrences import listed_words, occurrences
 from firth.text.encode.renumbering import ids_by_order, renumber
 from firth.text.vocabulary import spell
 

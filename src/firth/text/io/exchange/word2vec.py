@@ -1,22 +1,24 @@
-"""Read the word vectors of word2vec, fastText and GloVe."""
+"""Read the word vectors of word2vec, fastText and GloVe, and write those of word2vec."""
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext
 from functools import partial
 from itertools import chain, count
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
+from xopen import xopen
 
 from firth.arrays import Array, frozen
 from firth.engine.core.threads import map_ahead
 from firth.errors import Argument, InvalidValueError
-from firth.formats.atomic import PathLike, as_path
+from firth.formats.atomic import PathLike, as_path, atomic_write, compression_of
 from firth.kernels.text.decimals import POWERS_OF_TEN, parse_rows
 from firth.messages import counted, excerpt, excerpts, warn
 from firth.text.io.decoding import as_utf8, check_encoding, unpacked
+from firth.text.io.exchange.spelling import unbroken
 from firth.text.io.folders import Source
 
 _HEADER = re.compile(rb"[ \t]*(\d{1,18})[ \t]+(\d{1,9})[ \t\r]*\n")
@@ -246,3 +248,21 @@ def _finite(rows: _Entries, dim: int, label: str) -> _Entries:
         word = excerpt(rows.words[finite.argmin() // dim])
         raise InvalidValueError(f"{label} has a value that is not finite in the vector of {word}")
     return rows
+
+
+def write_word2vec(path: PathLike, words: Sequence[str], vectors: Array, binary: bool) -> None:
+    """Write a line of sizes, and then each word with its vector as float32."""
+    spelled, packed = unbroken(words), compression_of(path)
+    largest = max(vectors.max(initial=0), -vectors.min(initial=0))
+    if largest > np.finfo(np.float32).max:
+        raise InvalidValueError(f"word2vec files hold float32, for which {largest} is too large")
+    numbers = b" ".join([b"%.9g"] * vectors.shape[1])  # nine digits give back every float32
+    with (
+        atomic_write(path) as raw,
+        xopen(raw, "wb", threads=0, format=packed) if packed else nullcontext(raw) as file,
+    ):
+        file.write(b"%d %d\n" % vectors.shape)
+        for word, vector in zip(spelled, vectors, strict=True):
+            single = vector.astype("<f4")
+            values = single.tobytes() if binary else numbers % tuple(single.tolist())
+            file.write(b"%b %b\n" % (word, values))
