@@ -107,11 +107,11 @@ def words(
     window is by default 5 words on each side.
     """
     from firth.engine.count.tokens import USUAL_WINDOW
-    from firth.spaces.words.weights import check_weighting
+    from firth.spaces.words.weights import WordWeights
 
     window = USUAL_WINDOW if window is None else options.radii(window, counting.get("decay"))
     _check_used(weights, weights.get("weighting", "ppmi"))
-    check_weighting(**weights)
+    WordWeights.of(**weights)
     if "dim" not in svd:
         refuse([*svd, *word_svd], "needs --dim")
     if vocabulary is not None:

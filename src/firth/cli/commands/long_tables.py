@@ -55,10 +55,10 @@ def pairs(
     threads: Threads = None,
 ) -> None:
     """Build a model of words from a table of words and contexts, as from a parser."""
-    from firth.spaces.words.weights import check_weighting
+    from firth.spaces.words.weights import WordWeights
     from firth.text.io.tables.columns import TableFiles, numbers_in, read_columns
 
-    check_weighting(**weights)
+    WordWeights.of(**weights)
     destination.check(*files)
     with stage("Reading and weighing"):
         wanted = {"words": words, "contexts": contexts, "counts": counts}

@@ -1,6 +1,6 @@
 """The weightings that a `WordSpace` offers by name."""
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 from scipy.sparse import csr_array
 
@@ -16,25 +16,34 @@ from firth.spaces.words.settings import WordSettings
 WordWeighting: TypeAlias = Literal["ppmi", "count", Measure]
 
 
-def check_weighting(
-    weighting: WordWeighting = "ppmi", alpha: float = 0.75, shift: float = 1.0, add_k: float = 0.0
-) -> Weighting:
-    """Check the options of ``fit``, before there are counts to fit them on."""
-    if checks.choice("weighting", weighting, get_args(WordWeighting)) == "ppmi":
-        return Pmi(alpha, shift, add_k)
-    cause = Argument("weighting", weighting)
-    refuse_unused(cause, alpha=(alpha, 0.75), shift=(shift, 1), add_k=(add_k, 0))
-    return RawCounts() if weighting == "count" else Association(weighting)
+class WordWeights(NamedTuple):
+    """A weighting, and the name that it was asked for by."""
 
+    name: WordWeighting
+    scheme: Weighting
 
-def with_weighting(settings: WordSettings, weighting: Weighting) -> WordSettings:
-    """Return the settings with those that a weighting uses."""
-    if not isinstance(weighting, Pmi):
-        return settings
-    return settings._replace(alpha=weighting.alpha, shift=weighting.shift, add_k=weighting.add_k)
+    @classmethod
+    def of(
+        cls,
+        weighting: WordWeighting = "ppmi",
+        alpha: float = 0.75,
+        shift: float = 1.0,
+        add_k: float = 0.0,
+    ) -> Self:
+        """Check the options of ``fit``, before there are counts to fit them on."""
+        if checks.choice("weighting", weighting, get_args(WordWeighting)) == "ppmi":
+            return cls(weighting, Pmi(alpha, shift, add_k))
+        cause = Argument("weighting", weighting)
+        refuse_unused(cause, alpha=(alpha, 0.75), shift=(shift, 1), add_k=(add_k, 0))
+        return cls(weighting, RawCounts() if weighting == "count" else Association(weighting))
 
+    def noted_in(self, settings: WordSettings) -> WordSettings:
+        """Return the settings with those that this weighting uses."""
+        if not isinstance(pmi := self.scheme, Pmi):
+            return settings
+        return settings._replace(alpha=pmi.alpha, shift=pmi.shift, add_k=pmi.add_k)
 
-def weigh(weighting: Weighting, table: csr_array, resources: Resources) -> csr_array:
-    """Fit a weighting on counts, and return the weights that replace them."""
-    counts = Counts.own(table, resources)
-    return weighting.fit(counts).consume(counts)
+    def of_counts(self, table: csr_array, resources: Resources) -> csr_array:
+        """Fit the weighting on counts, and return the weights that replace them."""
+        counts = Counts.own(table, resources)
+        return self.scheme.fit(counts).consume(counts)

@@ -13,7 +13,7 @@ from firth.arrays import Array
 from firth.engine.core import checks
 from firth.engine.core.columns import Column, as_list
 from firth.engine.core.inputs import MatrixLike, check_dense
-from firth.engine.core.memory import Memory, check_resources
+from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.rows import Name, Names, Rows, Selection
 from firth.engine.core.threads import Progress, thread_count
 from firth.engine.count.tokens import USUAL_WINDOW, Decay, WindowLike
@@ -39,7 +39,7 @@ from firth.spaces.words.positional import side_by_side
 from firth.spaces.words.reduction import Reduction, context_weight, reduced, singular_power_of
 from firth.spaces.words.settings import UNKNOWN_SETTINGS, WordSettings, occurrences
 from firth.spaces.words.subwords import Subwords
-from firth.spaces.words.weights import WordWeighting, check_weighting, weigh, with_weighting
+from firth.spaces.words.weights import WordWeighting, WordWeights
 from firth.text.corpus.reading import read_queries
 from firth.text.corpus.values import read_names, write_names
 from firth.text.io.exchange.word2vec import write_word2vec
@@ -181,7 +181,7 @@ class WordSpace(space.Space):
         """
         resources = check_resources(threads, memory, progress)
         corpus_counts.check_source(corpus)
-        scheme = check_weighting(weighting, alpha, shift, add_k)
+        weights = WordWeights.of(weighting, alpha, shift, add_k)
         counting = check_counting(
             corpus, window, decay, subsample, positional, keep_positions, weighting == "ppmi"
         )
@@ -189,16 +189,9 @@ class WordSpace(space.Space):
             corpus, counting, min_count, max_size, vocabulary, resources.threads
         )
         words, bands = chosen.words, count_contexts(corpus, chosen, counting, resources)
-        vectors = side_by_side([weigh(scheme, counts, resources) for counts in bands], resources)
         contexts = [word + band.suffix for band in counting.bands for word in words.words]
-        return cls(
-            vectors,
-            words,
-            contexts,
-            tokenizer=corpus.tokenization,
-            weighting=weighting,
-            settings=with_weighting(settings, scheme),
-            threads=threads,
+        return cls._weighed(
+            bands, words, contexts, corpus.tokenization, weights, settings, resources
         )
 
     @classmethod
@@ -236,18 +229,14 @@ class WordSpace(space.Space):
         fool  1.0000  0.0000
         wit   0.0000  0.6781
         """
-        scheme = check_weighting(weighting, alpha, shift, add_k)
+        weights, resources = (
+            WordWeights.of(weighting, alpha, shift, add_k),
+            check_resources(threads),
+        )
         table, rows, contexts = labelled(table, ("words", words), ("contexts", contexts))
-        words = as_vocabulary(rows, "words")
-        counts = space.check_counts(table, threads)
-        return cls(
-            weigh(scheme, counts, check_resources(threads)),
-            words,
-            contexts,
-            tokenizer=tokenizer,
-            weighting=weighting,
-            settings=with_weighting(UNKNOWN_SETTINGS, scheme),
-            threads=threads,
+        words, counts = as_vocabulary(rows, "words"), [space.check_counts(table, threads)]
+        return cls._weighed(
+            counts, words, contexts, tokenizer, weights, UNKNOWN_SETTINGS, resources
         )
 
     @classmethod
@@ -288,18 +277,13 @@ class WordSpace(space.Space):
         tea          3         1
         ale          2         0
         """
-        scheme = check_weighting(weighting, alpha, shift, add_k)
-        resources = check_resources(threads)
-        table, rows, columns, settings = table_of_pairs(words, contexts, counts, min_count)
-        return cls(
-            weigh(scheme, space.check_counts(table, threads), resources),
-            rows,
-            columns,
-            tokenizer=tokenizer,
-            weighting=weighting,
-            settings=with_weighting(settings, scheme),
-            threads=threads,
+        weights, resources = (
+            WordWeights.of(weighting, alpha, shift, add_k),
+            check_resources(threads),
         )
+        table, rows, columns, settings = table_of_pairs(words, contexts, counts, min_count)
+        tables = [space.check_counts(table, threads)]
+        return cls._weighed(tables, rows, columns, tokenizer, weights, settings, resources)
 
     @cached_property
     def row_names(self) -> Names:
@@ -609,6 +593,28 @@ class WordSpace(space.Space):
         if sparse.issparse(self.vectors):
             raise InvalidValueError("word2vec files hold dense vectors; reduce the space first")
         write_word2vec(path, self.vocabulary.words, self.vectors, binary)
+
+    @classmethod
+    def _weighed(
+        cls,
+        tables: Iterable[sparse.csr_array],
+        words: Iterable[str],
+        contexts: Iterable[Name] | None,
+        rules: Tokenizer | Tokenization | None,
+        weights: WordWeights,
+        settings: WordSettings,
+        resources: Resources,
+    ) -> Self:
+        """Return a space of some tables of counts, which are used up, side by side."""
+        return cls(
+            side_by_side([weights.of_counts(table, resources) for table in tables], resources),
+            words,
+            contexts,
+            tokenizer=rules,
+            weighting=weights.name,
+            settings=weights.noted_in(settings),
+            threads=resources.threads,
+        )
 
     @cached_property
     def _analogies(self) -> AnalogyScorer:
