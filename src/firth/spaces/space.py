@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -22,7 +22,7 @@ from firth.engine.search.results import Neighbors
 from firth.engine.weight.weighting import normalize
 from firth.errors import Argument, InvalidValueError
 from firth.formats.stored import Stored
-from firth.results.ranking import Ranking, named, optional_k, ranking_of
+from firth.results.ranking import Ranking, named, optional_k
 from firth.results.records import Scored, Table, ranked
 from firth.text.tokenizer.tokenization import Tokenization
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
@@ -172,10 +172,15 @@ class Space(Stored):
 
     def _hits(self, found: Neighbors) -> Ranking[Scored]:
         """Return the neighbours of a single query by name."""
-        [rows], [scores] = found.indices.tolist(), found.scores.tolist()
-        names = self.row_names.names
-        hits = [names[row] for row in rows if row >= 0]
-        return ranking_of(Scored, hits, scores[: len(hits)])
+        [rows], [scores], names = (
+            found.indices.tolist(),
+            found.scores.tolist(),
+            self.row_names.names,
+        )
+        new, slots = tuple.__new__, zip(rows, scores, strict=True)  # as in `ranking_of`
+        return Ranking(
+            [new(Scored, (names[row], score)) for row, score in slots if row >= 0], Scored
+        )
 
 
 def require_sparse(space: Space, method: str) -> None:
@@ -225,8 +230,16 @@ def refuse_unused(cause: Argument, **options: tuple[object, object]) -> None:
             raise InvalidValueError(Argument(name), " has no effect with ", cause)
 
 
+class Trusted(NamedTuple):
+    """Vectors that a weighting has just made, which a constructor need not scan again."""
+
+    vectors: sparse.csr_array
+
+
 def check_csr(argument: str, x: MatrixLike, threads: int | None = None) -> sparse.csr_array:
     """Return a checked, canonical matrix of floats: ``x`` itself if it is one, and else a copy."""
+    if isinstance(x, Trusted):
+        return x.vectors
     threads = thread_count(threads)
     matrix = check_sparse(argument, x, threads)
     if isinstance(x, sparse.csr_array) and np.may_share_memory(x.data, matrix.csr.data):

@@ -762,7 +762,8 @@ class DocumentSpace(space.Space):
         whole = kept is not None and kept.data.dtype.kind == "u"
         df = df if df is not None and df.sum() == counts.nnz else None  # or of another table
         vectors, fitting = fitting.fit(counts, Resources(threads), whole=whole, df=df)
-        return type(self)(vectors, terms, names, tokenizer=rules, fitting=fitting, threads=threads)
+        rows = space.Trusted(vectors)
+        return type(self)(rows, terms, names, tokenizer=rules, fitting=fitting, threads=threads)
 
     def _write(self, file: Writer) -> None:
         used = self._without_absent(None, keep_ids=file.in_memory)
