@@ -15,7 +15,7 @@ from importlib import import_module
 
 import typer
 
-from firth.cli.app import OPTION_NAMES, Invocation, app, flag
+from firth.cli.app import OPTION_NAMES, app, flag
 from firth.cli.terminal import abandon_output, harmless, note
 from firth.errors import Argument, FirthError, InputWarning
 
@@ -41,19 +41,18 @@ _built = cache(typer.main.get_command)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default that of ``sys.argv``, and return its exit status."""
-    if not (sys.argv[1:] if arguments is None else arguments):
+    if not (words := sys.argv[1:] if arguments is None else arguments):
         arguments = ["--help"]
     gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of any compilation
-    run, root = Invocation(), _built(app)
     try:
         with warnings.catch_warnings(), _unwinding_on_signals():
             warnings.simplefilter("default", InputWarning)
             warnings.showwarning = lambda message, *_: note(describe(message))
-            return root.main(arguments, "firth", standalone_mode=False, obj=run) or 0
+            return _built(app).main(arguments, "firth", standalone_mode=False) or 0
     except KeyboardInterrupt:
         return INTERRUPTED
     except MISTAKES as error:
-        if run.debug:
+        if "--debug" in words:
             print(*map(harmless, traceback.format_exc().splitlines()), sep="\n", file=sys.stderr)
         note(describe(error))
         abandon_output()

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass, is_dataclass
+from dataclasses import is_dataclass
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, is_typeddict
@@ -65,29 +65,14 @@ def refuse(given: Iterable[str], reason: str) -> None:
         raise typer.BadParameter(f"{flag(name)} {reason}")
 
 
-@dataclass
-class Invocation:
-    """What `firth.cli.main` needs to know of the options, once a command has failed."""
-
-    debug: bool = False
-
-
-def _set_debug(context: typer.Context, wanted: bool) -> None:
-    context.ensure_object(Invocation).debug |= wanted
-
-
 def _show_version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"firth {firth.__version__}")
         raise typer.Exit
 
 
-Debug = Annotated[
-    bool,
-    option(
-        "Show a traceback with an error.", "--debug", callback=_set_debug, is_eager=True, metavar=""
-    ),
-]
+Debug = Annotated[bool, option("Show a traceback with an error.", "--debug", metavar="")]
+"""`firth.cli.main` looks for it, since the parsing itself may fail."""
 Version = Annotated[
     bool,
     option("Show the version.", "--version", callback=_show_version, is_eager=True, metavar=""),

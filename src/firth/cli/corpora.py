@@ -13,7 +13,7 @@ import firth
 from firth.cli import options
 from firth.cli.app import flag, option, refuse
 from firth.cli.filters import conditions, matching
-from firth.cli.options import PruningOptions, Threads, label_option, pair
+from firth.cli.options import PruningOptions, Threads, label_option
 from firth.cli.sites import IN_MEMORY, Site
 from firth.cli.terminal import stage
 from firth.cli.texts import Kept, TextSource, is_saved
@@ -23,10 +23,13 @@ _splitting = partial(option, rich_help_panel="Splitting words")
 
 
 def _sizes(text: str) -> tuple[int, int]:
-    least, most = pair(text)
-    if not 1 <= least <= most:
-        raise typer.BadParameter("it takes sizes of at least 1, the smaller first")
-    return least, most
+    """Parse ``1,2``, or ``3`` for ``3,3``."""
+    sizes = [int(size) if size.strip().isdecimal() else 0 for size in text.split(",")]
+    if len(sizes) > 2 or not 1 <= sizes[0] <= sizes[-1]:
+        raise typer.BadParameter(
+            f"{text!r} is not a whole number of at least 1, or two such as 1,2, the smaller first"
+        )
+    return sizes[0], sizes[-1]
 
 
 class TokenizerOptions(TypedDict, total=False):

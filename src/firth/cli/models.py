@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar, cast
 
 import typer
 
@@ -14,12 +14,14 @@ from firth.messages import excerpts
 from firth.results.display import spelled
 
 AnySpace: TypeAlias = "firth.WordSpace | firth.DocumentSpace"
+Saved = TypeVar("Saved")
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d[:.\d]*")
 _KINDS = {
-    "Corpus": "a corpus",
-    "WordSpace": "a model of words",
-    "DocumentSpace": "a model of documents",
+    "Corpus": ("a corpus", ", since a model holds no text; give its files instead"),
+    "WordSpace": ("a model of words", ", from 'firth words'"),
+    "DocumentSpace": ("a model of documents", ", from 'firth index'"),
+    "Space": ("a model", ", from 'firth words' or 'firth index'"),
 }
 
 
@@ -29,43 +31,24 @@ def load(path: str, threads: int | None = None) -> "firth.Corpus | AnySpace":
         return firth.load(path, mmap=True, threads=threads)
 
 
-def load_corpus(path: str, threads: int | None = None) -> "firth.Corpus":
-    """Return a saved corpus."""
-    if not isinstance(saved := load(path, threads), firth.Corpus):
-        raise InvalidValueError(f"{path} is a model, which holds no text; give its files instead")
-    return saved
+def load_as(kind: type[Saved], path: str, threads: int | None = None) -> Saved:
+    """Return a saved corpus or model of one kind."""
+    return as_kind(kind, load(path, threads), path)
 
 
 def load_space(path: str, threads: int | None = None) -> AnySpace:
     """Return a model of words or of documents."""
-    if isinstance(saved := load(path, threads), firth.Corpus):
-        raise _wrong_kind(path, saved, "a model, from 'firth words' or 'firth index'")
+    from firth.spaces.space import Space
+
+    return cast(AnySpace, load_as(Space, path, threads))
+
+
+def as_kind(kind: type[Saved], saved: object, path: str) -> Saved:
+    """Refuse what a file holds, unless it is of one kind."""
+    if not isinstance(saved, kind):
+        held, wanted = _KINDS[type(saved).__name__][0], "".join(_KINDS[kind.__name__])
+        raise InvalidValueError(f"{path} holds {held}, and this command needs {wanted}")
     return saved
-
-
-def load_words(path: str, threads: int | None = None) -> "firth.WordSpace":
-    """Return a model of words."""
-    if not isinstance(saved := load(path, threads), firth.WordSpace):
-        raise _wrong_kind(path, saved, "a model of words, from 'firth words'")
-    return saved
-
-
-def load_documents(path: str, threads: int | None = None) -> "firth.DocumentSpace":
-    """Return a model of documents."""
-    return as_documents(load(path, threads), path)
-
-
-def as_documents(saved: object, path: str) -> "firth.DocumentSpace":
-    """Refuse anything but a model of documents."""
-    if not isinstance(saved, firth.DocumentSpace):
-        raise _wrong_kind(path, saved, "a model of documents, from 'firth index'")
-    return saved
-
-
-def _wrong_kind(path: str, saved: object, wanted: str) -> InvalidValueError:
-    return InvalidValueError(
-        f"{path} holds {_KINDS[type(saved).__name__]}, and this command needs {wanted}"
-    )
 
 
 def documents_for(option: str, space: AnySpace) -> "firth.DocumentSpace":

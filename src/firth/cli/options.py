@@ -30,16 +30,8 @@ def number(text: str) -> float:
         raise typer.BadParameter(f"{text!r} is not a number") from None
 
 
-def pair(text: str) -> tuple[int, int]:
-    """Parse ``1,2``, or ``3`` for ``3,3``."""
-    sizes = text.split(",")
-    if len(sizes) > 2 or not all(size.strip().isdecimal() for size in sizes):
-        raise typer.BadParameter(f"{text!r} is not a whole number, or two with a comma between")
-    return int(sizes[0]), int(sizes[-1])
-
-
 def _window(text: str) -> object:
-    """Parse ``document``, a `pair`, or one of spans of time, such as ``30d`` or ``0,12h``."""
+    """Parse ``document``, or one or two radii or spans of time, such as ``30d`` or ``0,12h``."""
     spans = [_SPAN.fullmatch(side) for side in text.split(",")]
     if len(spans) > 2 or not all(spans):
         if text == "document":

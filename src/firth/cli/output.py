@@ -68,19 +68,21 @@ class Output:
             lines = zip(table.rows, table.values.tolist(), strict=True)
             self.show([corner, *table.columns], ((name, *values) for name, values in lines))
 
-    def vectors(self, space: "firth.WordSpace", names: Row, vectors: Iterable[Any]) -> None:
+    def vectors(self, space: "firth.WordSpace", names: Row, vectors: Any) -> None:
         """Write a column for each dimension or, for a sparse space, a row for each weight."""
-        rows, contexts = zip(names, vectors, strict=True), space.contexts
-        if contexts is None:
-            fields = ["name", *map(str, range(space.vectors.shape[1]))]
-            self.show(fields, ((name, *values.tolist()) for name, values in rows))
+        if space.contexts is not None:
+            self.weights(names, vectors, "context", space.contexts)
             return
-        weights = (
-            (name, contexts[at], values[at].item())
-            for name, values in rows
-            for at in values.nonzero()[0].tolist()
-        )
-        self.show(["name", "context", "weight"], weights)
+        rows = ((name, *values.tolist()) for name, values in zip(names, vectors, strict=True))
+        self.show(["name", *map(str, range(space.vectors.shape[1]))], rows)
+
+    def weights(self, names: Row, vectors: Any, noun: str, columns: Row) -> None:
+        """Write a row for each value of a matrix that is not 0."""
+        from scipy.sparse import coo_array
+
+        found = coo_array(vectors)
+        slots = zip(found.row.data, found.col.data, found.data.data, strict=True)
+        self.show(["name", noun, "weight"], ((names[i], columns[j], x) for i, j, x in slots))
 
 
 def row_writer(path: Path, fields: Row) -> Callable[[Iterable[Row]], None]:

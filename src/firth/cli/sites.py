@@ -56,7 +56,7 @@ class Site:
             discard(path)
 
     def load(self, path: str, threads: int | None) -> Corpus:
-        return models.load_corpus(path, threads)
+        return models.load_as(firth.Corpus, path, threads)
 
     def read(
         self, files: list[str], how: ReadingOptions, kept: Kept, split: Tokenizer | None, work: Work

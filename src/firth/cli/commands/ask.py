@@ -66,7 +66,7 @@ def search(
     k: Best = 10,
 ) -> None:
     """List the documents that best match a query."""
-    space = models.load_documents(model)
+    space = models.load_as(firth.DocumentSpace, model)
     form.show(_SCORED, space.search(" ".join(query), k, among=among.mask(space)))
 
 
@@ -75,13 +75,13 @@ def associates(
     model: Model, word: Annotated[str, typer.Argument(metavar="WORD")], form: Output, k: Best = 10
 ) -> None:
     """List the contexts that weigh most for a word."""
-    form.show(_SCORED, models.load_words(model).associates(word, k))
+    form.show(_SCORED, models.load_as(firth.WordSpace, model).associates(word, k))
 
 
 @command(_PANEL)
 def keywords(model: Model, name: Document, form: Output, k: Best = 10, row: ByRow = False) -> None:
     """List the terms that weigh most in a document."""
-    space = models.load_documents(model)
+    space = models.load_as(firth.DocumentSpace, model)
     form.show(_SCORED, space.keywords(models.chosen(space, [name], row)[0], k))
 
 
@@ -116,7 +116,7 @@ def analogy(
     method: Method = "add",
 ) -> None:
     """Complete "A is to B as C is to ..."."""
-    form.show(_SCORED, models.load_words(model).analogy(*words, k, method))
+    form.show(_SCORED, models.load_as(firth.WordSpace, model).analogy(*words, k, method))
 
 
 @command(_PANEL)
@@ -124,7 +124,7 @@ def vector(
     model: Model, words: Annotated[list[str], typer.Argument(metavar="WORDS")], form: Output
 ) -> None:
     """Print the vectors of some words."""
-    space = models.load_words(model)
+    space = models.load_as(firth.WordSpace, model)
     form.vectors(space, words, [space.vector(word) for word in words])
 
 

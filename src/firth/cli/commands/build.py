@@ -189,7 +189,7 @@ def add(
 ) -> None:
     """Add documents to a model of documents. The output may be the model itself."""
     destination.check(*files)
-    space = models.load_documents(model, threads)
+    space = models.load_as(firth.DocumentSpace, model, threads)
     labels = source.columns(label_columns, ())
     [new] = CorpusSource(source, {}, threads).corpora(
         [files], {"label_columns": labels}, like=space
@@ -213,7 +213,7 @@ def select(
     if bool(names) == bool(where):
         raise typer.BadParameter("give either NAMES or --where")
     destination.check(model)
-    space = models.load_documents(model, threads)
+    space = models.load_as(firth.DocumentSpace, model, threads)
     chosen = models.chosen(space, names or (), row)
     mask = matching(space, where) if where else mask_of(space, "NAMES", chosen)
     if invert and mask.all():
@@ -238,7 +238,7 @@ def reduce(
 def terms(model: Model, destination: Destination, threads: Threads = None) -> None:
     """Turn a model of documents into one of words, whose contexts are the documents."""
     destination.check(model)
-    destination.save(models.load_documents(model, threads).terms(threads=threads))
+    destination.save(models.load_as(firth.DocumentSpace, model, threads).terms(threads=threads))
 
 
 def _check_used(given: Iterable[str], weighting: str) -> None:

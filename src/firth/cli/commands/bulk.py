@@ -57,7 +57,11 @@ def neighbors(
     threads: Threads = None,
 ) -> None:
     """List the nearest neighbours of every word or document."""
-    space = (models.load_words if words else models.load_space)(model, threads)
+    space = (
+        models.load_as(firth.WordSpace, model, threads)
+        if words
+        else models.load_space(model, threads)
+    )
     k, names = min(k, max(len(space), 1)), space.row_names.names
     query = NeighborQuery(k, options, words, among.mask(space), filters.groups_of(space, groups))
     local_only = {"WORDS": words, "--memory": scale.memory}
@@ -79,7 +83,7 @@ def match(
     threads: Threads = None,
 ) -> None:
     """List the documents that best match each of many texts."""
-    space = models.load_documents(model, threads)
+    space = models.load_as(firth.DocumentSpace, model, threads)
     k, mask = min(k, max(len(space), 1)), among.mask(space, source)
     theirs = filters.groups_of(space, groups) or []
     texts, names, labels = source.texts(files, space, groups)
@@ -113,7 +117,7 @@ def classify(
     """
     if method != "neighbors":
         refuse(voting, "needs --method neighbors")
-    space = models.load_documents(model, threads)
+    space = models.load_as(firth.DocumentSpace, model, threads)
     space.labels.column(labels)  # refuses an unknown one before the reading
     texts, names, own = source.texts(files, space, labels if accuracy else None)
     truth = list(own.column(labels).factorized.listed) if accuracy else []
@@ -133,19 +137,9 @@ def transform(
     model: Model, files: Texts, source: TextSource, form: Output, threads: Threads = None
 ) -> None:
     """List the weight of each term in new texts, under a model of documents."""
-    from scipy.sparse import csr_array
-
-    space = models.load_documents(model, threads)
+    space = models.load_as(firth.DocumentSpace, model, threads)
     texts, names, _ = source.texts(files, space)
-    vectors, terms = csr_array(space.transform(texts, threads=threads)), space.column_names.names
-
-    def cells() -> Iterator[Row]:
-        for row, name in enumerate(names):
-            own = slice(*vectors.indptr[row : row + 2])
-            weights = zip(vectors.indices[own].tolist(), vectors.data[own].tolist(), strict=True)
-            yield from ((name, terms[term], weight) for term, weight in weights)
-
-    form.show(["name", "term", "weight"], cells())
+    form.weights(names, space.transform(texts, threads=threads), "term", space.column_names.names)
 
 
 @command(_PANEL)
@@ -153,7 +147,7 @@ def embed(
     model: Model, files: Texts, source: TextSource, form: Output, threads: Threads = None
 ) -> None:
     """Print a vector for each text: the mean of its words' vectors, weighed by rarity."""
-    space = models.load_words(model, threads)
+    space = models.load_as(firth.WordSpace, model, threads)
     texts, names, _ = source.texts(files, space)
     with stage("Embedding"):
         vectors = space.embed(texts, threads=threads)
@@ -180,7 +174,7 @@ def evaluate(
     elif column is not None:
         raise typer.BadParameter("--column cannot go with --analogies")
     rating = column if column is None or models.position(column) is None else int(column)
-    space = models.load_words(model)
+    space = models.load_as(firth.WordSpace, model)
 
     def scored(file: str) -> Row:
         if analogies:

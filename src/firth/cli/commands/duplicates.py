@@ -72,7 +72,7 @@ class Compared:
         if saved is None or isinstance(saved, firth.Corpus):
             return None
         refuse(self.source.given, "has no effect on a model")
-        return models.as_documents(saved, path)
+        return models.as_kind(firth.DocumentSpace, saved, path)
 
     def _fitted(self) -> list["firth.DocumentSpace"]:
         from firth.spaces.documents.joins import short_texts

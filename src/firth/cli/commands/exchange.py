@@ -54,7 +54,7 @@ def export_word2vec(
 ) -> None:
     """Write a dense model of words in word2vec's format."""
     check_export(output, [model])
-    space = models.load_words(model)
+    space = models.load_as(firth.WordSpace, model)
     if space.contexts is not None:
         raise InvalidValueError(
             f"{model} is sparse; make dense vectors with 'firth reduce' or --dim"

@@ -244,7 +244,7 @@ def text(
     name: options.Document,
 ) -> None:
     """Show a document of a saved corpus as it was written."""
-    saved = models.load_corpus(corpus)
+    saved = models.load_as(firth.Corpus, corpus)
     is_name = saved.row_names.find(models.meant(saved.names, [name])[0])
     by_row = not is_name and models.position(name) in range(len(saved))
     for line in saved.text(models.chosen(saved, [name], by_row)[0]).splitlines():
