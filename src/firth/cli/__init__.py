@@ -24,17 +24,7 @@ MISTAKES = (FirthError, MemoryError, OSError, typer.TyperException)
 """What comes of unusable input or of the machine. Any other exception shows as a bug."""
 
 # Each module adds its commands, which the help lists in this order.
-for _module in (
-    "start",
-    "build",
-    "long_tables",
-    "ask",
-    "bulk",
-    "duplicates",
-    "cleaning",
-    "study",
-    "exchange",
-):
+for _module in ("start", "build", "ask", "bulk", "duplicates", "cleaning", "study", "exchange"):
     import_module(f"firth.cli.commands.{_module}")
 _built = cache(typer.main.get_command)
 

@@ -16,13 +16,17 @@ from firth.cli.options import MEASURE_NAMES, Measure, Model, Threads, counting_o
 from firth.cli.scale import Memory, Scale
 from firth.cli.sites import Site
 from firth.cli.terminal import stage
-from firth.cli.texts import TextSource
+from firth.cli.texts import TableOptions, TextSource
 from firth.errors import InvalidValueError
 
 _PANEL = "Build a model"
 _MIN_COUNT = 5  # as in WordSpace.fit
 _OPTIONS_OF = {"ppmi": ("alpha", "shift", "add_k"), "tfidf": ("tf", "idf"), "bm25": ("k1", "b")}
 _dense = partial(option, rich_help_panel="Dense vectors")
+
+Tables = Annotated[
+    list[str], typer.Argument(metavar="FILES", help="CSV, TSV, JSON or Parquet, or - for stdin.")
+]
 
 
 class WordWeightOptions(options.PpmiOptions, total=False):
@@ -239,6 +243,61 @@ def terms(model: Model, destination: Destination, threads: Threads = None) -> No
     """Turn a model of documents into one of words, whose contexts are the documents."""
     destination.check(model)
     destination.save(models.load_as(firth.DocumentSpace, model, threads).terms(threads=threads))
+
+
+@command(_PANEL)
+def events(
+    files: Tables,
+    destination: Destination,
+    *,
+    document: Annotated[str, option("The column of users, baskets or patients.")],
+    item: Annotated[str, option("The column of what they chose or had.")],
+    time: Annotated[str | None, option("A column of dates or numbers to sort by.")] = None,
+    table: TableOptions,
+    threads: Threads = None,
+) -> None:
+    """Save a log as a corpus, with a document for each user and a word for each item."""
+    from firth.text.io.tables.columns import TableFiles
+
+    destination.check(*files)
+    with stage("Reading"):
+        corpus = firth.Corpus.from_events(
+            TableFiles(files, **table), document=document, item=item, time=time, threads=threads
+        )
+    destination.save(corpus, CorpusSize.of(corpus))
+
+
+@command(_PANEL)
+def pairs(
+    files: Tables,
+    destination: Destination,
+    *,
+    words: Annotated[str, option("The column of words.")],
+    contexts: Annotated[str, option("The column of their contexts.")],
+    counts: Annotated[str | None, option("The column of counts, if a row is not one.")] = None,
+    min_count: Annotated[int, option("Leave out rarer words and contexts.", min=0)] = 1,
+    weights: WordWeightOptions,
+    table: TableOptions,
+    threads: Threads = None,
+) -> None:
+    """Build a model of words from a table of words and contexts, as from a parser."""
+    from firth.spaces.words.weights import WordWeights
+    from firth.text.io.tables.columns import TableFiles, numbers_in, read_columns
+
+    WordWeights.of(**weights)
+    destination.check(*files)
+    with stage("Reading and weighing"):
+        wanted = {"words": words, "contexts": contexts, "counts": counts}
+        cells = read_columns(TableFiles(files, **table), wanted)
+        space = firth.WordSpace.from_pairs(
+            cells[words],
+            cells[contexts],
+            None if counts is None else numbers_in(counts, cells[counts]),
+            min_count=min_count,
+            **weights,
+            threads=threads,
+        )
+    destination.save(space)
 
 
 def _check_used(given: Iterable[str], weighting: str) -> None:
