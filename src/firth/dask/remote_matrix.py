@@ -17,11 +17,11 @@ from firth.engine.core.memory import Memory, cells_of, spool_csr, spooled
 from firth.engine.core.threads import Progress, Range, check_progress, split_at_most
 from firth.engine.weight.fitted import Weighting, combined
 from firth.engine.weight.schemes import Idf, Norm, Pmi, Tf, TfIdf
-from firth.errors import Argument, InvalidTypeError
 from firth.formats.atomic import PathLike, as_path
 from firth.messages import counted
 from firth.pickling import public
 from firth.spaces.loading import load_rows, map_vectors
+from firth.spaces.space import check_kind
 
 
 @public
@@ -166,12 +166,8 @@ def _weigh(weighting: Weighting, counts: Matrix, progress: Progress | None) -> M
 
 def check_remote(name: str, matrix: object) -> None:
     """Refuse an argument that is no `Matrix`."""
-    if not isinstance(matrix, Matrix):
-        raise InvalidTypeError(
-            Argument(name),
-            f" must be a firth.dask.Matrix, not {type(matrix).__name__}; the function of "
-            "the same name in firth takes a matrix on this machine",
-        )
+    advice = "; the function of the same name in firth takes a matrix on this machine"
+    check_kind(name, matrix, Matrix, "a firth.dask.Matrix", advice)
 
 
 def scattered(client: Client, x: sparse.csr_array) -> Matrix:

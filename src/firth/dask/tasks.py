@@ -9,7 +9,8 @@ from distributed import CancelledError, Client, KilledWorker, as_completed
 
 from firth.engine.core.memory import Memory, parse_memory
 from firth.engine.core.threads import Progress, check_progress
-from firth.errors import Argument, InvalidTypeError, InvalidValueError
+from firth.errors import Argument, InvalidValueError
+from firth.spaces.space import check_kind
 
 Future: TypeAlias = Any
 
@@ -20,10 +21,7 @@ PARTS_PER_THREAD = 2
 
 def check_client(client: object) -> None:
     """Check a ``client`` argument."""
-    if not isinstance(client, Client):
-        raise InvalidTypeError(
-            f"client must be a dask.distributed.Client, not {type(client).__name__}"
-        )
+    check_kind("client", client, Client, "a dask.distributed.Client")
 
 
 def part_bytes(client: Client, part_size: Memory | None, total: int) -> int:

@@ -129,12 +129,7 @@ def dispersion(
     >>> ax.get_yticklabels()[0].get_text()
     'the (2)'
     """
-    check_corpus(corpus)
-    words, size = listed_words(corpus.contents, "words", words), max(len(corpus.tokens), 1)
-    if not 1 <= len(words) <= MOST_TICKS:
-        raise InvalidValueError(
-            f"a dispersion plot takes 1 to {MOST_TICKS} words, not {len(words)}"
-        )
+    words, size = _checked_words(corpus, words), max(len(corpus.tokens), 1)
     places = [
         occurrences(corpus.contents, word, match, thread_count(None)).starts for word in words
     ]
@@ -182,13 +177,7 @@ def trend(corpus: Corpus, words: Iterable[str], by: ByLabel, *, ax: Axes | None 
     >>> trend(corpus, ["war"], "year").lines[0].get_xydata().tolist()
     [[1812.0, 1000000.0], [1815.0, 250000.0]]
     """
-    check_corpus(corpus)
-    words, groups = (
-        listed_words(corpus.contents, "words", words),
-        corpus.labels.resolve("by", by, len(corpus)),
-    )
-    if not 1 <= len(words) <= MOST_TICKS:
-        raise InvalidValueError(f"a trend takes 1 to {MOST_TICKS} words, not {len(words)}")
+    words, groups = _checked_words(corpus, words), corpus.labels.resolve("by", by, len(corpus))
     table = corpus.frequencies(words=words, by=groups.listed)
     known = [row for row, value in enumerate(table.rows) if value is not None]
     values, rates = [table.rows[row] for row in known], table.values[known]
@@ -227,6 +216,13 @@ def trend(corpus: Corpus, words: Iterable[str], by: ByLabel, *, ax: Axes | None 
     drawing.legend_beside(ax, drawn, words)
     remark(ax, share(int((~groups.missing).sum()), len(corpus), "document"))
     return ax
+
+
+def _checked_words(corpus: Corpus, words: Iterable[str]) -> list[Any]:
+    check_corpus(corpus)
+    if not 1 <= len(listed := listed_words(corpus.contents, "words", words)) <= MOST_TICKS:
+        raise InvalidValueError(f"this plot takes 1 to {MOST_TICKS} words, not {len(listed)}")
+    return listed
 
 
 def _on_a_scale(values: list[Hashable]) -> Array | None:

@@ -11,14 +11,14 @@ from scipy.linalg import eigh
 from firth.arrays import Array
 from firth.engine.core.rows import Name, Rows, Selection
 from firth.engine.search.cosine import cosine
-from firth.errors import InvalidTypeError, InvalidValueError
+from firth.errors import InvalidValueError
 from firth.pickling import public
 from firth.plot import drawing
 from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, new_axes, remark, share, shortened
 from firth.plot.excerpts import informative_columns, informative_rows
 from firth.results.ranking import optional_k
 from firth.results.records import Table
-from firth.spaces.space import Space
+from firth.spaces.space import Space, check_kind
 
 _MOST_NUMBERS = 20  # rows or columns of a heat map that still shows its numbers
 _FIRST_ROWS, _FIRST_COLUMNS = 8, 12
@@ -259,10 +259,7 @@ def explain(space: Space, a: Name, b: Name, k: int = 10, *, ax: Axes | None = No
 
 
 def _checked(space: Space) -> Space:
-    if not isinstance(space, Space):
-        raise InvalidTypeError(
-            f"space must be a WordSpace or a DocumentSpace, not {type(space).__name__}"
-        )
+    check_kind("space", space, Space, "a WordSpace or a DocumentSpace")
     return space
 
 

@@ -12,7 +12,7 @@ from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Progress
 from firth.engine.count.counting import count_terms, count_windows
 from firth.engine.count.tokens import Decay, WindowLike
-from firth.errors import InvalidTypeError
+from firth.spaces.space import check_kind
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.labels import Labels
 from firth.text.corpus.storage import spool_segment
@@ -48,19 +48,10 @@ class Numbering(NamedTuple):
     close_gaps: bool
 
 
-def check_source(corpus: object) -> None:
-    """Check the ``corpus`` argument of ``fit``."""
-    if not isinstance(corpus, Corpus | RemoteCorpus):
-        check_corpus(corpus)
-
-
-def check_corpus(corpus: object, argument: str = "corpus") -> None:
-    """Check an argument that must be a corpus on this machine."""
-    if not isinstance(corpus, Corpus):
-        raise InvalidTypeError(
-            f"{argument} must be a Corpus, not a {type(corpus).__name__}; "
-            "make one with Corpus.from_texts, from_tokens or from_files"
-        )
+def check_corpus(corpus: object, argument: str = "corpus", *, remote: bool = False) -> None:
+    """Check an argument that must be a corpus: on this machine, unless it may be ``remote``."""
+    advice = "; make one with Corpus.from_texts, from_tokens or from_files"
+    check_kind(argument, corpus, AnyCorpus if remote else Corpus, "a Corpus", advice)
 
 
 def times_for(corpus: AnyCorpus, window: WindowLike) -> Array | None:

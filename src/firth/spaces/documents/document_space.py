@@ -141,7 +141,7 @@ class DocumentSpace(space.Space):
         <DocumentSpace of 2 documents by 3 terms, bm25 (k1=1.5, b=0.75)>
         """
         resources = check_resources(threads, memory, progress)
-        corpus_counts.check_source(corpus)
+        corpus_counts.check_corpus(corpus, remote=True)
         terms, names, tokenizer = corpus.vocabulary, corpus.names, corpus.tokenization
         weights = TermWeights.of(weighting, tf, idf, k1, b, len(terms))
         counts = corpus_counts.term_counts(corpus, resources)

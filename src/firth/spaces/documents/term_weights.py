@@ -10,7 +10,7 @@ from firth.arrays import Array, frozen
 from firth.engine.core import checks
 from firth.engine.core.memory import Resources
 from firth.engine.weight.fitted import Weighting
-from firth.engine.weight.schemes import IDF_SCHEMES, TF_SCHEMES, Bm25, RawCounts, TfIdf
+from firth.engine.weight.schemes import IDF_SCHEMES, Bm25, RawCounts, Tf, TfIdf
 from firth.engine.weight.transform import Counts
 from firth.errors import Argument, InvalidValueError
 from firth.spaces.space import refuse_unused
@@ -24,7 +24,7 @@ class TermWeights(NamedTuple):
     weighting: TermWeighting = "count"
     idf: Array | None = None
     """A weight for each term, under tf-idf and BM25."""
-    tf: str = "raw"
+    tf: Tf = "raw"
     k1: float = 1.5
     b: float = 0.75
     mean_length: float = 1.0
@@ -35,7 +35,7 @@ class TermWeights(NamedTuple):
     def of(
         cls,
         weighting: TermWeighting = "tfidf",
-        tf: str = "sublinear",
+        tf: Tf = "sublinear",
         idf: str | ArrayLike = "smooth",
         k1: float = 1.5,
         b: float = 0.75,
@@ -63,7 +63,7 @@ class TermWeights(NamedTuple):
         checks.choice("idf", self.idf_scheme, (None, *IDF_SCHEMES))
         return self._replace(
             idf=None if self.weighting == "count" else _check_idf(self.idf, n_terms),
-            tf=checks.choice("tf", self.tf, TF_SCHEMES),
+            tf=checks.choice("tf", self.tf, get_args(Tf)),
             k1=bm25.k1,
             b=bm25.b,
             mean_length=checks.positive_number("mean_length", self.mean_length),

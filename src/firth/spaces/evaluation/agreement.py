@@ -11,9 +11,9 @@ from firth.arrays import Array
 from firth.engine.core.checks import choice, whole_number
 from firth.engine.core.frames import data_frame
 from firth.engine.search.cosine import cosine
-from firth.errors import InvalidTypeError
 from firth.pickling import public
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
+from firth.spaces.space import check_kind
 from firth.spaces.words.analogies import METHODS, AnalogyScorer, Method
 from firth.spaces.words.word_space import WordSpace
 
@@ -121,7 +121,7 @@ def evaluate_pairs(
     """
     from scipy.stats import spearmanr  # takes half a second to import
 
-    _check_space(words)
+    check_kind("words", words, WordSpace, "a WordSpace")
     pairs = read_pairs(path, encoding, column)
     known = [(rows, pair.rating) for pair in pairs if (rows := _find(words, pair[:2]))]
     first, second = np.array([rows for rows, _ in known], int).reshape(-1, 2).T
@@ -169,7 +169,7 @@ def evaluate_analogies(
     ...     evaluate_analogies(words, path).accuracy
     1.0
     """
-    _check_space(words)
+    check_kind("words", words, WordSpace, "a WordSpace")
     choice("method", method, METHODS)
     size = len(words) if max_size is None else whole_number("max_size", max_size, minimum=1)
     sections = read_analogies(path, encoding)
@@ -226,8 +226,3 @@ class _Spellings:
             return row
         row = next(iter(self._labels.find(word)), None)  # a tokenizer may stem it
         return self._firsts[row] if row is not None and row < len(self._firsts) else None
-
-
-def _check_space(words: object) -> None:
-    if not isinstance(words, WordSpace):
-        raise InvalidTypeError(f"words must be a WordSpace, not a {type(words).__name__}")

@@ -14,12 +14,12 @@ from firth.engine.core.rows import Name
 from firth.engine.weight.schemes import Pmi
 from firth.engine.weight.transform import Counts
 from firth.engine.weight.weighting import tfidf
-from firth.errors import InvalidTypeError, InvalidValueError
+from firth.errors import InvalidValueError
 from firth.messages import counted
 from firth.pickling import public
 from firth.results.records import Table
 from firth.spaces.documents.document_space import DocumentSpace, term_counts_of
-from firth.spaces.space import Space, excerpt_of
+from firth.spaces.space import Space, check_kind, excerpt_of
 
 _TOTAL = "(total)"
 
@@ -154,16 +154,14 @@ def tfidf_steps(
                     battle    fool
     of 2 documents  0.3010  0.0000
     """
-    if not isinstance(documents, DocumentSpace):
-        raise InvalidTypeError(f"documents must be a DocumentSpace, not {type(documents).__name__}")
+    check_kind("documents", documents, DocumentSpace, "a DocumentSpace")
     weights = documents.fitting.weights
     if weights.weighting != "tfidf" or weights.idf is None:
         raise InvalidValueError(f'documents must have weighting="tfidf", not {weights.weighting!r}')
     table = term_counts_of(documents, "tfidf_steps")
     down, across, product = excerpt_of(documents, rows, columns)
     counts, labels = table[down][:, across].astype(float), (product.rows, product.columns)
-    scheme: Any = weights.tf
-    tf = tfidf(counts, tf=scheme, idf=np.ones(len(across)))
+    tf = tfidf(counts, tf=weights.tf, idf=np.ones(len(across)))
     steps = Steps(counts=Table(counts.toarray(), *labels), tf=Table(tf.toarray(), *labels))
     source: list[Name] = ["given"]
     if weights.idf_scheme is not None:

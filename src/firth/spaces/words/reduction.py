@@ -92,7 +92,9 @@ def _combined(u: Array, values: Array, v: Array, options: Reduction) -> Array:
     return u
 
 
-def _subsampled_and_smoothed(ppmi: Any, counts: Array, alpha: float, options: Reduction) -> Array:
+def _subsampled_and_smoothed(
+    ppmi: sparse.csr_array, counts: Array, alpha: float, options: Reduction
+) -> Array:
     """Factor PPMI with its contexts reweighed, and add to each word the sum of its contexts.
 
     Frequent contexts say little. A rare one has a high PMI with all that it happened to meet.

@@ -180,7 +180,7 @@ class WordSpace(space.Space):
         [Scored(name='the', score=1.0)]
         """
         resources = check_resources(threads, memory, progress)
-        corpus_counts.check_source(corpus)
+        corpus_counts.check_corpus(corpus, remote=True)
         weights = WordWeights.of(weighting, alpha, shift, add_k)
         counting = check_counting(
             corpus, window, decay, subsample, positional, keep_positions, weighting == "ppmi"
