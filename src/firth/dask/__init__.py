@@ -2,8 +2,9 @@
 
 A `Corpus` lies on the workers in shards, and a `Matrix` in blocks of rows. Each call returns when
 its result is complete. Every result is a plain Dask task, so Dask recomputes what a worker loses.
-In the examples, ``client`` is a ``dask.distributed.Client`` of your own, and ``corpus`` is that of
-the example for `Corpus`: "the fool", "the wit" and "wit, the".
+A call has the arguments and the errors of its namesake in `firth`, and raises a ``TypeError`` for a
+matrix that is not on a cluster. In the examples, ``client`` is a ``dask.distributed.Client`` of
+your own, and ``corpus`` is that of the example for `Corpus`: "the fool", "the wit" and "wit, the".
 """
 
 from firth.errors import MissingPackageError

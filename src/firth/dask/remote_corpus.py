@@ -243,9 +243,6 @@ class Corpus:
         Returns:
             A new corpus on the same cluster.
 
-        Raises:
-            ValueError: A limit is out of range.
-
         >>> corpus.prune(min_count=2).vocabulary.words
         ['the', 'wit']
         """
@@ -269,9 +266,6 @@ class Corpus:
         Returns:
             The word-word counts, in as many blocks as there are shards.
 
-        Raises:
-            ValueError: The window or the decay is invalid, or a count does not fit ``dtype``.
-
         >>> corpus.cooccurrence(1, dtype=int).gather().toarray().tolist()
         [[0, 2, 1], [2, 0, 0], [1, 0, 0]]
         """
@@ -284,9 +278,6 @@ class Corpus:
 
         Returns:
             The counts, with a block of documents for each shard.
-
-        Raises:
-            ValueError: A count does not fit ``dtype``.
 
         >>> corpus.document_term()
         <Matrix of 3 rows by 3 columns, in 3 blocks>

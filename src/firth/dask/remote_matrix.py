@@ -116,10 +116,6 @@ def ppmi(
     Returns:
         The weights, in the same blocks.
 
-    Raises:
-        ValueError: An option is unknown or out of range.
-        TypeError: ``counts`` is not on a cluster.
-
     >>> ppmi(corpus.cooccurrence(1)).gather().data.round(2).tolist()
     [1.0, 1.0, 1.0, 1.0]
     """
@@ -141,10 +137,6 @@ def tfidf(
 
     Returns:
         The weights, in the same blocks.
-
-    Raises:
-        ValueError: An option is unknown or out of range.
-        TypeError: ``counts`` is not on a cluster.
 
     >>> tfidf(corpus.document_term(), tf="raw", idf="log2").gather().toarray().round(1)
     array([[0. , 0. , 1.6],

@@ -45,11 +45,6 @@ def topk(
     Returns:
         The neighbours, which are all that comes to the driver.
 
-    Raises:
-        ValueError: A shape does not fit, a label is missing, or an option is out of range.
-        TypeError: A matrix is not on a cluster.
-        MemoryError: The result cannot fit the driver.
-
     >>> topk(corpus.document_term(), k=1, metric="jaccard", among=[1, 2]).indices.tolist()
     [[1], [2], [1]]
     """
@@ -79,11 +74,6 @@ def pairs(
 
     Returns:
         The scores, rows of ``x`` by rows of ``y``, memory-mapped on the driver's disk.
-
-    Raises:
-        ValueError: A shape does not fit, a label is missing, or an option is out of range.
-        TypeError: A matrix is not on a cluster.
-        MemoryError: The threshold lets in more pairs than can fit.
 
     >>> pairs(corpus.document_term(), threshold=0.5, metric="jaccard").toarray().tolist()
     [[0.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, 1.0, 0.0]]
@@ -123,11 +113,6 @@ def clusters(
 
     Returns:
         For each row, as int64, the lowest row of its cluster. No pair is kept.
-
-    Raises:
-        ValueError: A label is missing, or an option is out of range.
-        TypeError: ``x`` is not on a cluster.
-        MemoryError: The threshold lets in every pair of very many rows.
 
     >>> clusters(corpus.document_term(), threshold=0.8, metric="jaccard").tolist()
     [0, 1, 1]

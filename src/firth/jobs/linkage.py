@@ -43,9 +43,6 @@ class Link(NamedTuple):
         left: The name of the record in the left table, or its row number.
         right: Likewise, in the right table.
         score: The cosine of their weighted trigrams.
-
-    >>> Link("a17", "b4", 0.93).right
-    'b4'
     """
 
     left: Hashable

@@ -22,8 +22,6 @@ class Scored(NamedTuple):
     Attributes:
         name: The word, the context, or the document's name.
         score: A similarity or a weight, as the call that made it says.
-
-    >>> name, score = Scored("wit", 0.5)
     """
 
     name: Name
@@ -38,9 +36,6 @@ class Pair(NamedTuple):
         first: The name of the document that comes first in the space.
         second: The name of the other.
         score: Their score under the metric that was asked for.
-
-    >>> Pair("folio", "quarto", 0.97).second
-    'quarto'
     """
 
     first: Name

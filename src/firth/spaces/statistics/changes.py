@@ -39,9 +39,6 @@ class Change(NamedTuple):
         by_chance: The mean of that cosine when the documents are dealt out at random.
         before: Its count in the first corpus.
         after: Its count in the second.
-
-    >>> Change("mouse", 8.0, 0.1, 0.5, 40, 90).by_chance
-    0.5
     """
 
     word: str
@@ -61,9 +58,6 @@ class ContextChange(NamedTuple):
         before: How often it does in the first corpus.
         after: How often it does in the second.
         score: G-squared, which is positive for a gain and negative for a loss.
-
-    >>> ContextChange("click", 0, 12, 16.6).after
-    12
     """
 
     context: str

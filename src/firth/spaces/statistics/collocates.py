@@ -35,9 +35,6 @@ class Collocate(NamedTuple):
         count: How often it lies in the other's window.
         expected: How often it would by chance.
         score: How strongly the two go together, by the chosen measure.
-
-    >>> Collocate("true", 42, 11.5, 8.8).expected
-    11.5
     """
 
     word: str

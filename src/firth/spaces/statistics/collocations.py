@@ -27,9 +27,6 @@ class Collocation(NamedTuple):
         second: The word that follows it.
         count: How often they occur so.
         score: How strongly they go together, by the chosen measure.
-
-    >>> Collocation("new", "york", 2, 2.7).count
-    2
     """
 
     first: str

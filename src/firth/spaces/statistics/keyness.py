@@ -33,9 +33,6 @@ class Keyword(NamedTuple):
         reference: Its count in the corpus that this is compared with.
         score: The evidence for a difference, by the chosen measure.
         log_ratio: The size of the difference: log2 of the ratio of the relative frequencies.
-
-    >>> Keyword("wit", 40, 10, 19.3, 2.0).log_ratio
-    2.0
     """
 
     word: str
