@@ -76,19 +76,16 @@ class QueryReader:
         kept = Csr(indptr - others.searchsorted(indptr), indices[seen], data[seen])
         return Matrix(freeze(kept), self._width), np.sqrt(squares) if with_unseen else None
 
-    def _ids_of(self, tokens: list[str]) -> list[int]:
-        """Return each token's term, or -1. N-grams that are not spelled are found all at once."""
-        if isinstance(ids := self._terms.ids, dict):
-            return [ids.get(token, -1) for token in tokens]
-        return list(ids_of(tokens, self._terms).data)
-
     def _count(self, texts: Texts, with_unseen: bool, threads: int | None) -> Csr:
         """Count terms. ``with_unseen`` gives each other word a cell in the column past the last."""
         terms, width = self._terms, self._width
         if isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str):
             # Building a corpus would outlast the search itself.
             tokens = self._rules.features(texts[0], terms)
-            ids = self._ids_of(tokens)
+            if isinstance(table := terms.ids, dict):
+                ids = [table.get(token, -1) for token in tokens]
+            else:  # n-grams that are not spelled are found all at once
+                ids = ids_of(tokens, terms).tolist()
             bag: dict[int, int] = {}
             for term in sorted(ids):
                 bag[term] = bag.get(term, 0) + 1
