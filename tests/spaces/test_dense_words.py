@@ -160,3 +160,11 @@ def test_project_multiplies(tiny_tasks, n_rows, n_columns, width, density):
     np.testing.assert_allclose(
         project(sparse.csr_array(table), dense, 2), table @ dense, atol=1e-12
     )
+
+
+def test_a_word_that_no_positional_dimension_reaches_has_no_direction():
+    texts = [" ".join(map(str, row)) for row in np.random.default_rng(0).zipf(1.5, (60, 9)) % 30]
+    corpus = firth.Corpus.from_texts([*texts, "far off"])
+    dense = firth.WordSpace.fit(corpus, window=2, min_count=1, positional=True).reduce(2)
+    blank = [word for word in dense.vocabulary.words if not dense.vector(word).any()]
+    assert sorted(blank) == ["far", "off"]

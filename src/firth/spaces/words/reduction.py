@@ -27,6 +27,8 @@ _RELIABLE = 20  # occurrences; a rarer context weighs less, in proportion
 _FEWEST_WORDS_TO_WHITEN = 10  # for each dimension
 _WORDS_THAT_CHOOSE = 25  # for each dimension of a positional space
 
+_ROUNDING = 1e-7  # of the longest vector; a shorter one points wherever rounding has it
+
 
 class Reduction(NamedTuple):
     """The checked options of `WordSpace.reduce`. A ``power`` of ``None`` stands for ``"auto"``."""
@@ -120,10 +122,13 @@ def _by_common_words(table: Any, counts: Array, options: Reduction) -> Array:
     common = np.argsort(-counts, kind="stable")[: _WORDS_THAT_CHOOSE * options.dim]
     _, values, v = options.factor(normalize(table[common], threads=options.threads))
     vectors = project(table, v, options.threads)
+    lengths = np.linalg.norm(vectors, axis=1)
+    missed = lengths <= _ROUNDING * lengths.max()  # by all the dimensions
     strength = _whitening_strength(vectors)
     vectors *= np.power(values, -(1 + strength) / 2, out=np.zeros_like(values), where=values > 0)
-    if strength:
-        whiten(to_unit(vectors), strength, options.threads, counts**_COUNT_POWER)
+    if strength and not missed.all():
+        whiten(to_unit(vectors), strength, options.threads, counts**_COUNT_POWER * ~missed)
+    vectors[missed] = 0
     return vectors
 
 
