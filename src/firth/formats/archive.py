@@ -13,6 +13,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any, BinaryIO, NamedTuple
 
@@ -36,7 +37,6 @@ _PADDING_FIELD = struct.Struct("<HH")
 _PADDING_ID = 0xF17B  # any reader skips a field that it does not know
 _NPY_START = struct.Struct("<8sH")
 _NPY_MAGIC = npy.magic(1, 0)
-_NOT_A_FILE = "a model must be a file, not a pipe or a device, as {} is"
 
 
 class Writer(ABC):
@@ -57,12 +57,6 @@ class Writer(ABC):
     def array(self, name: str, array: Array, dtype: DTypeLike | None = None) -> None:
         """Add an array."""
 
-    @abstractmethod
-    def pieces(
-        self, name: str, pieces: Iterable[Array], shape: tuple[int, ...], dtype: DTypeLike
-    ) -> None:
-        """Add an array that is made as it is written."""
-
 
 class StateWriter(Writer):
     """Gathers members in a dictionary, without copying them."""
@@ -77,15 +71,6 @@ class StateWriter(Writer):
 
     def array(self, name: str, array: Array, dtype: DTypeLike | None = None) -> None:
         self.members[f"{name}.npy"] = np.asarray(array, dtype)
-
-    def pieces(
-        self, name: str, pieces: Iterable[Array], shape: tuple[int, ...], dtype: DTypeLike
-    ) -> None:
-        whole, at = np.empty(shape, dtype), 0
-        for piece in pieces:
-            whole[at : at + len(piece)] = piece
-            at += len(piece)
-        self.array(name, whole)
 
 
 class ZipWriter(Writer):
@@ -108,6 +93,7 @@ class ZipWriter(Writer):
     def pieces(
         self, name: str, pieces: Iterable[Array], shape: tuple[int, ...], dtype: DTypeLike
     ) -> None:
+        """Add an array that is made as it is written."""
         stored = np.dtype(dtype).newbyteorder("<")
         header = {"descr": stored.str, "fortran_order": False, "shape": tuple(map(int, shape))}
         with self._open(f"{name}.npy") as member:
@@ -125,11 +111,9 @@ class ZipWriter(Writer):
 
 
 @contextmanager
-def writing(path: PathLike) -> Iterator[Writer]:
+def writing(path: PathLike) -> Iterator[ZipWriter]:
     """Write a model file, whole or not at all."""
-    if is_stream(path):
-        raise InvalidValueError(_NOT_A_FILE.format(path))
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic_write(_file(path)) as file, zipfile.ZipFile(file, "w") as archive:
         yield ZipWriter(file, archive)
 
 
@@ -316,7 +300,11 @@ def reading(
     path: PathLike, *, mapped: bool, trusted: bool = False, opening: Opening | None = None
 ) -> Iterator[Reader]:
     """Open a model file. ``trusted`` skips the checksums of a mapped one just written or tested."""
-    if is_stream(path):
-        raise InvalidValueError(_NOT_A_FILE.format(path))
-    with open_to_map(as_path(path)) as file:
+    with open_to_map(Path(_file(path))) as file:
         yield ZipReader(file, str(path), mapped, trusted, opening or Opening())
+
+
+def _file(path: PathLike) -> PathLike:
+    if is_stream(path):
+        raise InvalidValueError(f"a model must be a file, not a pipe or a device, as {path} is")
+    return path

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -40,15 +40,15 @@ def is_stream(path: PathLike) -> bool:
 
 def check_destination(path: PathLike) -> Path:
     """Return the file that a path leads to, through any links, or raise if it cannot be written."""
-    target = Path(os.path.realpath(as_path(path)))
+    target, name = Path(os.path.realpath(as_path(path))), os.fspath(path)
     if target.is_dir():
-        raise _failure(errno.EISDIR, path, "Is a folder, not a file")
+        raise OSError(errno.EISDIR, "Is a folder, not a file", name)
     if not target.parent.is_dir():
-        raise _failure(errno.ENOENT, path, "There is no folder to hold the file")
+        raise OSError(errno.ENOENT, "There is no folder to hold the file", name)
     if not os.access(target.parent, os.W_OK):
-        raise _failure(errno.EACCES, path, "No permission to write in the folder of the file")
+        raise OSError(errno.EACCES, "No permission to write in the folder of the file", name)
     if target.exists() and not os.access(target, os.W_OK):
-        raise _failure(errno.EACCES, path, "The file is read-only")
+        raise OSError(errno.EACCES, "The file is read-only", name)
     return target
 
 
@@ -66,39 +66,19 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     target = check_destination(path)
     temporary = target.with_name(f".firth-{secrets.token_hex(8)}.tmp")
     try:
-        with _naming_a_full_disk(path), temporary.open("xb") as file:
+        with temporary.open("xb") as file:
             with suppress(OSError):  # there is no earlier file, or this disk has no modes
                 shutil.copymode(target, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
         replace(temporary, target)
-    except BaseException:
+    except BaseException as error:
         temporary.unlink(missing_ok=True)
+        if isinstance(error, OSError) and error.errno in _NO_ROOM and not error.filename:
+            message = f"{os.strerror(error.errno)}, so nothing was saved or replaced"
+            raise OSError(error.errno, message, os.fspath(path)) from None
         raise
-    with suppress(OSError), _opened(target.parent) as folder:  # not every system syncs folders
+    with suppress(OSError), ExitStack() as stack:  # not every system syncs folders
+        stack.callback(os.close, folder := os.open(target.parent, os.O_RDONLY))
         os.fsync(folder)
-
-
-def _failure(number: int, path: PathLike, message: str) -> OSError:
-    return OSError(number, message, os.fspath(path))
-
-
-@contextmanager
-def _naming_a_full_disk(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in _NO_ROOM or error.filename:
-            raise
-        message = f"{os.strerror(error.errno)}, so nothing was saved or replaced"
-        raise _failure(error.errno, path, message) from None
-
-
-@contextmanager
-def _opened(folder: Path) -> Iterator[int]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

@@ -12,7 +12,7 @@ from firth.engine.count.times import as_times
 from firth.engine.count.tokens import check_tokens
 from firth.errors import InvalidValueError
 from firth.formats import archive
-from firth.formats.archive import Reader, Writer
+from firth.formats.archive import Reader, Writer, ZipWriter
 from firth.formats.atomic import PathLike, check_destination
 from firth.text.corpus.contents import Contents, Draft, counted_words
 from firth.text.corpus.kept_text import KeptText
@@ -43,7 +43,7 @@ def write_contents(file: Writer, contents: Contents) -> None:
     if contents.selected and contents.tokenization.vocabulary != "given":
         words = counted_words(contents, thread_count(None))
         unused = np.asarray(words.counts) == 0
-        if not file.in_memory:
+        if isinstance(file, ZipWriter):
             used = np.flatnonzero(~unused)
             contents = contents._replace(words=taken(words, used), selected=False)
             with Spool(np.int64) as spool:
@@ -55,7 +55,7 @@ def write_contents(file: Writer, contents: Contents) -> None:
     _write_offsets(file, contents)
 
 
-def _write(file: Writer, draft: Draft, offsets: Spool, threads: int) -> None:
+def _write(file: ZipWriter, draft: Draft, offsets: Spool, threads: int) -> None:
     _write_description(file, draft.contents)
     size = sum(size_after(segment, threads) for segment in draft.segments)
     file.pieces("tokens", _renumbered(draft.segments, offsets, threads), (size,), np.int32)
