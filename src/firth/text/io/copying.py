@@ -4,25 +4,15 @@ import codecs
 import io
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-from xopen import xopen
-
 from firth.arrays import Array
 from firth.errors import Argument, InvalidValueError
-from firth.formats.atomic import (
-    PathLike,
-    as_path,
-    atomic_write,
-    check_destination,
-    compression_of,
-    is_stream,
-)
+from firth.formats.atomic import PathLike, as_path, check_destination, compression_of, is_stream
 from firth.text.encode.blocks import count_ends
 from firth.text.io import markup
-from firth.text.io.decoding import unpacked
+from firth.text.io.decoding import packing, unpacked
 from firth.text.io.files import FileReader
 from firth.text.io.folders import Source
 from firth.text.io.options import ReadOptions
@@ -75,11 +65,8 @@ def copy_records(reader: FileReader, keep: Array, to: PathLike) -> None:
     their records without their headers. The suffix of ``to`` says whether to compress.
     """
     check_copy(reader, to)
-    choices, packed = _Choices(keep), compression_of(to)
-    with (
-        atomic_write(to) as raw,
-        xopen(raw, "wb", threads=0, format=packed) if packed else nullcontext(raw) as file,
-    ):
+    choices = _Choices(keep)
+    with packing(to) as file:
         if reader.sources[0].suffix in parquet.SUFFIXES:
             _copy_parquet(reader.sources, choices, file)
         else:

@@ -1,11 +1,11 @@
-"""One file, which may be compressed, as pieces of text, or an error that says where and why not."""
+"""Compression and encodings: a file as pieces of text, or an error that says where and why not."""
 
 import bz2
 import codecs
 import lzma
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import chain
 from typing import BinaryIO
@@ -13,7 +13,7 @@ from typing import BinaryIO
 from xopen import xopen
 
 from firth.errors import Argument, InvalidValueError
-from firth.formats.atomic import compression_of
+from firth.formats.atomic import PathLike, atomic_write, compression_of
 from firth.text.encode import blocks
 from firth.text.encode.scanning import utf8
 
@@ -97,9 +97,15 @@ def _streams(
                 return
 
 
-def pieces_of(raw: BinaryIO, label: str, encoding: str, errors: str = "strict") -> Iterator[str]:
-    """Yield the text of a file, a few megabytes at a time."""
-    return map(bytes.decode, as_utf8(unpacked(raw, label), label, encoding, errors))
+@contextmanager
+def packing(path: PathLike) -> Iterator[BinaryIO]:
+    """Like `atomic_write`, but compress if the suffix says so."""
+    packed = compression_of(path)
+    with (
+        atomic_write(path) as raw,
+        xopen(raw, "wb", threads=0, format=packed) if packed else nullcontext(raw) as file,
+    ):
+        yield file
 
 
 def as_utf8(

@@ -13,7 +13,6 @@ from firth.formats.atomic import PathLike, as_path
 from firth.messages import excerpts
 from firth.text.encode.blocks import count_ends, pieces_of_texts, texts_of_pieces
 from firth.text.io import markup, plain, tagged
-from firth.text.io.decoding import as_utf8, unpacked
 from firth.text.io.folders import Paths, Source, file_names, sources_of
 from firth.text.io.options import BETWEEN_COLUMNS, ColumnKey, Projection, ReadOptions
 from firth.text.io.sentences import Sentences, sentence_language
@@ -57,7 +56,8 @@ class FileReader:
         self.options = options
         self._language = sentence_language(options.unit, options.language, tokenizer)
         unit = "file" if options.unit == "sentence" else options.unit
-        self.sources = sources_of(paths, "record" if options.projection else unit)
+        found = sources_of(paths, "record" if options.projection else unit)
+        self.sources = [source.checked() for source in found]
         self.is_tagged = any(source.suffix in tagged.FORMATS for source in self.sources)
         """Whether the files hold tokens, which `tagged` reads, in place of text."""
         self.needs_labels = False
@@ -71,7 +71,6 @@ class FileReader:
         """Refuse files that the options do not suit."""
         options = self.options
         for source in self.sources:
-            source.check_format()
             is_parquet = source.suffix in parquet.SUFFIXES
             is_table = source.suffix in records.SUFFIXES and options.unit in (None, "sentence")
             if self.is_tagged:
@@ -129,7 +128,7 @@ class FileReader:
 
     def records_of(self, source: Source, raw: BinaryIO, projection: Projection) -> Records:
         """Begin to read a table in one of the formats that are text."""
-        text = map(bytes.decode, self._utf8(source, raw))
+        text = source.text(raw, self.options.encoding, self.options.errors)
         return records.records_of(text, source.label, source.suffix, projection)
 
     def place(self, row: int) -> str:
@@ -180,7 +179,7 @@ class FileReader:
 
     def _pieces(self, source: Source, raw: BinaryIO) -> Iterator[bytes]:
         if (projection := self.options.projection) is None:
-            pieces = self._utf8(source, raw)
+            pieces = source.utf8(raw, self.options.encoding, self.options.errors)
             if source.suffix in markup.SUFFIXES:
                 whole = b"".join(pieces).decode()
                 text = markup.text_of(whole, source.label, source.suffix, source.unit)
@@ -209,10 +208,10 @@ class FileReader:
             self._keep(zip(*others, strict=True))
 
     def _tagged(self, source: Source, raw: BinaryIO) -> Iterator[tuple[list[str], list[str]]]:
-        lines = records.lines_of(map(bytes.decode, self._utf8(source, raw)), source.label)
-        for sentence in tagged.sentences_of(lines, source, self.options):
-            self._keep([cell] for cell in sentence.cells)
-            yield sentence.tokens, sentence.written
+        text = source.text(raw, self.options.encoding, self.options.errors)
+        for tokens, written, cells in tagged.sentences_of(text, source, self.options):
+            self._keep([cell] for cell in cells)
+            yield tokens, written
 
     def _keep(self, by_column: Iterable[Sequence[str]]) -> None:
         """Add cells to the listing: the names, if they are wanted, and then each label column."""
@@ -225,17 +224,3 @@ class FileReader:
                 place = self._text_place(len(kept) + filled.index(""))
                 raise InvalidValueError(f"{place} is blank in the column {column!r}; fill it")
             kept += cells
-
-    def _utf8(self, source: Source, raw: BinaryIO) -> Iterator[bytes]:
-        if source.span is None:
-            parts = unpacked(raw, source.label)
-        else:
-            raw.seek(source.start)
-            parts = iter([raw.read(source.span[1] - source.start)])
-        label, encoding, errors = (
-            source.label + source.after,
-            self.options.encoding,
-            self.options.errors,
-        )
-        at_start, stray = not source.start, source.stray_returns
-        return as_utf8(parts, label, encoding, errors, at_start=at_start, stray_returns=stray)

@@ -17,6 +17,7 @@ from firth.engine.core.checks import check_iterable
 from firth.engine.core.threads import Range
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats.atomic import PathLike, compression_of
+from firth.text.io.decoding import as_utf8, unpacked
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
@@ -62,10 +63,25 @@ class Source(NamedTuple):
     def open(self) -> AbstractContextManager[BinaryIO]:
         return (self.base / self.path).open("rb") if self.path else nullcontext(sys.stdin.buffer)
 
-    def check_format(self) -> None:
+    def utf8(self, raw: BinaryIO, encoding: str, errors: str) -> Iterator[bytes]:
+        """Yield the text of the opened file, a few megabytes at a time."""
+        if self.span is None:
+            parts = unpacked(raw, self.label)
+        else:
+            raw.seek(self.start)
+            parts = iter([raw.read(self.span[1] - self.start)])
+        label, stray = self.label + self.after, self.stray_returns
+        return as_utf8(parts, label, encoding, errors, at_start=not self.start, stray_returns=stray)
+
+    def text(self, raw: BinaryIO, encoding: str, errors: str) -> Iterator[str]:
+        """Like `utf8`, as strings."""
+        return map(bytes.decode, self.utf8(raw, encoding, errors))
+
+    def checked(self) -> "Source":
         """Refuse a format that is not read, by its name."""
         if self.suffix in _UNREAD:
             raise InvalidValueError(f"{self.label} is {_UNREAD[self.suffix]}")
+        return self
 
     @property
     def size(self) -> int | None:

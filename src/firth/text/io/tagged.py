@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from html import unescape
+from itertools import chain
 from typing import NamedTuple
 
 from firth.errors import Argument, InvalidValueError
 from firth.messages import counted
 from firth.text.io.folders import Source
 from firth.text.io.options import NameOrPosition, ReadOptions, no_such_column, position_of
+from firth.text.io.tables.records import lines_of
 
 FORMATS = {".conllu": "CoNLL-U", ".vrt": "vertical", ".vert": "vertical"}
 
@@ -19,16 +21,6 @@ _TAG = re.compile(r"<(/?)([^\W\d][\w:.-]*)((?:\s[^\t]*?)?)(/?)>")
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(["'])(.*?)\2""")
 _DECLARATION = re.compile(r"<!--\s*#vrt positional-attributes:(.*?)-->")
 _ENTITY = re.compile(r"&#?\w+;")
-
-
-class TaggedSentence(NamedTuple):
-    """The wanted column of a sentence."""
-
-    tokens: list[str]
-    written: list[str]
-    """Each token as the text has it, with the space after it. Together they are the text."""
-    cells: list[str]
-    """The sentence's name and labels, as far as they are wanted."""
 
 
 class _Annotated(NamedTuple):
@@ -57,16 +49,21 @@ def check_options(source: Source, options: ReadOptions) -> None:
 
 
 def sentences_of(
-    lines: Iterable[str], source: Source, options: ReadOptions
-) -> Iterator[TaggedSentence]:
-    """Yield each sentence, with the wanted columns of each token joined by ``/``."""
+    text: Iterable[str], source: Source, options: ReadOptions
+) -> Iterator[tuple[list[str], list[str], list[str]]]:
+    """Yield each sentence's tokens, how they are written, and its wanted name and labels.
+
+    A token is its wanted columns, joined by ``/``. As written, it has the space that follows it.
+    """
     label, wanted = source.label, options.projection.wanted if options.projection else []
     columns = [column for option, column in wanted if option == "column"]
     others = wanted[len(columns) :]
-    composed = (unicodedata.normalize("NFC", line.rstrip("\n")) for line in lines)
+    composed = (unicodedata.normalize("NFC", line.rstrip("\n")) for line in lines_of(text, label))
     read = _conllu if source.suffix == ".conllu" else _vertical
     names, positions, seen, filled = list[str](), list[int](), dict[str, str](), set[int]()
-    for block in read(enumerate(composed, 1), label):
+    for block in read(
+        chain(enumerate(composed, 1), [(0, "")]), label
+    ):  # a blank line ends the last
         if block.names != names:
             names = block.names
             positions = [_position(names, column, label) for column in columns]
@@ -74,7 +71,7 @@ def sentences_of(
         filled.update(at for at in positions if any(row[at] != "_" for row in block.rows))
         tokens = ["/".join([row[at] for at in positions]) for row in block.rows]
         cells = [block.attributes.get(str(key), "") for _, key in others]
-        yield TaggedSentence(tokens, block.written, cells)
+        yield tokens, block.written, cells
     for column, at in zip(columns, positions, strict=False):
         if at not in filled:
             raise InvalidValueError(f"{label} has only '_', for no value, in the column {column!r}")
@@ -99,7 +96,7 @@ def _conllu(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Annotated
     """A sentence is its syntactic words, without multiword tokens and empty nodes."""
     rows, surface, attributes = list[list[str]](), list[tuple[list[str], int]](), dict[str, str]()
     covered = 0  # the last word of the latest multiword token
-    for number, line in _with_blank_line(lines):
+    for number, line in lines:
         if line.startswith("#"):
             key, _, value = (part.strip() for part in line[1:].partition("="))
             if key in ("newdoc", "newdoc id", "newpar", "newpar id"):  # these hold until the next
@@ -132,11 +129,6 @@ def _conllu(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Annotated
             attributes = {key: v for key, v in attributes.items() if key.startswith("new")}
 
 
-def _with_blank_line(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    yield from lines
-    yield 0, ""
-
-
 def _written(
     rows: list[list[str]], surface: list[tuple[list[str], int]], text: str | None
 ) -> list[str]:
@@ -164,7 +156,7 @@ def _vertical(lines: Iterable[tuple[int, str]], label: str) -> Iterator[_Annotat
     """A sentence is an ``<s>`` element, or else the tokens between tags or blank lines."""
     names, rows, written = list[str](), list[list[str]](), list[str]()
     attributes, in_sentence = dict[str, str](), False
-    for number, line in _with_blank_line(lines):
+    for number, line in lines:
         line = line.strip(" ")
         tag = _TAG.fullmatch(line.strip())
         if line.startswith(("<!--", "<?")) and line.endswith(">"):

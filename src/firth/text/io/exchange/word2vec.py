@@ -3,21 +3,20 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from functools import partial
 from itertools import chain, count
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
-from xopen import xopen
 
 from firth.arrays import Array, frozen
 from firth.engine.core.threads import map_ahead
 from firth.errors import Argument, InvalidValueError
-from firth.formats.atomic import PathLike, as_path, atomic_write, compression_of
+from firth.formats.atomic import PathLike, as_path
 from firth.kernels.text.decimals import POWERS_OF_TEN, parse_rows
 from firth.messages import counted, excerpt, excerpts, warn
-from firth.text.io.decoding import as_utf8, check_encoding, unpacked
+from firth.text.io.decoding import check_encoding, packing, unpacked
 from firth.text.io.exchange.spelling import unbroken
 from firth.text.io.folders import Source
 
@@ -49,13 +48,13 @@ def read_word2vec(
 ) -> tuple[list[str], Array]:
     """Return the distinct words among the first ``max_size`` of a file, and their vectors."""
     check_encoding(encoding, errors)
-    Source(as_path(path), "file").check_format()
+    source = Source(as_path(path), "file").checked()
     words, values, label = list[str](), bytearray(), str(path)
-    with as_path(path).open("rb") as raw:
+    with source.open() as raw:
         if binary:
             blocks = _binary_rows(unpacked(raw, label), label, max_size, encoding, errors)
         else:
-            blocks = _text_rows(_text_of(raw, label, encoding, errors), label, max_size, threads)
+            blocks = _text_rows(_text_of(source, raw, encoding, errors), label, max_size, threads)
         for rows in blocks:
             words += rows.words
             values += rows.values  # grows in place, so the vectors are held once
@@ -74,17 +73,15 @@ def _without_repeats(words: list[str], vectors: Array, label: str) -> tuple[list
     return list(firsts), np.delete(vectors, repeats, axis=0)
 
 
-def _text_of(raw: BinaryIO, label: str, encoding: str, errors: str) -> Iterator[bytes]:
+def _text_of(source: Source, raw: BinaryIO, encoding: str, errors: str) -> Iterator[bytes]:
     """Yield a file as UTF-8. A refusal also offers the binary form."""
     try:
-        yield from as_utf8(unpacked(raw, label), label, encoding, errors)
+        yield from source.utf8(raw, encoding, errors)
     except InvalidValueError as error:
         if Argument("encoding") not in error.parts:
             raise
         raise InvalidValueError(
-            *error.parts,
-            ". For word2vec's binary form, pass ",
-            Argument("binary", True),
+            *error.parts, ". For word2vec's binary form, pass ", Argument("binary", True)
         ) from None
 
 
@@ -252,15 +249,12 @@ def _finite(rows: _Entries, dim: int, label: str) -> _Entries:
 
 def write_word2vec(path: PathLike, words: Sequence[str], vectors: Array, binary: bool) -> None:
     """Write a line of sizes, and then each word with its vector as float32."""
-    spelled, packed = unbroken(words), compression_of(path)
+    spelled = unbroken(words)
     largest = max(vectors.max(initial=0), -vectors.min(initial=0))
     if largest > np.finfo(np.float32).max:
         raise InvalidValueError(f"word2vec files hold float32, for which {largest} is too large")
     numbers = b" ".join([b"%.9g"] * vectors.shape[1])  # nine digits give back every float32
-    with (
-        atomic_write(path) as raw,
-        xopen(raw, "wb", threads=0, format=packed) if packed else nullcontext(raw) as file,
-    ):
+    with packing(path) as file:
         file.write(b"%d %d\n" % vectors.shape)
         for word, vector in zip(spelled, vectors, strict=True):
             single = vector.astype("<f4")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.messages import excerpt
-from firth.text.io.decoding import check_encoding, pieces_of
+from firth.text.io.decoding import check_encoding
 from firth.text.io.folders import Paths, Source, sources_of
 from firth.text.io.options import (
     ColumnKey,
@@ -70,7 +70,7 @@ def read_columns(
                     for column, array in zip(values, arrays, strict=True):
                         column += array.to_pylist()
                 continue
-            text = pieces_of(raw, source.label, encoding, errors)
+            text = source.text(raw, encoding, errors)
             rows, _, dialect = records.records_of(text, source.label, source.suffix, projection)
             for cells, _, _ in rows:
                 for column, cell in zip(values, cells, strict=True):
@@ -99,8 +99,7 @@ def column_names(table: Any, encoding: str = "utf-8-sig", errors: str = "strict"
     with source.open() as raw:
         if source.suffix in parquet.SUFFIXES:
             return parquet.names_of(raw, source.label)
-        text = pieces_of(raw, source.label, encoding, errors)
-        return records.first_names(text, source.label, source.suffix)
+        return records.first_names(source.text(raw, encoding, errors), source.label, source.suffix)
 
 
 def frame_column(frame: Any, position: int) -> Any:
@@ -120,7 +119,4 @@ def _sources(table: Any) -> list[Source]:
         raise InvalidTypeError(
             f"a table must be a data frame or the path of a file, not a {type(table).__name__}"
         )
-    sources = sources_of(table, "record")
-    for source in sources:
-        source.check_format()
-    return sources
+    return [source.checked() for source in sources_of(table, "record")]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from firth.errors import Argument, InvalidValueError
 from firth.formats.atomic import PathLike, as_path
 from firth.messages import excerpt, excerpts, warn
-from firth.text.io.decoding import check_encoding, pieces_of
+from firth.text.io.decoding import check_encoding
 from firth.text.io.folders import Source, sources_of
 from firth.text.io.options import key_of
 from firth.text.io.tables import delimited, parquet, records
@@ -42,10 +42,9 @@ def read_lines(
 ) -> list[str]:
     """Return the first lines of a file, or of standard input, without their endings."""
     check_encoding(encoding, errors)
-    source = Source(None if path == "-" else as_path(path), "line")
-    source.check_format()
+    source = Source(None if path == "-" else as_path(path), "line").checked()
     with source.open() as raw:
-        text = pieces_of(raw, source.label, encoding, errors)
+        text = source.text(raw, encoding, errors)
         return [line[:-1] for line in islice(records.lines_of(text, source.label), most)]
 
 
