@@ -113,3 +113,14 @@ def test_only_a_space_or_a_tab_ends_a_word(tmp_path):
     (tmp_path / "vocab").write_bytes("".join(f"{word} 2\n" for word in words).encode())
     (tmp_path / "counts").write_bytes(b"")
     assert load_glove(tmp_path / "vocab", tmp_path / "counts")[0].words == words
+
+
+def test_packed_files_and_an_empty_vocabulary(tmp_path):
+    corpus = Corpus.from_texts(["the fool"])
+    paths = tmp_path / "vocab.txt.gz", tmp_path / "counts.bin.xz"
+    save_glove(corpus.vocabulary, corpus.cooccurrence(), *paths)
+    assert [path.read_bytes()[:2] for path in paths] == [b"\x1f\x8b", b"\xfd7"]
+    assert load_glove(*paths)[1].toarray().tolist() == [[0, 1], [1, 0]]
+    (tmp_path / "empty.txt").touch()
+    with pytest.raises(ValueError, match=r"empty\.txt holds no words"):
+        load_glove(tmp_path / "empty.txt", paths[1])

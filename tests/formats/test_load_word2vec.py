@@ -143,3 +143,9 @@ def test_an_archive_is_to_be_unpacked(tmp_path):
     (tmp_path / "glove.zip").write_bytes(b"PK\3\4")
     with pytest.raises(ValueError, match="is an archive; unpack it"):
         load_word2vec(tmp_path / "glove.zip")
+
+
+def test_binary_entries_may_end_as_lines_do_on_windows(tmp_path):
+    (path := tmp_path / "v.bin").write_bytes(b"2 1\r\na \0\0\0@\r\nb \0\0\0?\r\n")
+    space = load_word2vec(path, binary=True)
+    assert (space.vocabulary.words, space.vectors.tolist()) == (["a", "b"], [[2], [0.5]])

@@ -1,3 +1,4 @@
+import gzip
 import uuid
 
 import numpy as np
@@ -140,3 +141,11 @@ def test_counts_without_labels():
     assert DocumentSpace.from_counts(pd.DataFrame([[1, 2]])).vocabulary.words == ["0", "1"]
     with pytest.raises(TypeError, match="terms must be given, unless table is a data frame"):
         DocumentSpace.from_counts([[1, 2]])
+
+
+def test_a_parquet_file_that_was_packed_whole_says_so(tmp_path):
+    pq.write_table(pa.table({"text": ["a"]}), path := tmp_path / "a.parquet.gz")
+    assert len(Corpus.from_files(path, column="text")) == 1
+    path.write_bytes(gzip.compress(path.read_bytes()))
+    with pytest.raises(ValueError, match="must be unpacked first"):
+        Corpus.from_files(path, column="text")

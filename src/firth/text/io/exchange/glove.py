@@ -12,9 +12,10 @@ from firth.engine.core.matrices import Matrix
 from firth.engine.core.threads import thread_count
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats import archive
-from firth.formats.atomic import PathLike, as_path, atomic_write
+from firth.formats.atomic import PathLike, as_path, compression_of
 from firth.messages import excerpt
 from firth.pickling import public
+from firth.text.io.decoding import packing, unpacked
 from firth.text.io.exchange.spelling import unbroken
 from firth.text.io.tables.lists import read_lines
 from firth.text.vocabulary import Vocabulary
@@ -77,12 +78,12 @@ def save_glove(
                 f"GloVe cannot take the word {excerpt(word.decode())}: it reserves <unk>, and "
                 f"reads at most {_LONGEST_WORD} bytes of a word; rename it or prune it"
             )
-    with atomic_write(vocab_path) as vocab_file:
+    with packing(vocab_path) as vocab_file:
         entries = zip(words, vocabulary.counts.tolist(), strict=True)
         vocab_file.writelines(b"%b %d\n" % entry for entry in entries)
         vocab_file.flush()
-        with atomic_write(cooccurrence_path) as cooccurrence_file:
-            write_records(cooccurrence_file, matrix)
+        with packing(cooccurrence_path) as cooccurrence_file:
+            _write_records(cooccurrence_file, matrix)
 
 
 @public
@@ -125,11 +126,13 @@ def load_glove(
         if entry[1] in counts:
             raise InvalidValueError(f"{place} repeats the word {excerpt(entry[1])}")
         counts[entry[1]] = int(entry[2])
+    if not counts and as_path(cooccurrence_path).stat().st_size:
+        raise InvalidValueError(f"{vocab_path} holds no words")
     vocabulary = Vocabulary(list(counts), counts=list(counts.values()))
-    return vocabulary, read_records(cooccurrence_path, len(vocabulary))
+    return vocabulary, _read_records(cooccurrence_path, len(vocabulary))
 
 
-def write_records(file: BinaryIO, counts: Matrix) -> None:
+def _write_records(file: BinaryIO, counts: Matrix) -> None:
     """Write the cells in order, but no zero, since GloVe takes the logarithm of each."""
     indptr, indices, data = counts.csr
     step = archive.PIECE // 4
@@ -143,9 +146,10 @@ def write_records(file: BinaryIO, counts: Matrix) -> None:
         file.write((records if data[first:stop].all() else records[records["value"] != 0]).data)
 
 
-def read_records(path: PathLike, n_words: int) -> sparse.csr_array:
+def _read_records(path: PathLike, n_words: int) -> sparse.csr_array:
     """Return the sum of the records, which may be shuffled, as a float64 matrix."""
-    contents = as_path(path).read_bytes()
+    with as_path(path).open("rb") as raw:  # an id may look like the start of a compressed file
+        contents = b"".join(unpacked(raw, str(path))) if compression_of(path) else raw.read()
     if len(contents) % RECORD.itemsize:
         raise InvalidValueError(
             f"{path} is cut short, or is not GloVe's file of co-occurrences: its "

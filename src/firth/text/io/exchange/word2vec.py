@@ -198,7 +198,7 @@ def _binary_rows(
         data, at, words, vectors = data + piece, 0, list[str](), []
         while done + len(words) < size and 0 <= (end := data.find(b" ", at)) < len(data) - width:
             words.append(
-                _decoded(data[at:end].lstrip(b"\n"), encoding, errors, label, next(entries))
+                _decoded(data[at:end].lstrip(b"\r\n"), encoding, errors, label, next(entries))
             )
             at = end + 1 + width
             vectors.append(data[end + 1 : at])

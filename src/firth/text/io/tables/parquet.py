@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from firth.errors import Argument, InvalidValueError, MissingPackageError
+from firth.formats.atomic import compression_of
 from firth.text.io import arrow
 from firth.text.io.options import BETWEEN_COLUMNS, Projection, position_of
 
@@ -23,7 +24,8 @@ def opened(raw: BinaryIO, label: str) -> Iterator[Any]:
     try:
         file = parquet.ParquetFile(raw, page_checksum_verification=True)
     except (ArrowException, OSError) as error:
-        raise InvalidValueError(f"{label} is no Parquet file, or is cut short: {error}") from None
+        cause = "or must be unpacked first" if compression_of(label) else "or is cut short"
+        raise InvalidValueError(f"{label} is no Parquet file, {cause}: {error}") from None
     try:
         yield file
     except (ArrowException, OSError, UnicodeError) as error:
