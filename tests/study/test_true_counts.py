@@ -140,7 +140,7 @@ def test_corpora_of_other_rules_are_not_joined(other, cause):
 def test_another_stemmer_or_unicode_is_noticed(tmp_path, monkeypatch):
     corpus = Corpus.from_texts(["international"], tokenizer=Tokenizer(stemmer="english"))
     with monkeypatch.context() as earlier:
-        earlier.setattr("importlib.metadata.version", lambda name: "0.9")
+        earlier.setattr("firth.text.tokenizer.tokenization._stemmer_version", lambda: "0.9")
         earlier.setattr(unicodedata, "unidata_version", "9.0.0")
         corpus.save(tmp_path / "old.npz")
     for _ in range(2):  # saving it again does not make it new

@@ -183,14 +183,10 @@ class Corpus(Stored):
     ) -> Self:
         """Take one list of strings a document, just as they are.
 
+        The other arguments are those of `firth.Corpus.from_texts`.
+
         Args:
             token_lists: The tokens of each document.
-            vocabulary: A `Vocabulary` or a list of words, whose ids are kept.
-            names: One name a document; by default its row number.
-            labels: What is known of each document, as for `from_texts`.
-            keep_positions: As for `from_texts`.
-            to: A file for the corpus, as for `from_texts`.
-            progress: Is told the documents done, and their total, or 0 if that is unknown.
 
         Returns:
             The corpus, which has no tokenizer.
@@ -230,13 +226,14 @@ class Corpus(Stored):
     ) -> Self:
         """Read and tokenize files, which may be compressed.
 
+        The other arguments are those of `firth.Corpus.from_texts`.
+
         Args:
             paths: One or more files or folders, or ``"-"`` for standard input. Folders are read
                 recursively and sorted, without hidden files.
             unit: What makes a document: a ``"line"``, a ``"paragraph"``, a ``"sentence"`` or a
                 ``"file"``, which is named by its stem. By default a named file gives lines, and a
                 folder gives files.
-            language: Whose rules find the sentences, as for `from_texts`.
             column: Read CSV, TSV, JSON or Parquet, and take this column of each record: a name, a
                 dotted path into JSON, a position from 0 in a table without a header, or a list of
                 these, whose texts are joined. In CoNLL-U and vertical files it names what to take
@@ -248,11 +245,6 @@ class Corpus(Stored):
             quoting: Whether quotes enclose cells, for a table that can be read both ways.
             encoding: It is never guessed.
             errors: As for ``open``: ``"replace"`` reads past bytes that do not decode.
-            tokenizer: By default ``Tokenizer()``.
-            vocabulary: A `Vocabulary` or a list of words, whose ids are kept.
-            keep_text: Whether to keep the texts as written, for `text` and `concordance`.
-            keep_positions: As for `from_texts`.
-            to: A file for the corpus, as for `from_texts`.
             progress: Is told the bytes read, and their total, or 0 if that is unknown.
 
         Returns:

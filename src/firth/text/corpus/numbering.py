@@ -98,9 +98,11 @@ def pruned_by(
     threads: int,
 ) -> tuple[Array, Vocabulary, Tokenization]:
     """Like `pruned`, for the arguments of ``prune``. Also returns the rules that then hold."""
-    ids, words = pruned(vocabulary, n_documents, limits, gap_rules(keep_positions)[0], threads)
-    any_dropped = bool(np.asarray(vocabulary.counts)[ids < 0].any())
-    return ids, words, rules.pruned(keep_positions, any_dropped)
+    gaps, asked = gap_rules(keep_positions)
+    ids, words = pruned(vocabulary, n_documents, limits, gaps, threads)
+    if rules.vocabulary == "open" and np.asarray(vocabulary.counts)[ids < 0].any():
+        rules = replace(rules, vocabulary="pruned")
+    return ids, words, replace(rules, keep_positions=rules.keep_positions or asked)
 
 
 def ids_under(words: Vocabulary, given: Vocabulary, keep_positions: bool) -> Array:

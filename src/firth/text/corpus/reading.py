@@ -1,8 +1,8 @@
 """Read a corpus: check, number the tokens provisionally as they come, and choose the final ids."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from operator import itemgetter
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,13 +24,13 @@ from firth.text.corpus.numbering import checked_vocabulary
 from firth.text.corpus.storage import assembled
 from firth.text.encode import streams
 from firth.text.encode.analyzer import Analyzer
-from firth.text.encode.blocks import Place, count_ends, in_texts
+from firth.text.encode.blocks import Place, in_texts
 from firth.text.encode.streams import Encoded, Reading, encode_tokens
 from firth.text.io.arrow import pieces_of_column
 from firth.text.io.files import FileReader
 from firth.text.io.sentences import Sentences
 from firth.text.io.tables.columns import trimmed
-from firth.text.tokenizer.tokenization import Tokenization
+from firth.text.tokenizer.tokenization import Tokenization, gap_rules
 from firth.text.tokenizer.tokenizer import Tokenizer, as_tokenizer
 from firth.text.vocabulary import Vocabulary, as_vocabulary, recounted
 
@@ -56,9 +56,16 @@ class Encoding(NamedTuple):
     ) -> Self:
         """Check the arguments of a constructor."""
         given = checked_vocabulary(vocabulary, tokenizer)
-        rules = Tokenization.of(tokenizer, keep_positions, given)
+        rules = Tokenization(
+            tokenizer, *gap_rules(keep_positions), "open" if given is None else "given"
+        )
         to = None if to is None else check_destination(to)
         return cls(rules, thread_count(threads), given, to, flag("keep_text", keep_text))
+
+    @property
+    def analyzer(self) -> Analyzer:
+        """The steps for text, which is read only where there is a tokenizer."""
+        return cast("Analyzer", self.tokenization.analyzer)
 
     def reading(self, progress: Progress | None = None, documents: object = None) -> Reading:
         """Scratch goes on the disk that is to hold the corpus, since /tmp is often in memory."""
@@ -109,10 +116,11 @@ def read_texts(
     pieces = pieces_of_column(texts)
     if language is None:
         return _finished(*_encoded(pieces, in_texts, how, reading), described, how)
-    ends: list[int] = []
-    sentences = Sentences(_counting(pieces, ends), in_texts, language)
+    sentences = Sentences(pieces, in_texts, language)
     encoded, text = _encoded(iter(sentences), sentences.place, how, reading)
-    return _finished(encoded, text, described.of_sentences(sum(ends), sentences.parents), how)
+    return _finished(
+        encoded, text, described.of_sentences(sentences.n_texts, sentences.parents), how
+    )
 
 
 def read_tokens(
@@ -206,11 +214,7 @@ def _encoded(
 ) -> tuple[Encoded, KeptText | None]:
     recorder = Recorder(reading.folder)
     pieces = recorder.tap(pieces) if how.keep_text else pieces
-    return streams.encode(pieces, place, _analyzer(how), reading), recorder.text
-
-
-def _analyzer(how: Encoding) -> Analyzer:
-    return how.tokenization.analyzer or as_tokenizer(None).steps
+    return streams.encode(pieces, place, how.analyzer, reading), recorder.text
 
 
 def _finished(
@@ -226,7 +230,7 @@ def _looked_up(
     texts: Iterable[str], described: Described, how: Encoding, given: Vocabulary, reading: Reading
 ) -> Contents:
     """Encode a query or a few, in time that does not depend on the size of the vocabulary."""
-    analyzer, tokens, offsets = _analyzer(how), list[int](), [0]
+    analyzer, tokens, offsets = how.analyzer, list[int](), [0]
     for text in texts:
         words = analyzer.features(text) if analyzer.makes_ngrams else analyzer.words(text)
         ids = [given.ids.get(word, -1) if word else -1 for word in words]
@@ -236,13 +240,6 @@ def _looked_up(
         reading.report(len(offsets) - 1)
     arrays = frozen(np.array(tokens, np.int32)), frozen(np.array(offsets, np.int64))
     return Contents(*arrays, recounted(given), how.tokenization, *described.sized(len(offsets) - 1))
-
-
-def _counting(pieces: Iterable[bytes], ends: list[int]) -> Iterator[bytes]:
-    """Yield pieces, and note how many texts end in each."""
-    for piece in pieces:
-        ends.append(count_ends(piece))
-        yield piece
 
 
 def _unshared(array: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -28,8 +29,8 @@ def assembled(draft: Draft, to: PathLike | None, threads: int) -> Contents:
     if to is None:
         return draft.contents.with_ids(*join(draft.segments, threads))
     # Scratch goes on the disk that is to hold the file, since /tmp is often in memory.
-    with archive.writing(to) as file, Spool(np.int64, check_destination(to).parent) as spool:
-        _write(file, draft, spool, threads)
+    with archive.writing(to) as file:
+        _write(file, draft, check_destination(to).parent, threads)
     with archive.reading(to, mapped=True, trusted=True) as written:
         tokens, offsets, members = _ids(written)
     return draft.contents._replace(tokens=tokens, offsets=offsets, members=members)
@@ -46,8 +47,7 @@ def write_contents(file: Writer, contents: Contents) -> None:
         if isinstance(file, ZipWriter):
             used = np.flatnonzero(~unused)
             contents = contents._replace(words=taken(words, used), selected=False)
-            with Spool(np.int64) as spool:
-                _write(file, Draft.renumbering(contents, ids_by_order(used, len(words))), spool, 1)
+            _write(file, Draft.renumbering(contents, ids_by_order(used, len(words))), None, 1)
             return
         contents = contents._replace(words=redacted(words, unused))
     _write_description(file, contents)
@@ -55,11 +55,12 @@ def write_contents(file: Writer, contents: Contents) -> None:
     _write_offsets(file, contents)
 
 
-def _write(file: ZipWriter, draft: Draft, offsets: Spool, threads: int) -> None:
+def _write(file: ZipWriter, draft: Draft, folder: Path | None, threads: int) -> None:
     _write_description(file, draft.contents)
     size = sum(size_after(segment, threads) for segment in draft.segments)
-    file.pieces("tokens", _renumbered(draft.segments, offsets, threads), (size,), np.int32)
-    _write_offsets(file, draft.contents.with_ids(draft.contents.tokens, offsets.mapped()))
+    with Spool(np.int64, folder) as runs:
+        file.pieces("tokens", _renumbered(draft.segments, runs, threads), (size,), np.int32)
+        _write_offsets(file, draft.contents.with_ids(draft.contents.tokens, runs.mapped()))
 
 
 def _write_offsets(file: Writer, contents: Contents) -> None:

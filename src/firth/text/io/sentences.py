@@ -61,7 +61,7 @@ class Sentences:
 
     def __init__(self, pieces: Iterable[bytes], place: blocks.Place, language: str) -> None:
         self._pieces, self._place, self._language = pieces, place, language
-        self._parents, self._row = array("q"), 0
+        self._parents, self.n_texts = array("q"), 0
 
     def __iter__(self) -> Iterator[bytes]:
         held, wanted, lines = bytearray(), WINDOW, _Wrapping()
@@ -78,7 +78,7 @@ class Sentences:
                 del held[: len(text)]
             elif len(held) > blocks.MAX_UNBROKEN:
                 raise InvalidValueError(
-                    f"{self._place(self._row)} has a sentence that is longer than the limit of "
+                    f"{self._place(self.n_texts)} has a sentence that is longer than the limit of "
                     f"{blocks.MAX_UNBROKEN:,} bytes"
                 )
             wanted = max(WINDOW, min(2 * len(held), blocks.MAX_UNBROKEN))
@@ -110,9 +110,9 @@ class Sentences:
                 parts += sentence.encode(), END
                 is_kept[at] = True
             done = end
-        rows = self._row + np.searchsorted(text_ends, ends[is_kept] - 1)
+        rows = self.n_texts + np.searchsorted(text_ends, ends[is_kept] - 1)
         self._parents.frombytes(rows.astype(np.int64).tobytes())
-        self._row += len(text_ends)
+        self.n_texts += len(text_ends)
         return b"".join([*parts, ended[done:]])
 
 

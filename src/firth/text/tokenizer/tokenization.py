@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import metadata
 from typing import Any, Literal, Self, TypeAlias, get_args
 
@@ -57,13 +57,6 @@ class Tokenization:
     integers: bool = False
     versions: dict[str, str] = field(default_factory=dict, compare=False)
 
-    @classmethod
-    def of(
-        cls, tokenizer: Tokenizer | None, keep_positions: bool | None, given: Vocabulary | None
-    ) -> Self:
-        """Check the options by which a new corpus is read."""
-        return cls(tokenizer, *gap_rules(keep_positions), "open" if given is None else "given")
-
     @property
     def keep_positions_option(self) -> bool | None:
         """The ``keep_positions`` argument that reads more text in the same way."""
@@ -87,12 +80,6 @@ class Tokenization:
         if self.tokenizer is None:
             return replace(self, token_phrases=(*self.phrases, phrases))
         return replace(self, tokenizer=with_phrases(self.tokenizer, (*self.phrases, phrases)))
-
-    def pruned(self, keep_positions: bool | None, any_dropped: bool) -> Self:
-        """Return the rules after `Corpus.prune`."""
-        closure = "pruned" if any_dropped and self.vocabulary == "open" else self.vocabulary
-        asked = self.keep_positions or bool(keep_positions)
-        return replace(self, keep_positions=asked, vocabulary=closure)
 
     def features(self, text: Any, known: Container[str], *, lower: bool = True) -> Any:
         """Return the tokens of one query, without gaps.
@@ -159,8 +146,11 @@ class Tokenization:
         first, second = self.tokenizer, other.tokenizer
         stems = newer.tokenizer is not None and newer.tokenizer.stemmer is not None
         if (first != second and (stems or (first and second))) or older.phrases != newer.phrases:
-            first, second = (each.tokenizer or each.described for each in (self, other))  # type: ignore[assignment]
-            raise InvalidValueError(f"{what} must share a tokenizer, but use {first} and {second}")
+            one, two = (
+                each.tokenizer or "lists of tokens" + "".join(f" with {p}" for p in each.phrases)
+                for each in (self, other)
+            )
+            raise InvalidValueError(f"{what} must share a tokenizer, but use {one} and {two}")
         if (reason := newer._disobeyed(older, old_words)) is not None:
             raise InvalidValueError(
                 f"{what} were read by different rules for tokens: {reason}. Read both with one "
@@ -190,10 +180,6 @@ class Tokenization:
     @property
     def revision(self) -> int:
         return 0 if self.tokenizer is None else self.tokenizer.revision
-
-    @property
-    def described(self) -> str:
-        return f"lists of tokens{''.join(f' with {each}' for each in self.phrases)}"
 
     @property
     def drops_words(self) -> bool:
@@ -274,8 +260,13 @@ def _versions(tokenizer: Tokenizer | None) -> dict[str, str]:
         return {}
     versions = {"Unicode": unicodedata.unidata_version}
     if isinstance(tokenizer.stemmer, str):
-        versions["PyStemmer"] = metadata.version("PyStemmer")
+        versions["PyStemmer"] = _stemmer_version()
     return versions
+
+
+@cache  # it is read from the disk, which would take most of the time of a small pickle
+def _stemmer_version() -> str:
+    return metadata.version("PyStemmer")
 
 
 def _before_version_3(file: Reader) -> State:

@@ -91,7 +91,7 @@ class Tokenizer(Pickled):
         analyzer: Literal["word", "char"] = "word",
         ngrams: tuple[int, int] = (1, 1),
     ) -> None:
-        _check_splitting(_checked_joiners(joiners), _checked_pattern(pattern), split)
+        _check_splitting(joiners, pattern, split)
         languages.check_segmented(stopwords, segmented=split is not None or pattern is not None)
         any_token = pattern is not None or split is not None or bool(set(joiners) & set(",|#"))
         vars(self).update(
@@ -242,7 +242,26 @@ def _warn_of_split_stop_words(analyzer: Analyzer) -> None:
         )
 
 
-def _check_splitting(joiners: str, pattern: str | None, split: object) -> None:
+def _check_splitting(joiners: object, pattern: object, split: object) -> None:
+    """Check the three ways to say what a token is, of which only one may be used."""
+    if not isinstance(joiners, str):
+        raise InvalidTypeError(
+            Argument("joiners"), f' must be one string, such as "\'-", not {joiners!r}'
+        )
+    if any(character.isspace() for character in joiners):
+        raise InvalidValueError(
+            Argument("joiners"), f" must not hold white space, but is {joiners!r}; use ngrams"
+        )
+    if not isinstance(pattern, str | None):
+        raise InvalidTypeError(
+            Argument("pattern"), f" must be a string, with any flags as in '(?i)', not {pattern!r}"
+        )
+    try:
+        re.compile(pattern or "")
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        raise InvalidValueError(
+            Argument("pattern"), f" {pattern!r} is not a regular expression: {error}"
+        ) from None
     if not (split is None or callable(split)):
         raise InvalidTypeError(
             f"split must be a function from a text to its tokens, not {excerpt(split)}"
@@ -253,34 +272,6 @@ def _check_splitting(joiners: str, pattern: str | None, split: object) -> None:
         raise InvalidValueError(
             Argument("joiners"), " has no effect on a pattern; write them into the pattern"
         )
-
-
-def _checked_joiners(joiners: object) -> str:
-    if not isinstance(joiners, str):
-        raise InvalidTypeError(
-            Argument("joiners"), f' must be one string, such as "\'-", not {joiners!r}'
-        )
-    if any(character.isspace() for character in joiners):
-        raise InvalidValueError(
-            Argument("joiners"), f" must not hold white space, but is {joiners!r}; use ngrams"
-        )
-    return joiners
-
-
-def _checked_pattern(pattern: object) -> str | None:
-    if pattern is None:
-        return None
-    if not isinstance(pattern, str):
-        raise InvalidTypeError(
-            Argument("pattern"), f" must be a string, with any flags as in '(?i)', not {pattern!r}"
-        )
-    try:
-        re.compile(pattern)
-    except (re.error, OverflowError, RecursionError, ValueError) as error:
-        raise InvalidValueError(
-            Argument("pattern"), f" {pattern!r} is not a regular expression: {error}"
-        ) from None
-    return pattern
 
 
 def _checked_ngrams(ngrams: object, longest: int) -> tuple[int, int]:
