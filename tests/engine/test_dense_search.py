@@ -20,7 +20,7 @@ from firth.engine.search.plans import dense_filter
 from firth.kernels.compiler.instructions.byte_products import LIMIT
 from firth.kernels.compiler.jit import kernel
 from firth.kernels.search.packing import GROUP, SCALE, ZERO
-from firth.kernels.search.plans.dense_filter import _bound_tile
+from firth.kernels.search.plans.dense_filter import DenseJoin, FullRows, _bound_tile, _from_words
 from firth.kernels.search.tiled_join.tiles import LANES
 from tests import naive
 from tests.engine.search_plans import assert_pairs, assert_top
@@ -98,6 +98,31 @@ def test_no_cosine_exceeds_its_bound(kind, seed, width, share):
         assert gaps.max() < 0.08
 
 
+@kernel
+def refine_block(join, n_words, out):
+    for lane in range(LANES):
+        for row in range(LANES):
+            out[lane, row] = ZERO + _from_words(join, lane * n_words, row * n_words, n_words)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=10)
+@given(seed=st.integers(0, 2**32), width=st.integers(1, 300))
+def test_whole_rows_refine_to_within_the_stated_error(kind, seed, width):
+    x = KINDS[kind](np.random.default_rng(seed), LANES, width)
+    rows = measure("x", check_side("x", x, True, 1), Cosine(), 1)
+    chosen = Packing(centre_of(rows), head=1, whole=True)
+    packed, values = pack(rows, chosen, 1, reorder=True), np.zeros((LANES, LANES), np.uint16)
+    side = FullRows(rows.stored, rows.lengths, packed.whole)
+    join = DenseJoin(packed_filter(packed, packed), side, side, width)
+    refine_block(join, packed.whole.size // LANES, values)
+    offsets, spreads = packed.centring
+    steps = np.outer(spreads, spreads) / SCALE
+    cosines = np.add.outer(offsets, offsets) + steps * (values - float(ZERO))
+    gaps = abs(cosines - naive.scores(x[packed.ids], x[packed.ids]))
+    assert (gaps <= chosen.error * steps + 1e-14).all()
+
+
 def test_axes_that_are_not_orthonormal_are_refused():
     axes = np.eye(8)[:, :4]
     assert with_axes(Packing(np.zeros(8), 4), axes).head == 4
@@ -108,8 +133,9 @@ def test_axes_that_are_not_orthonormal_are_refused():
 def force(patch, name, head, seed=0):
     """Run one algorithm, and pack rows for the filter or an index in so many bytes."""
 
-    def choose_packing(request, in_bytes=False):
-        return some_packing(np.random.default_rng(seed), request.candidates, head, seed % 2)
+    def choose_packing(request, in_bytes=False, whole=False):
+        chosen = some_packing(np.random.default_rng(seed), request.candidates, head, seed % 2)
+        return chosen._replace(whole=whole)
 
     def choose_plan(request):
         module = planner.ALGORITHMS[name].module
@@ -198,6 +224,7 @@ def test_the_head_follows_the_spectrum_and_the_threshold(monkeypatch, caplog):
     caplog.set_level("DEBUG", "firth")
     monkeypatch.setattr(principal_axes, "n_visits", lambda request: 1e9)
     monkeypatch.setattr(principal_axes, "BYTE_COST", 0.3)
+    monkeypatch.setattr(principal_axes, "WHOLE_SHARE", 1)
     monkeypatch.setattr(principal_axes, "REFINE_COST", 1)
     monkeypatch.setattr(principal_axes, "REFINED_VALUE_COST", 0.02)
     random = np.random.default_rng(0)

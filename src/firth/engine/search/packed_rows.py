@@ -27,6 +27,8 @@ class Packing(NamedTuple):
     """The directions of those columns, unless they are simply the first."""
     refined: float = 0.0
     """The share of pairs that the bound let through in a trial."""
+    whole: bool = False
+    """Whether whole rows in 16 bits stand beside the bytes, to refine from."""
 
     @property
     def reach(self) -> float:
@@ -55,14 +57,14 @@ class Packing(NamedTuple):
 
         Rounding to 16 bits moves each value by half a step, and a unit row's sum to at most root d.
         """
-        width = 0 if self.head else len(self.centre)
+        width = 0 if self.head and not self.whole else len(self.centre)
         return math.ceil(math.sqrt(width) / 2 + width / 2**18) + 2
 
     @property
     def cost(self) -> float:
         """The time to pack a row."""
         turning = 0 if self.axes is None else TURN_COST * self.axes.size
-        return PACK_COST * len(self.centre) + ROUND_COST * self.head + turning
+        return PACK_COST * len(self.centre) * (1 + self.whole) + ROUND_COST * self.head + turning
 
 
 class Packed(NamedTuple):
@@ -75,3 +77,5 @@ class Packed(NamedTuple):
     """Two rows: the offsets and the spreads that restore a cosine, as `Quantized` describes."""
     lanes: Words | None
     stream: Words | None
+    whole: Array
+    """The words of one row after another, if the packing has whole rows."""

@@ -19,6 +19,7 @@ from firth.kernels.sums import dot, sum_of_squares
 UNIT = 32767
 ZERO, SCALE = 2**15, UNIT**2 / 2**16  # a cosine stands at ZERO + cosine * SCALE
 GROUP = {64: 64, 32: 16, 16: 8}[VECTOR_BYTES]  # four rows of totals fill half of the registers
+ROW_WORDS = 32  # a whole row in 16 bits is padded to a multiple of so many
 DRIFT = 1e-6  # half for the axes, and half for sums of up to a million columns
 LONGEST_SHORT_SUM = 180.9  # the length of two factors whose product surely fits an int16
 
@@ -67,15 +68,18 @@ def _residual(units: UnitRows, position: int, half: float, out: Array) -> float:
 def pack_dense(
     units: UnitRows, first: int, stop: int, row: Array, halves: Array, words: Array, out: Array
 ) -> None:
-    """Pack some rows in 16 bits. ``row`` is scratch, and so are two views of one zeroed array."""
+    """Pack some rows in 16 bits, into ``out`` by group, word and row within the group.
+
+    ``row`` is scratch, and so are two views of one zeroed array.
+    """
     half = dot(units.centre, units.centre) / 2
     for position in range(first, stop):
         scale = UNIT * _residual(units, position, half, row)
         for column in span(0, row.size):
             halves[column] = np.int32(np.rint(row[column] * scale))
-        start = (position - position % GROUP) * words.size + position % GROUP
-        for word in range(words.size):
-            out[unsigned(start + word * GROUP)] = words[word]
+        group, within = unsigned(position // out.shape[2]), unsigned(position % out.shape[2])
+        for word in span(0, words.size):
+            out[group, word, within] = words[word]
 
 
 @kernel

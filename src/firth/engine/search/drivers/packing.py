@@ -24,12 +24,13 @@ from firth.engine.core.matrices import aligned_zeros
 from firth.engine.core.threads import run, split_evenly
 from firth.engine.search.drivers.quantization import SIGNED
 from firth.engine.search.operands import Operand
-from firth.engine.search.packed_rows import TURN_COST, Packed, Packing
+from firth.engine.search.packed_rows import PACK_COST, TURN_COST, Packed, Packing
 from firth.kernels.compiler.instructions.byte_products import OFFSET
 from firth.kernels.compiler.jit import call_as
 from firth.kernels.search.packing import (
     DRIFT,
     GROUP,
+    ROW_WORDS,
     UnitRows,
     Words,
     pack_dense,
@@ -78,19 +79,13 @@ def pack(
     """
     units, n_words = _unit_rows(operand, operand.live, packing.centre), packing.n_words
     size, width = -(-len(units.ids) // LANES) * LANES, len(packing.centre)
+    if not packing.head:
+        values = _in_16_bits(units, (size // GROUP, n_words, GROUP), threads)
+        words = Words(values, _NO_WORDS, _NO_FLOATS, _NO_FLOATS)
+        return Packed(packing, units.ids, units.centring, words, words, _NO_WORDS)
+
     jobs = split_evenly(len(units.ids), threads, weight=packing.cost)
     values = aligned_zeros(size * n_words, np.int32)
-    if not packing.head:
-
-        def fill_halves(first: int, stop: int) -> None:
-            words = np.zeros(n_words, np.int32)
-            scratch = np.empty(width), words.view(np.int16), words
-            call_as((), pack_dense, units, first, stop, *scratch, values)
-
-        run(fill_halves, jobs, threads)
-        words = Words(frozen(values), _NO_WORDS, _NO_FLOATS, _NO_FLOATS)
-        return Packed(packing, units.ids, units.centring, words, words)
-
     codes = values.view(np.int8).reshape(size, 4 * n_words)
     ids, centring = units.ids, units.centring
     terms = np.zeros((size, packing.n_runs), np.int32), *np.zeros((2, size), np.float32)
@@ -109,7 +104,24 @@ def pack(
                 table[: len(ids)] = table[order]
     words = Words(*(frozen(each.ravel()) for each in (values, *terms)))
     grouped = words._replace(values=_in_groups(codes, overwrite=not stream)) if lanes else None
-    return Packed(packing, ids, centring, grouped, words if stream else None)
+    whole = _NO_WORDS
+    if packing.whole:
+        shape = len(ids), -(-width // (2 * ROW_WORDS)) * ROW_WORDS, 1
+        whole = _in_16_bits(_unit_rows(operand, ids, packing.centre), shape, threads)
+    return Packed(packing, ids, centring, grouped, words if stream else None, whole)
+
+
+def _in_16_bits(units: UnitRows, shape: tuple[int, int, int], threads: int) -> Array:
+    """Return the words of so many groups, each of so many words for so many rows."""
+    values, width = aligned_zeros(math.prod(shape), np.int32), len(units.centre)
+
+    def fill(first: int, stop: int) -> None:
+        words = np.zeros(shape[1], np.int32)
+        scratch = np.empty(width), words.view(np.int16), words
+        call_as((), pack_dense, units, first, stop, *scratch, values.reshape(shape))
+
+    run(fill, split_evenly(len(units.ids), threads, weight=PACK_COST * width), threads)
+    return frozen(values)
 
 
 def unit_table(operand: Operand, ids: Array, centre: Array) -> tuple[Array, Array]:

@@ -31,6 +31,7 @@ COLUMN_COST = 0.6
 BYTE_COST = {"vpdpbusd": 0.3, "pmaddubsw": 0.3, "sdot": 0.15, "plain": 1.2}[INSTRUCTION]
 MEMORY_LAG = 2.5 if VECTOR_BYTES == 64 else 1  # wider vectors speed up all but the refining
 REFINE_COST, REFINED_VALUE_COST = 35 * MEMORY_LAG, 0.2 * MEMORY_LAG
+WHOLE_SHARE = 0.17  # of that, if whole rows stand by in 16 bits
 TRIAL_COST = 25  # for each pair of the sample, and for each of its values
 EIGEN_COST = 0.4  # times the cube of the width
 
@@ -65,7 +66,8 @@ def visit_cost(packing: Packing) -> float:
 
 def refining_cost(packing: Packing) -> float:
     """Estimate the time to refine the pairs of a visit."""
-    return LANES * packing.refined * (REFINE_COST + REFINED_VALUE_COST * len(packing.centre))
+    each = REFINE_COST + REFINED_VALUE_COST * len(packing.centre)
+    return LANES * packing.refined * each * (WHOLE_SHARE if packing.whole else 1)
 
 
 def n_visits(request: Request) -> float:
@@ -74,8 +76,11 @@ def n_visits(request: Request) -> float:
     return len(request.queries.live) * n_blocks / (2 if request.self_join else 1)
 
 
-def choose_packing(request: Request, *, in_bytes: bool = False) -> Packing:
-    """Return the packing under which a request should take least time, if need be ``in_bytes``."""
+def choose_packing(request: Request, *, in_bytes: bool = False, whole: bool = False) -> Packing:
+    """Return the packing under which a request should take least time, if need be ``in_bytes``.
+
+    With ``whole``, bytes would have whole rows beside them.
+    """
     plain, n_rows = Packing(centre_of(request.candidates)), len(request.candidates.live)
     width, visits = len(plain.centre), n_visits(request)
     n_packed = n_rows + (0 if request.self_join else len(request.queries.live))
@@ -96,7 +101,7 @@ def choose_packing(request: Request, *, in_bytes: bool = False) -> Packing:
         finding = width**2 * (EIGEN_COST * width + TURN_COST * (ROWS_PER_AXIS * width + size) / 2)
         if trial.has_axes and finding < 2 * budget:
             axes = _principal_axes(request, plain.centre)
-        best = min(_by_head(trial, plain, axes), key=cost)
+        best = min(_by_head(trial, plain._replace(whole=whole), axes), key=cost)
         if cost(best) > most:
             return plain
         if best.axes is None:  # a few large columns may use up the 8 bits

@@ -27,7 +27,7 @@ from firth.engine.search.metrics import Metric
 from firth.engine.search.operands import Operand
 from firth.engine.search.packed_rows import Packed, Packing
 from firth.engine.search.request import Request
-from firth.kernels.search.plans.dense_filter import DenseJoin, filter_dense
+from firth.kernels.search.plans.dense_filter import DenseJoin, FullRows, filter_dense
 from firth.kernels.search.tiled_join.tiles import LANES, Quantized, QuantizedTile, Side, Sides
 
 # Costs in nanoseconds on one core.
@@ -90,7 +90,9 @@ def _prepare(request: Request, ready: Packed | None) -> Join:
     queries = candidates if both else request.queries.translated()
     request = replace(request, queries=queries, candidates=candidates)
     lanes, stream = (request.queries, request.candidates)[:: -1 if top else 1]
-    packing = choose_packing(request) if ready is None else ready.packing
+    # A copy in 16 bits refines several times as fast, but would be twice the size of bytes.
+    whole = top and min(side.matrix.dtype.itemsize for side in (lanes, stream)) > 1
+    packing = choose_packing(request, whole=whole) if ready is None else ready.packing
     if packing.head:
         logger.debug("keeping %d of %d columns in 8 bits", packing.head, len(packing.centre))
     reorder = both and top and packing.axes is not None
@@ -104,8 +106,12 @@ def _prepare(request: Request, ready: Packed | None) -> Join:
     longest = 0.0 if centred else float(request.candidates.reaches.max())
     described = SIGNED.zero, SIGNED.scale, plain, longest, lane_errors, row_errors
     shortest = shortest_candidate(request)
-    rows = lanes.stored, lanes.lengths, stream.stored, stream.lengths, len(packing.centre)
-    join = DenseJoin(packed_filter(in_lanes, streamed), *rows)
+    join = DenseJoin(
+        packed_filter(in_lanes, streamed),
+        FullRows(lanes.stored, lanes.lengths, in_lanes.whole),
+        FullRows(stream.stored, stream.lengths, streamed.whole),
+        len(packing.centre),
+    )
     tile = per_thread(
         lambda: QuantizedTile(aligned_zeros(LANES**2, np.uint16), *described, shortest)
     )

@@ -6,7 +6,12 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.kernels.compiler.instructions.byte_products import add_quad_products, add_sums, saturated
-from firth.kernels.compiler.instructions.intrinsics import out_of_line, refer, trailing_zeros
+from firth.kernels.compiler.instructions.intrinsics import (
+    out_of_line,
+    prefetch,
+    refer,
+    trailing_zeros,
+)
 from firth.kernels.compiler.instructions.simd import (
     add_pair_products,
     as_float32,
@@ -22,7 +27,7 @@ from firth.kernels.compiler.instructions.simd import (
 from firth.kernels.compiler.instructions.stored_types import load_stored
 from firth.kernels.compiler.jit import inline, kernel, signed, span, subroutine, unsigned
 from firth.kernels.search.dense_rows import DenseRows, prefetch_row
-from firth.kernels.search.packing import GROUP, SCALE, ZERO, Words
+from firth.kernels.search.packing import GROUP, ROW_WORDS, SCALE, ZERO, Words
 from firth.kernels.search.tiled_join.candidate_generation import (
     Job,
     Sink,
@@ -34,6 +39,7 @@ from firth.kernels.search.tiled_join.tiles import LANES, QuantizedTile, Sides, h
 from firth.kernels.sums import WIDE
 
 HIGHEST = ZERO + 2**14  # just over a cosine of 1
+LINE_WORDS, FETCHED_WORDS = 16, 256  # of a row in 16 bits: in a cache line, and asked for early
 STRIDE = 4  # streamed rows that share each load of the lanes
 
 
@@ -47,14 +53,20 @@ class DenseFilter(NamedTuple):
     """Bytes are summed in so many equal runs of words. It is 0 for rows in 16 bits."""
 
 
+class FullRows(NamedTuple):
+    """One side's rows as stored, with their lengths; and perhaps in 16 bits, by position."""
+
+    stored: DenseRows
+    lengths: Array
+    words: Array
+
+
 class DenseJoin(NamedTuple):
-    """Both sides as packed, and as stored, with their lengths."""
+    """Both sides as packed, and what their bounds are refined from."""
 
     packed: DenseFilter
-    lanes: DenseRows
-    lane_lengths: Array
-    stream: DenseRows
-    stream_lengths: Array
+    lanes: FullRows
+    stream: FullRows
     width: int
 
 
@@ -156,7 +168,7 @@ def _refine(
     first: int,
     stop: int,
 ) -> None:
-    """Replace the upper bounds that reach a floor by the true values.
+    """Replace the upper bounds that reach a floor by estimates in 16 bits, or the true values.
 
     Floors only rise, so the other bounds will fail the same test again.
     """
@@ -164,35 +176,58 @@ def _refine(
     masks, rules, n_rows = sink.masks, sink.rescorer.scorer.rules, 0
     filled = ~unsigned(0) >> unsigned(max(0, block + LANES - sides.lanes.ids.size))
     diagonal = first >= block and sides.lanes_query and sides.stream_queries
+    n_words = join.stream.words.size // sides.stream.ids.size
     for i in span(0, rows_to_test(tile, block, first, stop, sink.rows)):
         row = sink.rows[i]
         for_lanes, for_row = hits(tile, sides, rules, block, row, (row - first) * LANES)
         wanted = filled & ~unsigned(1) << unsigned(row - block) if diagonal else filled
         if wanted & (for_lanes | for_row):
             masks[n_rows, 0], masks[n_rows, 1] = row, wanted & (for_lanes | for_row)
-            prefetch_row(join.stream, signed(sides.stream.ids[row]))
+            for word in range(0, min(n_words, FETCHED_WORDS), LINE_WORDS):
+                prefetch(join.stream.words, row * n_words + word)
+            if not n_words:
+                prefetch_row(join.stream.stored, signed(sides.stream.ids[row]))
             n_rows += 1
     for i in span(0, n_rows):
         row, marked = signed(masks[i, 0]), masks[i, 1]
-        own = signed(sides.stream.ids[row])
         while marked:
             lane = block + signed(trailing_zeros(marked))
             marked &= marked - unsigned(1)
-            other = signed(sides.lanes.ids[lane])
             sink.rescorer.work[0] += 1
-            cosine = _dot(join, other, own)
-            cosine /= join.lane_lengths[other] * join.stream_lengths[own]
-            if not tile.plain and not tile.longest:  # the rows are centred
-                cosine -= np.float64(tile.lanes.offsets[lane]) + tile.stream.offsets[row]
-                cosine /= np.float64(tile.lanes.spreads[lane]) * tile.stream.spreads[row] + 1e-30
-            value = ZERO + max(-1.0, min(cosine, 1.0)) * SCALE
-            tile.values[(row - first) * LANES + lane - block] = value
+            if n_words:
+                value = _from_words(join, lane * n_words, row * n_words, n_words)
+            else:
+                value = _from_stored(join, tile, sides, lane, row)
+            tile.values[(row - first) * LANES + lane - block] = ZERO + value
 
 
 @inline
-def _dot(join: DenseJoin, lane: int, row: int) -> float:
+def _from_words(join: DenseJoin, lane_start: int, row_start: int, n_words: int) -> float:
+    """Return a cosine times `SCALE`, with the errors of `estimate_tile`."""
+    sums = splat(np.int32(0), ROW_WORDS)
+    for word in range(0, n_words, ROW_WORDS):
+        left = load(join.lanes.words, lane_start + word, ROW_WORDS)
+        sums = add_pair_products(sums, left, load(join.stream.words, row_start + word, ROW_WORDS))
+    total: float = lane_sum(as_float32(sums))
+    return total / 2**16
+
+
+@inline
+def _from_stored(join: DenseJoin, tile: QuantizedTile, sides: Sides, lane: int, row: int) -> float:
+    """Return a cosine times `SCALE`, from the rows as they are stored."""
+    one, other = signed(sides.lanes.ids[lane]), signed(sides.stream.ids[row])
+    cosine = _dot(join.lanes.stored, one, join.stream.stored, other, join.width)
+    cosine /= join.lanes.lengths[one] * join.stream.lengths[other]
+    if not tile.plain and not tile.longest:  # the rows are centred
+        cosine -= np.float64(tile.lanes.offsets[lane]) + tile.stream.offsets[row]
+        cosine /= np.float64(tile.lanes.spreads[lane]) * tile.stream.spreads[row] + 1e-30
+    return max(-1.0, min(cosine, 1.0)) * SCALE
+
+
+@inline
+def _dot(left: DenseRows, lane: int, right: DenseRows, row: int, width: int) -> float:
     """Return the product of two rows as they are stored. Most meet too few others to be widened."""
-    left, right, width, at, sums = join.lanes, join.stream, join.width, 0, splat(0.0, WIDE)
+    at, sums = 0, splat(0.0, WIDE)
     while at + WIDE <= width:
         values = load_stored(left.raw, left.code, lane * width + at, WIDE)
         sums = multiply_add(
