@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
 import firth
-from firth.engine.search.drivers import quantization
+from firth.engine.search.drivers import long_candidates, quantization
 from firth.engine.search.plans import sparse_filter
 from tests import naive
 from tests.engine.search_plans import assert_pairs, assert_top
@@ -53,6 +53,34 @@ def test_products_that_all_round_one_way(
     threshold = random.choice(scores[scores > 0]) - 1e-9
     found = firth.pairs(*map(form, sides), threshold=threshold)
     assert_pairs(found, naive.admitted(*sides, threshold=threshold))
+
+
+@filters
+@settings(max_examples=15)
+@given(
+    seed=st.integers(0, 2**32),
+    k=st.sampled_from([1, 5, 30]),
+    metric=st.sampled_from([{}, {"metric": "containment"}, {"metric": "dot"}, {"shrink": 3.0}]),
+    split=st.booleans(),
+)
+def test_long_candidates_are_scored_from_their_queries(form, monkeypatch, seed, k, metric, split):
+    random, scored, rescore = np.random.default_rng(seed), [], long_candidates.rescore
+
+    def counting(request, lists):
+        rescore(request, lists)
+        spans = zip(lists.starts, lists.sizes, strict=False)
+        scored.extend(np.count_nonzero(lists.ids[at : at + size] < 0) for at, size in spans)
+
+    kept = random.random((90, 400)) < random.choice([0.05, 0.3, 0.9], (90, 1))
+    table = (random.integers(1, 4, kept.shape) * kept).astype(np.float32)
+    table[80:] = table[70:80]
+    sides = (table[:20], table[20:]) if split else (table,)
+    with monkeypatch.context() as patch:
+        patch.setattr(long_candidates, "WORTH_SORTING", -np.inf)
+        patch.setattr(long_candidates, "rescore", counting)
+        found = firth.topk(*map(form, sides), k=k, threads=1 + seed % 3, **metric)
+    assert_top(found, naive.admitted(*sides, **metric), k, tolerance=1e-6)
+    assert sum(scored) or k == 1
 
 
 @filters

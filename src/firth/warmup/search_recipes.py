@@ -8,13 +8,15 @@ import numpy as np
 
 import firth
 from firth.engine.core.inputs import sorted_rows
+from firth.engine.search.drivers import long_candidates
 from firth.engine.search.index import Database
 from firth.engine.search.operands import Operand, check_sides
 from firth.engine.search.options import check_options
 from firth.engine.search.planner import ALGORITHMS
-from firth.engine.search.plans import max_score, term_at_a_time
+from firth.engine.search.plans import max_score, sparse_filter, term_at_a_time
 from firth.engine.search.request import Plan, Request, make_request
 from firth.engine.search.rewrites.copies import surplus_copies
+from firth.kernels.search.selection import Entries
 from firth.warmup.samples import compressed, table
 
 TYPE_PAIRS = ((np.float32, np.float32), (np.float64, np.float64), (np.float64, np.float32))
@@ -63,6 +65,17 @@ def _planning(dtype: Any) -> list[Any]:
     return [*found, pairs, ordered, term_at_a_time.query_costs(request)]
 
 
+def _long_candidates() -> Any:
+    """Only a long search rescores by candidate, so its lists are filled here."""
+    rows = table(np.float32, 6, 200)
+    rows[::2, 20:] = 0
+    request = make_request(*check_sides(compressed(rows), None, _TOP), _TOP)
+    out = request.new_result()
+    lists, _ = sparse_filter.plan(request).fill_lists(Entries(out.indices, out.scores))
+    long_candidates.rescore(request, lists)
+    return lists.sizes, lists.floors
+
+
 def _in_bytes() -> Any:
     """An index of bytes is packed in 8 bits, however small."""
     rows = table(np.int8) - np.int8(2)
@@ -77,4 +90,4 @@ RECIPES: dict[str, Callable[[], object]] = {
 } | {
     f"planning, {np.dtype(dtype)}": partial(_planning, dtype) for dtype in (np.float32, np.float64)
 }
-RECIPES["packing in bytes"] = _in_bytes
+RECIPES |= {"packing in bytes": _in_bytes, "long candidates": _long_candidates}

@@ -12,6 +12,7 @@ from firth.arrays import Array
 from firth.engine.core.checks import require_memory
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.threads import fill_tables, per_thread, run, split, split_into
+from firth.engine.search.drivers import long_candidates
 from firth.engine.search.operands import Operand
 from firth.engine.search.request import Consumer, Request, empty_entries, empty_pairs
 from firth.engine.search.results import Neighbors
@@ -72,7 +73,10 @@ class TiledJoin:
 
     def top(self, out: Neighbors) -> None:
         request, threads = self.request, self.request.threads
-        lists, rescorers = self._fill_lists(table := Entries(out.indices, out.scores))
+        lists, rescorers = self.fill_lists(table := Entries(out.indices, out.scores))
+
+        if not lists.exact and long_candidates.applies(request):
+            long_candidates.rescore(request, lists)
 
         def write(first: int, stop: int, rescorer: Rescorer) -> None:
             write_lists(lists, rescorer, first, stop, table)
@@ -84,7 +88,7 @@ class TiledJoin:
         out.indices[idle], out.scores[idle] = -1, -np.inf
         self.n_rescored = int(sum(rescorer.work[0] for rescorer in rescorers))
 
-    def _fill_lists(self, out: Entries) -> tuple[CandidateLists, list[Rescorer]]:
+    def fill_lists(self, out: Entries) -> tuple[CandidateLists, list[Rescorer]]:
         """Run the join, whose copy of the rows is then freed before the result is written."""
         request, join, rescorers = self.request, self.prepare(), []
         lists = _new_lists(request, join, out)

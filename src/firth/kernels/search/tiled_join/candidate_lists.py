@@ -36,6 +36,7 @@ class CandidateLists(NamedTuple):
     limits: Array
     """The size at which each list is next shortened. It grows toward the capacity if need be."""
     ids: Array
+    """The candidates. One that is inverted already has its score for both bounds."""
     lows: Array
     highs: Array
     floors: Array
@@ -73,7 +74,7 @@ def prefetch_end(lists: CandidateLists, position: int) -> None:
 def make_room(lists: CandidateLists, rescorer: Rescorer, position: int) -> None:
     """Shorten a full list, and raise its floor."""
     out_of_line()
-    _prune(lists, rescorer.scorer.rules, position)
+    prune(lists, rescorer.scorer.rules, position)
     capacity, kept = lists.capacities[position], lists.sizes[position]
     lists.limits[position] = min(max(lists.limits[position], kept + kept // 2), capacity)
     if 4 * (capacity - kept) >= capacity - lists.k:
@@ -99,14 +100,14 @@ def write_lists(
     """Write the exact top k of each list into its query's row of ``out``."""
     lists, rescorer = refer(lists), refer(rescorer)
     for position in range(first, stop):
-        _prune(lists, rescorer.scorer.rules, position)
+        prune(lists, rescorer.scorer.rules, position)
         size, query = _exact_entries(lists, rescorer, position), lists.queries[position]
         best = rescorer.entries
         write_sorted(best.ids, best.scores, size, out.ids[query], out.scores[query])
 
 
 @subroutine
-def _prune(lists: CandidateLists, rules: Rules, position: int) -> None:
+def prune(lists: CandidateLists, rules: Rules, position: int) -> None:
     """Raise a list's floor by its lower bounds, and drop what lies below."""
     out_of_line()
     start, size = lists.starts[position], signed(lists.sizes[position])
@@ -144,7 +145,15 @@ def _exact_entries(lists: CandidateLists, rescorer: Rescorer, position: int) -> 
         ids[slot], scores[slot] = lists.ids[start + slot], lists.highs[start + slot]
     if lists.exact or not size:
         return size
-    query, done, last = signed(lists.queries[position]), 0, start + unsigned(size - 1)
+    done, last = 0, start
+    for slot in span(0, size):  # those that have their scores go first
+        if ids[slot] < 0:
+            ids[slot], ids[done] = ids[done], ~ids[slot]
+            scores[slot], scores[done] = scores[done], scores[slot]
+            done += 1
+        else:
+            last = start + slot
+    query = signed(lists.queries[position])
     tight = lists.highs[last] - lists.lows[last] < LOOSE * abs(lists.highs[last])
     while done < size:
         batch = max(k - done, (size - done) // 3, FEWEST_RESCORED)
