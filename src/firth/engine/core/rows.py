@@ -216,6 +216,8 @@ class Names:
         if self.names == range(len(self)):
             return range(len(rows))
         unnamed, names = set(self.unnamed), self.names
+        if not unnamed:
+            return [names[row] for row in rows.tolist()]
         return [new if old in unnamed else names[old] for new, old in enumerate(rows.tolist())]
 
     @property
