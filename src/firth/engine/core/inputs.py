@@ -9,7 +9,7 @@ from scipy import sparse
 
 from firth.arrays import Array, frozen
 from firth.engine.core.checks import number_array
-from firth.engine.core.matrices import Matrix, csr_of, freeze, matrix_of
+from firth.engine.core.matrices import CheckedCsr, csr_of, freeze, matrix_of
 from firth.engine.core.memory import cells_of, spool_rows, spooled
 from firth.engine.core.threads import per_thread, run, split, split_at_most, split_evenly
 from firth.errors import Argument, InvalidTypeError, InvalidValueError
@@ -22,7 +22,7 @@ MOST_DIGIT_BITS = 12  # so that the counts of a digit fit the nearest cache
 
 MatrixLike: TypeAlias = Any
 """Any SciPy sparse array or matrix, a dense array, or nested lists."""
-Scan: TypeAlias = Callable[[Matrix, int], list[Findings]]
+Scan: TypeAlias = Callable[[CheckedCsr, int], list[Findings]]
 """Surveys every cell of a matrix that is not yet checked, on so many threads."""
 
 
@@ -50,7 +50,7 @@ def score_dtype(*sides: Any) -> np.dtype[Any]:
 
 def check_sparse(
     name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
-) -> Matrix:
+) -> CheckedCsr:
     """Return finite floats in canonical rows, sharing the caller's arrays where it can.
 
     Stored zeros may remain. With ``counts``, negative values are refused.
@@ -66,7 +66,7 @@ def check_sparse(
     return _with_valid_values(name, matrix, found, counts)
 
 
-def sorted_rows(matrix: Matrix, threads: int) -> Matrix:
+def sorted_rows(matrix: CheckedCsr, threads: int) -> CheckedCsr:
     """Return a copy of rows with valid uint32 columns, each in order."""
     rows, needed = matrix.csr, max(matrix.n_columns - 1, 1).bit_length()
     n_digits = -(-needed // MOST_DIGIT_BITS)
@@ -85,7 +85,7 @@ def sorted_rows(matrix: Matrix, threads: int) -> Matrix:
     return matrix._replace(csr=freeze(out))
 
 
-def check_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> Matrix:
+def check_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False) -> CheckedCsr:
     """Like `check_sparse`, but a CSR matrix that must be converted or sorted is so on disk."""
     if not (sparse.issparse(x) and x.format == "csr"):
         return check_sparse(name, x, threads, counts=counts)
@@ -96,7 +96,7 @@ def check_large(name: str, x: MatrixLike, threads: int, *, counts: bool = False)
     if not found.ordered:
         spans = split_at_most(matrix.csr.indptr, PIECE)
         blocks = (cells_of(_canonical(x[first:stop], dtype)) for first, stop in spans)
-        matrix = Matrix(freeze(spool_rows(blocks, dtype, x.shape[1])), x.shape[1])
+        matrix = CheckedCsr(freeze(spool_rows(blocks, dtype, x.shape[1])), x.shape[1])
         found = _validate(name, matrix, threads)
     return _with_valid_values(name, matrix, found, counts)
 
@@ -111,7 +111,7 @@ def _canonical(csr: Any, dtype: np.dtype[Any]) -> Any:
 
 def check_inplace(
     name: str, x: MatrixLike, threads: int, *, counts: bool = False, scan: Scan | None = None
-) -> Matrix:
+) -> CheckedCsr:
     """Return a view of a CSR matrix whose ``data`` can be overwritten. Columns may be unsorted."""
     if not (sparse.issparse(x) and x.format == "csr" and x.ndim == 2):
         raise InvalidTypeError(
@@ -208,7 +208,7 @@ def _as_csr(name: str, x: MatrixLike, threads: int) -> Any:
         return x
     if x.format == "csc":
         _check_layout(name, x, x.shape[1])
-        _validate(name, Matrix(csr_of(x, float_dtype(x.dtype)), x.shape[0]), threads)
+        _validate(name, CheckedCsr(csr_of(x, float_dtype(x.dtype)), x.shape[0]), threads)
         return x.tocsr()
     try:
         if x.format == "dia":
@@ -239,13 +239,13 @@ def _check_layout(name: str, x: Any, n_rows: int) -> None:
         )
 
 
-def _scan(matrix: Matrix, threads: int) -> list[Findings]:
+def _scan(matrix: CheckedCsr, threads: int) -> list[Findings]:
     rows, indptr = matrix.csr, matrix.csr.indptr
     jobs = [job for job in split(indptr, threads, weight=0.5) if indptr[job[0]] < indptr[job[1]]]
     return run(lambda *job: validate(rows, *job), jobs, threads)
 
 
-def _validate(name: str, matrix: Matrix, threads: int, scan: Scan | None = None) -> _Validity:
+def _validate(name: str, matrix: CheckedCsr, threads: int, scan: Scan | None = None) -> _Validity:
     rows, found = matrix.csr, (scan or _scan)(matrix, threads)
     largest, unordered, infinite, negative = map(max, zip((-1, 0, 0, 0), *found, strict=True))
     if largest >= matrix.n_columns:
@@ -256,7 +256,7 @@ def _validate(name: str, matrix: Matrix, threads: int, scan: Scan | None = None)
     return _Validity(not unordered, not infinite, bool(negative))
 
 
-def _with_valid_values(name: str, matrix: Matrix, found: _Validity, counts: bool) -> Matrix:
+def _with_valid_values(name: str, matrix: CheckedCsr, found: _Validity, counts: bool) -> CheckedCsr:
     if not found.finite:
         _refuse_cell(f"{name} must be finite", matrix, ~np.isfinite(matrix.csr.data))
     if counts and found.signed:
@@ -264,7 +264,7 @@ def _with_valid_values(name: str, matrix: Matrix, found: _Validity, counts: bool
     return matrix._replace(signed=found.signed)
 
 
-def _refuse_cell(rule: str, matrix: Matrix, bad: Array) -> NoReturn:
+def _refuse_cell(rule: str, matrix: CheckedCsr, bad: Array) -> NoReturn:
     indptr, indices, data = matrix.csr
     at = bad.argmax()
     row = np.searchsorted(indptr, at, side="right") - 1

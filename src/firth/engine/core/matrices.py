@@ -33,7 +33,7 @@ from firth.kernels.csr import (
 SCATTER_COST = 8  # nanoseconds for each cell
 
 
-class Matrix(NamedTuple):
+class CheckedCsr(NamedTuple):
     """Read-only compressed rows that have passed every check."""
 
     csr: Csr
@@ -54,9 +54,9 @@ class Matrix(NamedTuple):
         return self.csr.data.dtype
 
 
-def matrix_of(csr: Any, dtype: DTypeLike) -> Matrix:
+def matrix_of(csr: Any, dtype: DTypeLike) -> CheckedCsr:
     """View a CSR matrix that is known to be valid, copying its values if they are not ``dtype``."""
-    return Matrix(csr_of(csr, dtype), csr.shape[1])
+    return CheckedCsr(csr_of(csr, dtype), csr.shape[1])
 
 
 def csr_of(compressed: Any, dtype: DTypeLike) -> Csr:
@@ -107,7 +107,7 @@ def to_csr(rows: Csr, n_columns: int) -> csr_array:
     return csr
 
 
-def without_zeros(matrix: Matrix, threads: int) -> csr_array:
+def without_zeros(matrix: CheckedCsr, threads: int) -> csr_array:
     """Return a copy that stores no zeros."""
     jobs = split(matrix.csr.indptr, threads)
     sizes = np.empty(matrix.n_rows, np.int64)
@@ -126,7 +126,7 @@ def count_pieces(n_items: int, n_slots: int, threads: int) -> int:
     return max(1, min(wanted, n_items // (8 * n_slots + 1)))
 
 
-def check_width(matrix: Matrix) -> None:
+def check_width(matrix: CheckedCsr) -> None:
     """Refuse a matrix so wide that the few tables by column which weighting takes cannot fit."""
     if matrix.n_columns > SMALLEST_TASK:  # asking the system would show in a small call
         require_memory(32 * matrix.n_columns, f"a matrix of {matrix.n_columns:,} columns")
@@ -139,7 +139,7 @@ def check_fits(what: str, largest: float, dtype: np.dtype[Any]) -> None:
         raise InvalidValueError(f"{what} overflow {dtype}; scale the input down{wider}")
 
 
-def column_sizes(matrix: Matrix, threads: int) -> Array:
+def column_sizes(matrix: CheckedCsr, threads: int) -> Array:
     """Return how many cells of each column are not zero."""
     check_width(matrix)
     parts = count_pieces(matrix.csr.data.size, matrix.n_columns, threads)
@@ -149,7 +149,7 @@ def column_sizes(matrix: Matrix, threads: int) -> Array:
     return reduce(iadd, tables) if tables else zeros()
 
 
-def _sizes_by_piece(matrix: Matrix, threads: int) -> tuple[list[Range], Array]:
+def _sizes_by_piece(matrix: CheckedCsr, threads: int) -> tuple[list[Range], Array]:
     parts = count_pieces(matrix.csr.data.size, matrix.n_columns, threads)
     pieces = split_into(matrix.csr.indptr, parts)
     sizes = np.zeros((len(pieces), matrix.n_columns), np.int64)
@@ -165,7 +165,7 @@ def cursors_for(sizes: Array) -> Array:
     return cursors
 
 
-def transpose(matrix: Matrix, threads: int, wanted: Array | None = None) -> Matrix:
+def transpose(matrix: CheckedCsr, threads: int, wanted: Array | None = None) -> CheckedCsr:
     """Return the transpose, without stored zeros. Columns not ``wanted`` come out empty.
 
     Threads share out the rows and, if the matrix is too wide for a table each, also the columns.
@@ -186,7 +186,7 @@ def transpose(matrix: Matrix, threads: int, wanted: Array | None = None) -> Matr
     bands = split_into(indptr, n_bands)
     jobs = [(*each, band) for each in zip(pieces, cursors, strict=True) for band in bands]
     run(scatter, jobs, threads)
-    return Matrix(freeze(out), matrix.n_rows, matrix.signed)
+    return CheckedCsr(freeze(out), matrix.n_rows, matrix.signed)
 
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> Array:

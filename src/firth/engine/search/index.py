@@ -7,7 +7,7 @@ from scipy import sparse
 
 from firth.arrays import Array, frozen
 from firth.engine.core.inputs import MatrixLike, as_rows
-from firth.engine.core.matrices import Matrix, freeze, transpose
+from firth.engine.core.matrices import CheckedCsr, freeze
 from firth.engine.core.memory import is_mapped
 from firth.engine.core.rows import Selection
 from firth.engine.core.threads import Progress, thread_count
@@ -17,7 +17,6 @@ from firth.engine.search.filters import GroupsLike
 from firth.engine.search.metrics import MetricName, check_metric
 from firth.engine.search.operands import Checked, Operand, check_side, check_widths, measure
 from firth.engine.search.options import check_options
-from firth.engine.search.plans import dense_filter, max_score
 from firth.engine.search.results import Neighbors
 from firth.kernels.csr import Csr
 from firth.pickling import Pickled, State, public
@@ -49,26 +48,12 @@ class Database:
         self.shape = rows.shape
         self.rows: Checked | Operand = rows
         if not self.on_disk:
-            self.rows = self._indexed(rows, threads, lasting)
-
-    def _indexed(self, rows: Checked, threads: int, lasting: bool) -> Operand:
-        if not isinstance(rows, Matrix):
-            operand = measure("y", frozen(rows.copy()), self.metric, threads)
-            packed = dense_filter.pack_for_index(operand, self.metric, threads, lasting=lasting)
-            operand.prepared.packed = packed
-            return operand
-        rows = rows._replace(csr=freeze(Csr(*(part.copy() for part in rows.csr))))
-        operand = measure("y", rows, self.metric, threads)
-        if self.metric.is_distance:
-            return operand
-        postings = operand.prepared.postings = transpose(operand.matrix, threads).csr
-        if self.metric.is_linear and operand.n_rows >= max_score.FEWEST_ROWS:
-            operand.prepared.common = max_score.common_columns(operand, postings)
-        return operand
+            self.rows = measure("y", _copied(rows), self.metric, threads)
+            planner.prepare_index(self.rows, self.metric, lasting=lasting)
 
     def search(
         self,
-        x: Matrix | MatrixLike,
+        x: CheckedCsr | MatrixLike,
         *,
         k: int = 10,
         threshold: float | None = None,
@@ -79,24 +64,30 @@ class Database:
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Neighbors:
-        """Search as `topk` does. A `Matrix` is trusted, and must be for sparse rows.
+        """Search as `topk` does. A `CheckedCsr` is trusted, and must be for sparse rows.
 
         ``unseen`` is the length of each query's part in columns that the rows lack.
         """
-        x = x if isinstance(x, Matrix) else as_rows("x", x)
+        x = x if isinstance(x, CheckedCsr) else as_rows("x", x)
         if threads is None and x.shape[:1] == (1,) and not (self.dense or self.on_disk):
             threads = 1  # it is one task, and counting the cores would show
         options = check_options(
             k=k, metric=self.metric, threshold=threshold, threads=threads, progress=progress
         )
         options.unseen = unseen
-        if not isinstance(x, Matrix):
+        if not isinstance(x, CheckedCsr):
             x = check_side("x", x, self.dense, options.threads)
             check_widths(x.shape[1], self.shape[1])
         options = options.filtered(x.shape[0], self.shape[0], among, exclude, groups)
         if isinstance(self.rows, Operand):
             return planner.find_top(x, self.rows, options)
         return out_of_core.find_top(x, self.rows, options)
+
+
+def _copied(rows: Checked) -> Checked:
+    if isinstance(rows, CheckedCsr):
+        return rows._replace(csr=freeze(Csr(*(part.copy() for part in rows.csr))))
+    return frozen(rows.copy())
 
 
 @public

@@ -20,7 +20,7 @@ from firth.engine.core.inputs import (
     is_narrow,
     score_dtype,
 )
-from firth.engine.core.matrices import Matrix, column_sizes, freeze, offsets_of
+from firth.engine.core.matrices import CheckedCsr, column_sizes, freeze, offsets_of
 from firth.engine.core.threads import run, split
 from firth.engine.search.metrics import Dot, Metric
 from firth.engine.search.options import SearchOptions
@@ -43,7 +43,7 @@ WIDEST = 16  # columns for each value; a part of a search that is wider drops th
 CENTRE_SAMPLE = 64  # rows
 FAR = 3  # times their spread; nearer rows do not repay a translated copy
 
-Checked: TypeAlias = Matrix | Array
+Checked: TypeAlias = CheckedCsr | Array
 """Sparse or dense rows that have passed `check_side`."""
 
 
@@ -72,7 +72,7 @@ class Prepared:
 class Operand:
     """Rows with uint32 columns, and what a metric makes of each."""
 
-    matrix: Matrix
+    matrix: CheckedCsr
     """A dense table has all its values in ``data``, and no ``indices``."""
     dense: bool
     lengths: Array
@@ -232,7 +232,7 @@ def measure(
 
     The values stay as they are, unless binary or extreme.
     """
-    matrix, columns = rows if isinstance(rows, Matrix) else _flattened(rows), None
+    matrix, columns = rows if isinstance(rows, CheckedCsr) else _flattened(rows), None
     if against is not None and matrix is rows:
         matrix = aligned(matrix, against)
     elif matrix is rows and matrix.n_columns > min(2**20 + matrix.csr.data.size, MAX_ID):
@@ -254,9 +254,9 @@ def measure(
         run(normalize_rows, [(indptr, normalized, *job, True) for job in jobs], threads)
         values = frozen(normalized)
     signed, scales = matrix.signed and not metric.binary, metric.scales(lengths)
-    matrix = Matrix(Csr(indptr, indices, values), matrix.n_columns, signed)
+    matrix = CheckedCsr(Csr(indptr, indices, values), matrix.n_columns, signed)
     measures = lengths, scales, metric.sizes(lengths, scales)
-    operand = Operand(matrix, not isinstance(rows, Matrix), *measures, threads, columns=columns)
+    operand = Operand(matrix, not isinstance(rows, CheckedCsr), *measures, threads, columns=columns)
     return _for_distances(name, operand, against) if metric.is_distance else operand
 
 
@@ -297,7 +297,7 @@ def _measure(indptr: Array, values: Array, first: int, stop: int, lengths: Array
     return False
 
 
-def aligned(queries: Matrix, candidates: Operand) -> Matrix:
+def aligned(queries: CheckedCsr, candidates: Operand) -> CheckedCsr:
     """Give sparse queries the candidates' columns, and a type that also holds their values."""
     if candidates.columns is not None:
         queries = _narrowed(queries, candidates.columns)
@@ -313,22 +313,22 @@ def compacted(queries: Operand, candidates: Operand) -> tuple[Operand, Operand]:
         return queries, candidates
     columns, places = np.unique(candidates.matrix.csr.indices, return_inverse=True)
     csr = candidates.matrix.csr._replace(indices=frozen(places.astype(np.uint32)))
-    kept = replace(candidates, matrix=Matrix(csr, len(columns) + 1, candidates.matrix.signed))
+    kept = replace(candidates, matrix=CheckedCsr(csr, len(columns) + 1, candidates.matrix.signed))
     if queries is candidates:
         return kept, kept
     return replace(queries, matrix=_narrowed(queries.matrix, columns)), kept
 
 
-def _flattened(table: Array) -> Matrix:
+def _flattened(table: Array) -> CheckedCsr:
     values, indptr = table.ravel(), frozen(np.arange(len(table) + 1) * table.shape[1])
     signed = bool(values.size and (values[:256].min() < 0 or values.min() < 0))
-    return Matrix(Csr(indptr, NO_INDICES, values), table.shape[1], signed)
+    return CheckedCsr(Csr(indptr, NO_INDICES, values), table.shape[1], signed)
 
 
-def _narrowed(matrix: Matrix, columns: Array) -> Matrix:
+def _narrowed(matrix: CheckedCsr, columns: Array) -> CheckedCsr:
     """Renumber the given columns from 0. All other nonzeros share one more column after them."""
     places = np.searchsorted(columns, matrix.csr.indices)
     known = places < len(columns)
     known[known] = columns[places[known]] == matrix.csr.indices[known]
     indices = frozen(np.where(known, places, len(columns)).astype(np.uint32))
-    return Matrix(matrix.csr._replace(indices=indices), len(columns) + 1, matrix.signed)
+    return CheckedCsr(matrix.csr._replace(indices=indices), len(columns) + 1, matrix.signed)

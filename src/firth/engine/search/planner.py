@@ -15,9 +15,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
-from firth.engine.core.matrices import Matrix
+from firth.engine.core.matrices import CheckedCsr, transpose
 from firth.engine.search import single_query
 from firth.engine.search.drivers.tiled_join import TiledJoin
+from firth.engine.search.metrics import Metric
 from firth.engine.search.operands import Checked, Operand
 from firth.engine.search.options import SearchOptions
 from firth.engine.search.pair_matrix import matrix_of_pairs, swapped
@@ -99,7 +100,7 @@ RESCORING_FACTOR, LISTING_COST = 2, 50  # a full list is rescored and pruned aga
 
 def find_top(x: Checked, y: Checked | Operand | None, options: SearchOptions) -> Neighbors:
     """Return each query's best ``options.k`` candidates."""
-    if isinstance(y, Operand) and (found := single_query.search(x, y, options)):
+    if isinstance(y, Operand) and (found := single_query.search(x, y, options, _simplest)):
         return found
     found = _top(_request(x, y, options))
     if found.are_distances:
@@ -131,10 +132,20 @@ def find_clusters(x: Checked, y: Checked | None, options: SearchOptions) -> Arra
     return parents
 
 
+def prepare_index(rows: Operand, metric: Metric, *, lasting: bool) -> None:
+    """Give an index's rows what the algorithms that can serve them would each time work out."""
+    if rows.dense:
+        rows.prepared.packed = dense_filter.pack_for_index(rows, metric, lasting=lasting)
+    elif not metric.is_distance:
+        postings = rows.prepared.postings = transpose(rows.matrix, rows.threads).csr
+        if metric.is_linear and rows.n_rows >= max_score.FEWEST_ROWS:
+            rows.prepared.common = max_score.common_columns(rows, postings)
+
+
 def _request(x: Checked, y: Checked | Operand | None, options: SearchOptions) -> Request:
     if (
         y is None
-        and isinstance(x, Matrix)
+        and isinstance(x, CheckedCsr)
         and options.metric.name == "jaccard"
         and options.threshold
     ):
@@ -326,8 +337,8 @@ def choose_plan(request: Request) -> ChosenPlan:
     """Return the cheapest plan. A costly one is not even estimated once it cannot win."""
     dense = request.candidates.dense
     if (request.is_small and not dense) or request.is_empty:
-        name = next(name for name, row in ALGORITHMS.items() if row.serves(request))
-        return ChosenPlan(name, ALGORITHMS[name].module.plan(request), "the request is small")
+        name, module = _simplest(request)
+        return ChosenPlan(name, module.plan(request), "the request is small")
     loops = _serving(request, tiled=False)
     if "max_score" in loops:  # it reads some of the same postings
         loops.remove("term_at_a_time")
@@ -347,6 +358,10 @@ def choose_plan(request: Request) -> ChosenPlan:
             exact = request.as_sparse() if dense else request
             name = _cheapest(exact, ["exact_join"] * exact_join.applies(exact), plans)
     return ChosenPlan(name, plans[name], {name: plan.cost for name, plan in plans.items()})
+
+
+def _simplest(request: Request) -> tuple[str, PlanModule]:
+    return next((name, row.module) for name, row in ALGORITHMS.items() if row.serves(request))
 
 
 def _serving(request: Request, *, tiled: bool) -> list[str]:

@@ -4,10 +4,12 @@ Making a request and planning it would take longer than such a search itself.
 """
 
 import logging
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from firth.engine.core.matrices import Matrix, freeze
+from firth.engine.core.matrices import CheckedCsr, freeze
 from firth.engine.search.drivers.query_loop import top_k_call
 from firth.engine.search.operands import Checked, Operand, Scratch, aligned
 from firth.engine.search.options import SearchOptions
@@ -19,12 +21,15 @@ from firth.kernels.search.row_measures import measure_lengths
 
 MOST_NEIGHBORS = 1 << 12
 
+Chooser: TypeAlias = Callable[[Request], tuple[str, Any]]
+"""Gives the name and the module of the algorithm, which must be one that reads postings lists."""
+
 logger = logging.getLogger("firth")
 
 
-def search(x: Checked, rows: Operand, options: SearchOptions) -> Neighbors | None:
+def search(x: Checked, rows: Operand, options: SearchOptions, choose: Chooser) -> Neighbors | None:
     """Answer one short, unsigned query on an index, or return ``None``. It may exclude a row."""
-    if not (isinstance(x, Matrix) and x.n_rows == 1 and x.csr.data.size <= max_score.LONGEST):
+    if not (isinstance(x, CheckedCsr) and x.n_rows == 1 and x.csr.data.size <= max_score.LONGEST):
         return None
     if not (options.among is None and options.groups is None and options.excluded is None):
         return None
@@ -35,7 +40,7 @@ def search(x: Checked, rows: Operand, options: SearchOptions) -> Neighbors | Non
     x, scratch = aligned(x, rows), term_at_a_time.take_scratch(rows)
     key = options.k, options.threshold, x.dtype
     if scratch.last is None or scratch.last[0] != key:
-        scratch.last = key, _Searcher(x, rows, postings, options, scratch)
+        scratch.last = key, _Searcher(x, rows, postings, options, scratch, choose)
     found = scratch.last[1](x.csr, options)
     rows.prepared.scratch.append(scratch)  # not after an error, which may leave sums in it
     return found
@@ -48,17 +53,22 @@ class _Searcher:
     """
 
     def __init__(
-        self, x: Matrix, rows: Operand, postings: Csr, options: SearchOptions, scratch: Scratch
+        self,
+        x: CheckedCsr,
+        rows: Operand,
+        postings: Csr,
+        options: SearchOptions,
+        scratch: Scratch,
+        choose: Chooser,
     ) -> None:
         room = np.zeros(max_score.LONGEST, np.uint32), np.zeros(max_score.LONGEST, x.dtype)
         self._row, self._metric = Csr(np.zeros(2, np.int64), *room), options.metric
-        matrix = Matrix(freeze(self._row), x.n_columns)
+        matrix = CheckedCsr(freeze(self._row), x.n_columns)
         self._query = Operand(matrix, False, np.zeros(1), np.zeros(1), np.zeros(1), threads=1)
         request = Request(queries=self._query, candidates=rows, **vars(options))
         self._own, longest = request.own, rows.longest or 1.0
         self._lengths = SMALLEST_SINGLE / longest, LARGEST_SINGLE / max(longest, 1.0)
-        module = max_score if max_score.applies(request) else term_at_a_time
-        self._name, self._out = module.__name__.rpartition(".")[2], request.new_result()
+        (self._name, module), self._out = choose(request), request.new_result()
         self._call = top_k_call(request, module.state(request, postings, scratch), 0, 1, self._out)
 
     def __call__(self, x: Csr, options: SearchOptions) -> Neighbors | None:

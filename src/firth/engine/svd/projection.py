@@ -7,7 +7,7 @@ import numpy as np
 from firth.arrays import Array, frozen
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import require_memory
-from firth.engine.core.matrices import Matrix, aligned_zeros, matrix_of
+from firth.engine.core.matrices import CheckedCsr, aligned_zeros, matrix_of
 from firth.engine.core.threads import run, split
 from firth.engine.svd.cholesky_qr import blocks, multiply
 from firth.kernels.svd.product import PANEL_WIDTH, multiply_panel
@@ -18,7 +18,7 @@ _LEAST_VARIANCE = 1e-4  # of the largest; whitening would blow less up from roun
 class SparseProduct:
     """Multiplies a sparse matrix by dense tables, a panel of their columns at a time."""
 
-    def __init__(self, matrix: Matrix, threads: int) -> None:
+    def __init__(self, matrix: CheckedCsr, threads: int) -> None:
         self.matrix, self.threads = matrix, threads
         costs = matrix.csr.indptr + np.arange(matrix.n_rows + 1)
         self.tasks = split(costs, threads, weight=PANEL_WIDTH / 8)

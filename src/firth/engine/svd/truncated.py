@@ -11,7 +11,7 @@ from firth.arrays import Array, frozen
 from firth.engine.core.blas import serial_blas
 from firth.engine.core.checks import positive_number, real_number, require_memory, whole_number
 from firth.engine.core.inputs import MatrixLike, check_dense, check_sparse
-from firth.engine.core.matrices import Matrix, check_fits, transpose
+from firth.engine.core.matrices import CheckedCsr, check_fits, transpose
 from firth.engine.core.threads import Progress, check_progress, run, split_evenly, thread_count
 from firth.engine.svd.cholesky_qr import multiply, orthonormalize
 from firth.engine.svd.lanczos import STEPS, Operator, leading_vectors
@@ -115,21 +115,21 @@ def svd(
     return u, (values * unit).astype(dtype), v.T
 
 
-def _rescale(table: Matrix | Array) -> tuple[Matrix | Array, float]:
+def _rescale(table: CheckedCsr | Array) -> tuple[CheckedCsr | Array, float]:
     """Return the table in a unit at which its fourth power stays in range, and that unit."""
-    values = table.csr.data if isinstance(table, Matrix) else table
+    values = table.csr.data if isinstance(table, CheckedCsr) else table
     largest = float(max(values.max(initial=0), -values.min(initial=0)))
     if largest == 0 or 1e-3 < largest < 1e3:
         return table, 1.0
     values = frozen(values / largest)
-    if isinstance(table, Matrix):
+    if isinstance(table, CheckedCsr):
         return table._replace(csr=table.csr._replace(data=values)), largest
     return values, largest
 
 
-def _products(table: Matrix | Array, threads: int) -> tuple[Product, Product]:
+def _products(table: CheckedCsr | Array, threads: int) -> tuple[Product, Product]:
     """Return the products with a table and with its transpose."""
-    if isinstance(table, Matrix):
+    if isinstance(table, CheckedCsr):
         return SparseProduct(table, threads), SparseProduct(transpose(table, threads), threads)
     return partial(multiply, table, threads=threads), partial(multiply, table.T, threads=threads)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.engine.core.matrices import Matrix, check_width
+from firth.engine.core.matrices import CheckedCsr, check_width
 from firth.engine.core.threads import SMALLEST_TASK, Range, map_ahead, split_into
 from firth.errors import InvalidValueError
 from firth.kernels.csr import Findings
@@ -26,7 +26,7 @@ class Marginals(NamedTuple):
 class Summing:
     """A scan for the readers of `inputs`, which also takes the marginals of what it looks over."""
 
-    def __call__(self, matrix: Matrix, threads: int) -> list[Findings]:
+    def __call__(self, matrix: CheckedCsr, threads: int) -> list[Findings]:
         check_width(matrix)
         size, width = matrix.csr.data.size, matrix.n_columns
         # The pieces depend on the matrix alone, so the rounding is the same for any threads.
@@ -57,7 +57,7 @@ class Summing:
         return Marginals(self._rows, self._columns, total)
 
 
-def marginals(matrix: Matrix, threads: int) -> Marginals:
+def marginals(matrix: CheckedCsr, threads: int) -> Marginals:
     """Sum a matrix of counts both ways."""
     summing = Summing()
     summing(matrix, threads)

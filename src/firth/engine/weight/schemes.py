@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from firth.arrays import Array, frozen
 from firth.engine.core import checks
-from firth.engine.core.matrices import Matrix, check_fits, csr_of, freeze, without_zeros
+from firth.engine.core.matrices import CheckedCsr, check_fits, csr_of, freeze, without_zeros
 from firth.engine.core.threads import per_thread, run, split, split_evenly
 from firth.engine.weight.fitted import Statistics, Weighting
 from firth.engine.weight.transform import Counts, Weigh, apply_on_disk
@@ -277,6 +277,6 @@ def _unchanged(csr: Csr, first: int, stop: int) -> None:
     pass
 
 
-def _row_scratch(matrix: Matrix) -> Callable[[], Array]:
+def _row_scratch(matrix: CheckedCsr) -> Callable[[], Array]:
     longest = np.diff(matrix.csr.indptr).max(initial=0)
     return per_thread(lambda: np.empty(longest))

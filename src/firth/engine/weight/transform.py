@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from firth.arrays import Array, frozen
 from firth.engine.core.inputs import MatrixLike, check_inplace, check_large, check_sparse
 from firth.engine.core.matrices import (
-    Matrix,
+    CheckedCsr,
     column_sizes,
     freeze,
     matrix_of,
@@ -38,7 +38,7 @@ LARGEST_BLOCK = 1 << 19  # cells; still in the cache when they are written
 class Counts:
     """Checked counts, with the sums that weightings ask for, each taken at most once."""
 
-    matrix: Matrix
+    matrix: CheckedCsr
     resources: Resources
     owner: csr_array | None = None
     """The SciPy matrix that holds the counts, if they may be overwritten."""
@@ -81,13 +81,13 @@ class Counts:
         return column_sizes(self.matrix, self.resources.threads)
 
 
-def _within_limit(matrix: Matrix, resources: Resources) -> Resources:
+def _within_limit(matrix: CheckedCsr, resources: Resources) -> Resources:
     if resources.limit is None:
         return resources
     return resources._replace(threads=_budget(matrix, resources.limit, resources.threads).threads)
 
 
-def _budget(matrix: Matrix, limit: Limit, threads: int) -> Budget:
+def _budget(matrix: CheckedCsr, limit: Limit, threads: int) -> Budget:
     n_rows, n_columns = matrix.shape
     own = THREAD_PER_ROW * n_rows + THREAD_PER_COLUMN * n_columns
     what = f"weighing {n_rows:,} rows of {n_columns:,} columns"
@@ -95,7 +95,11 @@ def _budget(matrix: Matrix, limit: Limit, threads: int) -> Budget:
 
 
 def apply(
-    weigh: Weigh, matrix: Matrix, owner: csr_array | None, threads: int, limit: Limit | None = None
+    weigh: Weigh,
+    matrix: CheckedCsr,
+    owner: csr_array | None,
+    threads: int,
+    limit: Limit | None = None,
 ) -> csr_array:
     """Weigh a matrix in the ``data`` of its ``owner``, or with no owner into a new matrix."""
     if owner is None and limit is not None:
@@ -113,7 +117,7 @@ def apply(
     return without_zeros(matrix._replace(csr=freeze(rows)), threads) if owner is None else owner
 
 
-def apply_on_disk(weigh: Weigh, matrix: Matrix, threads: int, limit: Limit) -> csr_array:
+def apply_on_disk(weigh: Weigh, matrix: CheckedCsr, threads: int, limit: Limit) -> csr_array:
     """Weigh a block of rows at a time, and write out what is not zero."""
     threads, spare = _budget(matrix, limit, threads)
     indptr, indices, counts = matrix.csr

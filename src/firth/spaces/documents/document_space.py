@@ -13,7 +13,7 @@ from firth.arrays import Array
 from firth.engine.core import checks
 from firth.engine.core.columns import Column
 from firth.engine.core.inputs import MatrixLike, check_dense
-from firth.engine.core.matrices import Matrix, check_width, matrix_of, transpose, without_zeros
+from firth.engine.core.matrices import CheckedCsr, check_width, matrix_of, transpose, without_zeros
 from firth.engine.core.memory import Memory, Resources, check_resources
 from firth.engine.core.rows import Name, Names, Selection
 from firth.engine.core.threads import Progress, check_progress, thread_count
@@ -350,7 +350,7 @@ class DocumentSpace(space.Space):
         array([[1]])
         """
         rows, _ = self._queries.as_queries(texts, False, threads)
-        return as_csr(rows.csr, rows.n_columns) if isinstance(rows, Matrix) else rows
+        return as_csr(rows.csr, rows.n_columns) if isinstance(rows, CheckedCsr) else rows
 
     def most_similar(
         self, name: Name, k: int = 10, *, among: Selection | None = None

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array, frozen
-from firth.engine.core.matrices import Matrix, freeze
+from firth.engine.core.matrices import CheckedCsr, freeze
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import thread_count
 from firth.engine.count.counting import document_term
@@ -54,7 +54,7 @@ class QueryReader:
 
     def as_queries(
         self, texts: Texts, with_unseen: bool, threads: int | None
-    ) -> tuple[Matrix | Array, Array | None]:
+    ) -> tuple[CheckedCsr | Array, Array | None]:
         """Weigh texts for a search. Under BM25 a sparse query is its plain counts.
 
         ``with_unseen`` also returns the length of each one's part in words that no document has,
@@ -70,11 +70,11 @@ class QueryReader:
             self._tfidf.weigh_row(Csr(ends, indices, data))
         may_have_others = with_unseen or self._absent is not None
         if not (may_have_others and len(others := (indices == self._width).nonzero()[0])):
-            return Matrix(Csr(indptr, indices, frozen(data)), self._width), None
+            return CheckedCsr(Csr(indptr, indices, frozen(data)), self._width), None
         owners, seen = indptr.searchsorted(others, "right") - 1, indices < self._width
         squares = np.bincount(owners, np.square(data[others], dtype=float), len(indptr) - 1)
         kept = Csr(indptr - others.searchsorted(indptr), indices[seen], data[seen])
-        return Matrix(freeze(kept), self._width), np.sqrt(squares) if with_unseen else None
+        return CheckedCsr(freeze(kept), self._width), np.sqrt(squares) if with_unseen else None
 
     def _count(self, texts: Texts, with_unseen: bool, threads: int | None) -> Csr:
         """Count terms. ``with_unseen`` gives each other word a cell in the column past the last."""

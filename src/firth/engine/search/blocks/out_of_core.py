@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from firth.arrays import Array
 from firth.engine.core.inputs import score_dtype
-from firth.engine.core.matrices import SCATTER_COST, Matrix, offsets_of
+from firth.engine.core.matrices import SCATTER_COST, CheckedCsr, offsets_of
 from firth.engine.core.memory import Spool, mapped_csr, spooled
 from firth.engine.core.threads import Range, split_at_most, split_evenly
 from firth.engine.search import planner
@@ -128,7 +128,7 @@ def _schedule(x: Checked, y: Checked | None, options: SearchOptions) -> Schedule
     """Share out the limit, and cut both sides into blocks that fit it."""
     rows, k, threads, limit = x if y is None else y, options.k, options.threads, options.limit
     (n_queries, width), n_candidates = x.shape, rows.shape[0]
-    n_sparse = isinstance(x, Matrix) + isinstance(rows, Matrix)
+    n_sparse = isinstance(x, CheckedCsr) + isinstance(rows, CheckedCsr)
     spare, narrow = DEFAULT_SPARE, False
     if limit is not None:
         own = 0 if k else THREAD_FOR_PAIRS
@@ -159,14 +159,14 @@ def _schedule(x: Checked, y: Checked | None, options: SearchOptions) -> Schedule
 
 def _costs(matrix: Checked, per_cell: int, per_row: int) -> Array:
     rows = np.arange(matrix.shape[0] + 1)
-    cells = matrix.csr.indptr if isinstance(matrix, Matrix) else rows * matrix.shape[1]
+    cells = matrix.csr.indptr if isinstance(matrix, CheckedCsr) else rows * matrix.shape[1]
     costs: Array = per_cell * cells + per_row * rows
     return costs
 
 
 def _row_block(matrix: Checked, span: Range) -> Any:
     """Return some rows of a checked matrix, in time and memory that follow only them."""
-    if not isinstance(matrix, Matrix):
+    if not isinstance(matrix, CheckedCsr):
         return matrix[slice(*span)]
     indptr, indices, data = matrix.csr
     bounds = indptr[span[0] : span[1] + 1]

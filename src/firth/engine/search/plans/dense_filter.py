@@ -69,7 +69,7 @@ def ready_refining_cost(request: Request, ready: Packed) -> float:
     return refining_cost(ready.packing) * max(request.k / USUAL_K, 1)
 
 
-def pack_for_index(rows: Operand, metric: Metric, threads: int, *, lasting: bool) -> Packed:
+def pack_for_index(rows: Operand, metric: Metric, *, lasting: bool) -> Packed:
     """Pack rows for queries like themselves. Only a ``lasting`` index repays a trial.
 
     Rows of bytes stay bytes, whatever it shows, since 16 bits would take twice their memory.
@@ -80,7 +80,7 @@ def pack_for_index(rows: Operand, metric: Metric, threads: int, *, lasting: bool
         packing = choose_packing(request, in_bytes=in_bytes)
     else:
         packing = Packing(centre_of(rows))
-    return pack(rows, packing, threads, stream=False)
+    return pack(rows, packing, rows.threads, stream=False)
 
 
 def _prepare(request: Request, ready: Packed | None) -> Join:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from firth.arrays import Array
-from firth.engine.core.matrices import Matrix, aligned_zeros, freeze, offsets_of, transpose
+from firth.engine.core.matrices import CheckedCsr, aligned_zeros, freeze, offsets_of, transpose
 from firth.engine.core.threads import per_thread, run, split, split_evenly
 from firth.engine.search.drivers.query_loop import (
     QueryLoop,
@@ -135,7 +135,7 @@ def _prefixes(operand: Operand, joins: Array, least: float, threads: int) -> Pre
 def _postings(prefixes: Csr, request: Request) -> Csr:
     """Return prefixes by column, each list sorted by falling rest."""
     threads = request.threads
-    lists = transpose(Matrix(prefixes, request.queries.matrix.n_columns), threads).csr
+    lists = transpose(CheckedCsr(prefixes, request.queries.matrix.n_columns), threads).csr
     out = Entries(np.empty(len(lists.data), np.int32), np.empty_like(lists.data))
     scratch = per_thread(lambda: empty_entries(request.candidates.n_rows))
 

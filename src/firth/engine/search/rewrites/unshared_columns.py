@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from firth.arrays import Array
-from firth.engine.core.matrices import Matrix, freeze, offsets_of
+from firth.engine.core.matrices import CheckedCsr, freeze, offsets_of
 from firth.engine.core.threads import run, split
 from firth.kernels.csr import Csr, count_columns
 
@@ -16,7 +16,7 @@ FEWEST_NONZEROS = 1 << 14
 SLACK = 1e-5  # wider than that of any threshold
 
 
-def prune_by_unshared_columns(matrix: Matrix, threshold: float, threads: int) -> Matrix:
+def prune_by_unshared_columns(matrix: CheckedCsr, threshold: float, threads: int) -> CheckedCsr:
     """Empty the rows that can reach the threshold with none, and drop the unused columns.
 
     A row's Jaccard with any other is at most the share of its columns that occur twice.
@@ -43,10 +43,10 @@ def prune_by_unshared_columns(matrix: Matrix, threshold: float, threads: int) ->
     cells = kept.repeat(sizes)
     columns, places = np.unique(indices[cells], return_inverse=True)
     rows = Csr(offsets_of(sizes * kept), places.astype(np.uint32), data[cells])
-    return Matrix(freeze(rows), len(columns), matrix.signed)
+    return CheckedCsr(freeze(rows), len(columns), matrix.signed)
 
 
-def _repeated_columns(matrix: Matrix, jobs: list[tuple[int, int]]) -> Array:
+def _repeated_columns(matrix: CheckedCsr, jobs: list[tuple[int, int]]) -> Array:
     counts = np.zeros(matrix.n_columns, np.int64)  # one table, since a second would cost more
     run(partial(count_columns, matrix.csr), [(*job, counts) for job in jobs], 1)
     return counts > 1

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from firth.engine.core.inputs import MatrixLike, check_sparse
-from firth.engine.core.matrices import Matrix
+from firth.engine.core.matrices import CheckedCsr
 from firth.engine.core.threads import thread_count
 from firth.errors import InvalidTypeError, InvalidValueError
 from firth.formats import archive
@@ -132,7 +132,7 @@ def load_glove(
     return vocabulary, _read_records(cooccurrence_path, len(vocabulary))
 
 
-def _write_records(file: BinaryIO, counts: Matrix) -> None:
+def _write_records(file: BinaryIO, counts: CheckedCsr) -> None:
     """Write the cells in order, but no zero, since GloVe takes the logarithm of each."""
     indptr, indices, data = counts.csr
     step = archive.PIECE // 4
