@@ -52,7 +52,7 @@ ROW_PIECE = 1 << 22  # additions
 PIECE_PER_TYPE = 16  # so that a piece outweighs its table
 USABLE_MEMORY = 0.75
 MOST_CACHED_TYPES = 1 << 18  # past this, short rows are quicker to sort than to accumulate
-TYPES_PER_SORTED = 2048  # in a longer row, enough contexts repeat to favour the accumulator
+TYPES_PER_SORTED = 512  # in a longer row, enough contexts repeat to favour the accumulator
 MOST_PRESUMMED = 256
 SUMS_PER_OCCURRENCE = 8  # bounds the tables of presummed words, however wide the window
 
