@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import bm25s
+import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -80,6 +81,7 @@ def _built_retriever(inputs):
 
 def _retrieve(retriever, queries, threads):
     k = min(10, retriever.scores["num_docs"])
+    threads = min(threads, numba.config.NUMBA_NUM_THREADS)  # it refuses more than the cores
     return retriever.retrieve(
         list(map(split, queries)), k=k, n_threads=threads, show_progress=False
     )
