@@ -275,6 +275,30 @@ def test_a_pruned_corpus_is_joined_only_where_all_counts_are_true():
         assert [row[:2] for row in Corpus.concat([pruned, more]).frequencies()] == [("a", 3)]
 
 
+@pytest.mark.parametrize("by_pickle", [False, True])
+def test_stored_selections_of_one_pruned_corpus_are_joined(by_pickle, tmp_path):
+    def stored(corpus):
+        return pickle.loads(pickle.dumps(corpus)) if by_pickle else reloaded(corpus, tmp_path)
+
+    corpus = Corpus.from_texts(["a a a b rare", "b c", "c d d"])
+    whole = corpus.prune(min_count=2)
+    first, second, third = (stored(whole.select([row])) for row in range(3))
+    for parts in (
+        [first, second, third],
+        [stored(Corpus.concat([first, second])), third],
+        [first, whole.select([1, 2])],
+        [first, second, Corpus.from_texts(["c d d"], vocabulary=whole.vocabulary)],
+    ):
+        assert Corpus.concat(parts).frequencies() == whole.frequencies()
+    for parts in (
+        [first.prune(min_count=2), second],
+        [stored(corpus.prune(min_count=3).select([0])), second],
+        [Corpus.concat([Corpus.from_texts(["a"]), first]), Corpus.from_texts(["rare"])],
+    ):
+        with pytest.raises(InvalidValueError, match="too low"):
+            Corpus.concat(parts)
+
+
 @pytest.mark.parametrize("tokenizer", [STOPS, Tokenizer(ngrams=(1, 2))])
 def test_tokens_are_not_compared_with_text_that_was_read_otherwise(tokenizer):
     both = Corpus.from_texts(["the dog"], tokenizer=tokenizer), Corpus.from_tokens([["the", "dog"]])

@@ -1,5 +1,7 @@
 """What a corpus holds, and the corpora that are made from others without reading any text."""
 
+import hashlib
+import json
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -44,6 +46,14 @@ class Contents(NamedTuple):
     """When each token happened, ascending within a document."""
     members: Array | None = None
     """If documents were grouped, the offsets that they had before."""
+    cut_from: str | None = None
+    """If a pruned vocabulary has since lost the words that were unused, its `digest` before."""
+
+    def digest(self) -> str | None:
+        """Identify the words that were counted, or return ``None`` if none was left out."""
+        if self.tokenization.vocabulary == "open":
+            return None
+        return self.cut_from or hashlib.sha256(json.dumps(self.words.words).encode()).hexdigest()
 
     @property
     def runs(self) -> Array:
@@ -170,7 +180,7 @@ def pruned(
     if contents.times is not None:
         kept = np.append(ids, GAP)[contents.tokens] != DROP
         contents = contents._replace(times=frozen(contents.times[kept]))
-    return Draft.renumbering(contents._replace(words=words, tokenization=rules), ids)
+    return Draft.renumbering(contents._replace(words=words, tokenization=rules, cut_from=None), ids)
 
 
 def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Draft:
@@ -183,11 +193,13 @@ def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Dra
         rules = rules.joined(part.tokenization, newest.words, part.words, "corpora", positions=True)
     segments = [Segment(part.tokens, part.runs, None) for part in parts]
     lists_others = any(part.selected for part in parts) and rules.vocabulary != "given"
+    digests = [part.cut_from for part in parts]
     if any(part.words != words for part in parts) or (for_file and lists_others):
         tables, words = numbering.merged([counted_words(part, threads) for part in parts], threads)
         segments = [old._replace(new_ids=ids) for old, ids in zip(segments, tables, strict=True)]
         rules = rules if rules.vocabulary == "open" else replace(rules, vocabulary="pruned")
-        _refuse_short_counts(parts, tables, words)
+        digests = [part.digest() for part in parts]
+        _refuse_short_counts(digests, tables, words)
     texts = [part.text for part in parts if part.text is not None]
     if 0 < len(texts) < len(parts):
         warn(
@@ -206,6 +218,7 @@ def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Dra
         labels=Labels.joined([(part.labels, len(part.names)) for part in parts]),
         text=KeptText.joined(texts) if len(texts) == len(parts) else None,
         selected=any(part.selected for part in parts),
+        cut_from=digests[0] if len(set(digests)) == 1 else None,
     )
     if any(part.members is not None for part in parts):
         offsets = joined_offsets(part.offsets for part in parts)
@@ -214,13 +227,15 @@ def concatenated(parts: Sequence[Contents], for_file: bool, threads: int) -> Dra
 
 
 def _refuse_short_counts(
-    parts: Sequence[Contents], tables: Sequence[Array], words: Vocabulary
+    digests: Sequence[str | None], tables: Sequence[Array], words: Vocabulary
 ) -> None:
     """Refuse words that one corpus brings, and that another may have had and left out."""
     known = np.ones(len(words), bool)
-    for part, ids in zip(parts, tables, strict=True):
-        if part.tokenization.vocabulary != "open":
-            known &= np.bincount(ids[ids >= 0], minlength=len(words)) > 0
+    for digest in set(digests) - {None}:
+        ids = np.concatenate(
+            [ids for own, ids in zip(digests, tables, strict=True) if own == digest]
+        )
+        known &= np.bincount(ids[ids >= 0], minlength=len(words)) > 0
     if len(short := np.flatnonzero(~known)):
         raise InvalidValueError(
             "one of the corpora was pruned or given a vocabulary, so the counts of "
@@ -251,7 +266,8 @@ def merged(contents: Contents, pairs: Iterable[str | Sequence[Any]], threads: in
     encoded = Encoded(tokens, contents.offsets, lexicon)
     new_ids, words = numbering.of_encoded(encoded, None, True, threads)
     rules = rules.merging(phrases) if phrases.listed else rules
-    return Draft.renumbering(contents._replace(words=words, tokenization=rules), new_ids)
+    contents = contents._replace(words=words, tokenization=rules, cut_from=None)
+    return Draft.renumbering(contents, new_ids)
 
 
 def _phrase(contents: Contents, given: Any) -> tuple[str, ...]:

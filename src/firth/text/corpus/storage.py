@@ -44,6 +44,7 @@ def write_contents(file: Writer, contents: Contents) -> None:
     if contents.selected and contents.tokenization.vocabulary != "given":
         words = counted_words(contents, thread_count(None))
         unused = np.asarray(words.counts) == 0
+        contents = contents._replace(cut_from=contents.digest())
         if isinstance(file, ZipWriter):
             used = np.flatnonzero(~unused)
             contents = contents._replace(words=taken(words, used), selected=False)
@@ -72,7 +73,9 @@ def _write_offsets(file: Writer, contents: Contents) -> None:
 def _write_description(file: Writer, contents: Contents) -> None:
     times, rules = contents.times, contents.tokenization.manifest(file)
     time_type = None if times is None else times.dtype.str
-    file.manifest("corpus", **rules, selected=contents.selected, times=time_type)
+    file.manifest(
+        "corpus", **rules, selected=contents.selected, cut_from=contents.cut_from, times=time_type
+    )
     if times is not None:
         file.array("times", times)
     write_words(file, contents.words)
@@ -101,9 +104,10 @@ def read_contents(file: Reader) -> Contents:
             rules = replace(rules, gaps=stop_gaps is not False, keep_positions=True)
         labels, text = Labels.read(file, len(names)), KeptText.read(file, len(names))
         selected = bool(file.manifest.get("selected"))
+        cut_from = str(digest) if (digest := file.manifest.get("cut_from")) else None
         times = _times(file, offsets) if file.manifest.get("times") else None
     arrays = frozen(tokens), frozen(offsets)
-    return Contents(*arrays, words, rules, names, labels, text, selected, times, members)
+    return Contents(*arrays, words, rules, names, labels, text, selected, times, members, cut_from)
 
 
 def _times(file: Reader, offsets: Array) -> Array:
