@@ -1,5 +1,6 @@
 """What a corpus reports is true of its text, and all of its text is read by one set of rules."""
 
+import copy
 import datetime as dt
 import decimal
 import pickle
@@ -169,6 +170,22 @@ def test_a_pickled_selection_keeps_its_ids_but_no_other_words(ngrams):
         assert b"zsecret" not in pickled
         twin = pickle.loads(pickled).vocabulary
         assert (len(twin), twin["fool"]) == (len(part.vocabulary), part.vocabulary["fool"])
+
+
+def test_a_copy_of_a_selection_keeps_all_its_words():
+    part = Corpus.from_texts(["the fool", "wit wit the"]).select([0])
+    twin = copy.deepcopy(part)
+    assert twin.vocabulary == part.vocabulary
+    assert b"wit" not in pickle.dumps(twin) + pickle.dumps(part)
+
+
+@pytest.mark.parametrize("word", ["fool", "<unused 1>"])
+def test_a_placeholder_is_taken_for_no_word(word):
+    part = Corpus.from_tokens([[word, word], ["wit"]]).select([0])
+    twin = pickle.loads(pickle.dumps(part))
+    assert twin.vocabulary[word] == part.vocabulary[word]
+    if word == "fool":
+        assert Corpus.concat([twin, Corpus.from_texts(["a"])]).vocabulary.words == ["fool", "a"]
 
 
 def test_a_saved_corpus_does_not_name_the_working_folder(tmp_path, monkeypatch):

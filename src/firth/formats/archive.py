@@ -44,6 +44,8 @@ class Writer(ABC):
 
     in_memory = False
     """Whether values stay as they are, so that JSON need not be able to hold them."""
+    whole = False
+    """Whether even the words of documents that were taken out stay, as they do in a copy."""
 
     def manifest(self, kind: str, **settings: object) -> None:
         """Say what the archive holds."""
@@ -63,8 +65,9 @@ class StateWriter(Writer):
 
     in_memory = True
 
-    def __init__(self) -> None:
+    def __init__(self, *, whole: bool) -> None:
         self.members: State = {}
+        self.whole = whole
 
     def json(self, name: str, value: object) -> None:
         self.members[f"{name}.json"] = value

@@ -1,6 +1,7 @@
 """What a corpus and a space have in common: one description of them serves files and pickles."""
 
-from typing import Self, TypeVar
+from copy import copy, deepcopy
+from typing import Any, Self, TypeVar
 
 from firth.formats import archive
 from firth.formats.atomic import PathLike
@@ -9,6 +10,9 @@ from firth.pickling import Pickled, State, uncached
 
 class Stored(Pickled):
     """An object that writes itself to an archive, and reads itself from one."""
+
+    _whole: bool = False
+    """Whether its state goes to a copy, and so may leave out nothing."""
 
     def _write(self, file: archive.Writer) -> None:
         raise NotImplementedError
@@ -37,7 +41,7 @@ class Stored(Pickled):
             self._write(file)
 
     def _state(self) -> State:
-        file = archive.StateWriter()
+        file = archive.StateWriter(whole=self._whole)
         self._write(file)
         return file.members
 
@@ -48,6 +52,12 @@ class Stored(Pickled):
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(uncached(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        source, twin = copy(self), object.__new__(type(self))
+        vars(source)["_whole"], memo[id(self)] = True, twin
+        twin.__setstate__(deepcopy(source.__getstate__(), memo))
         return twin
 
 

@@ -23,6 +23,8 @@ Unspelled: TypeAlias = ChosenWords | Shingles
 
 MOST_SPELLED = 1 << 16
 """A vocabulary of more word n-grams than this is searched and saved without spelling them."""
+UNUSED = "<unused "
+"""How a placeholder of `redacted` starts."""
 
 
 @public
@@ -179,8 +181,11 @@ def taken(vocabulary: Vocabulary, ids: Array) -> Vocabulary:
 
 def redacted(vocabulary: Vocabulary, unused: Array) -> Vocabulary:
     """Return a vocabulary with the same ids, but with a placeholder for each word of a mask."""
-    used = iter(spell(vocabulary, np.flatnonzero(~unused)))
-    words = [f"<unused {at}>" if gone else next(used) for at, gone in enumerate(unused.tolist())]
+    used, mark = spell(vocabulary, np.flatnonzero(~unused)), UNUSED
+    while any(word.startswith(mark) for word in used):  # no placeholder may be a real word
+        mark += "#"
+    rest = iter(used)
+    words = [f"{mark}{at}>" if gone else next(rest) for at, gone in enumerate(unused.tolist())]
     return of_distinct(words, vocabulary.counts, vocabulary.document_counts)
 
 

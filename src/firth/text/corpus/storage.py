@@ -41,7 +41,7 @@ def write_contents(file: Writer, contents: Contents) -> None:
 
     A pickle keeps the ids, so that what another process counts fits the columns of this one.
     """
-    if contents.selected and contents.tokenization.vocabulary != "given":
+    if contents.selected and contents.tokenization.vocabulary != "given" and not file.whole:
         words = counted_words(contents, thread_count(None))
         unused = np.asarray(words.counts) == 0
         contents = contents._replace(cut_from=contents.digest())

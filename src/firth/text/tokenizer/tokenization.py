@@ -21,7 +21,7 @@ from firth.text.encode.analyzer import Analyzer
 from firth.text.encode.phrases import Phrases, as_lists, merged_words
 from firth.text.tokenizer.saved import read_tokenizer, saved_settings
 from firth.text.tokenizer.tokenizer import Tokenizer, restored, with_phrases
-from firth.text.vocabulary import Vocabulary
+from firth.text.vocabulary import UNUSED, Vocabulary
 
 Closure: TypeAlias = Literal["open", "pruned", "given"]
 
@@ -204,7 +204,7 @@ class Tokenization:
                 obeys = not (scans and "_" in word and _LONE_UNDERSCORE.search(word))
                 if revision == 1 and not word.isascii():
                     obeys &= " ".join(steps.unmerged(word)) == word.strip()
-            if not obeys:
+            if not (obeys or word.startswith(UNUSED)):
                 return f"one holds {excerpt(word)}, which the other's tokenizer never gives"
         return None
 
