@@ -153,9 +153,9 @@ def tokenizer_for(reader: FileReader, tokenizer: Tokenizer | None) -> Tokenizer 
     """Check the ``tokenizer`` argument for some files. Tagged ones have none."""
     if reader.is_tagged and tokenizer is not None:
         raise InvalidValueError(
-            f"{reader.sources[0].label} is already cut into tokens, so ",
-            Argument("tokenizer"),
-            " would have no effect",
+            f"{reader.sources[0].label} is already cut into tokens, so a tokenizer would have no "
+            "effect, nor would its options, such as ",
+            Argument("stopwords"),
         )
     return None if reader.is_tagged else as_tokenizer(tokenizer)
 
