@@ -111,6 +111,14 @@ def test_the_language_reaches_texts_and_files(tmp_path):
         assert len(Corpus.from_files(tmp_path / "a", unit="sentence", **options)) == size
 
 
+@pytest.mark.parametrize("language", ["french", "italian", "spanish"])
+def test_an_initial_ends_no_sentence(language):
+    parts = ["M. Dupont vit G. Verdi (J. Brel aussi) chez XYZ.", "Plan B.", "Fin."]
+    text = f"{parts[0]} {parts[1]}\n\n{parts[2]}"
+    corpus = Corpus.from_texts([text], unit="sentence", language=language, keep_text=True)
+    assert [corpus.text(row) for row in range(len(corpus))] == parts
+
+
 def test_the_language_follows_the_tokenizer():
     def code(language=None, **options):
         return sentences.sentence_language("sentence", language, Tokenizer(**options))

@@ -143,6 +143,11 @@ def _boundaries(text: bytes, lines: _Wrapping, language: str) -> tuple[Array, Ar
         ends[at] = closers.end() if (closers := _CLOSERS.match(text, ends[at])) else ends[at]
     after_quote = np.flatnonzero((last <= 32) & (masked[ends - 2] == _MARK))  # "Go!" she said
     run_on = [at for at in after_quote if _starts_in_lower_case(text[ends[at] : ends[at] + 4])]
+    if language != "en":  # the rules of French and others would end a sentence in "M. Dupont"
+        after_stop = np.flatnonzero((last <= 32) & (masked[ends - 2] == ord(".")))
+        before, letter = masked.take(ends[after_stop] - np.array([[4], [3]]), mode="wrap")
+        is_alone = _BLANK[before] | (before == _MARK)
+        run_on += list(after_stop[is_alone & (letter >= ord("A")) & (letter <= ord("Z"))])
     return np.delete(ends, run_on), breaks
 
 
