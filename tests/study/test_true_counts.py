@@ -281,6 +281,15 @@ def test_a_count_that_is_unknown_is_refused(corpus, word):
         corpus.concordance(word)
 
 
+@pytest.mark.parametrize("query", ["bank", "big bank england", "bank of england"])
+def test_an_ngram_that_was_never_formed_has_no_count(query):
+    tokenizer = Tokenizer(stopwords=["of"], ngrams=(2, 2))
+    corpus = Corpus.from_texts(["big bank england", "bank of england"], tokenizer=tokenizer)
+    assert [row.count for row in corpus.frequencies(words=["Big Bank", "big england"])] == [1, 0]
+    with pytest.raises(InvalidValueError, match="no count of"):
+        corpus.frequencies(words=[query])
+
+
 def test_a_pruned_corpus_is_joined_only_where_all_counts_are_true():
     pruned = Corpus.from_texts(["a a b"]).prune(min_count=2)
     with pytest.raises(InvalidValueError, match=r"1 word .* too low: 'b'.* then prune, or .*vocab"):

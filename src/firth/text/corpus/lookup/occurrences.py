@@ -80,13 +80,24 @@ def pattern_of(contents: Contents, query: Query, match: Match, doubt: Doubt) -> 
     if analyzer is not None and isinstance(query, str):
         if not analyzer.makes_ngrams:
             return _of_text(contents, analyzer, query, match, doubt)
-        query = [" ".join(filter(None, analyzer.words(query))) if is_exact else query]
+        query = [_ngram(analyzer, query, doubt) if is_exact else query]
     parts = query.split() if isinstance(query, str) else query
     if is_exact:
         return Pattern(
             [_kept(contents, word, doubt) for word in merged_words(rules.phrases, parts)]
         )
     return Pattern([_matching(contents, part, match) for part in parts])
+
+
+def _ngram(analyzer: Analyzer, query: str, doubt: Doubt) -> str:
+    """Spell a query as an n-gram, which the text may have though the corpus never formed it."""
+    words, (least, most) = analyzer.words(query), analyzer.ngrams
+    ngram = " ".join(filter(None, words))
+    if "" in words:
+        doubt(f"no n-gram holds a stop word, as {excerpt(query)} does")
+    elif not least <= len(ngram if analyzer.by_character else words) <= most:
+        doubt(f"{excerpt(query)} has another length than its ", Argument("ngrams", (least, most)))
+    return ngram
 
 
 def _of_text(
