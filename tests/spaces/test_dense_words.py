@@ -162,9 +162,14 @@ def test_project_multiplies(tiny_tasks, n_rows, n_columns, width, density):
     )
 
 
-def test_a_word_that_no_positional_dimension_reaches_has_no_direction():
-    texts = [" ".join(map(str, row)) for row in np.random.default_rng(0).zipf(1.5, (60, 9)) % 30]
+@pytest.mark.parametrize("power", ["auto", 0.5])
+@pytest.mark.parametrize("positional", [False, True])
+def test_a_word_that_no_dimension_reaches_has_no_direction(positional, power):
+    texts = [
+        " ".join(map(str, row)) for row in np.random.default_rng(0).integers(0, 300, (400, 20))
+    ]
     corpus = firth.Corpus.from_texts([*texts, "far off"])
-    dense = firth.WordSpace.fit(corpus, window=2, min_count=1, positional=True).reduce(2)
+    words = firth.WordSpace.fit(corpus, window=2, min_count=1, positional=positional)
+    dense = words.reduce(2, singular_power=power, subwords=True)
     blank = [word for word in dense.vocabulary.words if not dense.vector(word).any()]
     assert sorted(blank) == ["far", "off"]

@@ -67,3 +67,15 @@ def test_a_reduced_space_is_saved_whole(documents, tmp_path):
 def test_what_needs_terms_is_refused(call):
     with pytest.raises(ValueError, match="ask the space that it was reduced from"):
         call(DocumentSpace.fit(Corpus.from_texts(TEXTS, names=list("abcdef"))).reduce(2))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_document_that_no_dimension_reaches_matches_nothing(seed):
+    texts = [
+        " ".join(map(str, row)) for row in np.random.default_rng(0).integers(0, 300, (400, 20))
+    ]
+    chain = ["0 link0", *(f"link{at} link{at + 1}" for at in range(30))]
+    topics = DocumentSpace.fit(Corpus.from_texts([*texts, *chain, "far off"])).reduce(3, seed=seed)
+    assert topics.vectors[:401].any(axis=1).all()
+    assert not topics.vectors[-10:].any()
+    assert topics.search("far") == topics.search("link30") == []

@@ -661,6 +661,7 @@ class DocumentSpace(space.Space):
 
         Returns:
             A dense space of the same documents. It has no `keywords`, `explain`, `add` or `select`.
+            A document or a query that no dimension reaches gets zeros, and matches nothing.
 
         Raises:
             ValueError: The space is dense already, or an option is out of range.

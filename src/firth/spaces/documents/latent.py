@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from firth.arrays import Array
 from firth.engine.core.threads import Progress
 from firth.engine.svd.projection import project
-from firth.engine.svd.truncated import svd
 from firth.engine.weight.weighting import normalize
+from firth.spaces.factoring import factor
 
 
 def latent_vectors(
@@ -18,9 +16,5 @@ def latent_vectors(
 
     The basis comes from unit rows, or long documents would choose it.
     """
-    unit: Any = normalize(weights, threads=threads)
-    _, values, vt = svd(unit, dim, seed=seed, threads=threads, progress=progress)
-    basis = np.ascontiguousarray(vt.T)
-    basis[:, values == 0] = 0  # past the rank, a direction is arbitrary
-    basis[np.bincount(unit.indices, minlength=len(basis)) == 0] = 0  # terms that weigh nothing
+    *_, basis = factor(normalize(weights, threads=threads), dim, seed, threads, progress)
     return project(weights, basis, threads), basis

@@ -10,9 +10,9 @@ from firth.engine.core import checks
 from firth.engine.core.threads import Progress
 from firth.engine.count.subsampling import as_if_subsampled
 from firth.engine.svd.projection import project, to_unit, whiten
-from firth.engine.svd.truncated import svd
 from firth.engine.weight.weighting import normalize
 from firth.errors import Argument, InvalidValueError
+from firth.spaces.factoring import factor
 from firth.spaces.words.counting import usual_limit
 from firth.spaces.words.settings import WordSettings
 
@@ -27,8 +27,6 @@ _RELIABLE = 20  # occurrences; a rarer context weighs less, in proportion
 _FEWEST_WORDS_TO_WHITEN = 10  # for each dimension
 _WORDS_THAT_CHOOSE = 25  # for each dimension of a positional space
 
-_ROUNDING = 1e-7  # of the longest vector; a shorter one points wherever rounding has it
-
 
 class Reduction(NamedTuple):
     """The checked options of `WordSpace.reduce`. A ``power`` of ``None`` stands for ``"auto"``."""
@@ -42,10 +40,7 @@ class Reduction(NamedTuple):
 
     def factor(self, table: Any) -> tuple[Array, Array, Array]:
         """Return U, S and V, with a row of V for each column."""
-        u, values, vt = svd(
-            table, self.dim, seed=self.seed, threads=self.threads, progress=self.progress
-        )
-        return u, values, vt.T
+        return factor(table, self.dim, self.seed, self.threads, self.progress)
 
     def scales(self, values: Array) -> Array:
         """Return how much each dimension weighs."""
@@ -77,19 +72,16 @@ def reduced(table: Any, counts: Array, settings: WordSettings, options: Reductio
     """Return dense vectors, as `WordSpace.reduce` describes them, of words with these counts."""
     is_free = options.power is None and sparse.issparse(table) and table.nnz > 0
     if is_free and settings.positional:
-        vectors = _by_common_words(table, counts, options)
-    elif is_free and settings.subsample == "auto" and settings.alpha is not None:
-        vectors = _subsampled_and_smoothed(table, counts, settings.alpha, options)
-    else:
-        vectors = _combined(*options.factor(table), options)
-    vectors[_blank_rows(table)] = 0  # rounding would give them a direction
-    return vectors
+        return _by_common_words(table, counts, options)
+    if is_free and settings.subsample == "auto" and settings.alpha is not None:
+        return _subsampled_and_smoothed(table, counts, settings.alpha, options)
+    return _combined(*options.factor(table), options)
 
 
 def _combined(u: Array, values: Array, v: Array, options: Reduction) -> Array:
-    """Overwrite ``u`` with ``(U + weight * V) * S**power``."""
+    """Overwrite ``u`` with ``(U + weight * V) * S**power``, but for its rows of zeros."""
     if options.context_weight:
-        u += options.context_weight * v
+        np.add(u, options.context_weight * v, out=u, where=u.any(axis=1, keepdims=True))
     u *= options.scales(values)
     return u
 
@@ -108,7 +100,7 @@ def _subsampled_and_smoothed(
     vectors = to_unit(_combined(u, values, v, options))
     if strength := _whitening_strength(vectors):
         v *= options.scales(values)
-        sums = to_unit(whiten(to_unit(project(ppmi, to_unit(v), threads)), _WHITENING, threads))
+        sums = to_unit(_whitened(project(ppmi, to_unit(v), threads), _WHITENING, 1.0, threads))
         sums *= (strength * np.sqrt(_RARE / np.maximum(counts, 1))).astype(sums.dtype)[:, None]
         vectors += sums
     return vectors
@@ -122,20 +114,21 @@ def _by_common_words(table: Any, counts: Array, options: Reduction) -> Array:
     common = np.argsort(-counts, kind="stable")[: _WORDS_THAT_CHOOSE * options.dim]
     _, values, v = options.factor(normalize(table[common], threads=options.threads))
     vectors = project(table, v, options.threads)
-    lengths = np.linalg.norm(vectors, axis=1)
-    missed = lengths <= _ROUNDING * lengths.max()  # by all the dimensions
     strength = _whitening_strength(vectors)
     vectors *= np.power(values, -(1 + strength) / 2, out=np.zeros_like(values), where=values > 0)
-    if strength and not missed.all():
-        whiten(to_unit(vectors), strength, options.threads, counts**_COUNT_POWER * ~missed)
-    vectors[missed] = 0
+    if strength:
+        _whitened(vectors, strength, counts**_COUNT_POWER, options.threads)
+    return vectors
+
+
+def _whitened(vectors: Array, power: float, weights: Array | float, threads: int) -> Array:
+    """Whiten the rows' directions in place. Centring must give none to a row of zeros."""
+    if (reached := vectors.any(axis=1)).any():
+        whiten(to_unit(vectors), power, threads, np.where(reached, weights, 0))
+        vectors[~reached] = 0
     return vectors
 
 
 def _whitening_strength(vectors: Array) -> float:
     """Return nearly 1, but 0 for so few words that whitening would make them all orthogonal."""
     return float(max(0, 1 - _FEWEST_WORDS_TO_WHITEN * vectors.shape[1] / len(vectors)))
-
-
-def _blank_rows(vectors: Any) -> Any:
-    return vectors.count_nonzero(axis=1) == 0 if sparse.issparse(vectors) else ~vectors.any(axis=1)

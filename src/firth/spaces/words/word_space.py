@@ -541,7 +541,8 @@ class WordSpace(space.Space):
             seed: Of the random start.
 
         Returns:
-            A space of the same words, with ``dim`` dimensions and no contexts.
+            A space of the same words, with ``dim`` dimensions and no contexts. A word that no
+            dimension reaches, as in a stray foreign sentence, gets zeros and has no neighbours.
 
         Raises:
             ValueError: An option is out of range, or there are no context vectors to add.
