@@ -49,6 +49,14 @@ def test_the_statistics_count_positions_or_refuse():
     assert ("0", "1", 1) in [row[:3] for row in firth.collocations(read(), min_count=1)]
     found = firth.collocates(read(), 30, window=None, min_count=1, among=[1, 99])
     assert [row[:2] for row in found] == [("1", 2)]
-    for call in (lambda log: firth.collocates(log, 30), lambda log: firth.changes(log, log)):
-        with pytest.raises(ValueError, match="is a span of time in this corpus"):
-            call(read())
+    log, plain = read(), Corpus.from_texts(["30 7 0 1", "1 0 30"])
+    for call in (
+        lambda corpus, **how: firth.collocates(corpus, "30", min_count=1, **how),
+        lambda corpus, **how: firth.changed_contexts(corpus, corpus, "30", min_count=1, **how),
+        lambda corpus, **how: [
+            row.word for row in firth.changes(corpus, corpus, min_count=2, **how)
+        ],
+    ):
+        assert sorted(call(log)) == sorted(call(plain)) != []
+        with pytest.raises(ValueError, match=r"is a span of time in this corpus.*leave it out"):
+            call(log, window=5)

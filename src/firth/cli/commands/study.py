@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import partial
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 import typer
 
@@ -67,7 +67,7 @@ def collocates(
     subset: Subset,
     word: Word,
     form: Output,
-    window: options.Window = "5",
+    window: options.Window = None,
     measure: Scoring = "logdice",
     min_count: Annotated[int, option("The fewest occurrences in the windows.", min=0)] = 5,
     among: Annotated[
@@ -77,13 +77,13 @@ def collocates(
     match: Match = "exact",
     keep_positions: KeepPositions = None,
 ) -> None:
-    """Rank the words that occur near one word."""
+    """Rank the words that occur near one word, by default within 5 words."""
     listed = None if among is None else subset.source.text.words(among)
     [corpus] = subset.corpora(keep_positions=keep_positions)
     found = firth.collocates(
         corpus,
         word,
-        window=options.radii(window),
+        **_reach(window),
         measure=measure,
         min_count=min_count,
         k=k,
@@ -189,12 +189,13 @@ def changes(
         str | None,
         option("List the contexts that this word gained and lost.", "-w", "--word", metavar="WORD"),
     ] = None,
-    window: options.Window = "2",
+    window: options.Window = None,
     k: AllOrBest = None,
 ) -> None:
     """Rank words by how much more than chance their contexts differ between two corpora.
 
     FILES are the earlier corpus and the later one, unless --before chooses the earlier documents.
+    The window is by default 2 words on each side.
     """
     later = None
     if not before:
@@ -203,15 +204,13 @@ def changes(
         later = [subset.files.pop()]
     if word is not None:
         refuse(shuffling, "has no effect with --word")
-    sides, window = _two_sides(subset, before, later, after, apart=True), options.radii(window)
+    sides, reach = _two_sides(subset, before, later, after, apart=True), _reach(window)
     if word is None:
         with stage("Comparing", subset.threads) as work:
-            found = firth.changes(*sides, window=window, k=k, **counting, **shuffling, **work)
+            found = firth.changes(*sides, k=k, **reach, **counting, **shuffling, **work)
         form.show(firth.Change._fields, found)
         return
-    contexts = firth.changed_contexts(
-        *sides, word, window=window, **counting, threads=subset.threads
-    )
+    contexts = firth.changed_contexts(*sides, word, **reach, **counting, threads=subset.threads)
     if k is not None:
         del contexts[k:-k]  # the most gained come first, and the most lost last
     form.show(firth.ContextChange._fields, contexts)
@@ -249,6 +248,11 @@ def text(
     by_row = not is_name and models.position(name) in range(len(saved))
     for line in saved.text(models.chosen(saved, [name], by_row)[0]).splitlines():
         say(line.expandtabs())
+
+
+def _reach(window: object) -> dict[str, Any]:
+    """Leave out a default, which counts positions even where a number would be a span of time."""
+    return {} if window is None else {"window": options.radii(window)}
 
 
 def _two_sides(

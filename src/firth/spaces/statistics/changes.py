@@ -8,7 +8,7 @@ from firth.arrays import Array
 from firth.engine.core.checks import whole_number
 from firth.engine.core.rows import Rows
 from firth.engine.core.threads import Progress, check_progress, run, thread_count
-from firth.engine.count.tokens import WindowLike, check_window
+from firth.engine.count.tokens import Positions, WindowLike, check_window
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.weighting import ppmi
 from firth.errors import Argument, InvalidValueError, UnknownNameError
@@ -24,6 +24,7 @@ from firth.text.corpus.lookup.occurrences import Query, listed_words, occurrence
 from firth.text.encode.renumbering import Segment, ids_by_order, join, joined_offsets
 from firth.text.vocabulary import spell
 
+_NEAR = Positions(2)
 _LEAST_SPREAD = 0.01
 """A word in a fixed phrase hardly varies, and the slightest shift would rank it first."""
 
@@ -71,7 +72,7 @@ def changes(
     before: Corpus,
     after: Corpus,
     *,
-    window: int | tuple[int, int] = 2,
+    window: int | tuple[int, int] = _NEAR,
     min_count: int = 20,
     permutations: int = 40,
     seed: int = 0,
@@ -156,7 +157,7 @@ def changed_contexts(
     after: Corpus,
     word: Query,
     *,
-    window: WindowLike = 2,
+    window: WindowLike = _NEAR,
     min_count: int = 5,
     threads: int | None = None,
 ) -> Ranking[ContextChange]:

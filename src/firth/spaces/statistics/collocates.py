@@ -11,7 +11,7 @@ from firth.engine.core.columns import as_list
 from firth.engine.core.matrices import offsets_of
 from firth.engine.core.rows import Rows, Selection
 from firth.engine.core.threads import LARGEST_TASK, split_at_most, thread_count
-from firth.engine.count.tokens import WindowLike, check_window
+from firth.engine.count.tokens import USUAL_WINDOW, WindowLike, check_window
 from firth.engine.weight.association import association_from_counts
 from firth.engine.weight.schemes import Measure
 from firth.errors import Argument, InvalidValueError
@@ -48,7 +48,7 @@ def collocates(
     corpus: Corpus,
     word: Query,
     *,
-    window: WindowLike = 5,
+    window: WindowLike = USUAL_WINDOW,
     measure: Measure = "logdice",
     min_count: int = 5,
     among: Selection | None = None,
@@ -117,8 +117,8 @@ def radii_in(corpus: Corpus, window: WindowLike) -> tuple[int, int]:
     if corpus.contents.times_for(window) is not None:
         raise InvalidValueError(
             Argument("window", window),
-            " is a span of time in this corpus, and this call counts positions; WordSpace.fit and "
-            "Corpus.cooccurrence take such a span",
+            " is a span of time in this corpus, and this call counts positions; leave it out for "
+            "the default, or fit a model of words, which takes a span, and ask for its associates",
         )
     longest = int(np.diff(corpus.offsets).max(initial=0))
     if window is None:
