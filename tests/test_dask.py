@@ -127,13 +127,18 @@ def test_folders_tables_and_compressed_files_keep_their_names(client, path, tmp_
     (tmp_path / "packed.txt").write_bytes(gzip.compress(path.read_bytes()))
     (tmp_path / "1.csv").write_text("id,text\nfirst,red fox\n")
     (tmp_path / "2.csv").write_text('text;id\n"red\nhen";second\n')
+    (tmp_path / "3.csv").write_text("id,text\nthird,A fox ran. The hen sat.\n")
+    (tmp_path / "3.txt").write_text("A fox ran. The hen sat.")
     for paths, options, size in [
         ([path, "folder", "packed.txt"], {}, path.stat().st_size // 2),
         (["folder", "packed.txt"], {}, 100),
         (["1.csv", "2.csv"], {"column": "text", "name_column": "id"}, 5),
+        (["folder", "3.txt"], {"unit": "sentence"}, 100),
+        (["1.csv", "3.csv"], {"unit": "sentence", "column": "text", "name_column": "id"}, 5),
     ]:
         remote = firth.dask.Corpus.from_files(client, paths, part_size=size, **options)
-        assert_same_corpus(remote, firth.Corpus.from_files(paths, **options))
+        assert_same_corpus(remote, local := firth.Corpus.from_files(paths, **options))
+        assert remote.labels == local.labels
 
 
 def test_a_bag_with_a_given_vocabulary_and_gaps(client):

@@ -2,12 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
+from firth.arrays import Array
 from firth.errors import InvalidValueError
+from firth.text.corpus.reading import Described, labels_of_files
 from firth.text.io import markup
 from firth.text.io.decoding import unpacking
 from firth.text.io.files import FileReader, Listing
@@ -76,10 +80,14 @@ def _cuts(source: Source, targets: range) -> Iterator[int]:
                     break
 
 
-def names_of(
-    reader: FileReader, shares: list[Share], listings: list[Listing]
-) -> list[Hashable] | None:
-    """Return the names that the reader would have given, had it read all the shares itself."""
-    for share, listing in zip(shares, listings, strict=True):
+def described(
+    reader: FileReader, shares: list[Share], read: list[tuple[Listing, Array | None]]
+) -> Described:
+    """Return the names and labels that the reader would have given, had it read all the shares."""
+    parents = []
+    for share, (listing, own) in zip(shares, read, strict=True):
+        if own is not None:
+            parents.append(own + reader.listing.n_rows)
         reader.listing.extend(listing, same_file=share[0].start > 0)
-    return reader.names()
+    texts = Described(reader.names(), labels_of_files(reader))
+    return texts.of_sentences(reader.listing.n_rows, np.concatenate(parents)) if parents else texts

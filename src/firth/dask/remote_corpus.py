@@ -24,8 +24,8 @@ from firth.errors import InvalidTypeError
 from firth.messages import counted
 from firth.pickling import public
 from firth.text.corpus import numbering
-from firth.text.corpus.labels import Labels
-from firth.text.corpus.reading import Encoding, labels_of_files, tokenizer_for
+from firth.text.corpus.labels import Labels, LabelsLike
+from firth.text.corpus.reading import Encoding, tokenizer_for
 from firth.text.io.files import FileReader
 from firth.text.io.folders import Paths
 from firth.text.io.options import ColumnKey, ReadOptions, Unit
@@ -98,8 +98,8 @@ class Corpus:
         shards: Shards,
         vocabulary: Vocabulary,
         tokenization: Tokenization,
-        names: Sequence[Hashable] | None = None,
-        labels: Labels | None = None,
+        names: Iterable[Hashable] | None = None,
+        labels: LabelsLike | None = None,
     ) -> None:
         self.shards, self.vocabulary = shards, vocabulary
         self.tokenization, self.tokenizer = tokenization, tokenization.tokenizer
@@ -166,11 +166,9 @@ class Corpus:
         read = partial(steps.read_share, rules=how.tokenization)
         readers = [reader.over(share) for share in shares]
         tasks = finished(client.map(read, readers, pure=False), progress)
-        listings = client.gather([submit(itemgetter(1), task) for task in tasks])
-        names = file_shares.names_of(reader, shares, listings)
+        listings = client.gather([submit(itemgetter(1, 2), task) for task in tasks])
         shards = [submit(itemgetter(0), task) for task in tasks]
-        labels = None if unit == "sentence" else labels_of_files(reader)
-        return cls._numbered(shards, how, names, labels)
+        return cls._numbered(shards, how, *file_shares.described(reader, shares, listings))
 
     @classmethod
     def from_texts(
@@ -216,8 +214,8 @@ class Corpus:
         cls,
         shards: list[Future],
         how: Encoding,
-        names: Sequence[Hashable] | None = None,
-        labels: Labels | None = None,
+        names: Iterable[Hashable] | None = None,
+        labels: LabelsLike | None = None,
     ) -> Self:
         """Merge the vocabularies of the shards, and bring each shard under the result."""
         words = fold(steps.merged, [submit(attrgetter("words"), shard) for shard in shards])

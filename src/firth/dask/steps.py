@@ -38,9 +38,11 @@ def read_texts(texts: Iterable[str], rules: Tokenization) -> Shard:
     return _shard(reading.read_texts(texts, None, Described(), Encoding(rules, threads=1)))
 
 
-def read_share(reader: FileReader, rules: Tokenization) -> tuple[Shard, Listing]:
+def read_share(reader: FileReader, rules: Tokenization) -> tuple[Shard, Listing, Array | None]:
+    """Return the documents, the texts that were read, and which of those each sentence is from."""
     reader = reader.over(reader.sources)  # a task may run again
-    return _shard(reading.read_files(reader, Encoding(rules, threads=1))), reader.listing
+    shard = _shard(reading.read_files(reader, Encoding(rules, threads=1)))
+    return shard, reader.listing, None if reader.sentences is None else reader.sentences.parents
 
 
 def _shard(contents: Contents) -> Shard:
