@@ -49,6 +49,13 @@ def test_zero_rows_have_neighbours_and_are_some(form, metric):
         assert_allclose(ours, theirs, atol=1e-6)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32])
+def test_cosine_distances_have_scikit_learn_s_type(dtype):
+    x = np.abs(X * 9).astype(dtype)
+    ours, theirs = (each.fit_transform(x).dtype for each in both(metric="cosine"))
+    assert ours == theirs
+
+
 def test_a_pipeline_clusters_alike():
     last = DBSCAN(eps=4.6, min_samples=3, metric="precomputed")
     assert_array_equal(*(make_pipeline(each, last).fit_predict(X) for each in both(n_neighbors=9)))

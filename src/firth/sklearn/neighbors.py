@@ -80,7 +80,9 @@ def _nearest(
         sides, exclude = (_apart(sides[0], 0), _apart(y, 1)), own if x is None else None
     every = None if metric == "euclidean" else -1
     found = topk(*sides, k=k, metric=metric, threshold=every, exclude=exclude, threads=threads)
-    return found.scores.astype(float) if found.are_distances else 1 - found.scores, found.indices
+    is_single = not found.are_distances and all(side.dtype == np.float32 for side in sides)
+    scores = found.scores.astype(np.float32 if is_single else float, copy=False)
+    return scores if found.are_distances else 1 - scores, found.indices
 
 
 def _are_equal(x: Any, y: Any) -> bool:
