@@ -16,6 +16,7 @@ from importlib import import_module
 import typer
 
 from firth.cli.app import OPTION_NAMES, app, flag
+from firth.cli.options import as_typed
 from firth.cli.terminal import abandon_output, harmless, note
 from firth.errors import Argument, FirthError, InputWarning
 
@@ -84,4 +85,4 @@ def _as_option(argument: Argument) -> str:
         return str(argument)
     if isinstance(argument.value, bool):
         return flag(argument.name if argument.value else f"no_{argument.name}")
-    return flag(argument.name) + ("" if argument.value is ... else f" {argument.value!r}")
+    return flag(argument.name) + ("" if argument.value is ... else f" {as_typed(argument.value)}")

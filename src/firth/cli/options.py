@@ -43,6 +43,16 @@ def _window(text: str) -> object:
     return sides[0] if len(sides) == 1 and text[-1].isalpha() else (sides[0], sides[-1])
 
 
+def as_typed(value: object) -> str:
+    """Spell a value as the parsers here read it: ``3`` for ``(3, 3)``, and ``30d`` for a span."""
+    if isinstance(value, tuple):
+        return ",".join(dict.fromkeys(map(as_typed, value)))
+    if isinstance(value, timedelta):
+        unit = next((unit for unit in ("d", "h", "min") if not value % _UNITS[unit]), "s")
+        return f"{value // _UNITS[unit]}{unit}"
+    return repr(value)
+
+
 def _decay(text: str) -> object:
     if text.isalpha() and text not in ("flat", "harmonic", "linear"):
         raise typer.BadParameter(f"{text!r} is not flat, harmonic, linear or a list of weights")
