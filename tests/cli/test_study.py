@@ -114,6 +114,16 @@ def test_add_takes_a_saved_corpus_and_keeps_names_apart(shell):
     assert "'1' is already taken" in shell.error("add index.npz - -o more.npz", "a dog")
 
 
+def test_new_tables_keep_the_labels_that_the_saved_documents_have(shell):
+    Path("a.csv").write_text("kind,year,text\nx,1999,the cat\n")
+    Path("b.csv").write_text("kind,text\ny,the dog\n")
+    shell("encode a.csv --column text --label-columns kind --label-columns year -o a.npz")
+    shell("index a.npz -o index.npz")
+    for line in ("add index.npz", "encode a.npz"):
+        shell(f"{line} b.csv --column text -o more.npz")
+        assert firth.load("more.npz").labels["kind"].tolist() == ["x", "y"]
+
+
 def test_select_invert_leaves_no_word_of_the_removed_document(shell):
     Path("texts/secret.txt").write_text("the cat has xyzzyitis")
     shell("index texts -o all.npz")

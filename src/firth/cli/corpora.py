@@ -91,6 +91,9 @@ class CorpusSource:
             refuse([*self.text.reading, *unused], "has no effect on a saved corpus")
         tokenizer = self._tokenizer(saved) if like is None else like.tokenizer
         kept = _kept_beside(kept, saved, like)
+        labels = [
+            label for old in (*saved.values(), like) if old is not None for label in old.labels
+        ]
         self.text.check_lists()
 
         def joined(files: list[str]) -> "firth.Corpus":
@@ -99,8 +102,10 @@ class CorpusSource:
                 if names[0] in saved:
                     parts += map(saved.__getitem__, names)
                     continue
+                columns = kept.get("label_columns") or self.text.columns_among(labels, names)
+                own = kept | {"label_columns": columns}
                 with stage("Reading", self.threads) as work:
-                    parts.append(site.read(names, self.text.reading, kept, tokenizer, work))
+                    parts.append(site.read(names, self.text.reading, own, tokenizer, work))
             if len(parts) > 1:
                 with site.scratch() as to:
                     parts = [firth.Corpus.concat(parts, to=to, threads=self.threads)]

@@ -127,6 +127,18 @@ class TextSource:
             given = [name for name in dict.fromkeys(needed) if name and name not in implicit]
         return tuple(map(self._column, given or ()))
 
+    def columns_among(self, labels: Iterable[str], files: list[str]) -> tuple[Any, ...]:
+        """Return the columns of those labels that all of some tables have."""
+        from firth.text.io.tables.columns import column_names
+
+        labels = [label for label in labels if label != "folder"]
+        is_stored = all(Path(name).is_file() or Path(name).is_dir() for name in files)
+        if not (labels and "column" in self.reading and is_stored):  # a pipe is not looked into
+            return ()
+        how = self.reading.get("encoding", "utf-8-sig"), self.reading.get("errors", "strict")
+        headers = [column_names(name, *how) for name in files]
+        return self.columns(None, [x for x in labels if all(x in header for header in headers)])
+
     def lines(self, name: str, encoding: str | None = None) -> list[str]:
         """Return the lines of a list that are not blank. ``encoding`` replaces ``--encoding``."""
         from firth.text.io.tables.lists import read_lines
