@@ -79,3 +79,5 @@ def test_a_document_that_no_dimension_reaches_matches_nothing(seed):
     assert topics.vectors[:401].any(axis=1).all()
     assert not topics.vectors[-10:].any()
     assert topics.search("far") == topics.search("link30") == []
+    with pytest.warns(firth.InputWarning, match="no dimension has any weight"):
+        topics.clusters()
