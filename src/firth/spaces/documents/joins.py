@@ -51,7 +51,7 @@ def _warn_of_empty(space: Space, metric: MetricName) -> None:
     if np.count_nonzero(is_empty) >= (2 if is_distance else 1):
         empty = list(named(space.row_names.names, np.flatnonzero(is_empty)))
         outcome = "they pass for copies" if is_distance else "not even a copy can match them"
-        noun = space.column_names.noun
+        noun = "term" if sparse.issparse(rows) else "dimension"
         warn(
             f"no {noun} has any weight in {len(empty):,} of {counted(len(space), 'document')}, "
             f"so {outcome}: {excerpts(empty)}"
