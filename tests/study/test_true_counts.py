@@ -174,9 +174,17 @@ def test_a_pickled_selection_keeps_its_ids_but_no_other_words(ngrams):
 
 def test_a_copy_of_a_selection_keeps_all_its_words():
     part = Corpus.from_texts(["the fool", "wit wit the"]).select([0])
-    twin = copy.deepcopy(part)
-    assert twin.vocabulary == part.vocabulary
-    assert b"wit" not in pickle.dumps(twin) + pickle.dumps(part)
+    for model in (part, firth.DocumentSpace.fit(part)):
+        twin = copy.deepcopy(model)
+        assert twin.vocabulary == model.vocabulary
+        assert b"wit" not in pickle.dumps(twin) + pickle.dumps(model)
+
+
+def test_stored_selections_of_one_pruned_corpus_keep_their_keywords(tmp_path):
+    whole = Corpus.from_texts(["fool " * 9 + "the rare", "king " * 9 + "the"]).prune(min_count=2)
+    parts = whole.select([0]), whole.select([1])
+    assert firth.keyness(*parts)[0].word == "fool"
+    assert firth.keyness(*(reloaded(part, tmp_path) for part in parts)) == firth.keyness(*parts)
 
 
 @pytest.mark.parametrize("word", ["fool", "<unused 1>"])

@@ -767,7 +767,7 @@ class DocumentSpace(space.Space):
         return type(self)(rows, terms, names, tokenizer=rules, fitting=fitting, threads=threads)
 
     def _write(self, file: Writer) -> None:
-        used = self._without_absent(None, keep_ids=file.in_memory)
+        used = self if file.whole else self._without_absent(None, keep_ids=file.in_memory)
         members.write_space(file, "document_space", used, **used.fitting.manifest)
         write_names(file, "names", used.names)
         used.fitting.write(file)

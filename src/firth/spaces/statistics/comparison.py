@@ -32,7 +32,11 @@ def aligned_corpora(first: Corpus, second: Corpus, threads: int) -> Aligned:
     """Line up two corpora, which must have been read by the same rules."""
     words = first.contents.words, second.contents.words
     first.tokenization.joined(second.tokenization, *words, "the corpora", positions=True)
-    return aligned(counts_of(first, threads), counts_of(second, threads))
+    sides = [counts_of(corpus, threads) for corpus in (first, second)]
+    ours, theirs = first.contents, second.contents
+    if (ours.cut_from or theirs.cut_from) and ours.digest() == theirs.digest():
+        sides = [side._replace(is_complete=True) for side in sides]  # both counted the same words
+    return aligned(*sides)
 
 
 def counts_of(corpus: Corpus, threads: int) -> WordCounts:
