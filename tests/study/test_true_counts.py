@@ -172,6 +172,21 @@ def test_a_pickled_selection_keeps_its_ids_but_no_other_words(ngrams):
         assert (len(twin), twin["fool"]) == (len(part.vocabulary), part.vocabulary["fool"])
 
 
+@pytest.mark.parametrize("options", [{"ngrams": (1, 2)}, {"ngrams": (2, 2), "stopwords": ["of"]}])
+def test_no_window_joins_ngrams_that_never_meet(options):
+    corpus = Corpus.from_texts(["big dog of red hen"] * 2, tokenizer=Tokenizer(**options))
+    for call in (
+        corpus.cooccurrence,
+        lambda: firth.collocations(corpus),
+        lambda: firth.collocates(corpus, "big dog"),
+        lambda: firth.changes(corpus, corpus, min_count=1),
+    ):
+        with pytest.raises(InvalidValueError, match="never meet"):
+            call()
+    ids = corpus.vocabulary
+    assert corpus.cooccurrence(None)[ids["big dog"], ids["red hen"]] == 2
+
+
 def test_a_copy_of_a_selection_keeps_all_its_words():
     part = Corpus.from_texts(["the fool", "wit wit the"]).select([0])
     for model in (part, firth.DocumentSpace.fit(part)):

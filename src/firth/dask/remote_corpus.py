@@ -267,6 +267,7 @@ class Corpus:
         >>> corpus.cooccurrence(1, dtype=int).gather().toarray().tolist()
         [[0, 2, 1], [2, 0, 0], [1, 0, 0]]
         """
+        self.tokenization.check_window(window)
         return self.shards.cooccurrence(window, decay, dtype, progress)
 
     def document_term(

@@ -114,6 +114,7 @@ def changes(
     words, counts, places = _aligned(before, after, threads)
     radii = max(radii_in(corpus, window) for corpus in (before, after))
     check_window(window, "flat", 0)  # which refuses whole documents
+    before.tokenization.check_window(window)
     for argument, corpus in (("before", before), ("after", after)):
         if np.count_nonzero(np.diff(corpus.offsets)) < 2:
             raise InvalidValueError(

@@ -129,6 +129,7 @@ def radii_in(corpus: Corpus, window: WindowLike) -> tuple[int, int]:
 
 def counts_near(corpus: Corpus, hits: Hits, window: WindowLike) -> Array:
     """Return how often each word lies in the window of a match, and last how often a gap does."""
+    corpus.tokenization.check_window(window)
     (left, right), offsets = radii_in(corpus, window), corpus.contents.offsets_for(window)
     rows = (
         hits.rows if offsets is corpus.offsets else offsets.searchsorted(hits.starts, "right") - 1

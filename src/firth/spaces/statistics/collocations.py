@@ -76,6 +76,7 @@ def collocations(
     threads = thread_count(threads)
     check_corpus(corpus)
     span = whole_number("span", span, minimum=1)
+    corpus.tokenization.check_window(span)
     choice("measure", measure, MEASURES)
     min_count, k = whole_number("min_count", min_count), optional_k(k)
 

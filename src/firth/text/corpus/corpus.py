@@ -546,6 +546,7 @@ class Corpus(Stored):
         >>> Corpus.from_texts(["a b a"]).cooccurrence(2, dtype=int).toarray().tolist()
         [[2, 2], [2, 0]]
         """
+        self.tokenization.check_window(window)
         return cooccurrence(
             self.tokens,
             window,

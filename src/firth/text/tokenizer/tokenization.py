@@ -75,6 +75,23 @@ class Tokenization:
         steps = self.tokenizer.steps
         return steps.with_gaps(self.gaps and (steps.gaps or not steps.makes_ngrams))
 
+    def check_window(self, window: object) -> None:
+        """Refuse to report a window's counts where n-grams do not stand as in the text.
+
+        A corpus from before version 3 of the format answers as it did.
+        """
+        steps = self.analyzer
+        if window is None or steps is None or not self.counts_gaps:
+            return
+        least, most = steps.ngrams
+        if least < most or (most > 1 and steps.stop_list and steps.gaps and not steps.by_character):
+            raise InvalidValueError(
+                "a window would join n-grams that never meet, since those of ",
+                Argument("ngrams", steps.ngrams),
+                " stand by size" if least < most else " leave no gap at a stop word",
+                "; read single words, and merge the phrases among them",
+            )
+
     def merging(self, phrases: Phrases) -> Self:
         """Return the rules with one more round of phrases."""
         if self.tokenizer is None:
