@@ -100,6 +100,7 @@ CORPORA = {
     "given_words": lambda: read(vocabulary=["king", "fool", "unused"]),
     "rich": rich,
     "selected": lambda: rich().select(["news", "comedy"]),
+    "pruned_selected": lambda: read().prune(min_count=2).select([0, 1]),
     "grouped": lambda: rich().group("genre"),
     "gaps_phrases": lambda: read(
         tokens={"stopwords": STOPS}, keep_positions=True, keep_text=True

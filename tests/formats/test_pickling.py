@@ -50,7 +50,7 @@ def test_classes_and_functions_go_by_their_public_names(module, name):
 @pytest.mark.parametrize(("kind", "name"), OBJECTS)
 def test_a_used_object_names_nothing_private_and_answers_alike(kind, name):
     it, questions = made(kind, name), KINDS[kind][1]
-    if name == "selected":  # its pickle lacks the words of the other documents
+    if name.endswith("selected"):  # its pickle lacks the words of the other documents
         questions = [each for each in questions if each != "it.vocabulary.words"]
     expected = answers_of(dict(it) if name == "labels" else it, questions)
     assert expected

@@ -47,7 +47,7 @@ CHANGED = [
     ("release_2/words_plain.*", ".reduce(2)", type),
     ("release_2/words_lists_phrases.*", ".reduce(2)", type),
     # A word whose vector was only rounding no longer sways the whitening.
-    ("*/words_positional.*", ".reduce(2)", lambda cosine: round(cosine, 2)),
+    ("release_[12]/words_positional.*", ".reduce(2)", lambda cosine: round(cosine, 2)),
 ]
 
 
