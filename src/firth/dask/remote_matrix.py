@@ -12,6 +12,7 @@ from scipy import sparse
 from firth.arrays import Array
 from firth.dask import steps
 from firth.dask.tasks import Future, check_client, finished, fold, part_bytes, submit
+from firth.engine.core.checks import check_kind
 from firth.engine.core.inputs import float_dtype
 from firth.engine.core.memory import Memory, cells_of, spool_csr, spooled
 from firth.engine.core.threads import Progress, Range, check_progress, split_at_most
@@ -21,7 +22,6 @@ from firth.formats.atomic import PathLike, as_path
 from firth.messages import counted
 from firth.pickling import public
 from firth.spaces.loading import load_rows, map_vectors
-from firth.spaces.space import check_kind
 
 
 @public

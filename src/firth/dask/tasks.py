@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 from distributed import CancelledError, Client, KilledWorker, as_completed
 
+from firth.engine.core.checks import check_kind
 from firth.engine.core.memory import Memory, parse_memory
 from firth.engine.core.threads import Progress, check_progress
 from firth.errors import Argument, InvalidValueError
-from firth.spaces.space import check_kind
 
 Future: TypeAlias = Any
 

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.linalg import eigh
 
 from firth.arrays import Array
+from firth.engine.core.checks import check_kind
 from firth.engine.core.rows import Name, Rows, Selection
 from firth.engine.search.cosine import cosine
 from firth.errors import InvalidValueError
@@ -18,7 +19,7 @@ from firth.plot.drawing import MOST_TICKS, PLAIN, SLANTED, new_axes, remark, sha
 from firth.plot.excerpts import informative_columns, informative_rows
 from firth.results.ranking import optional_k
 from firth.results.records import Table
-from firth.spaces.space import Space, check_kind
+from firth.spaces.space import Space
 
 _MOST_NUMBERS = 20  # rows or columns of a heat map that still shows its numbers
 _FIRST_ROWS, _FIRST_COLUMNS = 8, 12

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from firth.arrays import Array
+from firth.engine.core.checks import check_kind
 from firth.engine.core.first_job import prepare_for_neighbors
 from firth.engine.core.memory import Resources
 from firth.engine.core.threads import Progress
 from firth.engine.count.counting import count_terms, count_windows
 from firth.engine.count.tokens import Decay, WindowLike
-from firth.spaces.space import check_kind
 from firth.text.corpus.corpus import Corpus
 from firth.text.corpus.labels import Labels
 from firth.text.corpus.storage import spool_segment

@@ -20,7 +20,7 @@ from firth.engine.search.index import Database
 from firth.engine.search.metrics import MetricName
 from firth.engine.search.results import Neighbors
 from firth.engine.weight.weighting import normalize
-from firth.errors import Argument, InvalidTypeError, InvalidValueError
+from firth.errors import Argument, InvalidValueError
 from firth.formats.stored import Stored
 from firth.results.ranking import Ranking, named, optional_k
 from firth.results.records import Scored, Table, ranked
@@ -258,13 +258,6 @@ def as_tokenization(tokenizer: Tokenizer | Tokenization | None) -> Tokenization:
     if isinstance(tokenizer, Tokenization):
         return tokenizer
     return Tokenization(None if tokenizer is None else as_tokenizer(tokenizer))
-
-
-def check_kind(argument: str, value: object, kind: Any, wanted: str, advice: str = "") -> None:
-    """Refuse an argument that is no instance of a class."""
-    if not isinstance(value, kind):
-        found = type(value).__name__
-        raise InvalidTypeError(Argument(argument), f" must be {wanted}, not {found}{advice}")
 
 
 def check_shape(table: Array, **labels: int) -> None:

@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 from collections.abc import Collection, Iterable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,6 +71,13 @@ def choice(name: str, value: T, options: Collection[T]) -> T:
             Argument(name), f" must be one of {', '.join(map(repr, options))}, not {value!r}"
         )
     return value
+
+
+def check_kind(argument: str, value: object, kind: Any, wanted: str, advice: str = "") -> None:
+    """Refuse an argument that is no instance of a class."""
+    if not isinstance(value, kind):
+        found = type(value).__name__
+        raise InvalidTypeError(Argument(argument), f" must be {wanted}, not {found}{advice}")
 
 
 def flag(name: str, value: object) -> bool:

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth.arrays import Array
-from firth.engine.core.checks import choice, whole_number
+from firth.engine.core.checks import check_kind, choice, whole_number
 from firth.engine.core.frames import data_frame
 from firth.engine.search.cosine import cosine
 from firth.pickling import public
 from firth.spaces.evaluation.judgments import read_analogies, read_pairs
-from firth.spaces.space import check_kind
 from firth.spaces.words.analogies import METHODS, AnalogyScorer, Method
 from firth.spaces.words.word_space import WordSpace
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from firth.engine.core.checks import log_of_base
+from firth.engine.core.checks import check_kind, log_of_base
 from firth.engine.core.frames import import_pandas
 from firth.engine.core.memory import check_resources
 from firth.engine.core.rows import Name
@@ -19,7 +19,7 @@ from firth.messages import counted
 from firth.pickling import public
 from firth.results.records import Table
 from firth.spaces.documents.document_space import DocumentSpace, term_counts_of
-from firth.spaces.space import Space, check_kind, excerpt_of
+from firth.spaces.space import Space, excerpt_of
 
 _TOTAL = "(total)"
 
