@@ -1,5 +1,6 @@
 """The two sides of a search: rows are checked, and then measured for a metric."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -122,6 +123,11 @@ class Operand:
         if self.prepared.postings is not None:
             return np.diff(self.prepared.postings.indptr)
         return column_sizes(self.matrix, self.threads)
+
+    @cached_property
+    def typical_nonzeros(self) -> float:
+        """The nonzeros of a usual neighbour: a root mean square, as long rows are often found."""
+        return math.sqrt(np.square(np.diff(self.matrix.csr.indptr), dtype=float).mean())
 
     @cached_property
     def live(self) -> Array:

@@ -1,7 +1,5 @@
 """Rescore from the shorter row, where sparse candidates are much longer than their queries."""
 
-import math
-
 import numpy as np
 
 from firth.arrays import Array
@@ -25,8 +23,7 @@ def applies(request: Request) -> bool:
     """Tell whether `rescore` can serve, and is likely to repay its passes."""
     if request.candidates.dense or request.metric.is_distance or request.dtype != np.float32:
         return False
-    lengths = np.diff(request.candidates.matrix.csr.indptr)
-    excess = math.sqrt(np.square(lengths, dtype=float).mean())  # long rows are often neighbours
+    excess = request.candidates.typical_nonzeros
     excess -= LONGER * request.queries.n_values / request.queries.n_rows + SPARE
     return excess * request.k * request.queries.n_rows > WORTH_SORTING
 
@@ -43,7 +40,8 @@ def rescore(request: Request, lists: CandidateLists) -> None:
 
     sort(sizes := np.zeros((len(pieces), n_rows), np.int64), np.empty(0, np.int64))
     starts = offsets_of(sizes.sum(axis=0))
-    sort(cursors_for(sizes), entries := np.empty(starts[-1] + 1, np.int64))
+    entries = np.empty(starts[-1] + 1, np.int64)  # never empty, which would mean to count
+    sort(cursors_for(sizes), entries)
     flipped = scorer._replace(queries=scorer.candidates, candidates=scorer.queries)
 
     def scratch() -> tuple[SparseScorer, Entries]:

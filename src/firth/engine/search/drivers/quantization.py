@@ -90,10 +90,9 @@ def _most_products(request: Request) -> int:
 
 def filter_cost(request: Request, layout: ColumnLayout) -> float:
     """Estimate the time of a sparse filter, with its candidate lists and their rescoring."""
-    lengths = np.diff(request.candidates.matrix.csr.indptr)
-    typical = math.sqrt(np.square(lengths, dtype=float).mean())  # long rows are often neighbours
-    rescored = request.queries.n_rows * min(1.5 * request.k + 3, len(lengths))
-    rescoring = rescored * (RESCORE_COST + RESCORED_VALUE_COST * typical)
+    candidates = request.candidates
+    rescored = request.queries.n_rows * min(1.5 * request.k + 3, candidates.n_rows)
+    rescoring = rescored * (RESCORE_COST + RESCORED_VALUE_COST * candidates.typical_nonzeros)
     return layout.cost + listing_cost(request) / 2 + rescoring  # loose bounds lengthen lists
 
 
